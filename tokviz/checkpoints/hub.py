@@ -1,0 +1,129 @@
+"""Fetching a tokenizer's files from the Hub, without ever waiting long for a network that is not there."""
+
+import difflib
+import re
+import threading
+from concurrent.futures import Future
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from cachetools import TTLCache, cached
+
+from tokviz.checkpoints.folders import TOKENIZER_FILES, has_vocabulary_file
+from tokviz.checkpoints.reference import SUGGESTED, Policy
+from tokviz.errors import TokvizError, first_line
+from tokviz.wording import quote
+
+# Seconds to wait for the Hub. With a cached copy at hand, the only question is whether a newer one exists.
+_PATIENCE_CACHED = 1.0
+_PATIENCE = 6.0
+
+_URL = re.compile(
+    r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/"
+    r"(?P<name>[^/?#]+(?:/(?!(?:tree|blob|resolve|commit|raw)/)[^/?#]+)?)"
+    r"(?:/(?:tree|blob|resolve|commit|raw)/(?P<revision>refs/pr/\d+|[^/?#]+))?.*",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?", re.ASCII)
+
+
+def parse(typed: str) -> tuple[str, str | None] | None:
+    """The repository and the revision in `org/name`, `org/name@revision` or a Hub URL; None for anything else."""
+    if url := _URL.fullmatch(typed):
+        name, revision = url["name"], unquote(url["revision"] or "")
+    else:
+        name, _, revision = typed.partition("@")
+    return (name, revision or None) if _NAME.fullmatch(name) else None
+
+
+def access(policy: Policy) -> dict[str, Any]:
+    """The arguments of a Hub download that the policy decides."""
+    return {"token": None if policy.hub_login else False, "cache_dir": policy.hub_cache}
+
+
+@cached(TTLCache(maxsize=256, ttl=3600), lock=threading.Lock())
+def snapshot(name: str, revision: str | None, policy: Policy) -> Path:
+    """The cache folder that holds the repository's tokenizer and config files, downloaded if need be."""
+    from huggingface_hub import snapshot_download
+
+    at_hand = _cached_folder(name, revision, policy)
+    try:
+        info = describe(name, revision, policy, _PATIENCE_CACHED if at_hand else _PATIENCE)
+        wanted = [
+            file.rfilename
+            for file in info.siblings or ()
+            if any(_matches(file.rfilename, pattern) for pattern in TOKENIZER_FILES)
+        ]
+        if not wanted:
+            raise TokvizError(f"{name} holds no tokenizer files: pick the checkpoint that it was made from.")
+        if at_hand and at_hand.name == info.sha and all((at_hand / file).exists() for file in wanted):
+            return at_hand
+        return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, **access(policy)))
+    except TokvizError:
+        raise
+    except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
+        if at_hand:
+            return at_hand
+        raise TokvizError(explain(error, name, revision)) from error
+
+
+def describe(name: str, revision: str | None, policy: Policy, patience: float = _PATIENCE) -> Any:
+    """`model_info` with a true deadline: its own timeout covers neither name lookup nor retries."""
+    from huggingface_hub import model_info
+
+    answer: Future[Any] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(model_info(name, revision=revision, timeout=patience, token=access(policy)["token"]))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    return answer.result(patience)
+
+
+def explain(error: Exception, name: str, revision: str | None) -> str:
+    """A failed request to the Hub as one sentence with the remedy."""
+    from huggingface_hub import errors
+
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if isinstance(error, errors.GatedRepoError) or isinstance(error.__cause__, errors.GatedRepoError):
+        return f"{name} is gated: accept its terms at huggingface.co/{name}, then log in with `hf auth login`."
+    if isinstance(error, errors.RevisionNotFoundError):
+        return f"{name} has no revision {quote(revision or 'main')}: give a branch, tag or commit that it has."
+    if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+        close = difflib.get_close_matches(name, [known for known in SUGGESTED if known != name], n=1, cutoff=0.85)
+        hint = f" (did you mean {close[0]}?)" if close else ""
+        at = f" at revision {quote(revision)}" if revision else ""
+        return (
+            f"{quote(name, 100)}{at} is neither a folder nor a Hub checkpoint that you can read: check the "
+            f"spelling{hint}, or log in with `hf auth login` if it is private."
+        )
+    if isinstance(error, OSError) and error.filename:
+        return f"{name} could not be saved in the cache ({first_line(error)}): free some space, or set HF_HOME."
+    return (
+        f"The Hub cannot be reached and {name} is not in the cache: check the connection and try again, "
+        "or use demo:wordpiece or demo:bpe, which work offline."
+    )
+
+
+def _matches(path: str, pattern: str) -> bool:
+    """`fnmatch` alone lets `*` cross folders, and would fetch the copies under onnx/ and the like."""
+    return path.count("/") == pattern.count("/") and fnmatch(path, pattern)
+
+
+def _cached_folder(name: str, revision: str | None, policy: Policy) -> Path | None:
+    from huggingface_hub import errors, try_to_load_from_cache
+
+    for file in ("tokenizer_config.json", "tokenizer.json", "config.json"):
+        try:
+            found = try_to_load_from_cache(name, file, cache_dir=policy.hub_cache, revision=revision)
+        except (errors.HFValidationError, OSError):
+            return None
+        # A cache that holds config.json alone would load as a tokenizer of five tokens.
+        if isinstance(found, str) and has_vocabulary_file(Path(found).parent):
+            return Path(found).parent
+    return None

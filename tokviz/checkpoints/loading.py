@@ -1,0 +1,98 @@
+"""The one way in: `load(reference, policy)`, with a bounded cache behind it."""
+
+import copy
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from cachetools import LRUCache, cached
+
+from tokviz.checkpoints.changes import with_changes
+from tokviz.checkpoints.checkpoint import Checkpoint, Origin
+from tokviz.checkpoints.facts import read_facts
+from tokviz.checkpoints.folders import adapter_base, file_times, read_tokenizer
+from tokviz.checkpoints.locating import locate
+from tokviz.checkpoints.model_facts import ModelFacts, read_model_facts
+from tokviz.checkpoints.reference import Changes, Policy, Reference
+from tokviz.errors import TokvizError, first_line
+
+# The library's lazy imports are not safe to start from two threads at once.
+_IMPORT_LOCK = threading.Lock()
+_OWNER = Policy()
+
+
+def load(reference: Reference, policy: Policy = _OWNER) -> Checkpoint:
+    """The checkpoint with the reference's changes made. Raises `TokvizError` with the remedy."""
+    with _IMPORT_LOCK:
+        from transformers import AutoConfig, AutoTokenizer  # noqa: F401
+
+    origin = locate(reference.name, reference.revision, policy)
+    model = locate(reference.model, None, policy) if reference.model else None
+    try:
+        base = _base(origin, model, policy, _times(origin) + _times(model))
+    except OSError as error:
+        raise TokvizError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
+    return _variant(base, reference.changes) if reference.changes else base
+
+
+def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
+    """A checkpoint around a copy of someone's own tokenizer object, which stays as it was."""
+    from transformers import PreTrainedTokenizerBase
+
+    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+        raise TokvizError(
+            f"A {type(tokenizer).__name__} is not a transformers tokenizer: pass a checkpoint's name, "
+            "or what `AutoTokenizer.from_pretrained` returns."
+        )
+    model: Origin | None = None
+    if reference.model:
+        model = locate(reference.model, None, _OWNER)
+    elif tokenizer.name_or_path:
+        with suppress(TokvizError):  # The findings make do without a config.
+            model = locate(str(tokenizer.name_or_path), None, _OWNER)
+    own = copy.deepcopy(tokenizer)
+    base = Checkpoint(Origin("object", reference.name), read_facts(own), *_model(model, _OWNER), own)
+    return with_changes(base, reference.changes) if reference.changes else base
+
+
+def _times(origin: Origin | None) -> tuple[Any, ...]:
+    """Only someone's own folder changes under a running app."""
+    return file_times(origin.folder) if origin and origin.folder and origin.kind == "folder" else ()
+
+
+@cached(LRUCache(maxsize=8), condition=threading.Condition())
+def _base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any, ...]) -> Checkpoint:
+    if model:
+        facts, model_origin = _model(model, policy)
+        if facts is None:
+            raise TokvizError(f"model is {model.name}, which has no config.json: name the model's own checkpoint.")
+        return replace(_base(origin, None, policy, _times(origin)), model=facts, model_origin=model_origin)
+    assert origin.folder
+    tokenizer = read_tokenizer(origin.folder, origin.name)
+    try:
+        tokenizer_facts = read_facts(tokenizer)
+    except Exception as error:  # Some load and then refuse plain text, such as those that want layout boxes.
+        raise TokvizError(
+            f"The tokenizer in {origin.name} loads but cannot encode a text ({first_line(error)}): pick another."
+        ) from error
+    return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer)
+
+
+def _model(origin: Origin | None, policy: Policy) -> tuple[ModelFacts | None, Origin | None]:
+    """The config of the checkpoint or, for an adapter, of its base model."""
+    if origin is None or origin.folder is None:
+        return None, None
+    if facts := read_model_facts(origin.folder, origin.name):
+        return facts, origin
+    if name := adapter_base(origin.folder, origin.name):
+        with suppress(TokvizError):  # An adapter often names a path on the machine that trained it.
+            base = locate(name, None, policy)
+            assert base.folder
+            return read_model_facts(base.folder, base.name), base
+    return None, None
+
+
+_variant = cached(LRUCache[tuple[Checkpoint, Changes], Checkpoint](maxsize=8), condition=threading.Condition())(
+    with_changes
+)

@@ -1,0 +1,59 @@
+"""What a vocabulary entry stands for: `Ġnot` is " not", and `ðŁ` is the bytes f0 9f."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tokviz.checkpoints.checkpoint import Checkpoint
+from tokviz.checkpoints.facts import TokenizerFacts
+
+_FALLBACK_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
+
+
+def _byte_alphabet() -> dict[str, int]:
+    """Byte-level BPE writes a printable byte as itself, and the others as U+0100 onward, in order."""
+    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+    others = sorted(set(range(256)) - set(printable))
+    return {chr(byte): byte for byte in printable} | {chr(0x100 + n): byte for n, byte in enumerate(others)}
+
+
+_BYTE_OF = _byte_alphabet()
+
+
+@dataclass(frozen=True)
+class Piece:
+    token: str
+    # The characters that it stands for or, when they are not whole characters, its bytes in hex.
+    text: str
+    is_bytes: bool = False
+    continues_word: bool = False
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text.strip()
+
+
+def pieces(checkpoint: Checkpoint, ids: Iterable[int]) -> dict[int, Piece]:
+    distinct = list(set(ids))
+    facts = checkpoint.facts
+    return {
+        id: Piece(token, token) if id in facts.added or id in facts.specials else _read(token, facts)
+        for id, token in zip(distinct, checkpoint.tokens(distinct), strict=True)
+    }
+
+
+def _read(token: str, facts: TokenizerFacts) -> Piece:
+    if fallback := _FALLBACK_BYTE.fullmatch(token):
+        return _from_bytes(token, bytes.fromhex(fallback[1]))
+    text = token.removesuffix(facts.word_end_suffix) or token
+    if facts.byte_level and all(character in _BYTE_OF for character in text):
+        return _from_bytes(token, bytes(_BYTE_OF[character] for character in text))
+    bare = text.removeprefix(facts.continuation_prefix) or text
+    return Piece(token, bare.replace("▁", " "), continues_word=bare != text)
+
+
+def _from_bytes(token: str, data: bytes) -> Piece:
+    try:
+        return Piece(token, data.decode())
+    except UnicodeDecodeError:
+        return Piece(token, data.hex(" "), is_bytes=True)

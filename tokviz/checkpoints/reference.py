@@ -1,0 +1,62 @@
+"""What to load, and what this visitor is allowed to load."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tokviz.case import AddedToken, Case, PadFix
+
+DEMOS = {f"demo:{name}": Path(__file__).parent / "demos" / name for name in ("wordpiece", "bpe")}
+
+SUGGESTED = {
+    "google-bert/bert-base-uncased": "WordPiece",
+    "openai-community/gpt2": "byte-level BPE, no PAD",
+    "distilbert/distilgpt2": "a small GPT-2",
+    "FacebookAI/roberta-base": "byte-level BPE",
+    "google-t5/t5-small": "Unigram",
+    "FacebookAI/xlm-roberta-base": "multilingual Unigram",
+    "google-bert/bert-base-chinese": "Chinese",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "chat",
+    "demo:wordpiece": "works offline",
+    "demo:bpe": "works offline, no PAD",
+}
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a case does to a tokenizer after loading it."""
+
+    pad_fix: PadFix | None = None
+    pad_token: str | None = None
+    added_tokens: tuple[str | AddedToken, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.pad_fix or self.added_tokens)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The part of a case that decides which tokenizer runs."""
+
+    name: str
+    revision: str | None = None
+    model: str | None = None
+    changes: Changes = Changes()
+
+    @classmethod
+    def of(cls, case: Case) -> Reference:
+        pad_token = case.pad_token if case.pad_fix in ("add-pad", "register-pad") else None
+        changes = Changes(case.pad_fix, pad_token, case.added_tokens or ())
+        return cls(case.checkpoint, case.revision, case.model, changes)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a visitor may reach. The default suits the owner of the machine."""
+
+    folders: bool = True
+    hub_login: bool = True
+    hub_cache: Path | None = None
+    uploads: Mapping[str, Path] = field(default_factory=dict, hash=False, compare=False)

@@ -1,0 +1,6 @@
+"""From a case and a checkpoint to the rows that the model receives."""
+
+from tokviz.encoding.batch import IGNORED, Batch, Cells, Row, Run, Source
+from tokviz.encoding.call import encode
+
+__all__ = ["IGNORED", "Batch", "Cells", "Row", "Run", "Source", "encode"]

@@ -1,0 +1,155 @@
+"""The result of a call: rows, and the texts that their tokens came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint
+from tokviz.encoding.plan import Plan, Refusal
+
+# The label that the loss leaves out.
+IGNORED = -100
+
+Span = tuple[int, int]
+# Row, first position, and the position after the last.
+Cells = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Source:
+    """One string that the tokenizer was given, with all of its tokens: none added, cut or padded."""
+
+    sample: int
+    sequence: int
+    label: str
+    text: str
+    ids: list[int]
+    spans: list[Span] | None
+    # How many characters at the end are an appended EOS rather than the user's.
+    appended: int = 0
+
+    def excerpt(self, first: int, stop: int) -> str:
+        """The characters under tokens `first` to `stop`; empty without offsets."""
+        return self.text[self.spans[first][0] : self.spans[stop - 1][1]] if self.spans else ""
+
+
+@dataclass(frozen=True)
+class Run:
+    """`length` tokens of a source, from its token `first`, that stand in a row from position `at`."""
+
+    source: int
+    first: int
+    at: int
+    length: int
+
+
+@dataclass(frozen=True)
+class Row:
+    sample: int
+    input_ids: list[int]
+    attention_mask: list[int]
+    special_tokens_mask: list[int]
+    offset_mapping: list[Span] | None = None
+    sequence_ids: list[int | None] | None = None
+    word_ids: list[int | None] | None = None
+    token_type_ids: list[int] | None = None
+    labels: list[int] | None = None
+    runs: tuple[Run, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.input_ids)
+
+    @cached_property
+    def real(self) -> range:
+        """The positions from the first token that is not padding to the last."""
+        mask = self.attention_mask
+        return range(mask.index(1), len(mask) - mask[::-1].index(1)) if 1 in mask else range(0)
+
+    def to_dict(self, tokens: list[str]) -> dict[str, Any]:
+        optional = {"token_type_ids": self.token_type_ids, "labels": self.labels}
+        return {
+            "sample": self.sample,
+            "tokens": tokens,
+            "input_ids": list(self.input_ids),
+            "attention_mask": list(self.attention_mask),
+            "special_tokens_mask": list(self.special_tokens_mask),
+            "offset_mapping": None if self.offset_mapping is None else [list(span) for span in self.offset_mapping],
+            "sequence_ids": None if self.sequence_ids is None else list(self.sequence_ids),
+            "word_ids": None if self.word_ids is None else list(self.word_ids),
+            **{name: list(values) for name, values in optional.items() if values is not None},
+        }
+
+
+@dataclass(frozen=True)
+class Batch:
+    case: Case
+    checkpoint: Checkpoint
+    plan: Plan
+    sources: tuple[Source, ...]
+    rows: tuple[Row, ...]
+    # Characters of the sources that no token stands for. Whitespace is among them where the tokenizer discards it.
+    vanishing: frozenset[str] = frozenset()
+    # Why the library refuses the call. `rows` then holds the nearest call that it accepts.
+    refusal: Refusal | None = None
+
+    @cached_property
+    def width(self) -> int:
+        return max(map(len, self.rows), default=0)
+
+    @cached_property
+    def is_ragged(self) -> bool:
+        return any(len(row) != self.width for row in self.rows)
+
+    @cached_property
+    def lengths(self) -> list[tuple[int, ...]]:
+        """For each input, how many tokens each of its texts has."""
+        return sample_lengths(self.sources)
+
+    @cached_property
+    def full_width(self) -> int:
+        """The width that would hold every input whole."""
+        return max(map(sum, self.lengths)) + self.plan.specials
+
+    @cached_property
+    def placements(self) -> Mapping[int, list[tuple[int, Run]]]:
+        """For each source, the rows that hold some of it."""
+        placed: dict[int, list[tuple[int, Run]]] = {source: [] for source in range(len(self.sources))}
+        for number, row in enumerate(self.rows):
+            for run in row.runs:
+                placed[run.source].append((number, run))
+        return placed
+
+    def cut(self, source: int) -> list[Span]:
+        """The ranges of a source's tokens that are in no row."""
+        gaps, reached = [], 0
+        for first, length in sorted((run.first, run.length) for _, run in self.placements[source]):
+            if first > reached:
+                gaps.append((reached, first))
+            reached = max(reached, first + length)
+        total = len(self.sources[source].ids)
+        return [*gaps, (reached, total)] if reached < total else gaps
+
+    def cells(self, source: int, tokens: Iterable[int]) -> Iterator[Cells]:
+        """Where some tokens of a source stand in the batch."""
+        wanted = set(tokens)
+        for number, run in self.placements[source] if wanted else ():
+            for step in range(run.length):
+                if run.first + step in wanted:
+                    yield number, run.at + step, run.at + step + 1
+
+    def row_label(self, number: int) -> str:
+        """A row's name in a sentence: "text 2", or "row 3" where inputs have several rows."""
+        if len(self.rows) != len(self.lengths):
+            return f"row {number + 1}"
+        return f"{'pair' if self.case.pairs else 'text'} {number + 1}"
+
+
+def sample_lengths(sources: Iterable[Source]) -> list[tuple[int, ...]]:
+    lengths: dict[int, tuple[int, ...]] = {}
+    for source in sources:
+        lengths[source.sample] = (*lengths.get(source.sample, ()), len(source.ids))
+    return list(lengths.values())

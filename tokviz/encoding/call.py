@@ -1,0 +1,84 @@
+"""The tokenizer call itself. Every id, mask and offset in a row is the library's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint
+from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
+from tokviz.encoding.labels import label_rule, make_labels
+from tokviz.encoding.plan import (
+    Refusal,
+    call_arguments,
+    check_size,
+    foresee_refusal,
+    foresee_truncation_refusal,
+    make_plan,
+)
+from tokviz.encoding.runs import find_runs
+from tokviz.encoding.sources import read_sources
+from tokviz.encoding.vanishing import vanishing_characters
+from tokviz.errors import first_line
+
+_UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "return_overflowing_tokens": None}
+
+
+def encode(case: Case, checkpoint: Checkpoint) -> Batch:
+    """Run the case. Where the library would refuse it, the rows are those of the nearest call that it accepts."""
+    facts = checkpoint.facts
+    sources = read_sources(case, checkpoint)
+    lengths = sample_lengths(sources)
+    plan = make_plan(case, facts)
+    refusal = foresee_refusal(plan, lengths, facts)
+    changes: dict[str, Any] = {}
+    if refusal:
+        can_cut = refusal.cause == "no-pad" and not foresee_truncation_refusal(
+            replace(plan, padding=None), lengths, facts
+        )
+        changes = {"padding": False, "truncation": plan.truncation or False} if can_cut else _UNPADDED_UNCUT
+    nearest = case.model_copy(update=changes)
+    check_size(make_plan(nearest, facts), lengths)
+    try:
+        rows = _call(nearest, checkpoint, sources)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in Rust is no Exception.
+        refusal = Refusal("other", said=first_line(error))
+        rows = _call(case.model_copy(update=_UNPADDED_UNCUT), checkpoint, sources)
+    if rule := label_rule(case, checkpoint):
+        rows = [replace(row, labels=make_labels(row, rule, checkpoint)) for row in rows]
+    vanishing = vanishing_characters((source.text for source in sources), checkpoint)
+    return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal)
+
+
+def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source]) -> list[Row]:
+    facts = checkpoint.facts
+    per_sample = 2 if case.pairs else 1
+    # Lists stand in for tensors, and the extra fields change no id.
+    arguments = call_arguments(case) | {
+        "return_tensors": None,
+        "return_attention_mask": True,
+        "return_special_tokens_mask": True,
+        "return_offsets_mapping": facts.has_offsets,
+    }
+    # Always a batch: the library treats ("a", "") alone differently.
+    inputs = [[source.text for source in sources[sequence::per_sample]] for sequence in range(per_sample)]
+    with checkpoint.borrow(case.truncation_side) as tokenizer:
+        output = tokenizer(*inputs, **arguments, verbose=False)
+    plan = make_plan(case, facts)
+    rows = []
+    for number, sample in enumerate(output.get("overflow_to_sample_mapping", range(len(inputs[0])))):
+        row = Row(
+            sample=sample,
+            input_ids=output["input_ids"][number],
+            attention_mask=output["attention_mask"][number],
+            special_tokens_mask=output["special_tokens_mask"][number],
+            offset_mapping=output["offset_mapping"][number] if facts.has_offsets else None,
+            sequence_ids=output.sequence_ids(number) if facts.has_offsets else None,
+            word_ids=output.word_ids(number) if facts.has_offsets else None,
+            token_type_ids=output["token_type_ids"][number] if "token_type_ids" in output else None,
+        )
+        first = sample * per_sample
+        rows.append(replace(row, runs=find_runs(row, sources[first : first + per_sample], first, plan)))
+    return rows

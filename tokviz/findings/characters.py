@@ -1,0 +1,135 @@
+"""Rules about characters that get lost on the way to tokens, and offsets that point beside them."""
+
+import unicodedata
+from collections.abc import Callable, Collection
+from functools import cache
+from typing import Any
+
+import regex
+
+from tokviz.case import INPUT_KEYS
+from tokviz.checkpoints.pieces import pieces
+from tokviz.encoding import Batch, Source
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.wording import character_name, listing, quote, sentence_case
+
+_WHITESPACE = regex.compile(r"\p{White_Space}")
+_GAPS = regex.compile(r"[\p{White_Space}▁]+")
+_GRAPHEME = regex.compile(r"\X")
+
+
+def dropped_characters(batch: Batch) -> list[str]:
+    """The characters whose loss matters: not stripped accents, nor whitespace that only separates words."""
+    checkpoint = batch.checkpoint
+    writes_text = checkpoint.kind != "encoder"
+    return sorted(
+        character
+        for character in batch.vanishing
+        if (character == "\n" and writes_text)
+        or not (_WHITESPACE.match(character) or (_is_mark(character) and not checkpoint.normalize(character)))
+    )
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
+def text_dropped(batch: Batch) -> Finding | None:
+    dropped = dropped_characters(batch)
+    if not dropped:
+        return None
+    hit = {number: source for number, source in enumerate(batch.sources) if any(c in source.text for c in dropped)}
+    detail = f"The tokenizer discards {'it' if len(dropped) == 1 else 'them'} without a trace in the ids."
+    if "\n" in dropped:
+        detail += " This model can neither read nor write line breaks."
+    strays = [character for character in dropped if character != "\n"]
+    return Finding(
+        "text-dropped",
+        "note",
+        f"{sentence_case(listing(map(character_name, dropped)))} in {listing(s.label for s in hit.values())} "
+        f"{'reaches' if len(dropped) == 1 else 'reach'} no token.",
+        detail,
+        merged(cell for n, source in hit.items() for cell in batch.cells(n, _tokens_after(source, dropped))),
+        (_strip(batch, strays),) if strays else (),
+    )
+
+
+def _tokens_after(source: Source, characters: Collection[str]) -> list[int]:
+    """The tokens that hold one of the characters within their span, or come right after one."""
+    ends = [end for _, end in source.spans or ()]
+    stretches = enumerate(zip([0, *ends], ends, strict=False))
+    wanted = set(characters)
+    return [token for token, (start, end) in stretches if not wanted.isdisjoint(source.text[start:end])]
+
+
+def offsets_misaligned(batch: Batch) -> Finding | None:
+    """The library loses count where it erases a character, so only texts with such a character are checked."""
+    erased = [character for character in sorted(batch.vanishing) if character not in " \n\t\r"]
+    if not erased or not batch.checkpoint.facts.has_offsets:
+        return None
+    normalize = cache(batch.checkpoint.normalize)
+    hits = {
+        number: tokens
+        for number, source in enumerate(batch.sources)
+        if any(character in source.text for character in erased) and (tokens := _misaligned(source, batch, normalize))
+    }
+    if not hits:
+        return None
+    number, (token, *_) = next(iter(hits.items()))
+    source = batch.sources[number]
+    culprits = [character for character in dropped_characters(batch) if character != "\n"] or erased
+    named = listing(character_name(character) for character in culprits)
+    return Finding(
+        "offsets-misaligned",
+        "warning",
+        f"The library's offsets in {source.label} point at the wrong characters:",
+        f"the token {quote(batch.checkpoint.tokens([source.ids[token]])[0])} gets the span of "
+        f"{quote(source.excerpt(token, token + 1))}, because {named} was erased before it. "
+        "The ids are right, but labels or answers placed by offsets will be off.",
+        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
+        (_strip(batch, culprits),),
+    )
+
+
+def _misaligned(source: Source, batch: Batch, normalize: Callable[[str], str]) -> list[int]:
+    """The tokens whose text is not in the characters that their span covers, once those are normalized."""
+    facts = batch.checkpoint.facts
+    piece = pieces(batch.checkpoint, source.ids)
+    wrong = []
+    for token, (id, (start, end)) in enumerate(zip(source.ids, source.spans or (), strict=True)):
+        if piece[id].is_bytes or id in facts.specials or id in facts.added:
+            continue
+        # A composed character keeps only the span of its first part.
+        grapheme = _GRAPHEME.match(source.text, max(end - 1, start))
+        covered = normalize(source.text[start : grapheme.end() if grapheme else end])
+        kept = "".join(character for character in covered if character not in batch.vanishing)
+        text = _GAPS.sub("", piece[id].text)
+        if text not in _GAPS.sub("", covered) and text not in kept:
+            wrong.append(token)
+    return wrong
+
+
+def _strip(batch: Batch, characters: list[str]) -> Fix:
+    table = dict.fromkeys(map(ord, characters))
+
+    def stripped(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: stripped(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [stripped(item) for item in value]
+        return value.translate(table) if isinstance(value, str) else value
+
+    changes = {key: stripped(value) for key, value in batch.case.to_dict().items() if key in INPUT_KEYS}
+    return Fix("Strip it" if len(characters) == 1 else "Strip them", changes)
+
+
+def offsets_unavailable(batch: Batch) -> Finding | None:
+    if batch.checkpoint.facts.has_offsets:
+        return None
+    return Finding(
+        "offsets-unavailable",
+        "note",
+        "This tokenizer gives no offsets,",
+        f"so no token can be traced to its characters: {batch.checkpoint.facts.class_name} is written in Python, "
+        "and only the Rust backend keeps them.",
+    )

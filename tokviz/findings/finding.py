@@ -1,0 +1,65 @@
+"""A finding, its fixes, and the rule that looks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tokviz.encoding import Batch, Cells
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A change to the case, advice on what lies outside the case, or both."""
+
+    label: str
+    set: Mapping[str, Any] = field(default_factory=dict)
+    unset: tuple[str, ...] = ()
+    advice: str = ""
+    code: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        advice = "\n".join(filter(None, (self.advice, self.code))) or None
+        return {"label": self.label, "set": dict(self.set), "unset": list(self.unset), "advice": advice}
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    # What is wrong, and then why it matters.
+    headline: str
+    detail: str
+    cells: tuple[Cells, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+
+    @property
+    def message(self) -> str:
+        return f"{self.headline} {self.detail}".strip()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "severity": self.severity,
+            "message": self.message,
+            "cells": [list(cells) for cells in self.cells],
+            "fixes": [fix.to_dict() for fix in self.fixes],
+        }
+
+
+Rule = Callable[[Batch], Finding | None]
+
+
+def merged(cells: Iterable[Cells]) -> tuple[Cells, ...]:
+    """The cells in order, with neighbours joined into one range."""
+    ranges: list[Cells] = []
+    for row, start, stop in sorted(cells):
+        if ranges and ranges[-1][0] == row and ranges[-1][2] >= start:
+            ranges[-1] = (row, ranges[-1][1], max(stop, ranges[-1][2]))
+        elif start < stop:
+            ranges.append((row, start, stop))
+    return tuple(ranges)

@@ -1,0 +1,139 @@
+"""Rules about text that becomes a token which means something else."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from tokviz.checkpoints import NoVocabularyError
+from tokviz.encoding import Batch, Source
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.snippets import literal
+from tokviz.wording import character_name, count, listing, quote, sentence_case
+
+_MOST_TOKENS_TO_ADD = 50
+# Tokens that are there to be typed: masks, T5's sentinels and fill-in-the-middle markers.
+_MEANT = re.compile(r"mask|extra_id_\d|sentinel|fim[_▁]", re.IGNORECASE)
+
+
+def no_vocabulary(error: NoVocabularyError) -> Finding:
+    advice = "Save the tokenizer that the model was trained with into the same folder."
+    code = 'AutoTokenizer.from_pretrained("the-base-model").save_pretrained("this-folder")'
+    return Finding("no-vocabulary", "error", str(error), advice, fixes=(Fix("Save it there", {}, (), advice, code),))
+
+
+def unknown_tokens(batch: Batch) -> Finding | None:
+    unk = batch.checkpoint.facts.unk
+    if unk is None:
+        return None
+    hits = {
+        number: tokens
+        for number, source in enumerate(batch.sources)
+        if (tokens := [token for token in _kept(batch, number, {unk.id}) if not _spells(source, token, unk.token)])
+    }
+    if not hits:
+        return None
+    words = [batch.sources[n].excerpt(token, token + 1).strip() for n, tokens in hits.items() for token in tokens]
+    suspects = "".join(words) or "".join(batch.sources[number].text for number in hits)
+    characters = _unknown_characters(batch, suspects)
+    if characters:
+        cause = f"The vocabulary has nothing for {listing(map(character_name, characters), 8)}."
+    else:
+        cause = "The vocabulary cannot spell it from its pieces, or it is too long for one word."
+    words = list(dict.fromkeys(filter(None, words))) or characters
+    known = batch.case.to_dict().get("added_tokens", [])
+    new = [word for word in words if word not in known][:_MOST_TOKENS_TO_ADD]
+    label = f"Add {quote(new[0], 20)} as a token" if len(new) == 1 else f"Add {len(new)} tokens"
+    total = sum(map(len, hits.values()))
+    return Finding(
+        "unknown-tokens",
+        "warning",
+        f"{listing(quote(word, 30) for word in words) if words else 'Some text'} became {unk.token}"
+        + (f" ({count(total, 'time')})." if total > max(len(words), 1) else "."),
+        f"{cause} The model cannot tell what stood there.",
+        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
+        (Fix(label, {"added_tokens": [*known, *new]}),) if new else (),
+    )
+
+
+def _unknown_characters(batch: Batch, text: str) -> list[str]:
+    assert batch.checkpoint.facts.unk
+    characters = list(dict.fromkeys(text))[:2000]
+    alone = batch.checkpoint.plain_ids(characters)
+    return [each for each, ids in zip(characters, alone, strict=True) if batch.checkpoint.facts.unk.id in ids]
+
+
+def special_token_in_text(batch: Batch) -> Finding | None:
+    facts = batch.checkpoint.facts
+    asked_for = {token if isinstance(token, str) else token.content for token in batch.case.added_tokens or ()}
+    watched = {
+        id: token
+        for id, token in facts.specials.items()
+        if not (_MEANT.search(token) or token in asked_for or (facts.mask and id == facts.mask.id))
+    }
+    hits = {
+        number: tokens
+        for number, source in enumerate(batch.sources)
+        if (
+            tokens := [
+                token
+                for token in _kept(batch, number, watched)
+                if _spells(source, token, watched[source.ids[token]]) and not _is_meant(batch, source, token)
+            ]
+        )
+    }
+    if not hits:
+        return None
+    ids = list(dict.fromkeys(batch.sources[number].ids[token] for number, tokens in hits.items() for token in tokens))
+    where = listing(batch.sources[number].label for number in hits)
+    return Finding(
+        "special-token-in-text",
+        "warning",
+        f"{sentence_case(where)} {'spells' if len(hits) == 1 else 'spell'} "
+        f"the special token{'s' if len(ids) > 1 else ''} {listing(watched[id] for id in ids)}.",
+        "The model reads that as a control token, not as text, and special_tokens_mask does not show it.",
+        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
+        (_keep_as_text(batch, ids),),
+    )
+
+
+def _is_meant(batch: Batch, source: Source, token: int) -> bool:
+    """An EOS that ends a training text or was appended, or a marker in a chat that was rendered elsewhere."""
+    facts = batch.checkpoint.facts
+    if facts.eos and source.ids[token] == facts.eos.id:
+        at_end = not source.text[source.spans[token][1] :].strip() if source.spans else token == len(source.ids) - 1
+        if at_end and (batch.case.task == "train" or source.appended):
+            return True
+    template = facts.chat_template or ""
+    opening, marker = facts.specials.get(source.ids[0]), facts.specials[source.ids[token]]
+    rendered = opening is not None and (opening in template or "bos_token" in template) and "\n" in source.text
+    return rendered and (marker in template or token == 0)
+
+
+def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
+    tokens = [batch.checkpoint.facts.specials[id] for id in ids]
+    split = batch.checkpoint.plain_ids(tokens, split_special_tokens=True)
+    if batch.case.append_eos or any(id in pieces for id, pieces in zip(ids, split, strict=True)):
+        # A SentencePiece vocabulary holds its specials as ordinary pieces too, so splitting does not help.
+        return Fix(
+            "Remove it from the text",
+            advice="split_special_tokens cannot help here, so change the text before tokenizing it.",
+            code=f'texts = [text.replace({literal(tokens[0])}, " ") for text in texts]',
+        )
+    return Fix("Keep it as text", {"split_special_tokens": True})
+
+
+def _kept(batch: Batch, number: int, ids: Collection[int]) -> Iterator[int]:
+    """The tokens of a source that have one of these ids and are in some row."""
+    source = batch.sources[number]
+    if set(source.ids).isdisjoint(ids):
+        return
+    cut = batch.cut(number)
+    for token, id in enumerate(source.ids):
+        if id in ids and not any(first <= token < stop for first, stop in cut):
+            yield token
+
+
+def _spells(source: Source, token: int, spelling: str) -> bool:
+    """Whether the token stands for its own spelling, rather than for other text."""
+    if source.spans is None:
+        return source.text.count(spelling) >= source.ids.count(source.ids[token])
+    return source.excerpt(token, token + 1).strip().lower() == spelling.strip().lower()

@@ -1,0 +1,15 @@
+"""How much one case may ask for. Beyond these sizes the library takes gigabytes or aborts the process."""
+
+from tokviz.errors import TokvizError
+
+INPUTS = 1_024
+CHARACTERS = 1_000_000
+CELLS = 1_000_000
+UPLOAD_BYTES = 200 * 2**20
+# Proxies and servers refuse longer addresses, though loopback does not.
+LINK_CHARACTERS = 8_000
+
+
+def check_characters(total: int) -> None:
+    if total > CHARACTERS:
+        raise TokvizError(f"This case has {total:,} characters, over the limit of {CHARACTERS:,}: shorten the texts.")

@@ -1,0 +1,44 @@
+"""A report: the rows of a case, what is wrong with them, and the Python that rebuilds them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
+from tokviz.encoding import Batch, encode
+from tokviz.findings import Finding, find
+from tokviz.findings.vocabulary import no_vocabulary
+from tokviz.snippets import batch_script
+
+
+@dataclass(frozen=True)
+class Report:
+    case: Case
+    findings: tuple[Finding, ...]
+    # None when the checkpoint has no vocabulary to make rows with.
+    batch: Batch | None = None
+
+    @cached_property
+    def python(self) -> str:
+        return batch_script(self.batch) if self.batch else ""
+
+    def to_dict(self) -> dict[str, Any]:
+        batch = self.batch
+        return {
+            "rows": [row.to_dict(batch.checkpoint.tokens(row.input_ids)) for row in batch.rows] if batch else [],
+            "findings": [finding.to_dict() for finding in self.findings],
+            "python": self.python,
+        }
+
+
+def report(case: Case, checkpoint: Checkpoint) -> Report:
+    batch = encode(case, checkpoint)
+    return Report(case, find(batch), batch)
+
+
+def load_and_report(case: Case, policy: Policy) -> Report:
+    try:
+        return report(case, load(Reference.of(case), policy))
+    except NoVocabularyError as error:
+        return Report(case, (no_vocabulary(error),))

@@ -1,0 +1,58 @@
+"""The lines that load a case's tokenizer and change it as the case does."""
+
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.checkpoint import Origin
+from tokviz.snippets.literals import bracket, call, literal
+
+_OWN_FOLDER = "my-tokenizer"
+
+
+def from_pretrained(target: str, origin: Origin, **keywords: object) -> str:
+    """`target.from_pretrained(...)` for the origin's files."""
+    location = {"hub": origin.name, "upload": _OWN_FOLDER, "object": _OWN_FOLDER}.get(origin.kind, str(origin.folder))
+    if origin.revision:
+        keywords = {"revision": origin.revision, **keywords}
+    return call(f"{target}.from_pretrained", literal(location), **keywords)
+
+
+def load_lines(checkpoint: Checkpoint) -> list[str]:
+    load = from_pretrained("tokenizer = AutoTokenizer", checkpoint.origin)
+    if checkpoint.origin.kind == "upload":
+        return [f"# First put the uploaded files in a folder named {_OWN_FOLDER}.", load]
+    if checkpoint.origin.kind == "object":
+        # A side that was set on the object is not always saved with it.
+        sides = {"padding_side": checkpoint.facts.padding_side, "truncation_side": checkpoint.facts.truncation_side}
+        lines = [f"tokenizer.{name} = {literal(side)}" for name, side in sides.items() if side == "left"]
+        return [f'# First save your tokenizer: tokenizer.save_pretrained("{_OWN_FOLDER}")', load, *lines]
+    return [load]
+
+
+def pad_line(fix: str, token: str) -> str:
+    if fix == "eos-as-pad":
+        return "tokenizer.pad_token = tokenizer.eos_token"
+    if fix == "add-pad":
+        return f'tokenizer.add_special_tokens({{"pad_token": {literal(token)}}})'
+    return f"tokenizer.pad_token = {literal(token)}"
+
+
+def change_lines(case: Case, checkpoint: Checkpoint) -> list[str]:
+    lines = []
+    if case.pad_fix and checkpoint.facts.pad:
+        lines.append(pad_line(case.pad_fix, checkpoint.facts.pad.token))
+    if case.added_tokens:
+        tokens = [
+            literal(token)
+            if isinstance(token, str)
+            else call("AddedToken", literal(token.content), **token.model_dump(exclude={"content"}, exclude_none=True))
+            for token in case.added_tokens
+        ]
+        lines.append(bracket("tokenizer.add_tokens([", tokens, "])"))
+    return lines
+
+
+def import_line(case: Case, *others: str) -> str:
+    names = {"AutoTokenizer", *others}
+    if not all(isinstance(token, str) for token in case.added_tokens or ()):
+        names.add("AddedToken")
+    return f"from transformers import {', '.join(sorted(names))}"

@@ -1,0 +1,47 @@
+"""Numbers, lists and other people's text, as they appear inside a sentence."""
+
+import unicodedata
+from collections.abc import Iterable
+
+import regex
+
+_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_UNSEEN = regex.compile(r"(?V1)[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]--[ \p{Cn}]]")
+
+
+def count(number: int, noun: str) -> str:
+    """`count(1200, "token")` is "1,200 tokens"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def visible(text: str) -> str:
+    """The text with invisible characters spelled out, so that none can hide or steer a terminal."""
+    return _UNSEEN.sub(lambda match: _ESCAPES.get(match[0], f"<U+{ord(match[0]):04X}>"), text)
+
+
+def quote(text: str, most: int = 60) -> str:
+    """The text in quotation marks, shortened in the middle when it is long."""
+    if len(text) > most:
+        text = f"{text[: most // 2]}…{text[-(most // 2) :]}"
+    return f"“{visible(text)}”"
+
+
+def character_name(character: str) -> str:
+    """A character as someone could search for it: “深”, or U+200B ZERO WIDTH SPACE."""
+    if character == "\n":
+        return "the newline"
+    if not _UNSEEN.match(character):
+        return quote(character)
+    return f"U+{ord(character):04X} {unicodedata.name(character, '(a control character)')}"
+
+
+def listing(items: Iterable[str], most: int = 5) -> str:
+    """The distinct items as "a, b and c", or as "a, b and 7 more"."""
+    shown = list(dict.fromkeys(items))
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+
+
+def sentence_case(phrase: str) -> str:
+    return phrase[:1].upper() + phrase[1:]
