@@ -59,7 +59,7 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any], name: str) 
         absolute_positions=absolute,
         positions_follow_columns=absolute and model_type not in _COUNTS_BY_MASK,
         pad_id=pad_id,
-        stop_ids=tuple(id for id in (stops if isinstance(stops, list) else [stops]) if _number(id) is not None),
+        stop_ids=tuple(id for id in (stops if isinstance(stops, list) else [stops]) if isinstance(id, int)),
     )
 
 

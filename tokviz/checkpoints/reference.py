@@ -60,3 +60,14 @@ class Policy:
     hub_login: bool = True
     hub_cache: Path | None = None
     uploads: Mapping[str, Path] = field(default_factory=dict, hash=False, compare=False)
+
+
+# Set by `tokviz serve --shared`, for the app that it starts.
+SHARED_VARIABLE = "TOKVIZ_SHARED"
+
+
+def shared_policy() -> Policy:
+    """For other people's visits. The cache is separate, since the library serves a gated repo from its cache."""
+    from huggingface_hub.constants import HF_HOME
+
+    return Policy(folders=False, hub_login=False, hub_cache=Path(HF_HOME, "tokviz-shared"))

@@ -104,6 +104,11 @@ class Batch:
     def is_ragged(self) -> bool:
         return any(len(row) != self.width for row in self.rows)
 
+    @property
+    def returns_mask(self) -> bool:
+        asked = self.case.return_attention_mask
+        return self.checkpoint.facts.returns_mask if asked is None else asked
+
     @cached_property
     def lengths(self) -> list[tuple[int, ...]]:
         """For each input, how many tokens each of its texts has."""

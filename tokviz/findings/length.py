@@ -39,10 +39,7 @@ def fitting_fix(batch: Batch) -> tuple[Fix, ...]:
     """The `max_length` that holds every input, or as much as the model takes."""
     plan, limit = batch.plan, batch.checkpoint.limit
     fits = round_up(batch.full_width, plan.multiple if plan.padding else None)
-    if limit is None or fits <= limit:
-        changes = workable(batch, {"max_length": fits})
-    else:
-        changes = cut_to(batch, limit)
+    changes = cut_to(batch, limit) if limit and fits > limit else workable(batch, {"max_length": fits})
     if changes is None or changes["max_length"] <= (plan.max_length or 0):
         return ()
     return (Fix(f"Set max_length to {changes['max_length']:,}", changes),)

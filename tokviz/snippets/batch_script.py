@@ -51,10 +51,7 @@ def _label_lines(batch: Batch) -> list[str]:
             "]",
             *_tensor_lines(batch),
         ]
-    has_mask = batch.case.return_attention_mask or (
-        batch.case.return_attention_mask is None and batch.checkpoint.facts.returns_mask
-    )
-    masks = 'batch["attention_mask"]' if has_mask else "(row.attention_mask for row in batch.encodings)"
+    masks = 'batch["attention_mask"]' if batch.returns_mask else "(row.attention_mask for row in batch.encodings)"
     return [
         "# Labels by the mask: -100 on padding alone.",
         'batch["labels"] = [',

@@ -1,0 +1,15 @@
+"""Starts the app and routes to its pages."""
+
+import streamlit as st
+
+from tokviz.ui.frame import configure
+
+
+def main() -> None:
+    configure()
+    pages = [st.Page("pages/explore.py", title="Explore", default=True)]
+    st.navigation(pages, position="top").run()
+
+
+# With a pages/ folder beside it, a plain script is skipped when a link opens one of the pages cold.
+app = st.App(main)

@@ -1,0 +1,54 @@
+"""The public functions. Their results draw themselves."""
+
+import os
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.checkpoints import Policy, Reference, adopt
+from tokviz.report import Report, load_and_report, report
+
+
+class Result:
+    """A report that draws itself in a notebook, and prints as it does in the terminal."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+
+    def to_dict(self) -> dict[str, Any]:
+        """`rows`, `findings` and `python`: the JSON that `tokviz encode --json` prints."""
+        return self._report.to_dict()
+
+    def to_html(self) -> str:
+        """Every view in one HTML page that needs no server."""
+        from tokviz.views.html import html_page
+
+        return html_page(self._report)
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.html import notebook_frame
+
+        return notebook_frame(self._report)
+
+    def __repr__(self) -> str:
+        from tokviz.views.terminal import plain_text
+
+        return plain_text(self._report)
+
+
+def encode(checkpoint: Any, texts: Any = None, **keys: Any) -> Result:
+    """Show what a model receives for `texts`.
+
+    `checkpoint` is a Hub name, a folder, "demo:wordpiece", "demo:bpe", or a tokenizer, which is left unchanged.
+    `texts` is a string or several. `keys` are those of a case, such as `padding=True` or `max_length=8`.
+    Raises `TokvizError` for input that cannot be run; what is wrong with a batch comes as a finding.
+    """
+    keys["texts"] = texts.tolist() if hasattr(texts, "tolist") else texts
+    return _run(checkpoint, keys)
+
+
+def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:
+    if isinstance(checkpoint, str | os.PathLike):
+        return Result(load_and_report(Case.from_dict({**keys, "checkpoint": os.fspath(checkpoint)}), Policy()))
+    name = str(getattr(checkpoint, "name_or_path", "") or "your tokenizer")
+    case = Case.from_dict({**keys, "checkpoint": name})
+    return Result(report(case, adopt(checkpoint, Reference.of(case))))

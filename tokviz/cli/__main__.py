@@ -1,0 +1,3 @@
+from tokviz.cli import main
+
+main()

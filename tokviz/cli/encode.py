@@ -1,0 +1,90 @@
+"""`tokviz encode`: a case from flags or from a file."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from tokviz.case import Case
+from tokviz.case_files import read_cases
+from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, read_bytes, run_cases
+from tokviz.errors import TokvizError
+
+
+def encode(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(metavar="CHECKPOINT", help="A Hub name, a folder or a demo.")] = None,
+    given: Annotated[list[str] | None, typer.Argument(metavar="TEXT...", help="- reads a text from stdin.")] = None,
+    case: Annotated[Path | None, Option(help="A .json case, or a .jsonl with a case a line.")] = None,
+    revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
+    model: Annotated[str | None, Option(help="Another checkpoint whose config the findings use.")] = None,
+    pairs: Annotated[list[str] | None, Option("--pair", help="The second text; once for each text.")] = None,
+    padding: Annotated[str | None, Option(help="true, false, longest or max_length.")] = None,
+    padding_side: Annotated[str | None, Option(help="left or right.")] = None,
+    truncation: Annotated[str | None, Option(help="true, false, longest_first, only_first or only_second.")] = None,
+    truncation_side: Annotated[str | None, Option(help="left or right.")] = None,
+    max_length: Annotated[int | None, Option(help="The row length, special tokens included.")] = None,
+    pad_to_multiple_of: Annotated[int | None, Option(help="Round the padded width up to a multiple.")] = None,
+    return_overflowing_tokens: Annotated[bool | None, Option(help="Keep what is cut, as further rows.")] = None,
+    stride: Annotated[int | None, Option(help="How many tokens each window repeats.")] = None,
+    add_special_tokens: Annotated[bool | None, Option(help="Add the tokens that frame a text.")] = None,
+    split_special_tokens: Annotated[bool | None, Option(help="Keep typed special tokens as text.")] = None,
+    return_token_type_ids: Annotated[bool | None, Option(help="Return token_type_ids.")] = None,
+    return_attention_mask: Annotated[bool | None, Option(help="Return attention_mask.")] = None,
+    return_tensors: Annotated[str | None, Option(help="pt or np.")] = None,
+    pad_fix: Annotated[str | None, Option(help="eos-as-pad, add-pad or register-pad.")] = None,
+    pad_token: Annotated[str | None, Option(help="The token for add-pad or register-pad.")] = None,
+    added_tokens: Annotated[list[str] | None, Option("--added-token", help="A token to add; may repeat.")] = None,
+    task: Annotated[str | None, Option(help="What the batch is for: inspect, classify, generate or train.")] = None,
+    label_rule: Annotated[str | None, Option(help="For train: pad-id or mask.")] = None,
+    append_eos: Annotated[bool | None, Option(help="End each text in EOS.")] = None,
+    max_new_tokens: Annotated[int | None, Option(help="For generate: the room that the reply needs.")] = None,
+    json: JsonFlag = False,
+    ids: Annotated[bool, Option("--ids", help="Print only the ids, a row a line.")] = False,
+    count: Annotated[bool, Option("--count", help="Print only each row's token count, without padding.")] = False,
+    python: Annotated[bool, Option("--python", help="Print only the script that rebuilds the batch.")] = False,
+    fail_on: FailOnOption = FailOn.error,
+) -> None:
+    """Show what the model receives for some texts, and what is wrong with it.
+
+    \b
+      tokviz encode google-bert/bert-base-uncased "Hi" "A longer text" --padding longest
+      tokviz encode openai-community/gpt2 - --count < story.txt
+      tokviz encode --case case.json --json
+    """
+    asked: dict[Form, bool] = {"json": json, "ids": ids, "count": count, "python": python}
+    forms = [form for form, on in asked.items() if on]
+    if len(forms) > 1:
+        raise TokvizError(f"--{forms[0]} and --{forms[1]} each take the whole output: give one of them.")
+    settings = {key: value for key, value in context.params.items() if key in Case.model_fields}
+    settings = {key: value for key, value in settings.items() if value not in (None, (), [])}
+    if case and name:
+        raise TokvizError("--case brings its own checkpoint and texts: give either, not both.")
+    if case:
+        cases = [_with(each, settings) for each in read_cases(read_bytes(case), case.name)]
+    elif name:
+        cases = [Case.from_dict({"checkpoint": name, "texts": _texts(given or []), **settings})]
+    else:
+        raise TokvizError('Give a checkpoint and a text, as in `tokviz encode demo:bpe "Hello"`, or --case FILE.')
+    run_cases(cases, forms[0] if forms else "report", fail_on)
+
+
+def _with(case: Case | TokvizError, settings: dict[str, Any]) -> Case | TokvizError:
+    """Flags override a file's keys."""
+    try:
+        return case.apply(settings) if settings and isinstance(case, Case) else case
+    except TokvizError as error:
+        return error
+
+
+def _texts(given: list[str]) -> list[str]:
+    if not given:
+        raise TokvizError("There is no text: give one after the checkpoint, or - to read it from stdin.")
+    if "-" not in given:
+        return given
+    try:
+        piped = read_bytes(Path("-")).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise TokvizError("Standard input is not UTF-8 text: convert it first, with iconv for instance.") from None
+    return [piped if text == "-" else text for text in given]

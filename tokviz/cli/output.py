@@ -1,0 +1,84 @@
+"""Printing reports, and the exit status that they add up to."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from tokviz.case import Case
+from tokviz.checkpoints import Policy
+from tokviz.errors import TokvizError
+from tokviz.report import Report, load_and_report
+from tokviz.wording import visible
+
+
+class FailOn(StrEnum):
+    error = "error"
+    warning = "warning"
+
+
+Form = Literal["report", "json", "ids", "count", "python"]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object for each case, one a line.")]
+FailOnOption = Annotated[FailOn, typer.Option(help="The least severity that makes the exit status 1.")]
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, or standard input for `-`."""
+    try:
+        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    except OSError as error:
+        raise TokvizError(f"{visible(str(path))} cannot be read ({error.strerror}): check the path.") from None
+
+
+def run_cases(cases: list[Case | TokvizError], form: Form, fail_on: FailOn) -> None:
+    """Print each case's report and exit. Among several cases, one that cannot run does not stop the rest."""
+    status = 0
+    for case in cases:
+        try:
+            if isinstance(case, TokvizError):
+                raise case
+            report = load_and_report(case, Policy())
+        except TokvizError as error:
+            print(error, file=sys.stderr)
+            if form == "json" and len(cases) > 1:
+                print(json.dumps({"error": str(error)}))
+            status = 2
+            continue
+        _PRINTERS[form](report)
+        failing = [finding for finding in report.findings if finding.severity in ("error", fail_on)]
+        if form not in ("report", "json"):
+            for finding in failing:
+                print(f"{finding.severity} {finding.code}: {visible(finding.message)}", file=sys.stderr)
+        status = max(status, int(bool(failing)))
+    raise typer.Exit(status)
+
+
+def _draw(report: Report) -> None:
+    from rich.console import Console
+
+    from tokviz.views.terminal import TerminalReport
+
+    console = Console()
+    if console.no_color:  # Rich would keep bold and dim.
+        console = Console(color_system=None)
+    console.print(TerminalReport(report))
+
+
+def _lines(lines: Iterable[object]) -> None:
+    for line in lines:
+        print(line)
+
+
+_PRINTERS: dict[Form, Callable[[Report], None]] = {
+    "report": _draw,
+    "json": lambda report: print(json.dumps(report.to_dict())),
+    "python": lambda report: print(report.python, end=""),
+    "ids": lambda report: (
+        _lines(" ".join(map(str, row.input_ids)) for row in report.batch.rows) if report.batch else None
+    ),
+    "count": lambda report: _lines(sum(row.attention_mask) for row in report.batch.rows) if report.batch else None,
+}

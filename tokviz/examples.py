@@ -1,0 +1,107 @@
+"""Cases that each show one thing."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+_BERT = "google-bert/bert-base-uncased"
+_GPT2 = "openai-community/gpt2"
+_SHORT_AND_LONG = ["The reply was helpful.", "The answer was unbelievably helpful, but it came three days too late."]
+_PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]
+_HOW = "How it works"
+_WRONG = "When it goes wrong"
+
+OPENING: dict[str, Any] = {
+    "checkpoint": _BERT,
+    "texts": ["The reply was helpful.", "The answer was unbelievably helpful, but late."],
+    "padding": "longest",
+}
+# Set by `tokviz serve --checkpoint`, for the app that it starts.
+CHECKPOINT_VARIABLE = "TOKVIZ_CHECKPOINT"
+
+
+def opening_case() -> dict[str, Any]:
+    return {**OPENING, "checkpoint": os.environ.get(CHECKPOINT_VARIABLE, "").strip() or OPENING["checkpoint"]}
+
+
+@dataclass(frozen=True)
+class Example:
+    group: str
+    title: str
+    note: str
+    case: dict[str, Any]
+    # The finding that it is there to show.
+    shows: str | None = None
+
+
+EXAMPLES = (
+    Example(_HOW, "Padding makes a rectangle", "BERT", OPENING),
+    Example(
+        _HOW,
+        "One word, five tokens",
+        "WordPiece",
+        {"checkpoint": _BERT, "texts": ["The answer was unbelievably helpful."]},
+    ),
+    Example(_HOW, "One character, several tokens", "GPT-2's bytes", {"checkpoint": _GPT2, "texts": ["a 🤗深"]}),
+    Example(
+        _HOW,
+        "A space is part of the token",
+        "GPT-2",
+        {"checkpoint": _GPT2, "texts": ["red red  red Red\nred"]},
+    ),
+    Example(
+        _HOW,
+        "Chinese, a token a character",
+        "BERT",
+        {"checkpoint": "google-bert/bert-base-chinese", "texts": ["深度学习改变世界", "这是短文本"], "padding": True},
+    ),
+    Example(
+        _WRONG,
+        "The end of my text is gone",
+        "truncation",
+        {"checkpoint": _BERT, "texts": _SHORT_AND_LONG, "padding": "max_length", "truncation": True, "max_length": 12},
+        "text-truncated",
+    ),
+    Example(
+        _WRONG,
+        "“Asking to pad” raises",
+        "no PAD token",
+        {"checkpoint": _GPT2, "texts": _PROMPTS, "padding": True},
+        "no-pad-token",
+    ),
+    Example(
+        _WRONG,
+        "I padded, and still get no tensor",
+        "ragged rows",
+        {"checkpoint": _BERT, "texts": _SHORT_AND_LONG, "padding": "max_length", "max_length": 12},
+        "ragged-batch",
+    ),
+    Example(
+        _WRONG,
+        "truncation=True does nothing",
+        "no length limit",
+        {"checkpoint": "facebook/bart-large-cnn", "texts": _SHORT_AND_LONG[1:], "truncation": True},
+        "no-length-limit",
+    ),
+    Example(
+        _WRONG,
+        "My JSON comes back without braces",
+        "unknown tokens",
+        {"checkpoint": "google-t5/t5-small", "texts": ['{"answer": 42}']},
+        "unknown-tokens",
+    ),
+    Example(
+        _WRONG,
+        "My HTML ends the text early",
+        "special tokens",
+        {"checkpoint": "FacebookAI/roberta-base", "texts": ["The price was <s>10</s> and is now 8."]},
+        "special-token-in-text",
+    ),
+    Example(
+        _WRONG,
+        "My highlights are off by one",
+        "offsets",
+        {"checkpoint": "google-t5/t5-small", "texts": ["\x07The red fox jumps."]},
+        "offsets-misaligned",
+    ),
+)

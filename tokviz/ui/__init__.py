@@ -1,0 +1,1 @@
+"""Streamlit widgets and the state that the pages share."""

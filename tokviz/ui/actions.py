@@ -1,0 +1,92 @@
+"""What the buttons inside the component do."""
+
+import base64
+from collections.abc import Callable
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.case_files import read_cases, write_case
+from tokviz.errors import TokvizError
+from tokviz.examples import EXAMPLES
+from tokviz.links import to_link
+from tokviz.ui.visit import Visit
+from tokviz.views.html import html_page
+from tokviz.wording import quote
+
+Action = dict[str, Any]
+
+
+def perform(visit: Visit, action: Action) -> None:
+    try:
+        _HANDLERS[action["type"]](visit, action)
+    except TokvizError as error:
+        visit.complaint = str(error)
+
+
+def send_file(visit: Visit, name: str, content: bytes) -> None:
+    visit.answer(file={"name": name, "content": base64.b64encode(content).decode()})
+
+
+def _fix(visit: Visit, action: Action) -> None:
+    """The fix is looked up anew, so that one which rewrites the texts cannot undo a later keystroke."""
+    for finding in visit.report().findings:
+        for fix in finding.fixes:
+            if (finding.code, fix.label) == (action["code"], action["label"]):
+                visit.apply(f"Applied: {fix.label}", fix.set, fix.unset)
+                return
+
+
+def _example(visit: Visit, action: Action) -> None:
+    example = next(example for example in EXAMPLES if example.title == action["title"])
+    visit.open(f"Example: {example.title}", Case.from_dict(example.case))
+
+
+def _open(visit: Visit, action: Action) -> None:
+    name = quote(action["name"])
+    if action["content"] is None:
+        raise TokvizError(f"{name} is over 20 MB, too large for a case: pick the file that Export saved.")
+    first, *others = read_cases(base64.b64decode(action["content"]), name)
+    if isinstance(first, TokvizError):
+        raise first
+    visit.open(f"Opened the first of {len(others) + 1} cases in {name}" if others else f"Opened {name}", first)
+
+
+def _share(visit: Visit, action: Action) -> None:
+    try:
+        link = to_link(visit.case(), action["address"])
+    except TokvizError as error:
+        visit.answer(refusal=str(error))
+    else:
+        visit.answer(link=link, note="This link holds the texts and settings, and opens where this server is reached.")
+
+
+def _export(visit: Visit, action: Action) -> None:
+    if action["what"] == "case":
+        send_file(visit, "tokviz-case.json", write_case(visit.case()).encode())
+        return
+    report = visit.report()
+    if action["what"] == "html":
+        send_file(visit, "tokviz.html", html_page(report).encode())
+    elif report.batch is None:
+        raise TokvizError("There is no batch to export: pick a checkpoint that loads.")
+    elif action["what"] == "python":
+        send_file(visit, "batch.py", report.python.encode())
+    else:
+        from tokviz.views.table import token_csv  # pandas is slow to import
+
+        send_file(visit, "tokens.csv", token_csv(report.batch))
+
+
+_HANDLERS: dict[str, Callable[[Visit, Action], None]] = {
+    "fix": _fix,
+    "example": _example,
+    "open": _open,
+    "share": _share,
+    "export": _export,
+    "undo": lambda visit, _: visit.undo(),
+    "retry": lambda visit, _: visit.retry(),
+    "pick": lambda visit, action: visit.pick(action["name"]),
+    "unset": lambda visit, action: visit.set(dict.fromkeys(action["keys"])),
+    "dismiss": lambda visit, _: setattr(visit, "complaint", None),
+    "tab": lambda visit, action: setattr(visit, "tab", action["tab"]),
+}

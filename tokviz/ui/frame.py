@@ -1,0 +1,33 @@
+"""What every page starts with: the visit, its link, and the look of the page."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from tokviz.errors import TokvizError
+from tokviz.links import PARAMETER, from_link
+from tokviz.ui.sidebar import sidebar
+from tokviz.ui.visit import Visit
+
+_HERE = Path(__file__).parent
+
+
+def configure() -> None:
+    st.set_page_config(page_title="tokviz", page_icon=_HERE / "icon.svg", layout="wide")
+    st.html(_HERE / "frame.css")
+
+
+def begin_page() -> Visit:
+    visit: Visit = st.session_state.setdefault("visit", Visit())
+    packed = st.query_params.get(PARAMETER)
+    if packed is not None and packed != visit.link:
+        visit.link = packed
+        try:
+            visit.open("", from_link(packed))
+            visit.steps.clear()
+        except TokvizError as error:
+            visit.complaint = str(error)
+    # This run draws the sidebar anew.
+    st.session_state.pop("sidebar_is_stale", None)
+    sidebar(visit)
+    return visit

@@ -1,0 +1,75 @@
+"""The settings of the call, under the library's own names."""
+
+import streamlit as st
+
+from tokviz.ui import controls
+from tokviz.ui.picker import picker
+from tokviz.ui.visit import Visit
+
+_STRATEGIES = ("longest_first", "only_first", "only_second")
+_RARE = ("pad_to_multiple_of", "split_special_tokens", "return_overflowing_tokens", "stride", "added_tokens")
+
+
+def sidebar(visit: Visit) -> None:
+    with st.sidebar:
+        picker(visit)
+        _padding(visit)
+        _truncation(visit)
+        controls.flag(visit, "add_special_tokens", "Whether to add the tokens that frame a text, such as [CLS].")
+        with st.expander("Windows, multiples, added tokens", type="compact"):
+            _rare(visit)
+        if in_force := [key for key in (*_RARE, *_RETURNS) if key in visit.values]:
+            st.caption("Set in there: " + ", ".join(f"`{key}`" for key in in_force))
+
+
+def _padding(visit: Visit) -> None:
+    controls.options(
+        visit,
+        "padding",
+        "Fill short rows up to the longest row or to max_length, so that the batch is a rectangle.",
+        {"off": False, "longest": "longest", "max_length": "max_length"},
+    )
+    controls.side(visit, "padding_side", "Which end of a short row gets the padding; unset leaves it to the tokenizer.")
+    if "pad_fix" in visit.values:
+        fixes = {name: name for name in ("register-pad", "eos-as-pad", "add-pad")}
+        controls.options(visit, "pad_fix", "How this tokenizer was given a padding token.", fixes, menu=True)
+
+
+def _truncation(visit: Visit) -> None:
+    controls.options(
+        visit,
+        "truncation",
+        "Cut rows to max_length; when this and padding are unset, max_length alone turns it on.",
+        {"off": False, **{name: name for name in _STRATEGIES}},
+        menu=True,
+    )
+    controls.side(visit, "truncation_side", "Which end of a long text is cut off; unset leaves it to the tokenizer.")
+    controls.whole_number(visit, "max_length", "The row length to cut or pad to, special tokens included.")
+
+
+_RETURNS = ("return_tensors", "return_token_type_ids", "return_attention_mask")
+
+
+def _rare(visit: Visit) -> None:
+    controls.flag(visit, "return_overflowing_tokens", "Keep what truncation cuts, as further rows (windows).")
+    controls.whole_number(visit, "stride", "How many tokens each window repeats from the one before.")
+    controls.whole_number(visit, "pad_to_multiple_of", "Round the padded width up to a multiple of this number.")
+    controls.flag(visit, "split_special_tokens", "Treat a special token that is typed in a text as ordinary text.")
+    _added_tokens(visit)
+    controls.options(visit, "return_tensors", "Ask for PyTorch tensors or NumPy arrays.", {"pt": "pt", "np": "np"})
+    controls.flag(visit, "return_token_type_ids", "Whether the call returns token_type_ids.")
+    controls.flag(visit, "return_attention_mask", "Whether the call returns attention_mask.")
+
+
+def _added_tokens(visit: Visit) -> None:
+    tokens = {each if isinstance(each, str) else each["content"]: each for each in visit.values.get("added_tokens", ())}
+    st.multiselect(
+        "`added_tokens`",
+        list(tokens),
+        accept_new_options=True,
+        placeholder="Type a token, then Enter",
+        help="Strings to add to the vocabulary with add_tokens.",
+        **controls.bind(
+            visit, "added_tokens", list(tokens), lambda kept: [tokens.get(token, token) for token in kept] or None
+        ),
+    )

@@ -1,0 +1,143 @@
+"""One browser tab's state. It holds the case as typed, valid or not, so that bad input loses nothing."""
+
+import os
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tokviz.case import INPUT_KEYS, Case
+from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
+from tokviz.checkpoints.reference import SHARED_VARIABLE, shared_policy
+from tokviz.errors import TokvizError
+from tokviz.examples import opening_case
+from tokviz.findings.vocabulary import no_vocabulary
+from tokviz.report import Report, report
+
+_UNDO_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Step:
+    """A change that can be undone: its name, and what its keys held before (None for unset)."""
+
+    label: str
+    before: dict[str, Any]
+
+
+@dataclass
+class Visit:
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    values: dict[str, Any] = field(default_factory=opening_case)
+    # Goes up whenever the inputs change other than by typing, which tells the browser to take them.
+    revision: int = 0
+    steps: list[Step] = field(default_factory=list)
+    uploads: dict[str, TemporaryDirectory[str]] = field(default_factory=dict)
+    tab: str = "table"
+    # The last link that was opened, and what went wrong with the last link, file or upload.
+    link: str | None = None
+    complaint: str | None = None
+    # An answer for the browser: a file to save, or a share link.
+    reply: dict[str, Any] | None = None
+    _tried: Reference | None = None
+    _failure: TokvizError | None = None
+    _report: Report | None = None
+
+    @property
+    def policy(self) -> Policy:
+        base = shared_policy() if os.environ.get(SHARED_VARIABLE) else Policy()
+        return replace(base, uploads={name: Path(folder.name) for name, folder in self.uploads.items()})
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        return {key: self.values[key] for key in INPUT_KEYS if key in self.values}
+
+    def set(self, changes: Mapping[str, Any]) -> None:
+        """Set keys, or unset them with None. Older steps over the same keys can no longer be undone."""
+        changed = self._write(changes)
+        self.steps = [step for step in self.steps if changed.keys().isdisjoint(step.before)]
+
+    def apply(self, label: str, changes: Mapping[str, Any], unset: Iterable[str] = ()) -> None:
+        """Make a change that `undo` takes back."""
+        if before := self._replace({**dict.fromkeys(unset), **changes}):
+            self.steps = [*self.steps[-_UNDO_STEPS:], Step(label, before)]
+
+    def open(self, label: str, case: Case) -> None:
+        keys = case.to_dict()
+        del keys["version"]
+        self.apply(label, keys, self.values)
+
+    def undo(self) -> None:
+        if self.steps:
+            self._replace(self.steps.pop().before)
+
+    def pick(self, name: str) -> None:
+        """Change the checkpoint, and drop the keys that belong to the old one."""
+        self.set({"checkpoint": name, **dict.fromkeys(("revision", "model", "pad_fix", "pad_token"))})
+
+    def answer(self, **reply: Any) -> None:
+        self.reply = {"id": secrets.token_hex(8), **reply}
+
+    def case(self) -> Case:
+        return Case.from_dict(self.values)
+
+    def reference(self) -> Reference:
+        """What to load. It does not depend on the inputs being valid."""
+        settings = {key: value for key, value in self.values.items() if key not in INPUT_KEYS}
+        return Reference.of(Case.from_dict({**settings, "texts": [""]}))
+
+    @property
+    def must_load(self) -> bool:
+        """Whether `checkpoint` may take seconds, so that the page should be drawn first."""
+        try:
+            reference = self.reference()
+        except TokvizError:
+            return False
+        return self._tried is None or (self._tried.name, self._tried.revision) != (reference.name, reference.revision)
+
+    def checkpoint(self) -> Checkpoint:
+        """The loaded checkpoint. A failure is kept until `retry`, or each keystroke would wait for the network."""
+        reference = self.reference()
+        if reference == self._tried and self._failure:
+            raise self._failure.with_traceback(None)
+        try:
+            self._failure = None
+            return load(reference, self.policy)
+        except TokvizError as error:
+            self._failure = error
+            raise
+        finally:
+            self._tried = reference
+
+    @property
+    def load_failed(self) -> bool:
+        return self._failure is not None
+
+    def retry(self) -> None:
+        self._tried = None
+
+    def report(self) -> Report:
+        case = self.case()
+        try:
+            checkpoint = self.checkpoint()
+        except NoVocabularyError as error:
+            return Report(case, (no_vocabulary(error),))
+        last = self._report
+        if not (last and last.batch and last.case == case and last.batch.checkpoint is checkpoint):
+            last = self._report = report(case, checkpoint)
+        return last
+
+    def _write(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        before = {key: self.values.get(key) for key, value in changes.items() if self.values.get(key) != value}
+        self.values = {key: value for key, value in {**self.values, **changes}.items() if value is not None}
+        if before:
+            self.complaint = None
+        return before
+
+    def _replace(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        before = self._write(changes)
+        if not before.keys().isdisjoint(INPUT_KEYS):
+            self.revision += 1
+        return before

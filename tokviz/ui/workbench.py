@@ -1,0 +1,106 @@
+"""The fragment that a keystroke reruns: one component, which holds the inputs and draws every view."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from tokviz.case import INPUT_KEYS
+from tokviz.checkpoints import DEMOS
+from tokviz.errors import TokvizError
+from tokviz.examples import EXAMPLES
+from tokviz.links import PARAMETER
+from tokviz.ui.actions import perform
+from tokviz.ui.visit import Visit
+from tokviz.views.assets import script, styles
+
+Results = Callable[[Visit], dict[str, Any]]
+
+_KEY = "workbench"
+_EXAMPLES = [{"group": example.group, "title": example.title, "note": example.note} for example in EXAMPLES]
+
+
+def workbench(visit: Visit, results: Results) -> None:
+    """Draw the inputs, and under them what `results` computes."""
+    component = st.components.v2.component(
+        "tokviz",
+        js=script("app") + 'export default modules["app"].render;',
+        css=styles("theme", "report", "tokens", "app"),
+        # Streamlit's one-letter shortcuts fire on keys that are typed inside a shadow root.
+        isolate_styles=False,
+    )
+    _fragment(visit, results, component)
+
+
+@st.fragment
+def _fragment(visit: Visit, results: Results, component: Callable[..., Any]) -> None:
+    if st.session_state.pop("sidebar_is_stale", False):
+        st.rerun()
+    must_load = visit.must_load
+    component(
+        key=_KEY,
+        data=_data(visit, results, must_load),
+        on_draft_change=lambda: _take_draft(visit),
+        on_action_change=lambda: _take_action(visit),
+    )
+    visit.reply = None
+    if must_load:
+        with suppress(TokvizError):  # The next run shows it.
+            visit.checkpoint()
+        st.rerun()
+
+
+def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
+    notices = []
+    if visit.complaint:
+        notices.append({"message": visit.complaint, "actions": [{"label": "Dismiss", "action": {"type": "dismiss"}}]})
+    computed = {}
+    try:
+        computed = {} if must_load else results(visit)
+    except TokvizError as error:
+        notices.append({"message": str(error), "actions": _ways_out(visit)})
+    return {
+        "editor": {"visit": visit.id, "revision": visit.revision, "inputs": visit.inputs},
+        "examples": _EXAMPLES,
+        "undo": visit.steps[-1].label if visit.steps else None,
+        "tab": visit.tab,
+        "loading": f"Loading {visit.values['checkpoint']}…" if must_load else None,
+        "notices": notices,
+        "reply": visit.reply,
+        **computed,
+    }
+
+
+def _ways_out(visit: Visit) -> list[dict[str, Any]]:
+    if not visit.load_failed:
+        return []
+    ways: dict[str, dict[str, Any]] = {"Try again": {"type": "retry"}}
+    ways |= {f"Unset {key}": {"type": "unset", "keys": [key]} for key in ("pad_fix", "model") if key in visit.values}
+    ways |= {f"Use {name}": {"type": "pick", "name": name} for name in DEMOS}
+    return [{"label": label, "action": action} for label, action in ways.items()]
+
+
+def _take_draft(visit: Visit) -> None:
+    draft = st.session_state[_KEY].get("draft")
+    if draft and draft["revision"] == visit.revision:
+        visit.set({key: draft["inputs"].get(key) for key in INPUT_KEYS})
+        forget_link(visit)
+
+
+def _take_action(visit: Visit) -> None:
+    action = st.session_state[_KEY].get("action")
+    if not action:
+        return
+    before = visit.values
+    perform(visit, action)
+    if visit.values != before:
+        forget_link(visit)
+        st.session_state["sidebar_is_stale"] = True
+
+
+def forget_link(visit: Visit) -> None:
+    """Once the case has changed, the address bar must not pass for a link to it."""
+    if visit.link:
+        visit.link = None
+        st.query_params.pop(PARAMETER, None)

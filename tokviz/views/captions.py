@@ -1,0 +1,63 @@
+"""The short lines that every view prints beside the data."""
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.encoding import Batch
+from tokviz.wording import count
+
+
+def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
+    facts = checkpoint.facts
+    limit = f"limit {checkpoint.limit:,}" if checkpoint.limit else "no limit"
+    roles = [
+        f"{role} {special.token} ({special.id})" if special else f"no {role}"
+        for role, special in (("PAD", facts.pad), ("EOS", facts.eos))
+    ]
+    return (
+        f"{facts.algorithm} · {count(facts.size, 'token')} · {limit}",
+        " · ".join([*roles, *(["lowercases"] if facts.lowercases else [])]),
+    )
+
+
+def source_counts(batch: Batch) -> list[str]:
+    """For each source, how its tokens add up: "5 + 2 special + 5 padding = 12 tokens"."""
+    return [_source_count(batch, number) for number in range(len(batch.sources))]
+
+
+def _source_count(batch: Batch, number: int) -> str:
+    source = batch.sources[number]
+    cut = sum(stop - first for first, stop in batch.cut(number))
+    tail = f", {cut:,} cut" if cut else ""
+    if len(batch.rows) != len(batch.lengths):
+        windows = len({run.first for _, run in batch.placements[number]})
+        return count(len(source.ids), "token") + (f" in {windows:,} windows" if windows > 1 else "") + tail
+    if source.sequence < len(batch.lengths[source.sample]) - 1:
+        return count(len(source.ids) - cut, "token") + tail
+    row = batch.rows[source.sample]
+    padding = row.attention_mask.count(0)
+    special = len(row) - padding - sum(run.length for run in row.runs)
+    terms = [f"{run.length:,}" for run in row.runs] or ["0"]
+    terms += [f"{n:,} {kind}" for n, kind in ((special, "special"), (padding, "padding")) if n]
+    return (" + ".join(terms) + " = " if len(terms) > 1 else "") + count(len(row), "token") + tail
+
+
+def shape_line(batch: Batch) -> str:
+    """The tensor's shape and its share of padding."""
+    cells = sum(map(len, batch.rows))
+    padding = sum(row.attention_mask.count(0) for row in batch.rows)
+    shape = f"{len(batch.rows):,} × {batch.width:,}"
+    if batch.is_ragged:
+        shape = f"{len(batch.rows):,} rows of {min(map(len, batch.rows)):,} to {batch.width:,}"
+    if not padding:
+        return f"{shape} · no padding"
+    share = padding / cells
+    return f"{shape} · {f'{share:.0%}' if 0.01 <= share <= 0.99 else f'{share:.2%}'} padding"
+
+
+def stand_in_line(batch: Batch) -> str | None:
+    """What the rows are when they are not what was asked for, or the model will not get all that is drawn."""
+    if batch.refusal:
+        without = "padding" if batch.refusal.cause == "no-pad" else "padding and truncation"
+        return f"The call raises, so these are the rows without {without}."
+    if not batch.returns_mask:
+        return "The call returns no attention_mask, so the model reads every cell. The mask is drawn for comparison."
+    return None

@@ -1,0 +1,99 @@
+"""A report as the compact arrays that the browser views draw. web/model.js describes the shape."""
+
+from collections.abc import Collection, Iterable
+from itertools import chain
+from typing import Any
+
+from tokviz.checkpoints.pieces import pieces
+from tokviz.encoding import Batch, Row
+from tokviz.findings import Finding
+from tokviz.findings.characters import dropped_characters
+from tokviz.report import Report
+from tokviz.views.captions import shape_line, source_counts, stand_in_line
+from tokviz.views.colours import token_colours
+from tokviz.views.decoded import decoded_rows
+
+TABS = ("table", "decoded", "python")
+
+
+def report_payload(report: Report, tabs: Collection[str] = TABS) -> dict[str, Any]:
+    """Only the `tabs` that are named are computed."""
+    batch = report.batch
+    return {
+        "findings": [finding_payload(finding) for finding in report.findings],
+        "batch": batch and batch_payload(batch),
+        "decoded": decoded_rows(batch) if batch and "decoded" in tabs else None,
+        "python": report.python if "python" in tabs else None,
+    }
+
+
+def finding_payload(finding: Finding) -> dict[str, Any]:
+    return {
+        "code": finding.code,
+        "severity": finding.severity,
+        "headline": finding.headline,
+        "detail": finding.detail,
+        "cells": finding.cells,
+        "fixes": [
+            {"label": fix.label, "applies": bool(fix.set or fix.unset), "advice": fix.advice, "code": fix.code}
+            for fix in finding.fixes
+        ],
+    }
+
+
+def batch_payload(batch: Batch) -> dict[str, Any]:
+    facts = batch.checkpoint.facts
+    ids = chain(*(row.input_ids for row in batch.rows), *(source.ids for source in batch.sources))
+    counts = source_counts(batch)
+    return {
+        "shape": shape_line(batch),
+        "standIn": stand_in_line(batch),
+        "kind": batch.checkpoint.kind,
+        "eos": facts.eos and facts.eos.id,
+        "unk": facts.unk and facts.unk.id,
+        "prefix": facts.continuation_prefix,
+        "dropped": dropped_characters(batch),
+        "pieces": {
+            id: [piece.token, piece.text, piece.is_bytes + 2 * piece.continues_word + 4 * (id in facts.specials)]
+            for id, piece in pieces(batch.checkpoint, ids).items()
+        },
+        "sources": [
+            {
+                "label": source.label,
+                "text": source.text,
+                "ids": source.ids,
+                "spans": _flat(source.spans),
+                "colours": _digits(token_colours(source.ids)),
+                "cut": batch.cut(number),
+                "counts": counts[number],
+            }
+            for number, source in enumerate(batch.sources)
+        ],
+        "rows": [_row(row, batch.row_label(number)) for number, row in enumerate(batch.rows)],
+    }
+
+
+def _row(row: Row, label: str) -> dict[str, Any]:
+    return {
+        "label": label,
+        "sample": row.sample,
+        "ids": row.input_ids,
+        "mask": _digits(row.attention_mask),
+        "special": _digits(row.special_tokens_mask),
+        "types": row.token_type_ids,
+        "labels": row.labels,
+        "offsets": _flat(row.offset_mapping),
+        "words": row.word_ids,
+        "runs": [(run.source, run.first, run.at, run.length) for run in row.runs],
+    }
+
+
+def _flat(spans: Iterable[tuple[int, int]] | None) -> list[int] | None:
+    return None if spans is None else list(chain.from_iterable(spans))
+
+
+_DIGITS = bytes.maketrans(bytes(range(10)), b"0123456789")
+
+
+def _digits(values: list[int]) -> str:
+    return bytes(values).translate(_DIGITS).decode()

@@ -1,0 +1,159 @@
+"""A report for the terminal. Whatever colour shows is also written out, so it reads the same through a pipe."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from tokviz.checkpoints.pieces import Piece, pieces
+from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.findings import Finding, Fix
+from tokviz.report import Report
+from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, stand_in_line
+from tokviz.views.colours import token_colours
+from tokviz.wording import visible
+
+_PALETTE = [
+    f"#1f2430 on #{colour}" for colour in ("ffdfba", "cdf0d6", "f3d7f7", "fff0a8", "c9eef2", "ffd6d6", "d6e2ff")
+]
+_SPECIAL = "white on #394256"
+_SEVERITY = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
+_FOLD_FROM = 8
+
+Column = list[Text]
+
+
+class TerminalReport:
+    """A Rich renderable. It builds `Text` objects throughout, so that nothing in a text is read as markup."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        batch = self.report.batch
+        if batch:
+            about = " · ".join(checkpoint_lines(batch.checkpoint))
+            yield Text.assemble((visible(batch.checkpoint.origin.name), "bold"), "  ", (visible(about), "dim"))
+            piece = pieces(batch.checkpoint, (id for each in batch.rows for id in each.input_ids))
+            colours = [token_colours(source.ids) for source in batch.sources]
+            yield Text("\nYour text, as it was split", "bold")
+            for number, counts in enumerate(source_counts(batch)):
+                label = batch.sources[number].label
+                yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
+                yield Text(f"{' ' * len(label)}  {counts}", "dim")
+            yield Text.assemble(("\nWhat the model receives", "bold"), "  ", (shape_line(batch), "dim"))
+            if note := stand_in_line(batch):
+                yield Text(note, "dim")
+            for number, row in enumerate(batch.rows):
+                yield from _grid(row, batch.row_label(number), piece, colours, options.max_width)
+        yield from findings_text(self.report.findings)
+
+
+def plain_text(report: Report) -> str:
+    console = Console(width=100, color_system=None, force_jupyter=False)
+    with console.capture() as capture:
+        console.print(TerminalReport(report))
+    return capture.get()
+
+
+def findings_text(findings: Iterable[Finding]) -> Iterator[RenderableType]:
+    for finding in findings:
+        severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
+        yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
+        for fix in finding.fixes:
+            yield Padding.indent(Text.assemble(("fix: ", "green"), visible(fix.label), (_changes(fix), "dim")), 2)
+            for line in filter(None, [fix.advice, *fix.code.splitlines()]):
+                yield Padding.indent(Text(visible(line)), 7)
+
+
+def _changes(fix: Fix) -> str:
+    """A fix as the flags that apply it."""
+    if any(isinstance(value, list | dict) for value in fix.set.values()):
+        return ""
+    flags = []
+    for key, value in fix.set.items():
+        flag = key.replace("_", "-")
+        if isinstance(value, bool) and key not in ("padding", "truncation"):
+            flags.append(f"--{'' if value else 'no-'}{flag}")
+        else:
+            flags.append(f"--{flag} {visible(repr(value) if key == 'pad_token' else str(value).lower())}")
+    return f"  ({' '.join(flags)})" if flags else ""
+
+
+def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:
+    """The text with a bar after each token, and what was cut in «guillemets»."""
+    source = batch.sources[number]
+    if source.spans is None:
+        return Text(visible(source.text))
+    cut = batch.cut(number)
+    text, reached = Text(), 0
+    for token, (start, end) in enumerate(source.spans):
+        start = max(start, reached)
+        text.append(visible(source.text[reached:start]))
+        if any(token == first for first, _ in cut):
+            text.append("«cut: ", "dim")
+        if end > start:
+            is_cut = any(first <= token < stop for first, stop in cut)
+            text.append(visible(source.text[start:end]), "dim strike" if is_cut else _PALETTE[colours[token]])
+            text.append("" if is_cut else "│", "dim")
+        if any(token == stop - 1 for _, stop in cut):
+            text.append("»", "dim")
+        reached = max(start, end)
+    return text.append(visible(source.text[reached:]))
+
+
+def _grid(row: Row, label: str, piece: dict[int, Piece], colours: list[list[int]], width: int) -> Iterator[Text]:
+    fields = {"input_ids": row.input_ids, "attention_mask": row.attention_mask}
+    if row.token_type_ids and any(row.token_type_ids):
+        fields["token_type_ids"] = row.token_type_ids
+    if row.labels is not None:
+        fields["labels"] = row.labels
+    style = {run.at + n: _PALETTE[colours[run.source][run.first + n]] for run in row.runs for n in range(run.length)}
+    columns: list[Column] = []
+    for position in _unfolded(row):
+        if isinstance(position, str):
+            columns.append([Text(position, "dim"), *(Text("…", "dim") for _ in fields)])
+            continue
+        token = piece[row.input_ids[position]]
+        look = style.get(position, _SPECIAL) if row.attention_mask[position] else "dim"
+        values = (field[position] for field in fields.values())
+        columns.append(
+            [
+                Text(f"<{token.text}>" if token.is_bytes else visible(token.token), look),
+                *(Text(str(value), "dim" if look == "dim" or value == IGNORED else "") for value in values),
+            ]
+        )
+    yield from _wrapped([label, *fields], columns, width)
+
+
+def _unfolded(row: Row) -> list[int | str]:
+    """The positions to draw, with the middle of a long run of padding replaced by its count."""
+    positions: list[int | str] = []
+    for stretch in (range(row.real.start), row.real, range(row.real.stop, len(row))):
+        if stretch is not row.real and len(stretch) >= _FOLD_FROM:
+            positions += [*stretch[:2], f"… {len(stretch) - 3:,} more", stretch[-1]]
+        else:
+            positions += stretch
+    return positions
+
+
+def _wrapped(names: list[str], columns: list[Column], width: int) -> Iterator[Text]:
+    margin = max(map(len, names))
+    pages: list[list[tuple[Column, int]]] = [[]]
+    used = margin
+    for column in columns:
+        size = max(cell_len(cell.plain) for cell in column) + 1
+        if used + size > width and pages[-1]:
+            pages.append([])
+            used = margin
+        pages[-1].append((column, size))
+        used += size
+    for page in pages:
+        yield Text()
+        for line, name in enumerate(names):
+            cells = (
+                part for column, size in page for part in (" " * (size - cell_len(column[line].plain)), column[line])
+            )
+            yield Text.assemble((name.rjust(margin), "dim"), *cells)

@@ -1,0 +1,56 @@
+// The entry of the Streamlit component, which holds the inputs and every view.
+import { button, el, fill } from "./dom.js";
+import { Editor } from "./editor.js";
+import { callout } from "./findings-view.js";
+import { reportView } from "./report-view.js";
+import { Stage, freshState } from "./stage.js";
+import { examplesMenu, exportMenu, saveFile, shareMenu } from "./toolbar.js";
+
+// The module outlives a change of page, and so do the reader's choices.
+const state = freshState();
+const apps = new WeakMap();
+let lastReply = null;
+
+class App {
+  constructor(component) {
+    const act = (action) => this.component.setTriggerValue("action", action);
+    this.act = act;
+    this.editor = new Editor((draft) => this.component.setStateValue("draft", draft));
+    this.stage = new Stage(state, { act, onChange: ({ tab }) => tab && act({ type: "tab", tab }) });
+    this.share = shareMenu(act);
+    this.undo = el("span.tv-undo.tv-grow", { role: "status" });
+    this.notices = el("div.tv-findings", { "aria-live": "polite" });
+    const toolbar = el("div.tv-bar", {}, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
+    const corner = el("div.tv-corner", {}, this.share, exportMenu(act));
+    component.parentElement.append(el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node));
+  }
+
+  update(component) {
+    this.component = component;
+    const { editor, undo, notices, loading, report, reply, tab } = component.data;
+    this.editor.update(editor);
+    if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
+    if (undo !== this.undone) fill(this.undo, undo && [el("span", {}, undo), button("Undo", () => this.act({ type: "undo" }))]);
+    this.undone = undo;
+    fill(
+      this.notices,
+      notices.map(({ message, actions }) =>
+        callout("error", "Problem", message, actions.map(({ label, action }) => button(label, () => this.act(action))), { "data-problem": "" }),
+      ),
+      loading && el("p.tv-loading", {}, loading),
+    );
+    // While another checkpoint loads, the last results stay, dimmed, so that the page does not jump.
+    this.stage.node.inert = Boolean(loading);
+    if (!loading) this.stage.show((context) => report && reportView(context, report));
+    if (reply && reply.id !== lastReply) {
+      lastReply = reply.id;
+      if (reply.file) saveFile(reply.file);
+      else this.share.answer(reply);
+    }
+  }
+}
+
+export function render(component) {
+  if (!apps.has(component.parentElement)) apps.set(component.parentElement, new App(component));
+  apps.get(component.parentElement).update(component);
+}

@@ -1,0 +1,53 @@
+// "What the model receives": the grid or the mask, with its controls and its legend.
+import { choice, el, heading, toggle } from "./dom.js";
+import { gridView } from "./grid-view.js";
+import { maskView } from "./mask-view.js";
+
+const LAYOUTS = { text: "By text", ids: "input_ids", mask: "attention_mask" };
+
+export function batchSection(context, findings) {
+  const { model, state, change } = context;
+  const [{ types, labels, ids }] = model.rows;
+  const showsTypes = Boolean(types) && (state.types ?? model.rows.some((row) => row.types.some(Boolean)));
+  const fields = ["tokens", "input_ids", "attention_mask", showsTypes && "token_type_ids", state.special && "special_tokens_mask", labels && "labels"];
+  const marks = (field) =>
+    findings
+      .filter(({ severity }) => severity !== "note")
+      .map(({ cells, severity }) => ({ cells, field, look: `tv-mark-${severity}` }));
+  const views = {
+    text: () => gridView(context, fields.filter(Boolean), marks("tokens")),
+    ids: () => gridView(context, ["coloured_ids"], marks("coloured_ids")),
+    mask: () => maskView(context),
+  };
+  const toggles = state.layout === "text" && [
+    types && toggle("token_type_ids", showsTypes, (on) => change({ types: on }), "0 for the first text of a pair, 1 for the second."),
+    toggle("special_tokens_mask", state.special, (special) => change({ special }), "1 where the tokenizer added the token, padding too."),
+    toggle("raw tokens", model.raw, (raw) => change({ raw }), "Show tokens as the vocabulary spells them, with Ġ, ▁ and ##."),
+  ];
+  return el(
+    "section.tv-section",
+    {},
+    heading("What the model receives", model.shape, choice("Layout", LAYOUTS, state.layout, (layout) => change({ layout }))),
+    model.standIn && el("p.tv-stand-in", {}, model.standIn),
+    // The grid draws only what is in sight, so this is what a screen reader or a page search can rely on.
+    el("p.tv-offscreen", {}, `input_ids of ${model.rows[0].label}: ${ids.slice(0, 64).join(" ")}`),
+    views[state.layout](),
+    el("div.tv-bar", {}, el("span.tv-quiet.tv-grow", {}, legend(model)), toggles),
+  );
+}
+
+/** One line that explains the marks which are in this batch. */
+export function legend(model) {
+  const pieces = Object.entries(model.pieces);
+  const uses = (sign) => pieces.some(([id, [token]]) => token !== sign && model.name(Number(id)).startsWith(sign));
+  const continues = model.raw ? model.prefix : "…";
+  return [
+    "mask 1: read, 0: ignored",
+    model.prefix && uses(continues) && `${continues} continues a word`,
+    ...["·", "Ġ", "▁"].map((sign) => uses(sign) && `${sign} is a space`),
+    !model.raw && pieces.some(([id]) => model.isBytes(id)) && "hex pairs are bytes of a character",
+    model.rows[0].labels && "label -100: not learned",
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}

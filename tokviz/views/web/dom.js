@@ -1,0 +1,92 @@
+// Building elements. Strings always become text nodes, so nothing that a user typed is ever parsed as markup.
+
+const SVG_TAGS = new Set(["svg", "rect", "text", "path", "g"]);
+
+/**
+ * @param {string} name A tag with classes, as in "span.tv-token".
+ * @param {Record<string, any>} [attributes] Those named "on…" are listeners; null and false are left out.
+ * @param {...any} children Nodes, strings, or lists of them; null and false are left out.
+ */
+export function el(name, attributes = {}, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const node = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  if (classes.length) node.setAttribute("class", classes.join(" "));
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
+    else if (value != null && value !== false) node.setAttribute(key, value);
+  }
+  fill(node, ...children);
+  return node;
+}
+
+/** Replace the children of `node`, taking them as `el` does. */
+export function fill(node, ...children) {
+  const fragment = document.createDocumentFragment();
+  for (const child of children.flat(4)) if (child != null && child !== false) fragment.append(child);
+  node.replaceChildren(fragment);
+}
+
+/** `data-name` lets a redraw give the focus back to the same control. */
+export function button(label, onclick, attributes = {}, look = "tv-button") {
+  return el(`button.${look}`, { type: "button", "data-name": label, onclick, ...attributes }, label);
+}
+
+/** One of several: `options` maps each value to its label. */
+export function choice(name, options, chosen, choose, look = "tv-choice") {
+  const buttons = Object.entries(options).map(([value, label]) =>
+    button(label, () => choose(value), { "aria-pressed": String(value === chosen), "data-name": name + value }, "tv-option"),
+  );
+  return el(`div.${look}`, { role: "group", "aria-label": name }, buttons);
+}
+
+export function toggle(label, checked, set, title) {
+  const box = el("input", { type: "checkbox", checked, "data-name": label, onchange: () => set(box.checked) });
+  return el("label.tv-toggle", { title }, box, label);
+}
+
+export function heading(title, note, ...controls) {
+  return el(
+    "div.tv-heading",
+    {},
+    el("div.tv-title", { role: "heading", "aria-level": 2 }, title),
+    el("span.tv-quiet.tv-grow", {}, note),
+    controls,
+  );
+}
+
+export function copyButton(getText, label = "Copy") {
+  const node = button(label, async () => {
+    try {
+      await navigator.clipboard.writeText(getText());
+      node.textContent = "Copied";
+    } catch {
+      // Browsers keep the clipboard from pages that are served over plain HTTP.
+      node.textContent = "Select it and press Ctrl+C";
+    }
+    setTimeout(() => (node.textContent = label), 2000);
+  });
+  return node;
+}
+
+export function codeBlock(code) {
+  return el("div.tv-code", {}, el("pre", { tabindex: 0 }, code), copyButton(() => code));
+}
+
+const NUMBERS = new Intl.NumberFormat("en-US");
+export const number = (value) => NUMBERS.format(value);
+
+/** Whole numbers from `start` up to `stop`. */
+export const range = (start, stop) => Array.from({ length: Math.max(stop - start, 0) }, (_, step) => start + step);
+
+/** The last index of the sorted `values` whose value is at most `target`, or 0. */
+export function floorIndex(values, target) {
+  let [low, high] = [0, values.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (values[middle] <= target) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

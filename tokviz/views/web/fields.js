@@ -1,0 +1,39 @@
+// Controls that the editors and the toolbar share.
+import { button, el } from "./dom.js";
+
+/** A text area that reports every finished keystroke, and waits while an input method is composing. */
+export function textField(label, value, changed, placeholder = "") {
+  const fit = () => (area.rows = Math.min(area.value.split("\n", 9).length, 8));
+  const report = (event) => {
+    fit();
+    if (!event.isComposing) changed(area.value);
+  };
+  const attributes = { "aria-label": label, placeholder, dir: "auto", spellcheck: "false", autocomplete: "off", autocapitalize: "off" };
+  const area = el("textarea.tv-field", { ...attributes, oninput: report, oncompositionend: report });
+  area.value = value;
+  fit();
+  return area;
+}
+
+export function removeButton(label, remove) {
+  return button("×", remove, { "aria-label": `Remove ${label}`, title: `Remove ${label}` }, "tv-remove");
+}
+
+/** A button that opens a panel under itself. The browser closes it on Escape or a click elsewhere. */
+export function menu(label, content, opened) {
+  const panel = el("div.tv-menu", { popover: "auto" }, content);
+  const trigger = button(label, () => {}, { "aria-haspopup": "true" }, "tv-button.tv-opens");
+  trigger.popoverTargetElement = panel;
+  panel.addEventListener("beforetoggle", ({ newState }) => {
+    if (newState !== "open") return;
+    const { bottom, right } = trigger.getBoundingClientRect();
+    const fromRight = Math.max(Math.min(innerWidth - right, innerWidth - 400), 8);
+    panel.style.cssText = `top:${bottom + 4}px;right:${fromRight}px;max-height:${innerHeight - bottom - 16}px`;
+    opened?.();
+  });
+  return Object.assign(el("span", {}, trigger, panel), { panel, close: () => panel.hidePopover() });
+}
+
+export function menuItem(title, note, onclick) {
+  return el("button.tv-item", { type: "button", onclick }, el("span", {}, title), el("span.tv-quiet", {}, note));
+}

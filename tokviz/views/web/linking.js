@@ -1,0 +1,93 @@
+// Hovering or focusing a token lights it up in every view. Nothing here talks to the server.
+import { el } from "./dom.js";
+
+const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], Home: [0, -1e9], End: [0, 1e9] };
+
+export class Linker {
+  /** @param {HTMLElement} root @param {import("./model.js").Model} model */
+  constructor(root, model) {
+    this.root = root;
+    this.model = model;
+    this.key = null;
+    this.cursor = null;
+    this.followers = [];
+    this.status = el("span.tv-status", { "aria-live": "polite" });
+    root.addEventListener("pointermove", ({ target }) => {
+      if (!target.closest("svg")) this.light(keyOf(target) ?? this.focusedKey(), viewOf(target));
+    });
+    root.addEventListener("pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
+    root.addEventListener("pointerdown", () => (this.cursor = this.key));
+  }
+
+  focusedKey() {
+    return this.root.contains(document.activeElement) && document.activeElement.matches("[data-view]") ? this.cursor : null;
+  }
+
+  /** Have `reveal(key)` called whenever another view lights a token, or the keyboard does. */
+  follow(view, reveal) {
+    this.followers.push([view, reveal]);
+  }
+
+  light(key, from) {
+    if (key === this.key) return;
+    this.key = key;
+    if (key) for (const [view, reveal] of this.followers) if (view !== from) reveal(key);
+    this.status.textContent = key ? this.model.describe(key) : "";
+    this.paint();
+  }
+
+  /** Views call this after drawing more of themselves. */
+  paint() {
+    for (const node of this.root.querySelectorAll(".tv-lit")) node.classList.remove("tv-lit");
+    if (this.key) for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`)) node.classList.add("tv-lit");
+  }
+
+  /**
+   * Make a view one tab stop whose arrow keys walk its tokens.
+   * @param {"sources" | "rows"} over What the view lays out.
+   * @param {boolean} [vertical] Whether down, rather than right, is the next token.
+   */
+  walk(view, label, over, vertical = false) {
+    const { model } = this;
+    const lines = model[over];
+    const keyAt = ([line, index]) => (over === "rows" ? model.cell(line, index) : model.token(line, index)).key;
+    const placeOf = (key) => {
+      if (!key) return null;
+      if (over === "rows") return model.places(key)[0];
+      return key[0] === "t" ? key.slice(1).split(".").map(Number) : null;
+    };
+    let place = null;
+    const go = (to) => {
+      place = to;
+      this.cursor = keyAt(to);
+      this.light(this.cursor, null);
+    };
+    const settle = () => {
+      if (place && keyAt(place) === this.cursor) return;
+      const first = lines.findIndex((line) => line.ids.length);
+      place = placeOf(this.cursor) ?? (first < 0 ? null : [first, 0]);
+    };
+    view.tabIndex = 0;
+    view.setAttribute("role", "group");
+    view.setAttribute("aria-label", `${label}. The arrow keys move from token to token.`);
+    view.addEventListener("focus", () => {
+      if (!view.matches(":focus-visible")) return;
+      settle();
+      if (place) go(place);
+    });
+    view.addEventListener("blur", () => this.light(null));
+    view.addEventListener("keydown", (event) => {
+      if (!STEPS[event.key] || event.target !== view) return;
+      settle();
+      if (!place) return;
+      event.preventDefault();
+      const [down, right] = vertical && event.key.startsWith("Arrow") ? STEPS[event.key].toReversed() : STEPS[event.key];
+      let line = place[0] + down;
+      while (down && lines[line]?.ids.length === 0) line += down;
+      if (lines[line]) go([line, Math.max(0, Math.min(place[1] + right, lines[line].ids.length - 1))]);
+    });
+  }
+}
+
+const keyOf = (node) => node.closest("[data-k]")?.dataset.k.split(" ")[0];
+const viewOf = (node) => node?.closest("[data-view]");

@@ -1,0 +1,44 @@
+// A whole report: the split text, the findings, the batch, and the tabs under it.
+import { batchSection } from "./batch-section.js";
+import { decodedView } from "./decoded-view.js";
+import { button, choice, codeBlock, el, fill, heading } from "./dom.js";
+import { findingsView } from "./findings-view.js";
+import { Linker } from "./linking.js";
+import { Model } from "./model.js";
+import { tableView } from "./table-view.js";
+import { textView } from "./text-view.js";
+
+const TABS = { table: "Token table", decoded: "Decoded", python: "Python" };
+
+/** @param {any} [afterFindings] Nodes to put under the findings. */
+export function reportView(outer, report, afterFindings) {
+  const findings = el("div.tv-findings", {}, findingsView(outer, report.findings), afterFindings);
+  if (!report.batch) return findings;
+  const root = el("div.tv-report");
+  const model = new Model(report.batch, outer.state.raw);
+  const context = { ...outer, model, linker: new Linker(root, model) };
+  fill(
+    root,
+    el("section.tv-section", {}, heading("Your text, as it was split", context.linker.status), textView(context)),
+    findings,
+    batchSection(context, report.findings),
+    tabs(context, report),
+  );
+  return root;
+}
+
+function tabs(context, report) {
+  const { state, change, act } = context;
+  const views = {
+    table: () => tableView(context),
+    decoded: () => report.decoded && decodedView(context, report.decoded),
+    python: () => report.python && codeBlock(report.python),
+  };
+  const download = act && state.tab === "table" && button("Download CSV", () => act({ type: "export", what: "csv" }), {}, "tv-link");
+  return el(
+    "section.tv-section.tv-details",
+    {},
+    el("div.tv-tab-bar", {}, choice("Details", TABS, state.tab, (tab) => change({ tab }), "tv-tabs"), download),
+    views[state.tab]() ?? el("p.tv-quiet", {}, "Working…"),
+  );
+}

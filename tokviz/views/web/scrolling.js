@@ -1,0 +1,29 @@
+// A scrolling view that draws only what is in sight, and keeps its place across redraws.
+import { el } from "./dom.js";
+
+/**
+ * @param {string} name
+ * @param {{state: object, mounted: Function[], width: number}} context
+ * @param {(left: number, top: number) => void} [draw]
+ */
+export function scroller(name, context, content, draw) {
+  const view = el("div.tv-scroller", { "data-view": name, "data-name": name }, content);
+  const { scroll } = context.state;
+  let drawn = scroll[name] ?? [0, 0];
+  const update = () => {
+    const now = [view.scrollLeft, view.scrollTop];
+    scroll[name] = now;
+    if (now[0] !== drawn[0] || now[1] !== drawn[1]) draw?.(...(drawn = now));
+  };
+  draw?.(...drawn);
+  view.addEventListener("scroll", update, { passive: true });
+  // Setting a scroll position forces a layout, so an unscrolled view leaves it alone.
+  if (drawn[0] || drawn[1]) context.mounted.push(() => (view.scrollTo(...drawn), update()));
+  /** Scroll the view, and never the page, until the box is in sight. */
+  view.reveal = ({ left, top, width = 0, height = 0, margin = 0, headroom = 0 }) => {
+    if (left != null) view.scrollLeft = Math.max(Math.min(view.scrollLeft, left - margin), left + width - view.clientWidth);
+    if (top != null) view.scrollTop = Math.max(Math.min(view.scrollTop, top - headroom), top + height - view.clientHeight);
+    update();
+  };
+  return view;
+}

@@ -1,0 +1,59 @@
+// A part of the page that is redrawn whole, keeping the reader's choices, scroll positions and focus.
+import { el, fill } from "./dom.js";
+
+export const freshState = () => ({
+  layout: "text",
+  tab: "table",
+  raw: null,
+  types: null,
+  special: false,
+  skipSpecial: false,
+  cleanUp: null,
+  advice: null,
+  unfolded: new Set(),
+  scroll: {},
+});
+
+export class Stage {
+  /**
+   * @param {object} state What the reader has chosen.
+   * @param {{act?: (action: object) => void, onChange?: (changes: object) => void}} [host] The app, where there is one.
+   */
+  constructor(state, host = {}) {
+    this.node = el("div.tv-stage");
+    this.state = state;
+    this.host = host;
+    this.width = 0;
+    new ResizeObserver(([{ contentRect }]) => {
+      if (!contentRect.width || Math.abs(contentRect.width - this.width) < 20) return;
+      this.width = contentRect.width;
+      requestAnimationFrame(() => this.redraw());
+    }).observe(this.node);
+  }
+
+  /** @param {(context: object) => any} build Makes the nodes. */
+  show(build) {
+    this.build = build;
+    this.redraw();
+  }
+
+  redraw() {
+    if (!this.build) return;
+    this.width ||= this.node.clientWidth;
+    const focused = this.node.contains(document.activeElement) ? document.activeElement.dataset.name : null;
+    const context = {
+      state: this.state,
+      width: this.width || innerWidth,
+      act: this.host.act,
+      mounted: [],
+      change: (changes) => {
+        Object.assign(this.state, changes);
+        this.host.onChange?.(changes);
+        this.redraw();
+      },
+    };
+    fill(this.node, this.build(context));
+    for (const callback of context.mounted) callback();
+    if (focused) this.node.querySelector(`[data-name="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  }
+}

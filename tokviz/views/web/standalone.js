@@ -1,0 +1,13 @@
+// The entry of an exported file or a notebook cell.
+import { el, fill, heading } from "./dom.js";
+import { reportView } from "./report-view.js";
+import { Stage, freshState } from "./stage.js";
+
+const { name, about, report } = JSON.parse(document.getElementById("data").textContent);
+const stage = new Stage(freshState());
+fill(document.getElementById("views"), el("header", {}, heading(name, about)), stage.node);
+stage.show((context) => reportView(context, report));
+
+// In a notebook, the frame grows to fit.
+const frame = window.frameElement;
+if (frame) new ResizeObserver(() => (frame.style.height = `${document.body.offsetHeight + 4}px`)).observe(document.body);

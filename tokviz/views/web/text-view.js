@@ -1,0 +1,142 @@
+// The original texts, with each token's characters highlighted.
+import { el, fill, floorIndex, range } from "./dom.js";
+import { glyphs } from "./glyphs.js";
+import { scroller } from "./scrolling.js";
+
+const BLOCK = 400;
+const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Script=Thaana}\p{Script=Nko}]/u;
+const GRAPHEMES = new Intl.Segmenter("en", { granularity: "grapheme" });
+
+export function textView(context) {
+  const { model, linker } = context;
+  const pending = new Map();
+  let budget = BLOCK;
+  const blocksOf = model.sources.map((_, source) => blockStarts(model, source));
+  const lines = model.sources.map(({ label, ids, counts }, source) => {
+    const starts = blocksOf[source];
+    const blocks = starts.map((first, number) => {
+      const stop = starts[number + 1] ?? ids.length;
+      const block = el("div.tv-block", { dir: "auto" });
+      const tail = stop === ids.length && el("bdi.tv-counts", {}, counts);
+      const draw = () => fill(block, tokenNodes(model, source, first, stop), tail);
+      if (budget > 0) draw();
+      else {
+        block.style.minHeight = `${Math.ceil(((stop - first) * 42) / context.width) * 30}px`;
+        pending.set(block, draw);
+      }
+      budget -= stop - first + 20;
+      return block;
+    });
+    return el("div.tv-text", {}, el("span.tv-number", {}, label.split(" ").at(-1)), el("div.tv-blocks", {}, blocks));
+  });
+  const view = scroller("texts", context, lines);
+  const show = (block) => {
+    pending.get(block)?.();
+    pending.delete(block);
+    block.style.minHeight = "";
+  };
+  if (pending.size) {
+    const watcher = new IntersectionObserver(
+      (entries) => {
+        for (const { isIntersecting, target } of entries) if (isIntersecting) show(target);
+        linker.paint();
+      },
+      { root: view, rootMargin: "200px" },
+    );
+    for (const block of pending.keys()) watcher.observe(block);
+  }
+  linker.walk(view, "Your text, as it was split", "sources");
+  linker.follow(view, (key) => {
+    const { source, index } = model.find(key);
+    if (source == null) return;
+    const block = lines[source].lastChild.children[floorIndex(blocksOf[source], index)];
+    show(block);
+    const box = block.querySelector(`[data-k~="${key}"]`)?.getBoundingClientRect();
+    if (box) view.reveal({ top: box.top - view.getBoundingClientRect().top + view.scrollTop - 4, height: box.height + 8 });
+  });
+  return view;
+}
+
+/** The first token of each block. A block ends a line, so it ends at a line break or a space where one is near. */
+function blockStarts(model, source) {
+  const { ids, spans } = model.sources[source];
+  const starts = [0];
+  if (!spans || ids.length < 1.5 * BLOCK) return starts;
+  const letters = model.letters(source);
+  const isClean = (index) => spans[2 * index] >= spans[2 * index - 1];
+  const wishes = [
+    (index) => letters[spans[2 * index] - 1] === "\n",
+    (index) => letters[spans[2 * index] - 1] === " " || letters[spans[2 * index]] === " ",
+    () => true,
+  ];
+  while (starts.at(-1) + 1.5 * BLOCK <= ids.length) {
+    const near = range(starts.at(-1) + BLOCK, starts.at(-1) + 1.4 * BLOCK).filter(isClean);
+    starts.push(wishes.map((wish) => near.find(wish)).find(Boolean) ?? starts.at(-1) + BLOCK);
+  }
+  return starts;
+}
+
+function tokenNodes(model, source, first, stop) {
+  const { ids, spans, text } = model.sources[source];
+  if (!text) return el("span.tv-quiet", {}, "(empty)");
+  if (!spans) return glyphs(text, model.dropped);
+  const start = (index) => spans[2 * index];
+  const end = (index) => spans[2 * index + 1];
+  const last = stop < ids.length ? start(stop) : model.letters(source).length;
+  let reached = first ? start(first) : 0;
+  const inside = insideGraphemes(model.slice(source, reached, last), reached);
+  const nodes = [];
+  const advance = (to) => glyphs(model.slice(source, reached, (reached = Math.max(reached, to))), model.dropped);
+  for (let index = first; index < stop; ) {
+    const tokens = [model.token(source, index)];
+    const gap = advance(start(index));
+    nodes.push(tokens[0].look === "tv-cut" ? el("span.tv-cut", {}, gap) : gap);
+    // A lone "▁" borrows its neighbour's span, and RoBERTa trims the span of a space to nothing.
+    const borrows = index + 1 < stop && start(index + 1) < end(index) && model.isBlank(ids[index]);
+    if (borrows || end(index) <= reached) {
+      nodes.push(el(`span.tv-token.tv-marker.${tokens[0].look}`, { "data-k": tokens[0].key }));
+      index += 1;
+      continue;
+    }
+    let to = end(index++);
+    for (;;) {
+      while (inside.has(to)) to += 1;
+      if (index >= stop || start(index) >= to) break;
+      tokens.push(model.token(source, index));
+      to = Math.max(to, end(index++));
+    }
+    const characters = model.slice(source, reached, to);
+    nodes.push(cluster(model, tokens, characters, advance(to)));
+  }
+  return [...nodes, advance(last)];
+}
+
+/** The offsets that fall inside what a reader sees as one character. */
+function insideGraphemes(text, offset) {
+  const inside = new Set();
+  if (!/[^\0-\u02ff]/.test(text)) return inside;
+  for (const { segment } of GRAPHEMES.segment(text)) {
+    const size = Array.from(segment).length;
+    if (segment !== "\r\n") for (let step = 1; step < size; step++) inside.add(offset + step);
+    offset += size;
+  }
+  return inside;
+}
+
+/** Characters with the one token that covers them, or over the several that share them. */
+function cluster(model, tokens, characters, nodes) {
+  const keys = tokens.map(({ key }) => key).join(" ");
+  if (tokens.length === 1) return el(`span.tv-token.${tokens[0].look}`, { "data-k": keys }, nodes);
+  // Joined scripts lose their shaping in a box, so these stay in the line and the grid shows their bytes.
+  if (RIGHT_TO_LEFT.test(characters)) return el(`span.tv-token.tv-shared.${tokens[0].look}`, { "data-k": keys }, nodes);
+  const chips = tokens.map(({ key, id, look }) =>
+    el(`span.tv-chip.${look}`, { "data-k": key }, model.isBytes(id) ? model.pieces[id][1] : model.name(id)),
+  );
+  const isCut = tokens.every(({ look }) => look === "tv-cut");
+  return el(
+    "span.tv-stack",
+    {},
+    el(`span.tv-character${isCut ? ".tv-cut" : ""}`, { "data-k": keys }, nodes),
+    el("span.tv-chips", { dir: "ltr" }, chips),
+  );
+}
