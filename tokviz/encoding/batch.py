@@ -31,10 +31,16 @@ class Source:
     spans: list[Span] | None
     # How many characters at the end are an appended EOS rather than the user's.
     appended: int = 0
+    # The tokens whose spans point at the wrong characters.
+    misaligned: tuple[int, ...] = ()
 
     def excerpt(self, first: int, stop: int) -> str:
         """The characters under tokens `first` to `stop`; empty without offsets."""
         return self.text[self.spans[first][0] : self.spans[stop - 1][1]] if self.spans else ""
+
+    def trusted_excerpt(self, first: int, stop: int) -> str:
+        """What a finding may quote: empty too where the offsets are known to be off."""
+        return "" if self.misaligned else self.excerpt(first, stop).strip()
 
 
 @dataclass(frozen=True)

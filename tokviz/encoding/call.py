@@ -7,6 +7,7 @@ from typing import Any
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
+from tokviz.encoding.erased import check_offsets, vanishing_characters
 from tokviz.encoding.labels import label_rule, make_labels
 from tokviz.encoding.plan import (
     Refusal,
@@ -18,7 +19,6 @@ from tokviz.encoding.plan import (
 )
 from tokviz.encoding.runs import find_runs
 from tokviz.encoding.sources import read_sources
-from tokviz.encoding.vanishing import vanishing_characters
 from tokviz.errors import first_line
 
 _UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "return_overflowing_tokens": None}
@@ -49,6 +49,7 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
     if rule := label_rule(case, checkpoint):
         rows = [replace(row, labels=make_labels(row, rule, checkpoint)) for row in rows]
     vanishing = vanishing_characters((source.text for source in sources), checkpoint)
+    sources = tuple(check_offsets(source, vanishing, checkpoint) for source in sources)
     return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal)
 
 
@@ -67,7 +68,8 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source]) -> list
     with checkpoint.borrow(case.truncation_side) as tokenizer:
         output = tokenizer(*inputs, **arguments, verbose=False)
     plan = make_plan(case, facts)
-    rows = []
+    rows: list[Row] = []
+    window = 0
     for number, sample in enumerate(output.get("overflow_to_sample_mapping", range(len(inputs[0])))):
         row = Row(
             sample=sample,
@@ -79,6 +81,7 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source]) -> list
             word_ids=output.word_ids(number) if facts.has_offsets else None,
             token_type_ids=output["token_type_ids"][number] if "token_type_ids" in output else None,
         )
+        window = window + 1 if rows and rows[-1].sample == sample else 0
         first = sample * per_sample
-        rows.append(replace(row, runs=find_runs(row, sources[first : first + per_sample], first, plan)))
+        rows.append(replace(row, runs=find_runs(row, window, sources[first : first + per_sample], first, plan)))
     return rows

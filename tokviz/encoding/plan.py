@@ -148,7 +148,7 @@ def check_size(plan: Plan, lengths: Lengths) -> None:
         kept = shares(plan, whole)
         windows = 1
         for share, length in zip(kept, whole, strict=True):
-            windows *= _window_count(length, share, plan.stride)
+            windows *= window_count(length, share, plan.stride)
         if windows > 1:
             built += windows * (plan.max_length or 0)
         rows += windows if plan.windows else 1
@@ -171,7 +171,7 @@ def round_up(length: int, multiple: int | None) -> int:
     return -(-length // multiple) * multiple if multiple else length
 
 
-def _window_count(length: int, share: int, stride: int) -> int:
+def window_count(length: int, share: int, stride: int) -> int:
     if share >= length:
         return 1
     return 2 if share <= stride else 1 - (share - length) // (share - stride)

@@ -1,21 +1,18 @@
 """Rules about characters that get lost on the way to tokens, and offsets that point beside them."""
 
 import unicodedata
-from collections.abc import Callable, Collection
-from functools import cache
+from collections.abc import Collection
 from typing import Any
 
 import regex
 
 from tokviz.case import INPUT_KEYS
-from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Source
+from tokviz.encoding.erased import PLAIN_SPACE
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.wording import character_name, listing, quote, sentence_case
 
 _WHITESPACE = regex.compile(r"\p{White_Space}")
-_GAPS = regex.compile(r"[\p{White_Space}▁]+")
-_GRAPHEME = regex.compile(r"\X")
 
 
 def dropped_characters(batch: Batch) -> list[str]:
@@ -63,21 +60,13 @@ def _tokens_after(source: Source, characters: Collection[str]) -> list[int]:
 
 
 def offsets_misaligned(batch: Batch) -> Finding | None:
-    """The library loses count where it erases a character, so only texts with such a character are checked."""
-    erased = [character for character in sorted(batch.vanishing) if character not in " \n\t\r"]
-    if not erased or not batch.checkpoint.facts.has_offsets:
-        return None
-    normalize = cache(batch.checkpoint.normalize)
-    hits = {
-        number: tokens
-        for number, source in enumerate(batch.sources)
-        if any(character in source.text for character in erased) and (tokens := _misaligned(source, batch, normalize))
-    }
+    hits = {number: source.misaligned for number, source in enumerate(batch.sources) if source.misaligned}
     if not hits:
         return None
     number, (token, *_) = next(iter(hits.items()))
     source = batch.sources[number]
-    culprits = [character for character in dropped_characters(batch) if character != "\n"] or erased
+    culprits = [character for character in dropped_characters(batch) if character != "\n"]
+    culprits = culprits or sorted(batch.vanishing - PLAIN_SPACE)
     named = listing(character_name(character) for character in culprits)
     return Finding(
         "offsets-misaligned",
@@ -89,24 +78,6 @@ def offsets_misaligned(batch: Batch) -> Finding | None:
         merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
         (_strip(batch, culprits),),
     )
-
-
-def _misaligned(source: Source, batch: Batch, normalize: Callable[[str], str]) -> list[int]:
-    """The tokens whose text is not in the characters that their span covers, once those are normalized."""
-    facts = batch.checkpoint.facts
-    piece = pieces(batch.checkpoint, source.ids)
-    wrong = []
-    for token, (id, (start, end)) in enumerate(zip(source.ids, source.spans or (), strict=True)):
-        if piece[id].is_bytes or id in facts.specials or id in facts.added:
-            continue
-        # A composed character keeps only the span of its first part.
-        grapheme = _GRAPHEME.match(source.text, max(end - 1, start))
-        covered = normalize(source.text[start : grapheme.end() if grapheme else end])
-        kept = "".join(character for character in covered if character not in batch.vanishing)
-        text = _GAPS.sub("", piece[id].text)
-        if text not in _GAPS.sub("", covered) and text not in kept:
-            wrong.append(token)
-    return wrong
 
 
 def _strip(batch: Batch, characters: list[str]) -> Fix:

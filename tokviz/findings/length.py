@@ -18,7 +18,7 @@ def text_truncated(batch: Batch) -> Finding | None:
     loss = f"its {end} {count(lost[worst], 'token') if lost[worst] > 1 else 'token'}"
     if lost[worst] == len(source.ids):
         loss = "all of its tokens"
-    excerpt = source.excerpt(first, stop).strip()
+    excerpt = source.trusted_excerpt(first, stop)
     detail = f"{quote(excerpt)} " if excerpt else ""
     detail += f"The model never sees {'them' if lost[worst] > 1 else 'it'}."
     if len(cuts) > 1:

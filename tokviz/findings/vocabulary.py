@@ -31,7 +31,7 @@ def unknown_tokens(batch: Batch) -> Finding | None:
     }
     if not hits:
         return None
-    words = [batch.sources[n].excerpt(token, token + 1).strip() for n, tokens in hits.items() for token in tokens]
+    words = [batch.sources[n].trusted_excerpt(token, token + 1) for n, tokens in hits.items() for token in tokens]
     suspects = "".join(words) or "".join(batch.sources[number].text for number in hits)
     characters = _unknown_characters(batch, suspects)
     if characters:
@@ -134,6 +134,6 @@ def _kept(batch: Batch, number: int, ids: Collection[int]) -> Iterator[int]:
 
 def _spells(source: Source, token: int, spelling: str) -> bool:
     """Whether the token stands for its own spelling, rather than for other text."""
-    if source.spans is None:
+    if source.spans is None or source.misaligned:
         return source.text.count(spelling) >= source.ids.count(source.ids[token])
     return source.excerpt(token, token + 1).strip().lower() == spelling.strip().lower()

@@ -18,7 +18,7 @@ class App {
     this.editor = new Editor((draft) => this.component.setStateValue("draft", draft));
     this.stage = new Stage(state, { act, onChange: ({ tab }) => tab && act({ type: "tab", tab }) });
     this.share = shareMenu(act);
-    this.undo = el("span.tv-undo.tv-grow", { role: "status" });
+    this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
     const toolbar = el("div.tv-bar", {}, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
     const corner = el("div.tv-corner", {}, this.share, exportMenu(act));

@@ -44,7 +44,7 @@ export function legend(model) {
   return [
     "mask 1: read, 0: ignored",
     model.prefix && uses(continues) && `${continues} continues a word`,
-    ...["·", "Ġ", "▁"].map((sign) => uses(sign) && `${sign} is a space`),
+    ...["·", "Ġ", "▁"].map((sign) => uses(sign) && `“${sign}” is a space`),
     !model.raw && pieces.some(([id]) => model.isBytes(id)) && "hex pairs are bytes of a character",
     model.rows[0].labels && "label -100: not learned",
   ]

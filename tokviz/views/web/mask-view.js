@@ -23,7 +23,7 @@ export function maskView(context) {
   ]);
   const picture = el(
     "svg.tv-picture",
-    { width: x(width) + RIGHT, height: y(rows.length), role: "img", "aria-label": `attention_mask, ${model.shape}` },
+    { width: x(width) + RIGHT, height: y(rows.length) + 6, role: "img", "aria-label": `attention_mask, ${model.shape}` },
     ticks(width, across).map((at) => el("text.tv-axis", { x: x(at + 0.5), y: TOP / 2, "text-anchor": "middle" }, String(at))),
     nodes,
     across >= 5 && el("path.tv-rules", { d: range(1, width).map((at) => `M${x(at)} ${TOP}V${y(rows.length)}`).join("") }),

@@ -35,10 +35,18 @@ export function textView(context) {
     pending.delete(block);
     block.style.minHeight = "";
   };
+  // Filling a block moves those after it, so the token that another view asked for is brought back into sight.
+  let wanted = null;
+  const reveal = () => {
+    const box = wanted && view.querySelector(`[data-k~="${wanted}"]`)?.getBoundingClientRect();
+    if (box) view.reveal({ top: box.top - view.getBoundingClientRect().top + view.scrollTop - 4, height: box.height + 8 });
+  };
+  view.addEventListener("pointerenter", () => (wanted = null));
   if (pending.size) {
     const watcher = new IntersectionObserver(
       (entries) => {
         for (const { isIntersecting, target } of entries) if (isIntersecting) show(target);
+        reveal();
         linker.paint();
       },
       { root: view, rootMargin: "200px" },
@@ -49,10 +57,9 @@ export function textView(context) {
   linker.follow(view, (key) => {
     const { source, index } = model.find(key);
     if (source == null) return;
-    const block = lines[source].lastChild.children[floorIndex(blocksOf[source], index)];
-    show(block);
-    const box = block.querySelector(`[data-k~="${key}"]`)?.getBoundingClientRect();
-    if (box) view.reveal({ top: box.top - view.getBoundingClientRect().top + view.scrollTop - 4, height: box.height + 8 });
+    show(lines[source].lastChild.children[floorIndex(blocksOf[source], index)]);
+    wanted = key;
+    reveal();
   });
   return view;
 }

@@ -1,5 +1,5 @@
 // A list of texts to add to, remove from and paste into.
-import { button, el, number } from "./dom.js";
+import { button, el, fill, number } from "./dom.js";
 import { menu, removeButton, textField } from "./fields.js";
 
 // More fields than this would freeze the page. The server names the limit.
@@ -46,9 +46,9 @@ function pasteMenu(take) {
     node.close();
     take(linesOf(area.value), keep);
   };
-  const node = menu("Paste lines", [
-    area,
-    el("div.tv-bar", {}, button("Replace the texts", finish(false), {}, "tv-button.tv-primary"), button("Add to them", finish(true))),
-  ]);
+  const buttons = [button("Replace the texts", finish(false), {}, "tv-button.tv-primary"), button("Add to them", finish(true))];
+  // The area joins the page only while it is open, so that text 1 is the page's first text area.
+  const node = menu("Paste lines", [], () => fill(node.panel, area, el("div.tv-bar", {}, buttons)));
+  node.panel.addEventListener("toggle", ({ newState }) => newState === "closed" && area.remove());
   return node;
 }

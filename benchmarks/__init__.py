@@ -1,0 +1,1 @@
+"""Speed, always as a ratio of two things that are measured in one run."""

@@ -1,0 +1,50 @@
+"""`python run.py bench`: print each ratio beside its target, and exit with 1 if one is missed."""
+
+import sys
+from urllib.parse import quote
+
+from benchmarks.keystrokes import TEXT, Typist, medians
+from tests.driving import ROOT, find_browser, open_browser, serving, streamlit_command
+from tokviz.case import Case
+from tokviz.links import to_link
+
+BERT = "google-bert/bert-base-uncased"
+# What is timed, what it is held against, and the most that the ratio may be.
+TARGETS = [("Explore", "five-line app", 2.5)]
+
+
+def measure() -> dict[str, float]:
+    # Both servers start in the project's folder, so the five-line app has the same tuned Streamlit settings.
+    five_lines = streamlit_command(ROOT / "benchmarks" / "five_lines.py")
+    with serving() as (app, _), serving(five_lines) as (plain, _), open_browser() as browser:
+
+        def typist(url: str, field: str = ".tv-editor textarea", results: str = ".tv-stage .tv-section") -> Typist:
+            page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
+            page.goto(url)
+            return Typist(page, field, results)
+
+        def link(path: str = "", **keys: object) -> str:
+            return to_link(Case.from_dict(keys), app + path)
+
+        return medians(
+            {
+                "five-line app": typist(f"{plain}?text={quote(TEXT)}", "input", '[data-testid="stText"]'),
+                "Explore": typist(link(checkpoint=BERT, texts=[TEXT])),
+            }
+        )
+
+
+def main() -> int:
+    if not find_browser():
+        sys.exit("The benchmarks need Chromium or Chrome on PATH.")
+    times = measure()
+    print("Keystroke to paint, 50 tokens, median of 60 keys")
+    missed = False
+    for name, against, target in TARGETS:
+        ratio = times[name] / times[against]
+        missed |= ratio > target
+        print(f"  {name} {times[name]:.0f} ms / {against} {times[against]:.0f} ms = {ratio:.2f}x (target {target}x)")
+    return int(missed)
+
+
+sys.exit(main())

@@ -1,0 +1,62 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.driving import find_browser, open_browser, serving
+from tokviz.case import Case
+from tokviz.links import to_link
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not find_browser():
+        reason = "no Chromium or Chrome is on PATH: install one to run the browser tests"
+        (pytest.fail if os.environ.get("TOKVIZ_REQUIRE_BROWSER") else pytest.skip)(reason)
+    with open_browser() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(browser):
+    with serving() as (address, log):
+        yield address
+        assert "Traceback" not in log()
+
+
+@pytest.fixture
+def tab(browser):
+    """Opens a URL as a new visitor. Any script error, or any request to a third party, fails the test."""
+    faults = []
+    with ExitStack() as contexts:
+
+        def open_tab(url, **options):
+            context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+            contexts.callback(context.close)
+            page = context.new_page()
+            own = ("http://localhost:", "blob:", "data:", "file:")
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+            page.goto(url)
+            return page
+
+        yield open_tab
+    assert faults == []
+
+
+@pytest.fixture
+def app(server, tab):
+    """Opens the app, through a share link if a case is given, and waits for its results."""
+
+    def open_app(checkpoint=None, texts=None, *, path="", options=None, **keys):
+        address = server + path
+        if checkpoint:
+            address = to_link(Case.from_dict({"checkpoint": str(checkpoint), "texts": texts, **keys}), address)
+        page = tab(address, **(options or {}))
+        page.locator(".tv-stage > *, [data-problem]").first.wait_for(state="attached", timeout=90_000)
+        return page
+
+    return open_app

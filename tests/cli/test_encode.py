@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from tests.running import BERT, GPT2, command, run
+
+
+def test_json_is_the_report_and_flags_are_the_cases_keys(cli):
+    status, out, _ = cli("encode", BERT, "a", "b c d", "--padding", "max_length", "--max-length", 4, "--truncation",
+                         "true", "--truncation-side", "left", "--no-add-special-tokens", "--json")  # fmt: skip
+    keys = {"padding": "max_length", "max_length": 4, "truncation": True, "truncation_side": "left"}
+    assert (status, json.loads(out)) == (0, run(BERT, ["a", "b c d"], add_special_tokens=False, **keys).to_dict())
+
+
+def test_padding_and_truncation_work_as_bare_flags(cli):
+    assert cli("encode", GPT2, "a b c", "--truncation", "--max-length", 2, "--ids")[1] == "64 275\n"
+    assert cli("encode", BERT, "a", "a b", "--ids", "--padding")[1] == "101 1037 102 0\n101 1037 1038 102\n"
+
+
+def test_count_and_ids_print_only_that_and_stdin_is_taken_as_it_is(cli):
+    assert cli("encode", GPT2, "-", "--ids", stdin=b"Hello\r\n") == (0, "15496 201 198\n", "")
+    assert cli("encode", BERT, "a", "a b", "--padding", "longest", "--count") == (0, "3\n4\n", "")
+
+
+def test_the_exit_status_follows_the_findings(cli):
+    assert cli("encode", GPT2, "a", "--padding", "true")[0] == 1
+    assert cli("encode", BERT, "🤗")[0] == 0
+    assert cli("encode", BERT, "🤗", "--fail-on", "warning")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "Give a checkpoint"),
+        ([BERT], "no text"),
+        ([BERT, "a", "--padding", "long"], "padding is “long”"),
+        ([BERT, "a", "--ids", "--count"], "give one"),
+        (["--case", "missing.json"], "cannot be read"),
+        ([BERT, "-"], "not UTF-8"),
+    ],
+)
+def test_a_wrong_call_gets_one_sentence_and_status_2(cli, arguments, words):
+    status, out, err = cli("encode", *arguments, stdin=b"\xe9")
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert words in err
+
+
+def test_one_bad_case_in_a_file_does_not_stop_the_rest(cli, tmp_path):
+    good = json.dumps({"checkpoint": GPT2, "texts": ["Hello"]})
+    (tmp_path / "cases.jsonl").write_text("\n".join([good, '{"checkpoint": "demo:none", "texts": ["a"]}', "{", good]))
+    status, out, _ = cli("encode", "--case", tmp_path / "cases.jsonl", "--json")
+    assert (status, [next(iter(json.loads(line))) for line in out.splitlines()]) == (
+        2,
+        ["rows", "error", "error", "rows"],
+    )
+
+
+def test_the_drawing_says_in_words_what_colour_would_show(cli):
+    out = cli("encode", BERT, "red green blue", "red", "--padding", "max_length", "--max-length", 4, "--truncation")[1]
+    assert "red│ green│ «cut: blue»" in out
+    assert "attention_mask     1    1     1     0" in out
+    assert "fix: Set max_length to 5  (--max-length 5)" in out
+
+
+@pytest.mark.parametrize("environment", [{}, {"FORCE_COLOR": "1", "NO_COLOR": "1"}], ids=["piped", "NO_COLOR"])
+def test_output_is_plain_and_a_text_cannot_steer_the_terminal(environment):
+    status, out, err = command("encode", "demo:bpe", "[bold]a\x1b[31m :smile:", **environment)
+    assert (status, err) == (0, "")
+    assert "\x1b" not in out
+    assert "[bold]a<U+001B>[31m :smile:" in out.replace("│", "")

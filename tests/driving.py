@@ -1,0 +1,69 @@
+"""Starting the app and a browser, for the tests, the benchmarks and the screenshots."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).parents[1]
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+QUIET += ["--disable-component-update", "--disable-sync"]
+
+
+def find_browser():
+    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def open_browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_browser(), args=QUIET)
+
+
+def streamlit_command(script, *options):
+    return [sys.executable, "-m", "streamlit", "run", str(script), *options, "--server.port"]
+
+
+@contextmanager
+def serving(command=None, cwd=ROOT, **environment):
+    """Run a command that takes a port as its last argument. Yields its address and a reader of its log."""
+    port = free_port()
+    command = [*(command or streamlit_command(ROOT / "app.py")), str(port)]
+    environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **environment}
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("wb") as output:
+        log = Path(folder, "log").read_text
+        server = subprocess.Popen(command, cwd=cwd, env=environment, stdout=output, stderr=output)
+        try:
+            address = f"http://localhost:{port}/"
+            deadline = time.monotonic() + 90
+            while not _answers(address):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The app did not start:\n{log()}")
+                time.sleep(0.2)
+            yield address, log
+        finally:
+            server.kill()
+            server.wait()
+
+
+def _answers(address):
+    try:
+        with urllib.request.urlopen(f"{address}_stcore/health", timeout=2):
+            return True
+    except OSError:
+        return False

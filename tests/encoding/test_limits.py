@@ -1,0 +1,36 @@
+import pytest
+
+from tests.running import BERT, T5, codes, run
+from tokviz import TokvizError
+
+LONG = "red " * 1500
+
+
+@pytest.mark.parametrize(
+    ("texts", "keys", "words"),
+    [
+        (["a"], {"padding": "max_length", "max_length": 10**9}, "1,000,000,000 cells"),
+        (["a"], {"padding": True, "pad_to_multiple_of": 10**9}, "1,000,000,000 cells"),
+        (["a"] * 1000, {"padding": "max_length", "max_length": 1001}, "1,001,000 cells"),
+        (["a"] * 1000 + [LONG], {"padding": True}, "cells"),
+        ([LONG], {"pairs": [LONG], "truncation": True, "max_length": 16, "stride": 4}, "windows"),
+        ([LONG], {"pairs": [LONG], "truncation": True, "max_length": 512, "stride": 245}, "windows"),
+        ([LONG * 2], {"truncation": True, "max_length": 512, "stride": 509}, "windows"),
+    ],
+)
+def test_a_call_that_would_exhaust_memory_is_refused_by_name(texts, keys, words):
+    with pytest.raises(TokvizError, match=f"{words}.*limit of 1,000,000"):
+        run(BERT, texts, **keys)
+
+
+def test_a_batch_of_exactly_the_limit_is_built():
+    assert run("demo:wordpiece", ["a"] * 1000, padding="max_length", max_length=1000).batch.width == 1000
+
+
+def test_many_short_texts_under_a_long_max_length_build_no_windows():
+    assert codes(run(BERT, ["a"] * 1024, truncation=True, max_length=8192)) == []
+
+
+def test_characters_that_expand_are_counted_before_they_are_tokenized():
+    with pytest.raises(TokvizError, match="more tokens than the limit"):
+        run(T5, ["\ufdfa" * 1_000_000], truncation=True)

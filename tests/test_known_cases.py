@@ -1,0 +1,54 @@
+import pytest
+
+from tests.running import codes, execute, ids, known_cases, run_case
+from tokviz.case import Case
+from tokviz.examples import EXAMPLES
+
+each_case = pytest.mark.parametrize("known", known_cases(), ids=lambda known: known["name"])
+
+
+@each_case
+def test_rows_and_findings_are_the_known_ones(known):
+    report = run_case(Case.from_dict(known["case"]))
+    if known["rows"] is None:
+        assert report.batch.refusal
+    else:
+        rows = zip(report.to_dict()["rows"], known["rows"], strict=True)
+        assert [{key: row[key] for key in expected} for row, expected in rows] == known["rows"]
+    assert set(known["fires"]) <= set(codes(report))
+    assert not set(known["silent"]) & set(codes(report))
+    if known["clean"]:
+        assert [finding.message for finding in report.findings if finding.severity != "note"] == []
+
+
+@each_case
+def test_the_python_rebuilds_the_ids_or_raises_as_the_report_says(known):
+    report = run_case(Case.from_dict(known["case"]))
+    assert "tokviz" not in report.python
+    if report.batch.refusal:
+        with pytest.raises(BaseException, match=r"padding token|stride|multiple|Truncation"):
+            execute(report.python)
+        return
+    batch = execute(report.python)["batch"]
+    assert batch["input_ids"] == ids(report)
+    assert batch.get("labels") == (report.batch.rows[0].labels and [row.labels for row in report.batch.rows])
+
+
+@each_case
+def test_every_finding_points_inside_the_batch_and_its_first_fix_clears_it(known):
+    report = run_case(Case.from_dict(known["case"]))
+    for finding in report.findings:
+        assert all(0 <= start < stop <= len(report.batch.rows[row]) for row, start, stop in finding.cells)
+        after = [run_case(report.case.apply(fix.set, fix.unset)) for fix in finding.fixes if fix.set or fix.unset]
+        assert not any("impossible-settings" in codes(each) for each in after)
+        if after:
+            assert finding.code not in codes(after[0])
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
+def test_an_example_shows_its_one_thing(example):
+    report = run_case(Case.from_dict(example.case))
+    if example.shows:
+        assert codes(report)[0] == example.shows
+    else:
+        assert [finding.code for finding in report.findings if finding.severity != "note"] == []

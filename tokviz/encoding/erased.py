@@ -1,0 +1,61 @@
+"""Characters that a tokenizer discards, and the offsets that go astray after them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from weakref import WeakKeyDictionary
+
+import regex
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.pieces import pieces
+from tokviz.encoding.batch import Source
+
+PLAIN_SPACE = frozenset(" \n\t\r")
+_GAPS = regex.compile(r"[\p{White_Space}▁]+")
+_GRAPHEME = regex.compile(r"\X")
+_REMEMBERED = 50_000
+_vanishes: WeakKeyDictionary[Checkpoint, dict[str, bool]] = WeakKeyDictionary()
+
+
+def vanishing_characters(texts: Iterable[str], checkpoint: Checkpoint) -> frozenset[str]:
+    """Those of the texts' characters that give no token when each is tokenized alone."""
+    characters: set[str] = set().union(*texts)
+    known = _vanishes.get(checkpoint, {})
+    if new := list(characters - known.keys()):
+        ids = checkpoint.plain_ids(new)
+        piece = pieces(checkpoint, (id for row in ids for id in row))
+        # SentencePiece can leave a lone "▁" where a character was erased.
+        answers = {
+            character: not row or (character not in " ▁" and all(piece[id].text == " " for id in row))
+            for character, row in zip(new, ids, strict=True)
+        }
+        known = {**known, **answers}
+        _vanishes[checkpoint] = known if len(known) <= _REMEMBERED else {}
+    return frozenset(character for character in characters if known[character])
+
+
+def check_offsets(source: Source, vanishing: frozenset[str], checkpoint: Checkpoint) -> Source:
+    """The source, with the tokens noted whose text is not among the normalized characters of their span.
+
+    The library loses count only where it erases a character, so other texts need no check.
+    """
+    if source.spans is None or not any(character in source.text for character in vanishing - PLAIN_SPACE):
+        return source
+    facts = checkpoint.facts
+    piece = pieces(checkpoint, source.ids)
+
+    @cache
+    def holds(characters: str, id: int) -> bool:
+        covered, text = _GAPS.sub("", checkpoint.normalize(characters)), _GAPS.sub("", piece[id].text)
+        return text in covered or text in "".join(each for each in covered if each not in vanishing)
+
+    wrong = []
+    for token, (id, (start, end)) in enumerate(zip(source.ids, source.spans, strict=True)):
+        if piece[id].is_bytes or id in facts.specials or id in facts.added:
+            continue
+        # A composed character keeps only the span of its first part.
+        grapheme = _GRAPHEME.match(source.text, max(end - 1, start))
+        if not holds(source.text[start : grapheme.end() if grapheme else end], id):
+            wrong.append(token)
+    return replace(source, misaligned=tuple(wrong))
