@@ -7,7 +7,10 @@ from tokviz.ui.frame import configure
 
 def main() -> None:
     configure()
-    pages = [st.Page("pages/explore.py", title="Explore", default=True)]
+    pages = [
+        st.Page("pages/explore.py", title="Explore", default=True),
+        st.Page("pages/fix_padding.py", title="Fix padding", url_path="fix-padding"),
+    ]
     st.navigation(pages, position="top").run()
 
 

@@ -9,8 +9,10 @@ from tokviz.case import Case
 from tokviz.links import to_link
 
 BERT = "google-bert/bert-base-uncased"
+# Training draws the most: three grids, with labels.
+TRAINING = {"checkpoint": "distilbert/distilgpt2", "texts": [TEXT, TEXT[:150]], "padding": True, "task": "train"}
 # What is timed, what it is held against, and the most that the ratio may be.
-TARGETS = [("Explore", "five-line app", 2.5)]
+TARGETS = [("Explore", "five-line app", 2.5), ("Fix padding", "Explore, same case", 2.0)]
 
 
 def measure() -> dict[str, float]:
@@ -30,6 +32,8 @@ def measure() -> dict[str, float]:
             {
                 "five-line app": typist(f"{plain}?text={quote(TEXT)}", "input", '[data-testid="stText"]'),
                 "Explore": typist(link(checkpoint=BERT, texts=[TEXT])),
+                "Explore, same case": typist(link(**TRAINING)),
+                "Fix padding": typist(link("fix-padding", **TRAINING), results=".tv-card"),
             }
         )
 

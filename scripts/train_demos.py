@@ -29,7 +29,13 @@ def train_wordpiece() -> None:
         "wordpiece",
         tokenizer,
         {**specials, "model_input_names": ["input_ids", "token_type_ids", "attention_mask"]},
-        {"model_type": "bert", "architectures": ["BertForMaskedLM"], "max_position_embeddings": LIMIT},
+        {
+            "model_type": "bert",
+            "architectures": ["BertForMaskedLM"],
+            "max_position_embeddings": LIMIT,
+            "hidden_size": 48,
+            "num_hidden_layers": 2,
+        },
     )
 
 
@@ -51,6 +57,8 @@ def train_bpe() -> None:
             "model_type": "gpt2",
             "architectures": ["GPT2LMHeadModel"],
             "n_positions": LIMIT,
+            "n_embd": 48,
+            "n_layer": 2,
             "bos_token_id": 0,
             "eos_token_id": 0,
         },

@@ -6,6 +6,7 @@ from typing import Any
 
 _BERT = "google-bert/bert-base-uncased"
 _GPT2 = "openai-community/gpt2"
+_SMALL_GPT2 = "distilbert/distilgpt2"
 _SHORT_AND_LONG = ["The reply was helpful.", "The answer was unbelievably helpful, but it came three days too late."]
 _PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]
 _HOW = "How it works"
@@ -68,6 +69,32 @@ EXAMPLES = (
         "no PAD token",
         {"checkpoint": _GPT2, "texts": _PROMPTS, "padding": True},
         "no-pad-token",
+    ),
+    Example(
+        _WRONG,
+        "My model never stops",
+        "labels",
+        {
+            "checkpoint": _SMALL_GPT2,
+            "texts": ["Yes.<|endoftext|>", "Not now, sorry<|endoftext|>"],
+            "padding": True,
+            "pad_fix": "eos-as-pad",
+            "task": "train",
+        },
+        "eos-not-learned",
+    ),
+    Example(
+        _WRONG,
+        "Batched generation gives garbage",
+        "padding side",
+        {
+            "checkpoint": _SMALL_GPT2,
+            "texts": ["The capital of France is", _PROMPTS[1]],
+            "padding": True,
+            "pad_fix": "eos-as-pad",
+            "task": "generate",
+        },
+        "right-padded-generation",
     ),
     Example(
         _WRONG,

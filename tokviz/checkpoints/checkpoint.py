@@ -53,6 +53,13 @@ class Checkpoint:
         """The widest row that the model takes."""
         return (self.model and self.model.positions) or self.facts.limit
 
+    @property
+    def stop_ids(self) -> frozenset[int]:
+        """The ids that end a text: the tokenizer's EOS, and those at which the model stops generating."""
+        return frozenset(
+            [*([self.facts.eos.id] if self.facts.eos else []), *(self.model.stop_ids if self.model else ())]
+        )
+
     @contextmanager
     def borrow(self, truncation_side: str | None = None) -> Iterator[Any]:
         """The tokenizer, for this thread alone: a call leaves its settings on the backend while it runs.

@@ -85,7 +85,7 @@ def describe(name: str, revision: str | None, policy: Policy, patience: float = 
     return answer.result(patience)
 
 
-def explain(error: Exception, name: str, revision: str | None) -> str:
+def explain(error: Exception, name: str, revision: str | None, part: str = "") -> str:
     """A failed request to the Hub as one sentence with the remedy."""
     from huggingface_hub import errors
 
@@ -104,6 +104,8 @@ def explain(error: Exception, name: str, revision: str | None) -> str:
         )
     if isinstance(error, OSError) and error.filename:
         return f"{name} could not be saved in the cache ({first_line(error)}): free some space, or set HF_HOME."
+    if part:
+        return f"The Hub cannot be reached for {part}{name}: check the connection and try again."
     return (
         f"The Hub cannot be reached and {name} is not in the cache: check the connection and try again, "
         "or use demo:wordpiece or demo:bpe, which work offline."

@@ -46,7 +46,8 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any], name: str) 
     model_type = str(config.get("model_type"))
     pad_id = _number(config.get("pad_token_id"))
     positions = next(filter(None, (_number(config.get(key)) for key in _POSITION_KEYS)), None)
-    if positions and any(family in model_type for family in _COUNTS_FROM_PAD_ID):
+    skips_padding = any(family in model_type for family in _COUNTS_FROM_PAD_ID)
+    if positions and skips_padding:
         positions -= (pad_id or 0) + 1
     absolute = positions is not None and _has_position_table(config)
     stops = generation.get("eos_token_id", config.get("eos_token_id"))
@@ -57,7 +58,7 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any], name: str) 
         rows=_number(config.get("vocab_size")),
         positions=positions,
         absolute_positions=absolute,
-        positions_follow_columns=absolute and model_type not in _COUNTS_BY_MASK,
+        positions_follow_columns=absolute and not skips_padding and model_type not in _COUNTS_BY_MASK,
         pad_id=pad_id,
         stop_ids=tuple(id for id in (stops if isinstance(stops, list) else [stops]) if isinstance(id, int)),
     )

@@ -58,6 +58,7 @@ class Policy:
 
     folders: bool = True
     hub_login: bool = True
+    models: bool = True
     hub_cache: Path | None = None
     uploads: Mapping[str, Path] = field(default_factory=dict, hash=False, compare=False)
 
@@ -70,4 +71,4 @@ def shared_policy() -> Policy:
     """For other people's visits. The cache is separate, since the library serves a gated repo from its cache."""
     from huggingface_hub.constants import HF_HOME
 
-    return Policy(folders=False, hub_login=False, hub_cache=Path(HF_HOME, "tokviz-shared"))
+    return Policy(folders=False, hub_login=False, models=False, hub_cache=Path(HF_HOME, "tokviz-shared"))

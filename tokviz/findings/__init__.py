@@ -1,7 +1,7 @@
 """Rules that name what is wrong with a batch, and offer the fix."""
 
 from tokviz.encoding import Batch
-from tokviz.findings import characters, length, padding, settings, vocabulary
+from tokviz.findings import characters, embeddings, generation, length, padding, settings, sides, training, vocabulary
 from tokviz.findings.finding import SEVERITIES, Finding, Fix, Rule
 
 __all__ = ["RULES", "Finding", "Fix", "find"]
@@ -11,6 +11,13 @@ RULES: tuple[Rule, ...] = (
     settings.impossible_settings,
     padding.ragged_batch,
     length.exceeds_model_limit,
+    embeddings.id_out_of_range,
+    sides.right_padded_generation,
+    sides.left_padded_positions,
+    sides.model_pad_unset,
+    generation.prompt_ends_in_eos,
+    generation.no_room_to_reply,
+    training.eos_not_learned,
     length.no_length_limit,
     length.text_truncated,
     vocabulary.unknown_tokens,

@@ -36,6 +36,8 @@ class Finding:
     detail: str
     cells: tuple[Cells, ...] = ()
     fixes: tuple[Fix, ...] = ()
+    # The line of the grid that the cells are marked in.
+    line: str = "tokens"
 
     @property
     def message(self) -> str:

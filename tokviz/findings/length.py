@@ -35,10 +35,10 @@ def text_truncated(batch: Batch) -> Finding | None:
     )
 
 
-def fitting_fix(batch: Batch) -> tuple[Fix, ...]:
-    """The `max_length` that holds every input, or as much as the model takes."""
+def fitting_fix(batch: Batch, extra: int = 0) -> tuple[Fix, ...]:
+    """The `max_length` that holds every input and `extra` more tokens, or as much as the model takes."""
     plan, limit = batch.plan, batch.checkpoint.limit
-    fits = round_up(batch.full_width, plan.multiple if plan.padding else None)
+    fits = round_up(batch.full_width + extra, plan.multiple if plan.padding else None)
     changes = cut_to(batch, limit) if limit and fits > limit else workable(batch, {"max_length": fits})
     if changes is None or changes["max_length"] <= (plan.max_length or 0):
         return ()

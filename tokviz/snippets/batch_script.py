@@ -17,7 +17,7 @@ def batch_script(batch: Batch) -> str:
     if batch.refusal:
         lines.append("# As it stands, this call raises.")
     lines.append(call("batch = tokenizer", *names, **call_arguments(case)))
-    return "\n".join([*lines, *_label_lines(batch)]) + "\n"
+    return "\n".join([*lines, *label_lines(batch), *_tensor_lines(batch)]) + "\n"
 
 
 def side_lines(batch: Batch) -> list[str]:
@@ -38,7 +38,7 @@ def input_lines(batch: Batch) -> tuple[list[str], list[str]]:
     return lines, names
 
 
-def _label_lines(batch: Batch) -> list[str]:
+def label_lines(batch: Batch, padded: bool = True) -> list[str]:
     rule = label_rule(batch.case, batch.checkpoint)
     if rule is None:
         return []
@@ -49,8 +49,9 @@ def _label_lines(batch: Batch) -> list[str]:
             "    [-100 if id == tokenizer.pad_token_id else int(id) for id in ids]",
             '    for ids in batch["input_ids"]',
             "]",
-            *_tensor_lines(batch),
         ]
+    if not padded:
+        return ['batch["labels"] = [list(ids) for ids in batch["input_ids"]]']
     masks = 'batch["attention_mask"]' if batch.returns_mask else "(row.attention_mask for row in batch.encodings)"
     return [
         "# Labels by the mask: -100 on padding alone.",
@@ -58,9 +59,9 @@ def _label_lines(batch: Batch) -> list[str]:
         "    [int(id) if seen else -100 for id, seen in zip(ids, mask)]",
         f'    for ids, mask in zip(batch["input_ids"], {masks})',
         "]",
-        *_tensor_lines(batch),
     ]
 
 
 def _tensor_lines(batch: Batch) -> list[str]:
-    return [f"batch.convert_to_tensors({literal(kind)})"] if (kind := batch.case.return_tensors) else []
+    kind = batch.case.return_tensors
+    return [f"batch.convert_to_tensors({literal(kind)})"] if kind and batch.rows[0].labels is not None else []

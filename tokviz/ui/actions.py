@@ -1,7 +1,7 @@
 """What the buttons inside the component do."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from tokviz.case import Case
@@ -14,11 +14,14 @@ from tokviz.views.html import html_page
 from tokviz.wording import quote
 
 Action = dict[str, Any]
+Handler = Callable[[Visit, Action], None]
 
 
-def perform(visit: Visit, action: Action) -> None:
+def perform(visit: Visit, action: Action, page_handlers: Mapping[str, Handler]) -> None:
     try:
-        _HANDLERS[action["type"]](visit, action)
+        # An action can arrive after its page was left.
+        if handler := page_handlers.get(action["type"]) or _HANDLERS.get(action["type"]):
+            handler(visit, action)
     except TokvizError as error:
         visit.complaint = str(error)
 
@@ -77,13 +80,14 @@ def _export(visit: Visit, action: Action) -> None:
         send_file(visit, "tokens.csv", token_csv(report.batch))
 
 
-_HANDLERS: dict[str, Callable[[Visit, Action], None]] = {
+_HANDLERS: dict[str, Handler] = {
     "fix": _fix,
     "example": _example,
     "open": _open,
     "share": _share,
     "export": _export,
     "undo": lambda visit, _: visit.undo(),
+    "task": lambda visit, action: visit.set({"task": action["task"]}),
     "retry": lambda visit, _: visit.retry(),
     "pick": lambda visit, action: visit.pick(action["name"]),
     "unset": lambda visit, action: visit.set(dict.fromkeys(action["keys"])),

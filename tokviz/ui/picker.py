@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import streamlit as st
 
-from tokviz.checkpoints import SUGGESTED, Checkpoint
+from tokviz.checkpoints import SUGGESTED
 from tokviz.checkpoints.uploads import store_upload
 from tokviz.errors import TokvizError
 from tokviz.ui import controls
@@ -30,7 +30,7 @@ def picker(visit: Visit) -> None:
         on_change=_picked,
         args=(visit,),
     )
-    checkpoint = _loaded(visit)
+    checkpoint = visit.loaded()
     with st.container(key="facts"):
         # st.text, since a checkpoint's tokens must not be read as Markdown.
         st.text("\n".join(map(visible, checkpoint_lines(checkpoint))) if checkpoint else "Not loaded\n\u00a0")
@@ -48,13 +48,6 @@ def picker(visit: Visit) -> None:
         with st.container(key="versions"):
             lines = [f"{name} {version(name)}" for name in ("transformers", "tokenizers")]
             st.text("\n".join([*([f"Loaded as {checkpoint.facts.class_name}"] if checkpoint else []), *lines]))
-
-
-def _loaded(visit: Visit) -> Checkpoint | None:
-    try:
-        return None if visit.must_load else visit.checkpoint()
-    except TokvizError:
-        return None
 
 
 def _picked(visit: Visit) -> None:

@@ -1,7 +1,10 @@
 """The settings of the call, under the library's own names."""
 
+from typing import get_args
+
 import streamlit as st
 
+from tokviz.case import Task
 from tokviz.ui import controls
 from tokviz.ui.picker import picker
 from tokviz.ui.visit import Visit
@@ -13,6 +16,7 @@ _RARE = ("pad_to_multiple_of", "split_special_tokens", "return_overflowing_token
 def sidebar(visit: Visit) -> None:
     with st.sidebar:
         picker(visit)
+        _task(visit)
         _padding(visit)
         _truncation(visit)
         controls.flag(visit, "add_special_tokens", "Whether to add the tokens that frame a text, such as [CLS].")
@@ -20,6 +24,33 @@ def sidebar(visit: Visit) -> None:
             _rare(visit)
         if in_force := [key for key in (*_RARE, *_RETURNS) if key in visit.values]:
             st.caption("Set in there: " + ", ".join(f"`{key}`" for key in in_force))
+
+
+def _task(visit: Visit) -> None:
+    task = visit.values.get("task", "inspect")
+    st.segmented_control(
+        "This batch is for",
+        get_args(Task),
+        format_func=str.capitalize,
+        required=True,
+        help="The findings and the recommended fix depend on what the model is to do with the batch.",
+        **controls.bind(visit, "task", task, lambda chosen: None if chosen == "inspect" else chosen),
+    )
+    checkpoint = visit.loaded()
+    is_decoder = checkpoint is not None and checkpoint.kind == "decoder"
+    if task == "generate" and is_decoder:
+        controls.whole_number(visit, "max_new_tokens", "The room that the reply needs.", "20")
+    if task == "train" and is_decoder:
+        controls.options(
+            visit,
+            "label_rule",
+            "What gets the label -100: every PAD id, as with the usual collator and when unset, or only mask 0.",
+            {"pad-id": "pad-id", "mask": "mask"},
+        )
+    elif task == "train" and checkpoint:
+        st.caption("Only a decoder takes its labels from its own ids, so none are drawn.")
+    if (task == "train" and is_decoder) or "append_eos" in visit.values:
+        controls.flag(visit, "append_eos", "End each text in EOS, so that the model can learn to stop.")
 
 
 def _padding(visit: Visit) -> None:

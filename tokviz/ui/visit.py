@@ -15,6 +15,7 @@ from tokviz.errors import TokvizError
 from tokviz.examples import opening_case
 from tokviz.findings.vocabulary import no_vocabulary
 from tokviz.report import Report, report
+from tokviz.ui.proof_panel import ProofPanel
 
 _UNDO_STEPS = 50
 
@@ -36,6 +37,10 @@ class Visit:
     steps: list[Step] = field(default_factory=list)
     uploads: dict[str, TemporaryDirectory[str]] = field(default_factory=dict)
     tab: str = "table"
+    # On Fix padding: the string for a new PAD, and the fix whose whole script is open.
+    new_pad: str | None = None
+    open_script: str | None = None
+    proof: ProofPanel = field(default_factory=ProofPanel)
     # The last link that was opened, and what went wrong with the last link, file or upload.
     link: str | None = None
     complaint: str | None = None
@@ -110,6 +115,13 @@ class Visit:
             raise
         finally:
             self._tried = reference
+
+    def loaded(self) -> Checkpoint | None:
+        """The checkpoint, if it is at hand."""
+        try:
+            return None if self.must_load else self.checkpoint()
+        except TokvizError:
+            return None
 
     @property
     def load_failed(self) -> bool:

@@ -1,6 +1,7 @@
 """The fragment that a keystroke reruns: one component, which holds the inputs and draws every view."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -11,30 +12,33 @@ from tokviz.checkpoints import DEMOS
 from tokviz.errors import TokvizError
 from tokviz.examples import EXAMPLES
 from tokviz.links import PARAMETER
-from tokviz.ui.actions import perform
+from tokviz.ui.actions import Handler, perform
 from tokviz.ui.visit import Visit
 from tokviz.views.assets import script, styles
 
 Results = Callable[[Visit], dict[str, Any]]
 
 _KEY = "workbench"
+_PAGES = {"fix-padding": "pages/fix_padding.py"}
 _EXAMPLES = [{"group": example.group, "title": example.title, "note": example.note} for example in EXAMPLES]
 
 
-def workbench(visit: Visit, results: Results) -> None:
-    """Draw the inputs, and under them what `results` computes."""
+def workbench(visit: Visit, results: Results, handlers: Mapping[str, Handler] | None = None) -> None:
+    """Draw the inputs, and under them what `results` computes. `handlers` serve the page's own buttons."""
     component = st.components.v2.component(
         "tokviz",
         js=script("app") + 'export default modules["app"].render;',
-        css=styles("theme", "report", "tokens", "app"),
+        css=styles("theme", "report", "tokens", "app", "padding"),
         # Streamlit's one-letter shortcuts fire on keys that are typed inside a shadow root.
         isolate_styles=False,
     )
-    _fragment(visit, results, component)
+    _fragment(visit, results, handlers or {}, component)
 
 
 @st.fragment
-def _fragment(visit: Visit, results: Results, component: Callable[..., Any]) -> None:
+def _fragment(visit: Visit, results: Results, handlers: Mapping[str, Handler], component: Callable[..., Any]) -> None:
+    if page := st.session_state.pop("next_page", None):
+        st.switch_page(_PAGES[page])
     if st.session_state.pop("sidebar_is_stale", False):
         st.rerun()
     must_load = visit.must_load
@@ -42,7 +46,7 @@ def _fragment(visit: Visit, results: Results, component: Callable[..., Any]) -> 
         key=_KEY,
         data=_data(visit, results, must_load),
         on_draft_change=lambda: _take_draft(visit),
-        on_action_change=lambda: _take_action(visit),
+        on_action_change=lambda: _take_action(visit, handlers),
     )
     visit.reply = None
     if must_load:
@@ -68,6 +72,8 @@ def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
         "loading": f"Loading {visit.values['checkpoint']}…" if must_load else None,
         "notices": notices,
         "reply": visit.reply,
+        # Data that equals the last run's would not reach the component, which polls only when it is updated.
+        "run": time.monotonic(),
         **computed,
     }
 
@@ -88,12 +94,15 @@ def _take_draft(visit: Visit) -> None:
         forget_link(visit)
 
 
-def _take_action(visit: Visit) -> None:
+def _take_action(visit: Visit, handlers: Mapping[str, Handler]) -> None:
     action = st.session_state[_KEY].get("action")
     if not action:
         return
+    if action["type"] == "go":
+        st.session_state["next_page"] = action["page"]
+        return
     before = visit.values
-    perform(visit, action)
+    perform(visit, action, handlers)
     if visit.values != before:
         forget_link(visit)
         st.session_state["sidebar_is_stale"] = True

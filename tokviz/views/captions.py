@@ -12,6 +12,8 @@ def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
         f"{role} {special.token} ({special.id})" if special else f"no {role}"
         for role, special in (("PAD", facts.pad), ("EOS", facts.eos))
     ]
+    if facts.pad and facts.pad == facts.eos:
+        roles = [f"PAD = {roles[1]}"]
     return (
         f"{facts.algorithm} · {count(facts.size, 'token')} · {limit}",
         " · ".join([*roles, *(["lowercases"] if facts.lowercases else [])]),
@@ -61,3 +63,21 @@ def stand_in_line(batch: Batch) -> str | None:
     if not batch.returns_mask:
         return "The call returns no attention_mask, so the model reads every cell. The mask is drawn for comparison."
     return None
+
+
+def positions_note(checkpoint: Checkpoint) -> dict[str, object]:
+    """Whether the model counts positions by column, whether left padding then matters, and why."""
+    model = checkpoint.model
+    if model is None:
+        return {"counts": True, "matter": False, "note": "There is no config.json to say whether the shift matters."}
+    if model.positions_follow_columns:
+        by_generate = " generate() corrects this from the mask; a plain forward pass does not."
+        note = "This model has absolute positions, so left padding moves every token."
+        return {"counts": True, "matter": True, "note": note + (by_generate if model.kind == "decoder" else "")}
+    if model.absolute_positions:
+        return {"counts": False, "note": "This model skips padding when it counts positions, on either side."}
+    return {
+        "counts": True,
+        "matter": False,
+        "note": "This model uses only distances between tokens, which stay the same.",
+    }

@@ -1,6 +1,7 @@
 """A report as the compact arrays that the browser views draw. web/model.js describes the shape."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
@@ -8,8 +9,9 @@ from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Row
 from tokviz.findings import Finding
 from tokviz.findings.characters import dropped_characters
+from tokviz.findings.hints import hint
 from tokviz.report import Report
-from tokviz.views.captions import shape_line, source_counts, stand_in_line
+from tokviz.views.captions import positions_note, shape_line, source_counts, stand_in_line
 from tokviz.views.colours import token_colours
 from tokviz.views.decoded import decoded_rows
 
@@ -21,6 +23,7 @@ def report_payload(report: Report, tabs: Collection[str] = TABS) -> dict[str, An
     batch = report.batch
     return {
         "findings": [finding_payload(finding) for finding in report.findings],
+        "hint": asdict(other_task) if batch and (other_task := hint(batch)) else None,
         "batch": batch and batch_payload(batch),
         "decoded": decoded_rows(batch) if batch and "decoded" in tabs else None,
         "python": report.python if "python" in tabs else None,
@@ -34,6 +37,7 @@ def finding_payload(finding: Finding) -> dict[str, Any]:
         "headline": finding.headline,
         "detail": finding.detail,
         "cells": finding.cells,
+        "line": finding.line,
         "fixes": [
             {"label": fix.label, "applies": bool(fix.set or fix.unset), "advice": fix.advice, "code": fix.code}
             for fix in finding.fixes
@@ -49,6 +53,8 @@ def batch_payload(batch: Batch) -> dict[str, Any]:
         "shape": shape_line(batch),
         "standIn": stand_in_line(batch),
         "kind": batch.checkpoint.kind,
+        "returnsMask": batch.returns_mask,
+        "positions": positions_note(batch.checkpoint),
         "eos": facts.eos and facts.eos.id,
         "unk": facts.unk and facts.unk.id,
         "prefix": facts.continuation_prefix,

@@ -2,6 +2,8 @@
 import { button, el, fill } from "./dom.js";
 import { Editor } from "./editor.js";
 import { callout } from "./findings-view.js";
+import { padView } from "./pad-view.js";
+import { proofView } from "./proof-view.js";
 import { reportView } from "./report-view.js";
 import { Stage, freshState } from "./stage.js";
 import { examplesMenu, exportMenu, saveFile, shareMenu } from "./toolbar.js";
@@ -17,17 +19,18 @@ class App {
     this.act = act;
     this.editor = new Editor((draft) => this.component.setStateValue("draft", draft));
     this.stage = new Stage(state, { act, onChange: ({ tab }) => tab && act({ type: "tab", tab }) });
+    this.proof = new Stage(state, { act });
     this.share = shareMenu(act);
     this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
     const toolbar = el("div.tv-bar", {}, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
     const corner = el("div.tv-corner", {}, this.share, exportMenu(act));
-    component.parentElement.append(el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node));
+    component.parentElement.append(el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node, this.proof.node));
   }
 
   update(component) {
     this.component = component;
-    const { editor, undo, notices, loading, report, reply, tab } = component.data;
+    const { editor, undo, notices, loading, report, padding, proof, reply, tab } = component.data;
     this.editor.update(editor);
     if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
     if (undo !== this.undone) fill(this.undo, undo && [el("span", {}, undo), button("Undo", () => this.act({ type: "undo" }))]);
@@ -40,8 +43,13 @@ class App {
       loading && el("p.tv-loading", {}, loading),
     );
     // While another checkpoint loads, the last results stay, dimmed, so that the page does not jump.
-    this.stage.node.inert = Boolean(loading);
-    if (!loading) this.stage.show((context) => report && reportView(context, report));
+    this.stage.node.inert = this.proof.node.inert = Boolean(loading);
+    if (!loading) {
+      this.stage.show(padding ? padView : reportView, padding ?? report);
+      this.proof.show(proofView, proof);
+    }
+    clearTimeout(this.poll);
+    if (proof?.busy) this.poll = setTimeout(() => this.proof.node.isConnected && this.act({ type: "poll" }), 400);
     if (reply && reply.id !== lastReply) {
       lastReply = reply.id;
       if (reply.file) saveFile(reply.file);

@@ -1,9 +1,10 @@
 // "What the model receives": the grid or the mask, with its controls and its legend.
+import { attentionView } from "./attention-view.js";
 import { choice, el, heading, toggle } from "./dom.js";
 import { gridView } from "./grid-view.js";
 import { maskView } from "./mask-view.js";
 
-const LAYOUTS = { text: "By text", ids: "input_ids", mask: "attention_mask" };
+const LAYOUTS = { text: "By text", ids: "input_ids", mask: "attention_mask", attention: "Who sees whom" };
 
 export function batchSection(context, findings) {
   const { model, state, change } = context;
@@ -13,11 +14,12 @@ export function batchSection(context, findings) {
   const marks = (field) =>
     findings
       .filter(({ severity }) => severity !== "note")
-      .map(({ cells, severity }) => ({ cells, field, look: `tv-mark-${severity}` }));
+      .map(({ cells, severity, line }) => (line === "labels" ? { cells, field: line, look: "tv-mark-lost" } : { cells, field, look: `tv-mark-${severity}` }));
   const views = {
     text: () => gridView(context, fields.filter(Boolean), marks("tokens")),
     ids: () => gridView(context, ["coloured_ids"], marks("coloured_ids")),
     mask: () => maskView(context),
+    attention: () => attentionView(context),
   };
   const toggles = state.layout === "text" && [
     types && toggle("token_type_ids", showsTypes, (on) => change({ types: on }), "0 for the first text of a pair, 1 for the second."),

@@ -14,6 +14,10 @@ export function callout(severity, word, message, actions = [], attributes = {}) 
   );
 }
 
+export function remarkView({ tone, headline, detail }) {
+  return el(`div.tv-callout.tv-${tone}`, {}, el("span.tv-message", {}, el("b", {}, headline), " ", detail));
+}
+
 /** Without a server (`act` is absent) a fix cannot be applied, and is only named. */
 export function findingsView({ state, change, act }, findings) {
   return findings.map(({ code, severity, headline, detail, fixes }) => {
@@ -27,6 +31,9 @@ export function findingsView({ state, change, act }, findings) {
         advice && button("How?", explain, { ...expanded, "aria-label": `How: ${label}` }, "tv-link"),
       ];
     });
+    if (act && code === "no-pad-token") {
+      actions.unshift(button("Compare the fixes", () => act({ type: "go", page: "fix-padding" }), {}, "tv-button.tv-primary"));
+    }
     const box = callout(severity, null, [el("b", {}, headline), " ", detail], actions, { "data-code": code });
     box.firstChild.title = code;
     if (opened) box.append(el("div.tv-advice", {}, el("p", {}, opened.advice), opened.code && codeBlock(opened.code)));

@@ -20,8 +20,9 @@ const FIELDS = {
 /**
  * @param {string[]} fields The lines to draw for each row.
  * @param {{cells: number[][], field: string, look: string}[]} marks Cells to single out.
+ * @param {number} [opensAt] A position to have in sight until the reader scrolls.
  */
-export function gridView(context, fields, marks = [], name = "grid") {
+export function gridView(context, fields, marks = [], name = "grid", opensAt = 0) {
   const { model, linker, state } = context;
   const showsTokens = fields.includes("tokens");
   const hasBytes = showsTokens && model.sources.some(({ ids, spans }) => spans && ids.some((id) => model.isBytes(id)));
@@ -88,7 +89,9 @@ export function gridView(context, fields, marks = [], name = "grid") {
     linker.paint();
   }
 
-  const view = scroller(name, context, sheet, draw);
+  const wanted = floorIndex(starts, opensAt);
+  const isInSight = edges[Math.min(wanted + 2, columns.length)] < context.width - 40;
+  const view = scroller(name, context, sheet, draw, isInSight ? 0 : edges[Math.max(wanted - 2, 0)] - labelWidth);
   view.classList.add("tv-grid");
   linker.walk(view, "The batch grid", "rows");
   linker.follow(view, (key) => {

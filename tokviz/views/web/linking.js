@@ -46,8 +46,9 @@ export class Linker {
    * Make a view one tab stop whose arrow keys walk its tokens.
    * @param {"sources" | "rows"} over What the view lays out.
    * @param {boolean} [vertical] Whether down, rather than right, is the next token.
+   * @param {number} [only] The one line that the view shows.
    */
-  walk(view, label, over, vertical = false) {
+  walk(view, label, over, vertical = false, only = null) {
     const { model } = this;
     const lines = model[over];
     const keyAt = ([line, index]) => (over === "rows" ? model.cell(line, index) : model.token(line, index)).key;
@@ -64,8 +65,9 @@ export class Linker {
     };
     const settle = () => {
       if (place && keyAt(place) === this.cursor) return;
-      const first = lines.findIndex((line) => line.ids.length);
-      place = placeOf(this.cursor) ?? (first < 0 ? null : [first, 0]);
+      const first = lines.findIndex((line, each) => line.ids.length && (only ?? each) === each);
+      const known = placeOf(this.cursor);
+      place = known && (only ?? known[0]) === known[0] ? known : (first < 0 ? null : [first, 0]);
     };
     view.tabIndex = 0;
     view.setAttribute("role", "group");
@@ -82,8 +84,8 @@ export class Linker {
       if (!place) return;
       event.preventDefault();
       const [down, right] = vertical && event.key.startsWith("Arrow") ? STEPS[event.key].toReversed() : STEPS[event.key];
-      let line = place[0] + down;
-      while (down && lines[line]?.ids.length === 0) line += down;
+      let line = only ?? place[0] + down;
+      while (down && only == null && lines[line]?.ids.length === 0) line += down;
       if (lines[line]) go([line, Math.max(0, Math.min(place[1] + right, lines[line].ids.length - 1))]);
     });
   }

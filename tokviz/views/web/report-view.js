@@ -10,9 +10,10 @@ import { textView } from "./text-view.js";
 
 const TABS = { table: "Token table", decoded: "Decoded", python: "Python" };
 
-/** @param {any} [afterFindings] Nodes to put under the findings. */
-export function reportView(outer, report, afterFindings) {
-  const findings = el("div.tv-findings", {}, findingsView(outer, report.findings), afterFindings);
+export function reportView(outer, report) {
+  const { hint } = report;
+  const switchTask = hint && outer.act && button(`Switch to ${hint.task}`, () => outer.act({ type: "task", task: hint.task }), {}, "tv-link");
+  const findings = el("div.tv-findings", {}, findingsView(outer, report.findings), hint && el("p.tv-quiet", {}, hint.text, " ", switchTask));
   if (!report.batch) return findings;
   const root = el("div.tv-report");
   const model = new Model(report.batch, outer.state.raw);

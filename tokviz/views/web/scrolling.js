@@ -5,20 +5,23 @@ import { el } from "./dom.js";
  * @param {string} name
  * @param {{state: object, mounted: Function[], width: number}} context
  * @param {(left: number, top: number) => void} [draw]
+ * @param {number} [home] How far across it stands until the reader scrolls.
  */
-export function scroller(name, context, content, draw) {
+export function scroller(name, context, content, draw, home = 0) {
   const view = el("div.tv-scroller", { "data-view": name, "data-name": name }, content);
   const { scroll } = context.state;
-  let drawn = scroll[name] ?? [0, 0];
-  const update = () => {
+  let drawn = scroll[name] ?? [home, 0];
+  const update = (byReader = true) => {
     const now = [view.scrollLeft, view.scrollTop];
-    scroll[name] = now;
-    if (now[0] !== drawn[0] || now[1] !== drawn[1]) draw?.(...(drawn = now));
+    if (now[0] === drawn[0] && now[1] === drawn[1]) return;
+    if (byReader) scroll[name] = now;
+    drawn = now;
+    draw?.(...now);
   };
   draw?.(...drawn);
-  view.addEventListener("scroll", update, { passive: true });
+  view.addEventListener("scroll", () => view.isConnected && update(), { passive: true });
   // Setting a scroll position forces a layout, so an unscrolled view leaves it alone.
-  if (drawn[0] || drawn[1]) context.mounted.push(() => (view.scrollTo(...drawn), update()));
+  if (drawn[0] || drawn[1]) context.mounted.push(() => (view.scrollTo(...drawn), update(name in scroll)));
   /** Scroll the view, and never the page, until the box is in sight. */
   view.reveal = ({ left, top, width = 0, height = 0, margin = 0, headroom = 0 }) => {
     if (left != null) view.scrollLeft = Math.max(Math.min(view.scrollLeft, left - margin), left + width - view.clientWidth);

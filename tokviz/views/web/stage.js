@@ -10,6 +10,7 @@ export const freshState = () => ({
   skipSpecial: false,
   cleanUp: null,
   advice: null,
+  attentionRow: 0,
   unfolded: new Set(),
   scroll: {},
 });
@@ -31,9 +32,15 @@ export class Stage {
     }).observe(this.node);
   }
 
-  /** @param {(context: object) => any} build Makes the nodes. */
-  show(build) {
-    this.build = build;
+  /**
+   * Data that has not changed is not drawn again, since a redraw in the middle of a click would lose it.
+   * @param {(context: object, data: any) => any} view Makes the nodes.
+   */
+  show(view, data) {
+    const serial = JSON.stringify(data);
+    if (this.build && serial === this.serial) return;
+    this.serial = serial;
+    this.build = (context) => data && view(context, data);
     this.redraw();
   }
 

@@ -6,7 +6,7 @@ import { Stage, freshState } from "./stage.js";
 const { name, about, report } = JSON.parse(document.getElementById("data").textContent);
 const stage = new Stage(freshState());
 fill(document.getElementById("views"), el("header", {}, heading(name, about)), stage.node);
-stage.show((context) => reportView(context, report));
+stage.show(reportView, report);
 
 // In a notebook, the frame grows to fit.
 const frame = window.frameElement;

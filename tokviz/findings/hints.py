@@ -1,0 +1,30 @@
+"""Under `inspect`: the first thing that another task would flag."""
+
+from dataclasses import dataclass, replace
+
+from tokviz.case import Task
+from tokviz.encoding import Batch
+from tokviz.findings import generation, sides, training
+
+
+@dataclass(frozen=True)
+class Hint:
+    task: Task
+    text: str
+
+
+def hint(batch: Batch) -> Hint | None:
+    if batch.case.task not in (None, "inspect") or batch.refusal:
+        return None
+    generate, classify, train = (
+        replace(batch, case=batch.case.model_copy(update={"task": task})) for task in ("generate", "classify", "train")
+    )
+    if training.hides_eos(train) and any(at is not None for _, at in training.closing_stops(train)):
+        return Hint("train", "For training, the usual labels would hide the real EOS.")
+    if sides.right_padded_generation(generate):
+        return Hint("generate", "For generation, this padding is on the wrong side.")
+    if generation.no_room_to_reply(generate):
+        return Hint("generate", "For generation, this leaves no room for the reply.")
+    if sides.left_padded_positions(classify):
+        return Hint("classify", "For classification, this padding is on the wrong side.")
+    return None

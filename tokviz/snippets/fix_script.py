@@ -1,0 +1,150 @@
+"""The whole of a PAD fix as a script: load, fix, save both, reload, check, and make the task's own call."""
+
+import re
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.checkpoint import Origin
+from tokviz.encoding import IGNORED, Batch
+from tokviz.encoding.labels import label_rule
+from tokviz.encoding.plan import call_arguments
+from tokviz.snippets.batch_script import input_lines, label_lines, side_lines
+from tokviz.snippets.literals import call, literal
+from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines
+
+RESIZE = """\
+if len(tokenizer) > model.get_input_embeddings().num_embeddings:  # never shrink
+    model.resize_token_embeddings(len(tokenizer))"""
+RESIZE_CAVEAT = (
+    "With an adapter, resize the base model before attaching it, each time, and train and save the embeddings with "
+    "it (modules_to_save). A quantised model may refuse: resize the full-precision one, then quantise again."
+)
+_HEADS = ("SequenceClassification", "TokenClassification", "QuestionAnswering", "MaskedLM")
+
+
+def model_class(checkpoint: Checkpoint, task: str | None) -> str:
+    """The Auto class for the task or, where the task leaves it open, for the checkpoint's own head."""
+    if task == "classify":
+        return "AutoModelForSequenceClassification"
+    architecture = (checkpoint.model and checkpoint.model.architecture) or ""
+    head = next((head for head in _HEADS if architecture.endswith(f"For{head}")), None)
+    if checkpoint.kind == "encoder" or (head and task not in ("generate", "train")):
+        return f"AutoModelFor{head}" if head else "AutoModel"
+    return "AutoModelForCausalLM" if checkpoint.kind == "decoder" else "AutoModelForSeq2SeqLM"
+
+
+def collator_class(batch: Batch) -> str | None:
+    rule = label_rule(batch.case, batch.checkpoint)
+    return rule and ("DataCollatorForLanguageModeling" if rule == "pad-id" else "DataCollatorForSeq2Seq")
+
+
+def fix_script(batch: Batch) -> str:
+    case, checkpoint = batch.case, batch.checkpoint
+    auto = model_class(checkpoint, case.task)
+    is_demo = checkpoint.model_origin is not None and checkpoint.model_origin.kind == "demo"
+    stem = re.sub(r"[^\w.-]+", "-", checkpoint.origin.name.rstrip("/\\").rsplit("/", 1)[-1])[-40:]
+    inputs, names = input_lines(batch)
+    lines = [
+        "import tempfile",
+        "",
+        import_line(case, auto, *filter(None, [collator_class(batch), "AutoConfig" if is_demo else None])),
+        "",
+        *load_lines(checkpoint),
+        *_model_lines(checkpoint, auto),
+        "",
+        *change_lines(case, checkpoint),
+        RESIZE,
+        "model.config.pad_token_id = tokenizer.pad_token_id",
+        "if model.can_generate():",
+        "    model.generation_config.pad_token_id = tokenizer.pad_token_id",
+        "",
+        "# Save the two together, in a new folder, and check what was saved.",
+        f'folder = tempfile.mkdtemp(prefix={literal(f"{stem}-with-pad-")}, dir=".")',
+        "model.save_pretrained(folder)",
+        "tokenizer.save_pretrained(folder)",
+        'print("Saved in", folder)',
+        "tokenizer = AutoTokenizer.from_pretrained(folder)",
+        f"model = {auto}.from_pretrained(folder)",
+        "assert tokenizer.pad_token_id == model.config.pad_token_id",
+        "assert len(tokenizer) <= model.get_input_embeddings().num_embeddings",
+        "",
+        *side_lines(batch),
+        *inputs,
+        *(_collator_lines(batch, names) if collator_class(batch) else _tensor_lines(batch, names)),
+        'ids, mask = batch["input_ids"], batch["attention_mask"]',
+        "assert ids.shape == mask.shape",
+        "assert (ids[mask == 0] == tokenizer.pad_token_id).all()",
+        *_task_lines(batch, auto),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _model_lines(checkpoint: Checkpoint, auto: str) -> list[str]:
+    origin = checkpoint.model_origin
+    if origin and origin.kind == "demo":
+        config = from_pretrained("AutoConfig", origin)
+        return [f"config = {config}", f"model = {auto}.from_config(config)  # a demo has no weights"]
+    if origin is None or origin.kind == "upload":
+        mine = from_pretrained(f"model = {auto}", Origin("hub", "my-model"))
+        return ["# Put the name or folder of your model here.", mine]
+    lines = [from_pretrained(f"model = {auto}", origin, use_safetensors=True)]
+    if (
+        checkpoint.model
+        and auto.endswith("Classification")
+        and "Classification" not in str(checkpoint.model.architecture)
+    ):
+        lines.insert(0, "# This checkpoint has no classification head, so the model gets a new, untrained one.")
+    return lines
+
+
+def _tensor_lines(batch: Batch, names: list[str]) -> list[str]:
+    arguments = call_arguments(batch.case) | {"return_tensors": "pt"}
+    if batch.is_ragged:
+        arguments["padding"] = "longest"
+    if not batch.returns_mask:
+        arguments["return_attention_mask"] = True
+    lines = [call("batch = tokenizer", *names, **arguments)]
+    return [*lines, 'del batch["overflow_to_sample_mapping"]'] if batch.plan.windows else lines
+
+
+def _collator_lines(batch: Batch, names: list[str]) -> list[str]:
+    """The examples are tokenized without padding, as in a data set, and the collator pads them."""
+    plan = batch.plan
+    left_to_collator = ("padding", "padding_side", "pad_to_multiple_of", "return_tensors", "return_attention_mask")
+    arguments = {key: value for key, value in call_arguments(batch.case).items() if key not in left_to_collator}
+    if "max_length" in arguments:  # With padding gone, max_length alone would truncate.
+        arguments["truncation"] = plan.truncation or False
+    options = {"pad_to_multiple_of": plan.multiple} if plan.multiple else {}
+    lines = [f"tokenizer.padding_side = {literal(plan.padding_side)}", call("batch = tokenizer", *names, **arguments)]
+    if collator_class(batch) == "DataCollatorForLanguageModeling":
+        lines += [
+            'examples = [{"input_ids": ids} for ids in batch["input_ids"]]',
+            call("collator = DataCollatorForLanguageModeling", "tokenizer", mlm=False, **options),
+        ]
+    else:
+        lines += [
+            *label_lines(batch, padded=False),
+            'examples = [{"input_ids": i, "labels": l} for i, l in zip(batch["input_ids"], batch["labels"])]',
+            "# DataCollatorForLanguageModeling would overwrite these labels. This one keeps them.",
+            call("collator = DataCollatorForSeq2Seq", "tokenizer", **options),
+        ]
+    return [*lines, "batch = collator(examples)"]
+
+
+def _task_lines(batch: Batch, auto: str) -> list[str]:
+    case, eos = batch.case, batch.checkpoint.facts.eos
+    if collator_class(batch):
+        lines = ['assert (batch["labels"][mask == 0] == -100).all()']
+        labels = [label for row in batch.rows for label in row.labels or () if label != IGNORED]
+        if eos and eos.id in labels:
+            lines.append('assert (batch["labels"] == tokenizer.eos_token_id).any()  # the real EOS is learned')
+        return [*lines, "", "output = model(**batch)", 'print("loss", output.loss.item())']
+    if auto == "AutoModelForSeq2SeqLM" or (case.task == "generate" and auto == "AutoModelForCausalLM"):
+        reply = "output" if auto == "AutoModelForSeq2SeqLM" else "output[:, ids.shape[1] :]"
+        options = {"max_new_tokens": case.max_new_tokens or 20, "do_sample": False}
+        return [
+            "",
+            call("output = model.generate", "ids", "attention_mask=mask", **options),
+            f"print(tokenizer.batch_decode({reply}, skip_special_tokens=True))",
+        ]
+    shown = "output.logits.softmax(-1)" if case.task == "classify" else "output[0].shape"
+    return ["", "output = model(**batch)", f"print({shown})"]

@@ -1,0 +1,92 @@
+"""The Fix padding page's data: one card for each fix."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.encoding import IGNORED, Batch, Cells
+from tokviz.findings import sides, training
+from tokviz.findings.finding import merged
+from tokviz.findings.settings import impossible_settings
+from tokviz.padding import advice
+from tokviz.padding.previews import Preview
+from tokviz.snippets.fix_script import fix_script
+from tokviz.views.payload import batch_payload
+
+_SETTINGS = {
+    "padding_side": "padded {}",
+    "append_eos": "with EOS appended",
+    "label_rule": "with labels by mask",
+}
+
+
+def cards_payload(previews: Sequence[Preview], case: Case, script_for: str | None) -> dict[str, Any]:
+    """`script_for` names the one fix whose whole script is open."""
+    purpose, reason = advice.recommendation(previews[0])
+    first_grids = [preview.spoiled or preview.batch for preview in previews]
+    return {
+        "purpose": purpose,
+        "reason": reason,
+        "cards": [_card(preview, case, first_grids, preview.kind == script_for) for preview in previews],
+    }
+
+
+def _card(preview: Preview, case: Case, others: Sequence[Batch], with_script: bool) -> dict[str, Any]:
+    pad = preview.batch.checkpoint.facts.pad
+    extras = [words.format(preview.fix.set[key]) for key, words in _SETTINGS.items() if key in preview.fix.set]
+    grids = [_grid(preview.batch, others, None)]
+    if spoiled := preview.spoiled:
+        by_labels = spoiled.case.label_rule != preview.batch.case.label_rule
+        before, after = "Before: as you have set it", "After: as the task needs it"
+        if by_labels:
+            before, after = (
+                "Before: labels by the PAD id, as the usual collator makes them",
+                "After: labels by the mask",
+            )
+        grids = [_grid(spoiled, others, before), _grid(preview.batch, others, after)]
+    return {
+        "kind": preview.kind,
+        "title": preview.title,
+        "vocabulary": advice.vocabulary_line(preview),
+        "token": pad and pad.token,
+        "grids": grids,
+        "remark": asdict(advice.consequence(preview)),
+        "resize": advice.resize_caveat(preview),
+        "code": advice.short_code(preview),
+        "script": fix_script(preview.batch) if with_script else None,
+        "use": f"Use it, {' and '.join(extras).replace(' and with ', ' and ')}" if extras else "Use this fix",
+        "inUse": preview.batch.case == case,
+        "download": advice.download_caveat(preview),
+    }
+
+
+def _grid(batch: Batch, others: Sequence[Batch], caption: str | None) -> dict[str, Any]:
+    rules = (impossible_settings, training.eos_not_learned, sides.right_padded_generation, sides.left_padded_positions)
+    fault = next(filter(None, (rule(batch) for rule in rules)), None)
+    marks = [{"field": "input_ids", "look": "tv-mark-differs", "cells": _differing(batch, others)}]
+    if batch.rows[0].labels is not None:
+        stops = [(number, at, at + 1) for number, at in training.closing_stops(batch) if at is not None]
+        lost = [cell for cell in stops if (batch.rows[cell[0]].labels or [])[cell[1]] == IGNORED]
+        marks += [
+            {"field": "labels", "look": "tv-mark-lost", "cells": lost},
+            {"field": "labels", "look": "tv-mark-kept", "cells": stops},
+        ]
+    return {
+        "caption": caption,
+        "batch": batch_payload(batch),
+        "marks": marks,
+        "fault": fault and {"tone": fault.severity, "headline": fault.headline, "detail": fault.detail},
+    }
+
+
+def _differing(batch: Batch, others: Sequence[Batch]) -> tuple[Cells, ...]:
+    """The cells whose id is another under some other fix."""
+    cells = []
+    for other in others:
+        if other.checkpoint is batch.checkpoint or other.plan.padding_side != batch.plan.padding_side:
+            continue
+        for number, (row, rival) in enumerate(zip(batch.rows, other.rows, strict=False)):
+            pairs = enumerate(zip(row.input_ids, rival.input_ids, strict=False))
+            cells += [(number, at, at + 1) for at, (own, theirs) in pairs if own != theirs]
+    return merged(cells)
