@@ -40,7 +40,7 @@ def test_values_as_people_type_them_mean_the_same():
         ({"checkpoint": None}, "no checkpoint"),
         ({"checkpoint": " "}, "checkpoint is"),
         ({"texts": []}, "no input"),
-        ({"texts": ["a", 5]}, "Item 2 of texts"),
+        ({"texts": ["a", 5]}, "Item 2 of texts holds “5”"),
         ({"texts": ["\ud83e"]}, "U\\+D83E"),
         ({"padding": "long"}, 'padding is “long”: it must be true, false, "longest"'),
         ({"padding": 1}, "padding is"),

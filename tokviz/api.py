@@ -5,6 +5,7 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Policy, Reference, adopt
+from tokviz.pasted import plain_batch, read_batch
 from tokviz.report import Report, load_and_report, report
 
 
@@ -39,11 +40,23 @@ def encode(checkpoint: Any, texts: Any = None, **keys: Any) -> Result:
     """Show what a model receives for `texts`.
 
     `checkpoint` is a Hub name, a folder, "demo:wordpiece", "demo:bpe", or a tokenizer, which is left unchanged.
-    `texts` is a string or several. `keys` are those of a case, such as `padding=True` or `max_length=8`.
+    `texts` is a string or several. `keys` are those of a case, such as `padding=True` or `max_length=8`;
+    `chats=` or `words=` take the place of `texts`.
     Raises `TokvizError` for input that cannot be run; what is wrong with a batch comes as a finding.
     """
     keys["texts"] = texts.tolist() if hasattr(texts, "tolist") else texts
     return _run(checkpoint, keys)
+
+
+def audit(batch: Any, tokenizer: Any, *, task: str | None = None, **keys: Any) -> Result:
+    """Decode a batch from your own pipeline, and say what is wrong with it.
+
+    `batch` is what a collator or a DataLoader gives (tensors, arrays or lists), the ids alone, or the text that
+    Python printed for one. `tokenizer` is the one that made it, or its name. Neither is changed.
+    `task` is "inspect", "classify", "generate" or "train".
+    """
+    fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
+    return _run(tokenizer, {**keys, "batch": fields, "task": task})
 
 
 def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping
+import reprlib
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictStr, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StrictBool, StrictStr, ValidationError
 
-from tokviz import limits
+from tokviz.case_inputs import Mode, check_inputs, check_strings, mode_of
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
@@ -33,6 +34,16 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _nested(item_type: type) -> BeforeValidator:
+    """One input given without the list around it: a list of words, or a list of messages."""
+
+    def nest(value: object) -> object:
+        is_single = isinstance(value, list | tuple) and value and all(isinstance(item, item_type) for item in value)
+        return [value] if is_single else value
+
+    return BeforeValidator(nest)
+
+
 Word = BeforeValidator(_word)
 Flag = Annotated[StrictBool, Word]
 Side = Annotated[Literal["left", "right"], Word]
@@ -40,6 +51,7 @@ Side = Annotated[Literal["left", "right"], Word]
 Count = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(_not_a_flag)]
 Name = Annotated[StrictStr, Field(pattern=r"\S")]
 Texts = Annotated[tuple[StrictStr, ...], BeforeValidator(_listed)]
+Object = dict[str, JsonValue]
 Task = Literal["inspect", "classify", "generate", "train"]
 PadFix = Literal["eos-as-pad", "add-pad", "register-pad"]
 
@@ -78,9 +90,20 @@ class Case(BaseModel):
     checkpoint: Name = Field(description="a Hub name, a folder, demo:wordpiece or demo:bpe")
     revision: Name | None = _key("a branch, tag or commit")
     model: Name | None = _key("a Hub name or a folder")
+    add_prefix_space: Flag | None = _key(_FLAG)
 
     texts: Texts | None = _key(_TEXTS)
     pairs: Texts | None = _key(_TEXTS)
+    completions: Texts | None = _key(_TEXTS)
+    words: Annotated[tuple[tuple[StrictStr, ...], ...], _nested(str)] | None = _key("a list of lists of strings")
+    chats: Annotated[tuple[tuple[Object, ...], ...], _nested(Mapping)] | None = _key(
+        'a list of chats, each a list of {"role": ..., "content": ...}'
+    )
+    add_generation_prompt: Flag | None = _key(_FLAG)
+    chat_template: StrictStr | None = _key("a Jinja template")
+    tools: tuple[Object, ...] | None = _key("a list of JSON schemas")
+    chat_template_kwargs: Object | None = _key('an object, such as {"enable_thinking": false}')
+    batch: Object | None = _key("an object with input_ids")
 
     padding: Annotated[StrictBool | Literal["longest", "max_length", "do_not_pad"], Word] | None = _key(
         'true, false, "longest", "max_length" or "do_not_pad"'
@@ -107,7 +130,7 @@ class Case(BaseModel):
 
     task: Annotated[Task, Word] | None = _key('"inspect", "classify", "generate" or "train"')
     max_new_tokens: Count | None = _key(_COUNT)
-    label_rule: Annotated[Literal["pad-id", "mask"], Word] | None = _key('"pad-id" or "mask"')
+    label_rule: Annotated[Literal["pad-id", "mask", "answer"], Word] | None = _key('"pad-id", "mask" or "answer"')
 
     @classmethod
     def from_dict(cls, data: object) -> Case:
@@ -118,13 +141,18 @@ class Case(BaseModel):
         _check_version(keys.pop("version", None))
         _check_keys(keys)
         keys = {key: value for key, value in keys.items() if value is not None}
-        _check_strings(keys)
+        check_strings(keys)
         try:
             case = cls.model_validate(keys)
         except ValidationError as error:
             raise TokvizError(_explain(error, keys)) from None
-        _check_inputs(case)
+        check_inputs(dict(case))
         return case
+
+    @property
+    def mode(self) -> Mode:
+        """Which kind of input the case holds."""
+        return mode_of(self.__dict__)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form: the format's version and the keys that are set."""
@@ -133,9 +161,6 @@ class Case(BaseModel):
     def apply(self, set: Mapping[str, Any] | None = None, unset: Iterable[str] = ()) -> Case:
         """A new case with some keys set and others unset, as a fix describes it."""
         return Case.from_dict({**self.to_dict(), **dict.fromkeys(unset), **(set or {})})
-
-
-INPUT_KEYS = ("texts", "pairs")
 
 
 def _check_version(version: object) -> None:
@@ -154,30 +179,6 @@ def _check_keys(keys: Mapping[Any, Any]) -> None:
             raise TokvizError(f"A case has no key {quote(str(key))}: {remedy}")
 
 
-def _strings(value: object) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, str):
-            yield item
-        elif isinstance(item, Mapping):
-            pending.extend(item.values())
-        elif isinstance(item, list | tuple):
-            pending.extend(item)
-
-
-def _check_strings(keys: Mapping[str, Any]) -> None:
-    limits.check_characters(sum(len(text) for key in INPUT_KEYS for text in _strings(keys.get(key))))
-    for key, value in keys.items():
-        try:
-            "".join(_strings(value)).encode()
-        except UnicodeEncodeError as error:
-            raise TokvizError(
-                f"{key} holds U+{ord(error.object[error.start]):04X}, a lone surrogate (half of a character), "
-                "which no tokenizer accepts: delete it, or read the text again in its right encoding."
-            ) from None
-
-
 def _explain(error: ValidationError, keys: Mapping[str, Any]) -> str:
     fault = error.errors()[0]
     key = str(fault["loc"][0])
@@ -186,16 +187,6 @@ def _explain(error: ValidationError, keys: Mapping[str, Any]) -> str:
         return f"The case has no {key}: give {expected}."
     item = next((part for part in fault["loc"] if isinstance(part, int)), None)
     if item is not None:
-        return f"Item {item + 1} of {key} is {quote(repr(fault['input']))}: {key} must be {expected}."
-    return f"{key} is {quote(str(keys[key]))}: it must be {expected}."
-
-
-def _check_inputs(case: Case) -> None:
-    if not case.texts:
-        raise TokvizError('The case has no input: give at least one text, as in "texts": ["Hello"].')
-    if len(case.texts) > limits.INPUTS:
-        raise TokvizError(
-            f"This case has {len(case.texts):,} inputs, over the limit of {limits.INPUTS:,}: use fewer at a time."
-        )
-    if case.pairs is not None and len(case.pairs) != len(case.texts):
-        raise TokvizError(f"texts has {len(case.texts)} and pairs has {len(case.pairs)}: give one for each text.")
+        return f"Item {item + 1} of {key} holds {quote(reprlib.repr(fault['input']))}: {key} must be {expected}."
+    value = keys[key]
+    return f"{key} is {quote(value if isinstance(value, str) else reprlib.repr(value))}: it must be {expected}."

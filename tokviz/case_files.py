@@ -13,10 +13,7 @@ def write_case(case: Case) -> str:
 
 def read_cases(data: bytes, name: str) -> list[Case | TokvizError]:
     """The file's cases in order. Where it holds several, a bad one is returned as its error and spares the rest."""
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise TokvizError(f"{name} is not UTF-8 text: save it as UTF-8 JSON.") from None
+    text = read_text(data, name)
     # Not splitlines(): a JSON string may hold U+2028 and its like unescaped.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
@@ -31,6 +28,13 @@ def read_cases(data: bytes, name: str) -> list[Case | TokvizError]:
     if isinstance(whole, list) and whole:
         return [_case(item, f"{name}, case {number}") for number, item in enumerate(whole, 1)]
     return [Case.from_dict(whole)]
+
+
+def read_text(data: bytes, name: str) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise TokvizError(f"{name} is not UTF-8 text: save it as UTF-8.") from None
 
 
 def parse_json(text: str, name: str, first_line: int = 1) -> Any:

@@ -7,6 +7,8 @@ from typing import Any
 _BERT = "google-bert/bert-base-uncased"
 _GPT2 = "openai-community/gpt2"
 _SMALL_GPT2 = "distilbert/distilgpt2"
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_CHAT = [{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]
 _SHORT_AND_LONG = ["The reply was helpful.", "The answer was unbelievably helpful, but it came three days too late."]
 _PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]
 _HOW = "How it works"
@@ -57,6 +59,35 @@ EXAMPLES = (
         {"checkpoint": "google-bert/bert-base-chinese", "texts": ["深度学习改变世界", "这是短文本"], "padding": True},
     ),
     Example(
+        _HOW,
+        "A question in every window",
+        "pairs",
+        {
+            "checkpoint": _BERT,
+            "texts": ["Was it late?"],
+            "pairs": [" ".join(_SHORT_AND_LONG)],
+            "padding": True,
+            "truncation": "only_second",
+            "max_length": 18,
+            "stride": 3,
+            "return_overflowing_tokens": True,
+        },
+    ),
+    Example(_HOW, "What a chat template adds", "SmolLM2", {"checkpoint": CHAT_MODEL, "chats": [_CHAT]}),
+    Example(
+        _HOW,
+        "Learning only the answer",
+        "labels",
+        {
+            "checkpoint": _GPT2,
+            "texts": ["Is the sky blue? Answer:"],
+            "completions": [" Yes."],
+            "task": "train",
+            "label_rule": "answer",
+            "append_eos": True,
+        },
+    ),
+    Example(
         _WRONG,
         "The end of my text is gone",
         "truncation",
@@ -95,6 +126,28 @@ EXAMPLES = (
             "task": "generate",
         },
         "right-padded-generation",
+    ),
+    Example(
+        _WRONG,
+        "The model writes my side of the chat",
+        "generation prompt",
+        {"checkpoint": CHAT_MODEL, "chats": [_CHAT[:1]], "task": "generate"},
+        "no-generation-prompt",
+    ),
+    Example(
+        _WRONG,
+        "My loss is suspiciously low",
+        "a pasted batch",
+        {
+            "checkpoint": _BERT,
+            "batch": {
+                "input_ids": [[101, 103, 102, 0, 0]],
+                "attention_mask": [[1, 1, 1, 0, 0]],
+                "labels": [[-100, 2748, -100, 0, 0]],
+            },
+            "task": "train",
+        },
+        "labels-on-padding",
     ),
     Example(
         _WRONG,

@@ -5,6 +5,9 @@ from tokviz.errors import TokvizError
 INPUTS = 1_024
 CHARACTERS = 1_000_000
 CELLS = 1_000_000
+TEMPLATE_SECONDS = 5
+# Room for every field of a batch at the limit of cells, as Python prints it.
+PRINTED_CHARACTERS = 50_000_000
 UPLOAD_BYTES = 200 * 2**20
 # Proxies and servers refuse longer addresses, though loopback does not.
 LINK_CHARACTERS = 8_000

@@ -86,7 +86,7 @@ def test_the_proof_runs_while_the_other_page_stays_usable(app):
         max_length=19,
         task="generate",
     )
-    page.get_by_role("button", name="run").click()
+    page.locator(".tv-proof").get_by_role("button", name="run").click()
     expect(button(page, "Cancel")).to_be_visible()
     page.get_by_role("link", name="Explore").click()
     expect(page.locator(".tv-token").first).to_have_text("The")

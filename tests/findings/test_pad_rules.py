@@ -45,14 +45,25 @@ def test_a_rule_fires_and_its_first_fix_clears_it(code, checkpoint, texts, keys)
         (GPT2, ["red " * 1003], {"task": "generate"}),
         (GPT2, ["red"], {"task": "classify"}),
         (GPT2, ["red"], {"pad_fix": "add-pad", "padding": True}),
-        (GPT2, ["a b c d e f"], {"max_length": 4, "stride": 1, "return_overflowing_tokens": True, "append_eos": True, "task": "train", "label_rule": "mask"}),
+        (
+            GPT2,
+            ["a b c d e f"],
+            {
+                "max_length": 4,
+                "stride": 1,
+                "return_overflowing_tokens": True,
+                "append_eos": True,
+                "task": "train",
+                "label_rule": "mask",
+            },
+        ),
         (SMOL, TWO, {**LEFT, "task": "classify"}),
         (T5, TWO, {**LEFT, "task": "train"}),
         (T5, TWO, {"padding": True, "pad_fix": "add-pad", "task": "generate"}),
         (BERT, TWO, {"padding": True, "task": "train"}),
         (BERT, TWO, {"padding": True, "task": "classify"}),
     ],
-)  # fmt: skip
+)
 def test_a_correct_batch_shows_no_warning(checkpoint, texts, keys):
     assert [each.message for each in run(checkpoint, texts, **keys).findings if each.severity != "note"] == []
 
@@ -97,11 +108,15 @@ def test_a_hint_names_a_task_that_would_warn(checkpoint, texts, keys, task):
 
 
 @given(
-    texts=st.lists(st.lists(st.sampled_from(["red", " fox", EOS, "<|im_end|>", "[PAD]", "\n"]), min_size=1).map("".join), min_size=1, max_size=4),
+    texts=st.lists(
+        st.lists(st.sampled_from(["red", " fox", EOS, "<|im_end|>", "[PAD]", "\n"]), min_size=1).map("".join),
+        min_size=1,
+        max_size=4,
+    ),
     checkpoint=st.sampled_from([GPT2, SMOL]),
     fix=st.sampled_from(["eos-as-pad", "add-pad"]),
     side=st.sampled_from(["left", "right"]),
-)  # fmt: skip
+)
 def test_pad_id_labels_are_the_real_collators(texts, checkpoint, fix, side):
     batch = run(checkpoint, texts, padding=True, padding_side=side, pad_fix=fix, task="train").batch
     with batch.checkpoint.borrow() as tokenizer:

@@ -22,6 +22,8 @@ class Origin:
     name: str
     folder: Path | None = None
     revision: str | None = None
+    # The library takes this at load time only.
+    add_prefix_space: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +85,23 @@ class Checkpoint:
             fresh.backend_tokenizer.encode_special_tokens = fresh.split_special_tokens
         return fresh
 
+    def has_id(self, id: int) -> bool:
+        return 0 <= id < self.facts.size or id in self.facts.added
+
     def tokens(self, ids: list[int]) -> list[str]:
+        """`convert_ids_to_tokens`, with a stand-in for an id that is outside the vocabulary."""
         with self.borrow() as tokenizer:
-            tokens: list[str] = tokenizer.convert_ids_to_tokens(ids)
-        return tokens
+            if ids and min(ids) >= 0 and max(ids) < self.facts.size:
+                tokens = tokenizer.convert_ids_to_tokens(ids)
+            else:
+                tokens = [tokenizer.convert_ids_to_tokens(id) if self.has_id(id) else None for id in ids]
+        return [f"<id {id}>" if token is None else token for id, token in zip(ids, tokens, strict=True)]
+
+    def decode(self, ids: list[int], **options: bool) -> str:
+        """Ids outside the vocabulary are left out."""
+        with self.borrow() as tokenizer:
+            options.setdefault("clean_up_tokenization_spaces", False)
+            return str(tokenizer.decode([id for id in ids if self.has_id(id)], **options))
 
     def plain_ids(self, texts: list[str], **settings: Any) -> list[list[int]]:
         """The ids of each text with nothing added, cut or padded."""

@@ -37,6 +37,9 @@ class TokenizerFacts:
     added_to_text: int
     added_to_pair: int
     adds_eos: bool
+    # The BOS or CLS that the post-processor puts first, if it puts one.
+    opening: Special | None
+    cleans_up: bool
     padding_side: str
     truncation_side: str
     returns_mask: bool
@@ -46,6 +49,8 @@ class TokenizerFacts:
     continuation_prefix: str
     word_end_suffix: str
     chat_template: str | None
+    # The special tokens by name, as a chat template sees them.
+    template_variables: Mapping[str, Any]
 
 
 def find_token(tokenizer: Any, token: object) -> Special | None:
@@ -86,6 +91,11 @@ def read_facts(tokenizer: Any) -> TokenizerFacts:
         added_to_text=tokenizer.num_special_tokens_to_add(pair=False),
         added_to_pair=tokenizer.num_special_tokens_to_add(pair=True),
         adds_eos=eos is not None and probe[-1:] == [eos.id],
+        opening=next(
+            (s for s in (_role(tokenizer, "bos"), _role(tokenizer, "cls")) if s and probe[:1] == [s.id]), None
+        ),
+        cleans_up=bool(tokenizer.clean_up_tokenization_spaces),
+        template_variables=dict(tokenizer.special_tokens_map),
         padding_side=tokenizer.padding_side,
         truncation_side=tokenizer.truncation_side,
         returns_mask="attention_mask" in tokenizer.model_input_names,

@@ -61,7 +61,7 @@ def adapter_base(folder: Path, name: str) -> str | None:
     return base if isinstance(base, str) and base else None
 
 
-def read_tokenizer(folder: Path, name: str) -> Any:
+def read_tokenizer(folder: Path, name: str, add_prefix_space: bool | None) -> Any:
     """The tokenizer that `AutoTokenizer` gives for the folder."""
     import transformers
 
@@ -76,8 +76,11 @@ def read_tokenizer(folder: Path, name: str) -> Any:
     names_a_class = "tokenizer_class" in tokenizer_config or "model_type" in config
     if has_vocabulary and not names_a_class and not (folder / "tokenizer.json").exists():
         raise TokvizError(f"{name} does not say what kind of tokenizer it is: add its config.json or tokenizer.json.")
+    options = {} if add_prefix_space is None else {"add_prefix_space": add_prefix_space}
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            folder, trust_remote_code=False, local_files_only=True, **options
+        )
     except Exception as error:  # The Rust backend raises a bare Exception for a malformed file.
         if not has_vocabulary:
             raise NoVocabularyError(name) from error

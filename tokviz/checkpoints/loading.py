@@ -27,7 +27,7 @@ def load(reference: Reference, policy: Policy = _OWNER) -> Checkpoint:
     with _IMPORT_LOCK:
         from transformers import AutoConfig, AutoTokenizer  # noqa: F401
 
-    origin = locate(reference.name, reference.revision, policy)
+    origin = replace(locate(reference.name, reference.revision, policy), add_prefix_space=reference.add_prefix_space)
     model = locate(reference.model, None, policy) if reference.model else None
     try:
         base = _base(origin, model, policy, _times(origin) + _times(model))
@@ -44,6 +44,10 @@ def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
         raise TokvizError(
             f"A {type(tokenizer).__name__} is not a transformers tokenizer: pass a checkpoint's name, "
             "or what `AutoTokenizer.from_pretrained` returns."
+        )
+    if reference.add_prefix_space is not None:
+        raise TokvizError(
+            "add_prefix_space works at load time only: pass it to `from_pretrained`, or pass a name here."
         )
     model: Origin | None = None
     if reference.model:
@@ -69,7 +73,7 @@ def _base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any
             raise TokvizError(f"model is {model.name}, which has no config.json: name the model's own checkpoint.")
         return replace(_base(origin, None, policy, _times(origin)), model=facts, model_origin=model_origin)
     assert origin.folder
-    tokenizer = read_tokenizer(origin.folder, origin.name)
+    tokenizer = read_tokenizer(origin.folder, origin.name, origin.add_prefix_space)
     try:
         tokenizer_facts = read_facts(tokenizer)
     except Exception as error:  # Some load and then refuse plain text, such as those that want layout boxes.

@@ -44,12 +44,13 @@ class Reference:
     revision: str | None = None
     model: str | None = None
     changes: Changes = Changes()
+    add_prefix_space: bool | None = None
 
     @classmethod
     def of(cls, case: Case) -> Reference:
         pad_token = case.pad_token if case.pad_fix in ("add-pad", "register-pad") else None
         changes = Changes(case.pad_fix, pad_token, case.added_tokens or ())
-        return cls(case.checkpoint, case.revision, case.model, changes)
+        return cls(case.checkpoint, case.revision, case.model, changes, case.add_prefix_space)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from tokviz.cli.audit import audit
 from tokviz.cli.encode import encode
 from tokviz.cli.serve import serve
 from tokviz.errors import TokvizError
@@ -16,6 +17,7 @@ from tokviz.errors import TokvizError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serve)
 app.command()(encode)
+app.command()(audit)
 
 
 @app.callback(invoke_without_command=True)

@@ -8,8 +8,9 @@ from typer import Option
 
 from tokviz.case import Case
 from tokviz.case_files import read_cases
-from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, read_bytes, run_cases
+from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, read_bytes, read_file, run_cases
 from tokviz.errors import TokvizError
+from tokviz.pasted import read_chats, read_value
 
 
 def encode(
@@ -20,6 +21,14 @@ def encode(
     revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
     model: Annotated[str | None, Option(help="Another checkpoint whose config the findings use.")] = None,
     pairs: Annotated[list[str] | None, Option("--pair", help="The second text; once for each text.")] = None,
+    completions: Annotated[list[str] | None, Option("--completion", help="The answer; once for each text.")] = None,
+    split: Annotated[bool, Option("--words", help="Split each text at whitespace, and pass it as words.")] = False,
+    add_prefix_space: Annotated[bool | None, Option(help="Load the tokenizer to put a space before each word.")] = None,
+    chat: Annotated[Path | None, Option(help="A file of chats as JSON, in place of texts; - reads stdin.")] = None,
+    add_generation_prompt: Annotated[bool | None, Option(help="Open the assistant's turn.")] = None,
+    template_file: Annotated[Path | None, Option("--chat-template", help="A file with a Jinja template.")] = None,
+    tools_file: Annotated[Path | None, Option("--tools", help="A file with a JSON list of tools.")] = None,
+    variables: Annotated[str | None, Option("--chat-template-kwargs", help="Template variables, as JSON.")] = None,
     padding: Annotated[str | None, Option(help="true, false, longest or max_length.")] = None,
     padding_side: Annotated[str | None, Option(help="left or right.")] = None,
     truncation: Annotated[str | None, Option(help="true, false, longest_first, only_first or only_second.")] = None,
@@ -37,7 +46,7 @@ def encode(
     pad_token: Annotated[str | None, Option(help="The token for add-pad or register-pad.")] = None,
     added_tokens: Annotated[list[str] | None, Option("--added-token", help="A token to add; may repeat.")] = None,
     task: Annotated[str | None, Option(help="What the batch is for: inspect, classify, generate or train.")] = None,
-    label_rule: Annotated[str | None, Option(help="For train: pad-id or mask.")] = None,
+    label_rule: Annotated[str | None, Option(help="For train: pad-id, mask or answer.")] = None,
     append_eos: Annotated[bool | None, Option(help="End each text in EOS.")] = None,
     max_new_tokens: Annotated[int | None, Option(help="For generate: the room that the reply needs.")] = None,
     json: JsonFlag = False,
@@ -51,6 +60,7 @@ def encode(
     \b
       tokviz encode google-bert/bert-base-uncased "Hi" "A longer text" --padding longest
       tokviz encode openai-community/gpt2 - --count < story.txt
+      tokviz encode HuggingFaceTB/SmolLM2-135M-Instruct --chat chat.json --task train
       tokviz encode --case case.json --json
     """
     asked: dict[Form, bool] = {"json": json, "ids": ids, "count": count, "python": python}
@@ -59,12 +69,18 @@ def encode(
         raise TokvizError(f"--{forms[0]} and --{forms[1]} each take the whole output: give one of them.")
     settings = {key: value for key, value in context.params.items() if key in Case.model_fields}
     settings = {key: value for key, value in settings.items() if value not in (None, (), [])}
-    if case and name:
+    if template_file:
+        settings["chat_template"] = read_file(template_file)[0]
+    if tools_file:
+        settings["tools"] = read_value(*read_file(tools_file))
+    if variables:
+        settings["chat_template_kwargs"] = read_value(variables, "--chat-template-kwargs")
+    if case and (name or chat):
         raise TokvizError("--case brings its own checkpoint and texts: give either, not both.")
     if case:
         cases = [_with(each, settings) for each in read_cases(read_bytes(case), case.name)]
     elif name:
-        cases = [Case.from_dict({"checkpoint": name, "texts": _texts(given or []), **settings})]
+        cases = [Case.from_dict({"checkpoint": name, **_inputs(given or [], chat, split), **settings})]
     else:
         raise TokvizError('Give a checkpoint and a text, as in `tokviz encode demo:bpe "Hello"`, or --case FILE.')
     run_cases(cases, forms[0] if forms else "report", fail_on)
@@ -76,6 +92,12 @@ def _with(case: Case | TokvizError, settings: dict[str, Any]) -> Case | TokvizEr
         return case.apply(settings) if settings and isinstance(case, Case) else case
     except TokvizError as error:
         return error
+
+
+def _inputs(given: list[str], chat: Path | None, split: bool) -> dict[str, Any]:
+    if chat:
+        return {"texts": given or None, **read_chats(*read_file(chat))}
+    return {"words": [text.split() for text in _texts(given)]} if split else {"texts": _texts(given)}
 
 
 def _texts(given: list[str]) -> list[str]:

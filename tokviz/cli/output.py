@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from tokviz.case import Case
+from tokviz.case_files import read_text
 from tokviz.checkpoints import Policy
 from tokviz.errors import TokvizError
 from tokviz.report import Report, load_and_report
@@ -32,6 +33,12 @@ def read_bytes(path: Path) -> bytes:
         return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
     except OSError as error:
         raise TokvizError(f"{visible(str(path))} cannot be read ({error.strerror}): check the path.") from None
+
+
+def read_file(path: Path) -> tuple[str, str]:
+    """A file's text, and its name for a sentence."""
+    name = "standard input" if str(path) == "-" else path.name
+    return read_text(read_bytes(path), name), name
 
 
 def run_cases(cases: list[Case | TokvizError], form: Form, fail_on: FailOn) -> None:

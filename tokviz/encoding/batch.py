@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
+from tokviz.encoding.chats.rendering import Rendered
 from tokviz.encoding.plan import Plan, Refusal
 
 # The label that the loss leaves out.
@@ -27,12 +30,35 @@ class Source:
     sequence: int
     label: str
     text: str
-    ids: list[int]
-    spans: list[Span] | None
+    ids: list[int] = field(default_factory=list)
+    spans: list[Span] | None = None
     # How many characters at the end are an appended EOS rather than the user's.
     appended: int = 0
     # The tokens whose spans point at the wrong characters.
     misaligned: tuple[int, ...] = ()
+    # For words: `text` is these with spaces between, and each token's word.
+    words: tuple[str, ...] | None = None
+    word_ids: list[int] | None = None
+    # The characters that are a completion, or an assistant's.
+    answers: tuple[Span, ...] = ()
+    # For a completion: the ids of its prompt alone.
+    prompt_ids: list[int] | None = None
+    chat: Rendered | None = None
+
+    @property
+    def given(self) -> str | list[str]:
+        """What the tokenizer is called with."""
+        return self.text if self.words is None else list(self.words)
+
+    @cached_property
+    def answer_tokens(self) -> list[range]:
+        return [self.tokens_in(span) for span in self.answers]
+
+    def tokens_in(self, characters: Span) -> range:
+        """The tokens that overlap a range of characters; none without offsets."""
+        spans = self.spans or []
+        first = bisect_right(spans, characters[0], key=itemgetter(1))
+        return range(first, bisect_left(spans, characters[1], key=itemgetter(0)))
 
     def excerpt(self, first: int, stop: int) -> str:
         """The characters under tokens `first` to `stop`; empty without offsets."""
@@ -65,6 +91,9 @@ class Row:
     token_type_ids: list[int] | None = None
     labels: list[int] | None = None
     runs: tuple[Run, ...] = ()
+    # Only a batch made elsewhere has these. `target` is a class, or an encoder-decoder's labels.
+    position_ids: list[int] | None = None
+    target: Any = None
 
     def __len__(self) -> int:
         return len(self.input_ids)
@@ -75,8 +104,14 @@ class Row:
         mask = self.attention_mask
         return range(mask.index(1), len(mask) - mask[::-1].index(1)) if 1 in mask else range(0)
 
+    @cached_property
+    def sample_starts(self) -> list[int]:
+        """In a packed row, the positions at which `position_ids` begin a sample."""
+        ids = self.position_ids or []
+        return [at for at in self.real if ids and (at == self.real.start or ids[at] <= ids[at - 1])]
+
     def to_dict(self, tokens: list[str]) -> dict[str, Any]:
-        optional = {"token_type_ids": self.token_type_ids, "labels": self.labels}
+        optional = {"token_type_ids": self.token_type_ids, "position_ids": self.position_ids, "labels": self.labels}
         return {
             "sample": self.sample,
             "tokens": tokens,
@@ -87,7 +122,20 @@ class Row:
             "sequence_ids": None if self.sequence_ids is None else list(self.sequence_ids),
             "word_ids": None if self.word_ids is None else list(self.word_ids),
             **{name: list(values) for name, values in optional.items() if values is not None},
+            **({} if self.target is None else {"labels": self.target}),
         }
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a batch made elsewhere held, beyond what fits in its rows."""
+
+    has_mask: bool
+    shape: str
+    # The fields that do not match input_ids, with their shapes.
+    misfits: Mapping[str, str]
+    # Whether the mask numbers the samples of a packed row.
+    numbers_samples: bool
 
 
 @dataclass(frozen=True)
@@ -101,6 +149,7 @@ class Batch:
     vanishing: frozenset[str] = frozenset()
     # Why the library refuses the call. `rows` then holds the nearest call that it accepts.
     refusal: Refusal | None = None
+    given: Given | None = None
 
     @cached_property
     def width(self) -> int:
@@ -112,6 +161,8 @@ class Batch:
 
     @property
     def returns_mask(self) -> bool:
+        if self.given:
+            return self.given.has_mask
         asked = self.case.return_attention_mask
         return self.checkpoint.facts.returns_mask if asked is None else asked
 
@@ -153,10 +204,10 @@ class Batch:
                     yield number, run.at + step, run.at + step + 1
 
     def row_label(self, number: int) -> str:
-        """A row's name in a sentence: "text 2", or "row 3" where inputs have several rows."""
-        if len(self.rows) != len(self.lengths):
-            return f"row {number + 1}"
-        return f"{'pair' if self.case.pairs else 'text'} {number + 1}"
+        """A row's name in a sentence: "text 2", or "row 3 (text 2)" where inputs have several rows."""
+        noun = {"pairs": "pair", "chats": "chat", "batch": "row"}.get(self.case.mode, "text")
+        own = f"{noun} {self.rows[number].sample + 1}"
+        return own if len(self.rows) == len(self.lengths) else f"row {number + 1} ({own})"
 
 
 def sample_lengths(sources: Iterable[Source]) -> list[tuple[int, ...]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
+from tokviz.encoding.audited import read_given
 from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
 from tokviz.encoding.erased import check_offsets, vanishing_characters
 from tokviz.encoding.labels import label_rule, make_labels
@@ -26,6 +27,8 @@ _UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "retur
 
 def encode(case: Case, checkpoint: Checkpoint) -> Batch:
     """Run the case. Where the library would refuse it, the rows are those of the nearest call that it accepts."""
+    if case.batch is not None:
+        return read_given(case, checkpoint)
     facts = checkpoint.facts
     sources = read_sources(case, checkpoint)
     lengths = sample_lengths(sources)
@@ -47,7 +50,7 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
         refusal = Refusal("other", said=first_line(error))
         rows = _call(case.model_copy(update=_UNPADDED_UNCUT), checkpoint, sources)
     if rule := label_rule(case, checkpoint):
-        rows = [replace(row, labels=make_labels(row, rule, checkpoint)) for row in rows]
+        rows = [replace(row, labels=make_labels(row, rule, sources, checkpoint)) for row in rows]
     vanishing = vanishing_characters((source.text for source in sources), checkpoint)
     sources = tuple(check_offsets(source, vanishing, checkpoint) for source in sources)
     return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal)
@@ -64,7 +67,7 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source]) -> list
         "return_offsets_mapping": facts.has_offsets,
     }
     # Always a batch: the library treats ("a", "") alone differently.
-    inputs = [[source.text for source in sources[sequence::per_sample]] for sequence in range(per_sample)]
+    inputs = [[source.given for source in sources[sequence::per_sample]] for sequence in range(per_sample)]
     with checkpoint.borrow(case.truncation_side) as tokenizer:
         output = tokenizer(*inputs, **arguments, verbose=False)
     plan = make_plan(case, facts)

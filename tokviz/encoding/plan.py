@@ -25,7 +25,9 @@ _CALL_KEYS = (
 
 def call_arguments(case: Case) -> dict[str, Any]:
     """The keyword arguments of the call: just those that the case sets, since absent differs from false."""
-    return {key: value for key in _CALL_KEYS if (value := getattr(case, key)) is not None}
+    # A template writes its own special tokens.
+    implied = {"words": {"is_split_into_words": True}, "chats": {"add_special_tokens": False}}.get(case.mode, {})
+    return implied | {key: value for key in _CALL_KEYS if (value := getattr(case, key)) is not None}
 
 
 @dataclass(frozen=True)

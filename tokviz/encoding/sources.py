@@ -1,41 +1,47 @@
 """The strings that a case hands to the tokenizer, each with its plain tokens."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from tokviz import limits
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
-from tokviz.encoding.batch import Source
-from tokviz.errors import TokvizError
+from tokviz.encoding.batch import Source, Span
+from tokviz.encoding.chats.rendering import render_chats
+from tokviz.encoding.plan import call_arguments
+from tokviz.errors import TokvizError, first_line
 
 _SLICE = 20_000
 
 
 def read_sources(case: Case, checkpoint: Checkpoint) -> tuple[Source, ...]:
-    sources = list(_strings(case))
+    sources = list(_strings(case, checkpoint))
     if appends_eos(case, checkpoint):
         sources = [_with_eos(source, case, checkpoint) for source in sources]
-    texts = [source.text for source in sources]
-    settings = {} if case.split_special_tokens is None else {"split_special_tokens": case.split_special_tokens}
-    _check_token_count(texts, checkpoint, settings)
-    offsets = checkpoint.facts.has_offsets
-    with checkpoint.borrow() as tokenizer:
-        plain = tokenizer(
-            texts,
-            add_special_tokens=False,
-            return_offsets_mapping=offsets,
-            return_attention_mask=False,
-            return_token_type_ids=False,
-            verbose=False,
-            **settings,
-        )
-    return tuple(
-        replace(source, ids=plain["input_ids"][number], spans=plain["offset_mapping"][number] if offsets else None)
-        for number, source in enumerate(sources)
-    )
+    arguments = call_arguments(case)
+    settings = {key: arguments[key] for key in ("split_special_tokens", "is_split_into_words") if key in arguments}
+    _check_token_count([source.text for source in sources], checkpoint)
+    try:
+        with checkpoint.borrow() as tokenizer:
+            plain = tokenizer(
+                [source.given for source in sources],
+                add_special_tokens=False,
+                return_offsets_mapping=checkpoint.facts.has_offsets,
+                return_attention_mask=False,
+                return_token_type_ids=False,
+                verbose=False,
+                **settings,
+            )
+    except Exception as error:  # The Rust backend raises a bare Exception, as for a vocabulary without its UNK.
+        raise TokvizError(f"The tokenizer refuses this input ({first_line(error)}): change it.") from error
+    sources = [_with_tokens(source, plain, number) for number, source in enumerate(sources)]
+    if case.completions:
+        prompts = checkpoint.plain_ids(list(case.texts or ()), **settings)
+        sources = [replace(source, prompt_ids=ids) for source, ids in zip(sources, prompts, strict=True)]
+    return tuple(sources)
 
 
 def appends_eos(case: Case, checkpoint: Checkpoint) -> bool:
@@ -44,27 +50,58 @@ def appends_eos(case: Case, checkpoint: Checkpoint) -> bool:
         return False
     if checkpoint.facts.eos is None:
         raise TokvizError(f"{checkpoint.origin.name} has no EOS token to append: unset append_eos.")
-    return not checkpoint.facts.adds_eos or case.add_special_tokens is False
+    return not (checkpoint.facts.adds_eos and call_arguments(case).get("add_special_tokens", True))
 
 
-def _strings(case: Case) -> Iterator[Source]:
+def _strings(case: Case, checkpoint: Checkpoint) -> Iterator[Source]:
+    for sample, words in enumerate(case.words or ()):
+        yield Source(sample, 0, f"text {sample + 1}", " ".join(words), words=words)
+    for sample, chat in enumerate(render_chats(case, checkpoint) if case.chats else ()):
+        yield Source(sample, 0, f"chat {sample + 1}", chat.text, answers=chat.answers, chat=chat)
     for sample, text in enumerate(case.texts or ()):
         if case.pairs:
-            yield Source(sample, 0, f"text {sample + 1}a", text, [], None)
-            yield Source(sample, 1, f"text {sample + 1}b", case.pairs[sample], [], None)
+            yield Source(sample, 0, f"text {sample + 1}a", text)
+            yield Source(sample, 1, f"text {sample + 1}b", case.pairs[sample])
+        elif case.completions:
+            joined = text + case.completions[sample]
+            yield Source(sample, 0, f"text {sample + 1}", joined, answers=((len(text), len(joined)),))
         else:
-            yield Source(sample, 0, f"text {sample + 1}", text, [], None)
+            yield Source(sample, 0, f"text {sample + 1}", text)
 
 
 def _with_eos(source: Source, case: Case, checkpoint: Checkpoint) -> Source:
     assert checkpoint.facts.eos
     eos = checkpoint.facts.eos.token
-    if source.text.endswith(eos) or (case.pairs and source.sequence == 0):
+    # A template often puts a line break after the EOS that closes a turn.
+    ending = source.text.rstrip() if source.chat else source.text
+    if ending.endswith(eos) or (case.pairs and source.sequence == 0):
         return source
-    return replace(source, text=source.text + eos, appended=len(eos))
+    if source.words is not None:
+        words = (*source.words, eos)
+        return replace(source, text=" ".join(words), words=words, appended=len(eos))
+    text = source.text + eos
+    answers = (*source.answers, (len(source.text), len(text))) if source.answers else ()
+    return replace(source, text=text, appended=len(eos), answers=answers)
 
 
-def _check_token_count(texts: list[str], checkpoint: Checkpoint, settings: dict[str, Any]) -> None:
+def _with_tokens(source: Source, plain: Any, number: int) -> Source:
+    if "offset_mapping" not in plain:
+        return replace(source, ids=plain["input_ids"][number])
+    spans = plain["offset_mapping"][number]
+    if source.words is None:
+        return replace(source, ids=plain["input_ids"][number], spans=spans)
+    word_ids = plain.word_ids(number)
+    spans = _in_joined_words(spans, word_ids, source.words)
+    return replace(source, ids=plain["input_ids"][number], spans=spans, word_ids=word_ids)
+
+
+def _in_joined_words(spans: list[Span], word_ids: list[int], words: Sequence[str]) -> list[Span]:
+    """The library's offsets count from the start of each word. The views draw the words with spaces between."""
+    starts = [0, *accumulate(len(word) + 1 for word in words)]
+    return [(starts[word] + start, starts[word] + end) for (start, end), word in zip(spans, word_ids, strict=True)]
+
+
+def _check_token_count(texts: list[str], checkpoint: Checkpoint) -> None:
     """One character can become dozens of tokens, so texts that might hold too many are counted in slices."""
     if sum(len(unicodedata.normalize("NFKD", text).encode()) for text in texts) <= limits.CELLS:
         return
@@ -72,6 +109,6 @@ def _check_token_count(texts: list[str], checkpoint: Checkpoint, settings: dict[
     for text in texts:
         for start in range(0, len(text), _SLICE):
             # A slice that begins inside a word counts a few tokens too many.
-            total += len(checkpoint.plain_ids([text[start : start + _SLICE]], **settings)[0]) - 8
+            total += len(checkpoint.plain_ids([text[start : start + _SLICE]])[0]) - 8
             if total > limits.CELLS:
                 raise TokvizError(f"These texts have more tokens than the limit of {limits.CELLS:,}: shorten them.")

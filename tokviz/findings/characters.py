@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from tokviz.case import INPUT_KEYS
+from tokviz.case_inputs import TEXT_KEYS
 from tokviz.encoding import Batch, Source
 from tokviz.encoding.erased import PLAIN_SPACE
 from tokviz.findings.finding import Finding, Fix, merged
@@ -34,7 +34,7 @@ def _is_mark(character: str) -> bool:
 def text_dropped(batch: Batch) -> Finding | None:
     dropped = dropped_characters(batch)
     if not dropped:
-        return None
+        return _words_dropped(batch)
     hit = {number: source for number, source in enumerate(batch.sources) if any(c in source.text for c in dropped)}
     detail = f"The tokenizer discards {'it' if len(dropped) == 1 else 'them'} without a trace in the ids."
     if "\n" in dropped:
@@ -49,6 +49,19 @@ def text_dropped(batch: Batch) -> Finding | None:
         merged(cell for n, source in hit.items() for cell in batch.cells(n, _tokens_after(source, dropped))),
         (_strip(batch, strays),) if strays else (),
     )
+
+
+def _words_dropped(batch: Batch) -> Finding | None:
+    missing = [
+        f"word {word + 1} of {source.label}"
+        for source in batch.sources
+        if source.words is not None and source.word_ids is not None
+        for word in sorted(set(range(len(source.words))).difference(source.word_ids))
+    ]
+    if not missing:
+        return None
+    headline = f"{sentence_case(listing(missing))} {'reaches' if len(missing) == 1 else 'reach'} no token."
+    return Finding("text-dropped", "note", headline, "word_ids skips such a word, so labels by word must skip it too.")
 
 
 def _tokens_after(source: Source, characters: Collection[str]) -> list[int]:
@@ -90,7 +103,7 @@ def _strip(batch: Batch, characters: list[str]) -> Fix:
             return [stripped(item) for item in value]
         return value.translate(table) if isinstance(value, str) else value
 
-    changes = {key: stripped(value) for key, value in batch.case.to_dict().items() if key in INPUT_KEYS}
+    changes = {key: stripped(value) for key, value in batch.case.to_dict().items() if key in TEXT_KEYS}
     return Fix("Strip it" if len(characters) == 1 else "Strip them", changes)
 
 

@@ -8,22 +8,35 @@ from tokviz.wording import listing, quote
 
 def id_out_of_range(batch: Batch) -> Finding | None:
     checkpoint = batch.checkpoint
-    rows = checkpoint.model and checkpoint.model.rows
-    if not rows or all(max(row.input_ids, default=0) < rows for row in batch.rows):
+    rows = (checkpoint.model and checkpoint.model.rows) or (batch.given and checkpoint.facts.size)
+    if not rows or all(0 <= min(row.input_ids) <= max(row.input_ids) < rows for row in batch.rows if len(row)):
         return None
-    cells = [(n, at, at + 1) for n, row in enumerate(batch.rows) for at, id in enumerate(row.input_ids) if id >= rows]
+    cells = [
+        (number, at, at + 1)
+        for number, row in enumerate(batch.rows)
+        for at, id in enumerate(row.input_ids)
+        if not 0 <= id < rows
+    ]
     ids = sorted({batch.rows[number].input_ids[at] for number, at, _ in cells})
+    known = all(map(checkpoint.has_id, ids))
     fixed_pad = checkpoint.facts.pad.id if batch.case.pad_fix and checkpoint.facts.pad else None
-    expected = all(id >= checkpoint.unchanged.facts.size or id == fixed_pad for id in ids)
-    named = listing(f"{id} ({quote(token)})" for id, token in zip(ids, checkpoint.tokens(ids), strict=True))
+    expected = known and all(id >= checkpoint.unchanged.facts.size or id == fixed_pad for id in ids)
+    tokens = zip(ids, checkpoint.tokens(ids), strict=True)
+    named = listing(f"{id} ({quote(token)})" if checkpoint.has_id(id) else str(id) for id, token in tokens)
+    fix = Fix("Resize the embeddings", advice=f"New rows start untrained. {RESIZE_CAVEAT}", code=RESIZE)
+    headline = "The model has no embedding for some of this batch."
+    if expected:
+        headline = f"The model must grow to {checkpoint.facts.size:,} rows."
+    elif not known:
+        headline = "Some ids are outside the vocabulary."
+        advice = "Pick the tokenizer that made this batch, with its added tokens. -100 belongs in labels, never in ids."
+        fix = Fix("Check the checkpoint", advice=advice)
     return Finding(
         "id-out-of-range",
         "warning" if expected else "error",
-        f"The model must grow to {checkpoint.facts.size:,} rows."
-        if expected
-        else "The model has no embedding for some of this batch.",
-        f"Its embedding table has {rows:,} rows, so {'id' if len(ids) == 1 else 'ids'} {named} "
+        headline,
+        f"The embedding table has {rows:,} rows, so {'id' if len(ids) == 1 else 'ids'} {named} "
         "would raise an IndexError, even under mask 0.",
         merged(cells),
-        (Fix("Resize the embeddings", advice=f"New rows start untrained. {RESIZE_CAVEAT}", code=RESIZE),),
+        (fix,),
     )

@@ -36,10 +36,12 @@ def prompt_ends_in_eos(batch: Batch) -> Finding | None:
 
 def _drop_eos(batch: Batch, rows: list[Row], eos: str) -> tuple[Fix, ...]:
     case = batch.case
+    if batch.given:
+        return (Fix("Drop the EOS", advice="Do not end a prompt in EOS, and check that the tokenizer adds none."),)
     changes: dict[str, object] = {}
     if any(row.special_tokens_mask[row.real[-1]] for row in rows):
         changes["add_special_tokens"] = False
-    for key in ("texts", "pairs"):
+    for key in ("texts", "pairs", "completions"):
         texts = getattr(case, key) or ()
         if any(text.endswith(eos) for text in texts):
             changes[key] = [_without_ending(text, eos) for text in texts]

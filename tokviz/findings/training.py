@@ -1,9 +1,9 @@
-"""Rules about what a decoder will learn from the labels."""
+"""The rule about a decoder that is never shown where to stop."""
 
 from collections.abc import Iterator
 
 from tokviz.checkpoints.pieces import pieces
-from tokviz.encoding import IGNORED, Batch
+from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.finding import Finding, Fix
 from tokviz.findings.length import fitting_fix
@@ -18,16 +18,45 @@ LABELS_BY_MASK = Fix(
     code='example["labels"] = list(example["input_ids"])\ncollator = DataCollatorForSeq2Seq(tokenizer)',
 )
 
+# A row, a position, and whether a stop token stands there. If not, it is where one should follow.
+Ending = tuple[int, int, bool]
 
-def closing_stops(batch: Batch) -> Iterator[tuple[int, int | None]]:
-    """For each row that holds the end of an input: the position of the stop token that closes it, if one does."""
-    stops = batch.checkpoint.stop_ids
+
+def endings(batch: Batch) -> Iterator[Ending]:
+    """The end of each text, of each chat's last answer, and of each closed sample in a packed row."""
     for number in _last_rows(batch):
         row = batch.rows[number]
-        tail = row.real[-3:]
-        piece = pieces(batch.checkpoint, (row.input_ids[at] for at in tail))
-        last = next((at for at in reversed(tail) if not piece[row.input_ids[at]].is_blank), None)
-        yield number, last if last is not None and row.input_ids[last] in stops else None
+        if turn_end := _turn_end(batch, row):
+            yield *turn_end, True
+            continue
+        starts = [start for start in row.sample_starts if row.real.start < start < row.real.stop]
+        for start in starts:
+            yield number, *_ending(batch, row, range(row.real.start, start))
+        at, is_stop = _ending(batch, row, row.real)
+        inner = [at for at in row.real[1:] if row.input_ids[at] in batch.checkpoint.stop_ids] if batch.given else []
+        if is_stop or not (starts or inner):
+            yield number, at, is_stop
+        elif not starts:  # Packed texts run on into the next row, so its open end is no fault.
+            yield number, inner[-1], True
+
+
+def _ending(batch: Batch, row: Row, positions: range) -> tuple[int, bool]:
+    stops, tail = batch.checkpoint.stop_ids, positions[-3:]
+    piece = pieces(batch.checkpoint, (row.input_ids[at] for at in tail))
+    last = next((at for at in reversed(tail) if not piece[row.input_ids[at]].is_blank), tail[-1])
+    return (last, True) if row.input_ids[last] in stops else (tail[-1], False)
+
+
+def _turn_end(batch: Batch, row: Row) -> tuple[int, int] | None:
+    """The row and position of the one special token that closes a chat's last answer, whatever its id."""
+    number = row.runs[0].source if row.runs else None
+    source = None if number is None else batch.sources[number]
+    if number is None or not (source and source.chat and source.chat.turns and source.chat.turns[-1].closer):
+        return None
+    tokens = source.tokens_in(source.chat.turns[-1].closer)
+    if len(tokens) != 1 or source.ids[tokens[0]] not in batch.checkpoint.facts.added:
+        return None
+    return next(((each, at) for each, at, _ in batch.cells(number, tokens)), None)
 
 
 def _last_rows(batch: Batch) -> list[int]:
@@ -37,38 +66,48 @@ def _last_rows(batch: Batch) -> list[int]:
     return sorted({batch.rows[number].sample: number for number in order}.values())
 
 
+def is_ignored(row: Row, at: int) -> bool:
+    return row.labels is not None and row.labels[at : at + 1] == [IGNORED]
+
+
 def eos_not_learned(batch: Batch) -> Finding | None:
     if batch.case.task != "train" or batch.checkpoint.kind != "decoder" or not batch.checkpoint.stop_ids:
         return None
-    stops = dict(closing_stops(batch))
-    hidden = {
-        n: at for n, at in stops.items() if at is not None and (batch.rows[n].labels or [0] * (at + 1))[at] == IGNORED
-    }
-    missing = [number for number, at in stops.items() if at is None]
+    # A decoder that is trained to classify has one label for each row, and writes nothing.
+    ends = list(endings(batch)) if batch.rows[0].target is None else []
+    hidden = [(number, at) for number, at, is_stop in ends if is_stop and is_ignored(batch.rows[number], at)]
+    missing = [(number, at) for number, at, is_stop in ends if not is_stop]
     if not hidden and not missing:
         return None
-    causes, fixes = [], []
-    if hidden:
-        causes.append(
-            "PAD has the id of EOS, and the usual collator gives every PAD id the label -100 (not learned), "
-            f"so it hides the real EOS of {listing(map(batch.row_label, hidden))} too."
-        )
+    causes = [_why_hidden(batch, listing(batch.row_label(number) for number, _ in hidden))] if hidden else []
+    fixes = [
+        LABELS_BY_MASK,
+        *([] if label_rule(batch.case, batch.checkpoint) == "answer" else pad_fixes(batch.checkpoint)[-1:]),
+    ]
     if missing:
-        was_cut = any(batch.cut(run.source) for number in missing for run in batch.rows[number].runs)
+        was_cut = any(batch.cut(run.source) for number, _ in missing for run in batch.rows[number].runs)
         cause = "Truncation leaves no EOS at the end of" if was_cut else "No EOS ends"
-        causes.append(f"{cause} {listing(map(batch.row_label, missing))}.")
-        fixes += _ending_fixes(batch, was_cut)
-    else:
-        fixes += [LABELS_BY_MASK, pad_fixes(batch.checkpoint)[-1]]
-    ends = ((number, batch.rows[number].real[-1] if at is None else at) for number, at in stops.items())
+        causes.append(f"{cause} {listing(batch.row_label(number) for number, _ in missing)}.")
+        fixes = _ending_fixes(batch, was_cut)
     return Finding(
         "eos-not-learned",
         "warning",
         "The model would never learn to stop.",
         " ".join(causes),
-        tuple((number, at, at + 1) for number, at in ends if number in hidden or number in missing),
+        tuple(sorted((number, at, at + 1) for number, at in hidden + missing)),
         tuple(fixes),
-        "labels",
+        "labels" if batch.rows[0].labels is not None else "tokens",
+    )
+
+
+def _why_hidden(batch: Batch, rows: str) -> str:
+    if batch.given:
+        return f"The EOS of {rows} has the label -100 (not learned), as the usual collator gives it when PAD is EOS."
+    if label_rule(batch.case, batch.checkpoint) == "answer":
+        return f"The EOS of {rows} lies outside what counts as the answer, so its label is -100 (not learned)."
+    return (
+        "PAD has the id of EOS, and the usual collator gives every PAD id the label -100 (not learned), "
+        f"so it hides the real EOS of {rows} too."
     )
 
 
@@ -86,7 +125,8 @@ def _ending_fixes(batch: Batch, was_cut: bool) -> list[Fix]:
     changes: dict[str, object] = {"append_eos": True}
     label, advice, code = "Append EOS", "", ""
     if was_cut and batch.plan.truncation_side == "right":
-        longer = fitting_fix(batch, extra=0 if batch.case.append_eos else 1)
+        eos = batch.checkpoint.facts.eos.token
+        longer = fitting_fix(batch, extra=not all(source.text.rstrip().endswith(eos) for source in batch.sources))
         changes |= longer[0].set if longer else {"truncation_side": "left"}
         label = f"{longer[0].label if longer else 'Cut from the left'}, ending in EOS"
     if hides_eos(batch):

@@ -96,27 +96,40 @@ def special_token_in_text(batch: Batch) -> Finding | None:
 
 
 def _is_meant(batch: Batch, source: Source, token: int) -> bool:
-    """An EOS that ends a training text or was appended, or a marker in a chat that was rendered elsewhere."""
+    """A prompt of BOS alone, a stop that ends a training text or was appended, or a template's own marker."""
     facts = batch.checkpoint.facts
-    if facts.eos and source.ids[token] == facts.eos.id:
+    if batch.case.task == "generate" and facts.bos and source.ids == [facts.bos.id]:
+        return True
+    if source.ids[token] in batch.checkpoint.stop_ids:
         at_end = not source.text[source.spans[token][1] :].strip() if source.spans else token == len(source.ids) - 1
-        if at_end and (batch.case.task == "train" or source.appended):
+        if at_end and (source.appended or (batch.case.task == "train" and not source.chat)):
             return True
-    template = facts.chat_template or ""
-    opening, marker = facts.specials.get(source.ids[0]), facts.specials[source.ids[token]]
-    rendered = opening is not None and (opening in template or "bos_token" in template) and "\n" in source.text
-    return rendered and (marker in template or token == 0)
+    if source.chat:
+        if source.spans is None:
+            return not any(facts.specials[source.ids[token]] in part.text for part in source.chat.parts)
+        start, end = source.spans[token]
+        return not any(first < end and start < last for part in source.chat.parts for first, last in part.spans)
+    marker = facts.specials[source.ids[token]]
+    return is_rendered_chat(source, batch) and (marker in (facts.chat_template or "") or token == 0)
+
+
+def is_rendered_chat(source: Source, batch: Batch) -> bool:
+    """Whether a plain text is a chat that was rendered elsewhere: lines that begin with the template's marker."""
+    template = batch.checkpoint.facts.chat_template or ""
+    opening = batch.checkpoint.facts.specials.get(source.ids[0]) if source.ids else None
+    return opening is not None and (opening in template or "bos_token" in template) and "\n" in source.text
 
 
 def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
     tokens = [batch.checkpoint.facts.specials[id] for id in ids]
     split = batch.checkpoint.plain_ids(tokens, split_special_tokens=True)
-    if batch.case.append_eos or any(id in pieces for id, pieces in zip(ids, split, strict=True)):
-        # A SentencePiece vocabulary holds its specials as ordinary pieces too, so splitting does not help.
+    if batch.case.chats or batch.case.append_eos or any(id in pieces for id, pieces in zip(ids, split, strict=True)):
+        # Splitting would break a template's markers and an appended EOS too, and a SentencePiece vocabulary
+        # holds its specials as ordinary pieces as well.
         return Fix(
             "Remove it from the text",
             advice="split_special_tokens cannot help here, so change the text before tokenizing it.",
-            code=f'texts = [text.replace({literal(tokens[0])}, " ") for text in texts]',
+            code=f'text = text.replace({literal(tokens[0])}, " ")',
         )
     return Fix("Keep it as text", {"split_special_tokens": True})
 

@@ -9,7 +9,7 @@ from tokviz.checkpoints import Checkpoint, Policy, Reference, load
 from tokviz.encoding import Batch, encode
 from tokviz.findings import Fix
 from tokviz.findings.padding import pad_fixes
-from tokviz.findings.training import closing_stops
+from tokviz.findings.training import endings
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _task_needs(batch: Batch) -> dict[str, Any]:
         if checkpoint.kind == "encoder" or (model and model.positions_follow_columns):
             needs["padding_side"] = "right"
     if case.task == "train" and checkpoint.kind == "decoder" and checkpoint.facts.eos:
-        if any(at is None for _, at in closing_stops(batch)):
+        if not all(is_stop for _, _, is_stop in endings(batch)):
             needs["append_eos"] = True
         pad = checkpoint.facts.pad
         if pad and pad.id in checkpoint.stop_ids and case.label_rule in (None, "pad-id", "mask"):

@@ -174,8 +174,7 @@ def _classes(logits: Any, config: Any) -> _Answer:
 def _written(numbers: Any, ids: list[int], batch: Batch) -> _Answer:
     """A finished row is filled with padding while the others go on, so it is cut after its stop."""
     stop = next((at for at, id in enumerate(ids) if id in batch.checkpoint.stop_ids), len(ids))
-    with batch.checkpoint.borrow() as tokenizer:
-        return _Answer(numbers, tokenizer.decode(ids[: stop + 1], clean_up_tokenization_spaces=False), ids[: stop + 1])
+    return _Answer(numbers, batch.checkpoint.decode(ids[: stop + 1]), ids[: stop + 1])
 
 
 def _reading(way: Way, alone: _Answer, padded: _Answer) -> Reading:

@@ -7,7 +7,9 @@ from tokviz.checkpoints.checkpoint import Origin
 from tokviz.encoding import IGNORED, Batch
 from tokviz.encoding.labels import label_rule
 from tokviz.encoding.plan import call_arguments
-from tokviz.snippets.batch_script import input_lines, label_lines, side_lines
+from tokviz.snippets.batch_script import side_lines
+from tokviz.snippets.input_lines import input_lines
+from tokviz.snippets.label_lines import label_lines
 from tokviz.snippets.literals import call, literal
 from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines
 

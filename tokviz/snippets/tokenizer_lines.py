@@ -17,7 +17,9 @@ def from_pretrained(target: str, origin: Origin, **keywords: object) -> str:
 
 
 def load_lines(checkpoint: Checkpoint) -> list[str]:
-    load = from_pretrained("tokenizer = AutoTokenizer", checkpoint.origin)
+    space = checkpoint.origin.add_prefix_space
+    options = {} if space is None else {"add_prefix_space": space}
+    load = from_pretrained("tokenizer = AutoTokenizer", checkpoint.origin, **options)
     if checkpoint.origin.kind == "upload":
         return [f"# First put the uploaded files in a folder named {_OWN_FOLDER}.", load]
     if checkpoint.origin.kind == "object":

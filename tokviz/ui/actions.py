@@ -6,9 +6,11 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.case_files import read_cases, write_case
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.examples import EXAMPLES
 from tokviz.links import to_link
+from tokviz.pasted import read_chats
 from tokviz.ui.visit import Visit
 from tokviz.views.html import html_page
 from tokviz.wording import quote
@@ -54,6 +56,22 @@ def _open(visit: Visit, action: Action) -> None:
     visit.open(f"Opened the first of {len(others) + 1} cases in {name}" if others else f"Opened {name}", first)
 
 
+def _paste_chats(visit: Visit, action: Action) -> None:
+    try:
+        keys = read_chats(action["text"])
+        case = Case.from_dict({"checkpoint": visit.values["checkpoint"], **keys}).to_dict()
+    except TokvizError as error:
+        visit.answer(pasteRefusal=str(error))
+    else:
+        visit.apply("Pasted a chat", {key: case[key] for key in keys})
+        visit.revision += 1  # Closes the menu, even if nothing changed.
+
+
+def _template(visit: Visit, action: Action) -> None:
+    own = visit.checkpoint().facts.chat_template
+    visit.apply("Copied the template" if own else "Added a plain template", {"chat_template": own or PLAIN_TEMPLATE})
+
+
 def _share(visit: Visit, action: Action) -> None:
     try:
         link = to_link(visit.case(), action["address"])
@@ -87,6 +105,10 @@ _HANDLERS: dict[str, Handler] = {
     "share": _share,
     "export": _export,
     "undo": lambda visit, _: visit.undo(),
+    "paste-chats": _paste_chats,
+    "template": _template,
+    "mode": lambda visit, action: visit.switch(action["mode"]),
+    "truncation": lambda visit, action: visit.set({"truncation": action["name"]}),
     "task": lambda visit, action: visit.set({"task": action["task"]}),
     "retry": lambda visit, _: visit.retry(),
     "pick": lambda visit, action: visit.pick(action["name"]),

@@ -15,6 +15,10 @@ from tokviz.views.payload import finding_payload, report_payload
 
 
 def results(visit: Visit) -> dict[str, Any]:
+    if visit.mode == "batch":
+        raise TokvizError(
+            "Pasted ids are padded already: audit them on Explore, or switch to Texts to compare the fixes."
+        )
     report = visit.report()
     if report.batch is None:
         return {"report": report_payload(report, ())}

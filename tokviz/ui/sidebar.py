@@ -17,6 +17,17 @@ def sidebar(visit: Visit) -> None:
     with st.sidebar:
         picker(visit)
         _task(visit)
+        if visit.mode == "batch":
+            _pad_fix(visit, "How the tokenizer that made this batch got its padding token, if it had none.")
+            with st.expander("Added tokens", type="compact"):
+                _added_tokens(visit)
+            return
+        if visit.mode == "chats":
+            controls.flag(visit, "add_generation_prompt", "End the chat by opening the assistant's turn.")
+        if visit.mode == "words" or "add_prefix_space" in visit.values:
+            controls.flag(
+                visit, "add_prefix_space", "Load a byte-level tokenizer so that it puts a space before words."
+            )
         _padding(visit)
         _truncation(visit)
         controls.flag(visit, "add_special_tokens", "Whether to add the tokens that frame a text, such as [CLS].")
@@ -40,12 +51,15 @@ def _task(visit: Visit) -> None:
     is_decoder = checkpoint is not None and checkpoint.kind == "decoder"
     if task == "generate" and is_decoder:
         controls.whole_number(visit, "max_new_tokens", "The room that the reply needs.", "20")
+    if visit.mode == "batch":
+        return
     if task == "train" and is_decoder:
+        has_answers = visit.mode in ("chats", "completions") or visit.values.get("label_rule") == "answer"
         controls.options(
             visit,
             "label_rule",
-            "What gets the label -100: every PAD id, as with the usual collator and when unset, or only mask 0.",
-            {"pad-id": "pad-id", "mask": "mask"},
+            "What gets the label -100: every PAD id (as when unset), only mask 0, or all that is not an answer.",
+            {rule: rule for rule in ("pad-id", "mask", *["answer"] * has_answers)},
         )
     elif task == "train" and checkpoint:
         st.caption("Only a decoder takes its labels from its own ids, so none are drawn.")
@@ -62,8 +76,12 @@ def _padding(visit: Visit) -> None:
     )
     controls.side(visit, "padding_side", "Which end of a short row gets the padding; unset leaves it to the tokenizer.")
     if "pad_fix" in visit.values:
-        fixes = {name: name for name in ("register-pad", "eos-as-pad", "add-pad")}
-        controls.options(visit, "pad_fix", "How this tokenizer was given a padding token.", fixes, menu=True)
+        _pad_fix(visit, "How this tokenizer was given a padding token.")
+
+
+def _pad_fix(visit: Visit, help: str) -> None:
+    fixes = {name: name for name in ("register-pad", "eos-as-pad", "add-pad")}
+    controls.options(visit, "pad_fix", help, fixes, menu=True)
 
 
 def _truncation(visit: Visit) -> None:

@@ -8,13 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tokviz.case import INPUT_KEYS, Case
+from tokviz.case import Case
+from tokviz.case_inputs import INPUT_KEYS, Mode, mode_of
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.checkpoints.reference import SHARED_VARIABLE, shared_policy
 from tokviz.errors import TokvizError
 from tokviz.examples import opening_case
 from tokviz.findings.vocabulary import no_vocabulary
 from tokviz.report import Report, report
+from tokviz.ui.modes import mode_keys, parse_typed, starter
 from tokviz.ui.proof_panel import ProofPanel
 
 _UNDO_STEPS = 50
@@ -34,6 +36,8 @@ class Visit:
     values: dict[str, Any] = field(default_factory=opening_case)
     # Goes up whenever the inputs change other than by typing, which tells the browser to take them.
     revision: int = 0
+    # What each mode held when it was last in use.
+    shelf: dict[Mode, dict[str, Any]] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
     uploads: dict[str, TemporaryDirectory[str]] = field(default_factory=dict)
     tab: str = "table"
@@ -49,11 +53,16 @@ class Visit:
     _tried: Reference | None = None
     _failure: TokvizError | None = None
     _report: Report | None = None
+    _case: Case | None = None
 
     @property
     def policy(self) -> Policy:
         base = shared_policy() if os.environ.get(SHARED_VARIABLE) else Policy()
         return replace(base, uploads={name: Path(folder.name) for name, folder in self.uploads.items()})
+
+    @property
+    def mode(self) -> Mode:
+        return mode_of(self.values)
 
     @property
     def inputs(self) -> dict[str, Any]:
@@ -82,11 +91,19 @@ class Visit:
         """Change the checkpoint, and drop the keys that belong to the old one."""
         self.set({"checkpoint": name, **dict.fromkeys(("revision", "model", "pad_fix", "pad_token"))})
 
+    def switch(self, mode: Mode) -> None:
+        """Change the input mode. Each keeps what was typed in it."""
+        if mode != self.mode:
+            taken = self.shelf.get(mode) or starter(mode, self._report.batch if self._report else None)
+            self.set({**dict.fromkeys(mode_keys(self.values)), **taken})
+            self.revision += 1
+
     def answer(self, **reply: Any) -> None:
         self.reply = {"id": secrets.token_hex(8), **reply}
 
     def case(self) -> Case:
-        return Case.from_dict(self.values)
+        self._case = self._case or Case.from_dict(parse_typed(self.values))
+        return self._case
 
     def reference(self) -> Reference:
         """What to load. It does not depend on the inputs being valid."""
@@ -143,9 +160,10 @@ class Visit:
 
     def _write(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         before = {key: self.values.get(key) for key, value in changes.items() if self.values.get(key) != value}
+        self.shelf[self.mode] = mode_keys(self.values)
         self.values = {key: value for key, value in {**self.values, **changes}.items() if value is not None}
         if before:
-            self.complaint = None
+            self.complaint = self._case = None
         return before
 
     def _replace(self, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from typing import Any
 
 import streamlit as st
 
-from tokviz.case import INPUT_KEYS
+from tokviz.case_inputs import INPUT_KEYS
 from tokviz.checkpoints import DEMOS
+from tokviz.encoding.chats.rendering import NoTemplateError
 from tokviz.errors import TokvizError
-from tokviz.examples import EXAMPLES
+from tokviz.examples import CHAT_MODEL, EXAMPLES
 from tokviz.links import PARAMETER
 from tokviz.ui.actions import Handler, perform
 from tokviz.ui.visit import Visit
@@ -63,9 +64,9 @@ def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
     try:
         computed = {} if must_load else results(visit)
     except TokvizError as error:
-        notices.append({"message": str(error), "actions": _ways_out(visit)})
+        notices.append({"message": str(error), "actions": _ways_out(visit, error)})
     return {
-        "editor": {"visit": visit.id, "revision": visit.revision, "inputs": visit.inputs},
+        "editor": {"visit": visit.id, "revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
         "examples": _EXAMPLES,
         "undo": visit.steps[-1].label if visit.steps else None,
         "tab": visit.tab,
@@ -78,20 +79,27 @@ def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
     }
 
 
-def _ways_out(visit: Visit) -> list[dict[str, Any]]:
-    if not visit.load_failed:
-        return []
-    ways: dict[str, dict[str, Any]] = {"Try again": {"type": "retry"}}
-    ways |= {f"Unset {key}": {"type": "unset", "keys": [key]} for key in ("pad_fix", "model") if key in visit.values}
-    ways |= {f"Use {name}": {"type": "pick", "name": name} for name in DEMOS}
+def _ways_out(visit: Visit, error: TokvizError) -> list[dict[str, Any]]:
+    ways: dict[str, dict[str, Any]] = {}
+    if isinstance(error, NoTemplateError):
+        ways = {"Use a plain template": {"type": "template"}, "Use a chat model": {"type": "pick", "name": CHAT_MODEL}}
+    elif visit.load_failed:
+        ways = {"Try again": {"type": "retry"}}
+        ways |= {
+            f"Unset {key}": {"type": "unset", "keys": [key]} for key in ("pad_fix", "model") if key in visit.values
+        }
+        ways |= {f"Use {name}": {"type": "pick", "name": name} for name in DEMOS}
     return [{"label": label, "action": action} for label, action in ways.items()]
 
 
 def _take_draft(visit: Visit) -> None:
     draft = st.session_state[_KEY].get("draft")
     if draft and draft["revision"] == visit.revision:
+        mode = visit.mode
         visit.set({key: draft["inputs"].get(key) for key in INPUT_KEYS})
         forget_link(visit)
+        if visit.mode != mode:
+            st.session_state["sidebar_is_stale"] = True
 
 
 def _take_action(visit: Visit, handlers: Mapping[str, Handler]) -> None:

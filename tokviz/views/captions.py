@@ -1,8 +1,8 @@
 """The short lines that every view prints beside the data."""
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.encoding import Batch
-from tokviz.wording import count
+from tokviz.encoding import IGNORED, Batch
+from tokviz.wording import count, listing, quote
 
 
 def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
@@ -22,7 +22,23 @@ def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
 
 def source_counts(batch: Batch) -> list[str]:
     """For each source, how its tokens add up: "5 + 2 special + 5 padding = 12 tokens"."""
-    return [_source_count(batch, number) for number in range(len(batch.sources))]
+    return [_source_count(batch, number) + _label_count(batch, number) for number in range(len(batch.sources))]
+
+
+def _label_count(batch: Batch, number: int) -> str:
+    rows = [batch.rows[row] for row, _ in batch.placements[number]]
+    if not rows or batch.sources[number].sequence < len(batch.lengths[rows[0].sample]) - 1:
+        return ""
+    notes = [f"{len(rows[0].sample_starts):,} samples packed"] if len(rows[0].sample_starts) > 1 else []
+    if rows[0].labels is not None:
+        # A decoder has nothing to predict its first position from.
+        first = int(batch.checkpoint.kind == "decoder")
+        notes.append(f"{sum(label != IGNORED for row in rows for label in (row.labels or [])[first:]):,} learned")
+    if (target := rows[0].target) is not None:
+        is_text = batch.checkpoint.kind == "encoder-decoder" and isinstance(target, list)
+        ids = [id for id in target if isinstance(id, int)] if is_text else []
+        notes.append(f"target {quote(batch.checkpoint.decode(ids))}" if is_text else f"label {str(target)[:40]}")
+    return "".join(f" · {note}" for note in notes)
 
 
 def _source_count(batch: Batch, number: int) -> str:
@@ -35,7 +51,7 @@ def _source_count(batch: Batch, number: int) -> str:
     if source.sequence < len(batch.lengths[source.sample]) - 1:
         return count(len(source.ids) - cut, "token") + tail
     row = batch.rows[source.sample]
-    padding = row.attention_mask.count(0)
+    padding = len(row) - len(row.real)
     special = len(row) - padding - sum(run.length for run in row.runs)
     terms = [f"{run.length:,}" for run in row.runs] or ["0"]
     terms += [f"{n:,} {kind}" for n, kind in ((special, "special"), (padding, "padding")) if n]
@@ -60,9 +76,31 @@ def stand_in_line(batch: Batch) -> str | None:
     if batch.refusal:
         without = "padding" if batch.refusal.cause == "no-pad" else "padding and truncation"
         return f"The call raises, so these are the rows without {without}."
-    if not batch.returns_mask:
+    if batch.given:
+        outside = [
+            str(id)
+            for id in sorted({id for row in batch.rows for id in row.input_ids})
+            if not batch.checkpoint.has_id(id)
+        ]
+        if outside:
+            return f"The tokenizer has no token for {listing(outside)}: is this the checkpoint that made the batch?"
+        if not batch.given.has_mask or "attention_mask" in batch.given.misfits:
+            return "The batch has no usable attention_mask, so ones are drawn."
+    elif not batch.returns_mask:
         return "The call returns no attention_mask, so the model reads every cell. The mask is drawn for comparison."
     return None
+
+
+def types_line(batch: Batch) -> str | None:
+    if batch.case.mode != "pairs" or batch.rows[0].token_type_ids is not None:
+        return None
+    whose = "This call returns" if batch.case.return_token_type_ids is False else "This checkpoint has"
+    return f"{whose} no token_type_ids: only special tokens, if any, tell the model where the second text starts."
+
+
+def text_title(batch: Batch) -> str:
+    titles = {"batch": "The ids, decoded", "chats": "As it was split", "words": "Your words, as they were split"}
+    return titles.get(batch.case.mode, "Your text, as it was split")
 
 
 def positions_note(checkpoint: Checkpoint) -> dict[str, object]:

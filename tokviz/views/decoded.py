@@ -22,14 +22,12 @@ def decoded_rows(batch: Batch) -> dict[str, Any]:
     rows = []
     for number, row in enumerate(batch.rows[:_MOST_ROWS]):
         whole = " ".join(source.text for source in batch.sources if source.sample == row.sample)
-        with batch.checkpoint.borrow() as tokenizer:
-            cleans_up = bool(tokenizer.clean_up_tokenization_spaces)
-            texts = {
-                f"{skip:d}{clean:d}": tokenizer.decode(
-                    row.input_ids[:_MOST_TOKENS], skip_special_tokens=skip, clean_up_tokenization_spaces=clean
-                )
-                for skip, clean in product((False, True), repeat=2)
-            }
+        texts = {
+            f"{skip:d}{clean:d}": batch.checkpoint.decode(
+                row.input_ids[:_MOST_TOKENS], skip_special_tokens=skip, clean_up_tokenization_spaces=clean
+            )
+            for skip, clean in product((False, True), repeat=2)
+        }
         shortened = len(row) > _MOST_TOKENS or len(whole) > _MOST_CHARACTERS
         compared = {
             text: difference(whole[: len(text) if shortened else None][:_MOST_CHARACTERS], text[:_MOST_CHARACTERS])
@@ -37,7 +35,7 @@ def decoded_rows(batch: Batch) -> dict[str, Any]:
         }
         variants = {choice: compared[text] for choice, text in texts.items()}
         rows.append({"label": batch.row_label(number), "shortened": shortened, "variants": variants})
-    return {"rows": rows, "more": len(batch.rows) - len(rows), "cleansUp": cleans_up}
+    return {"rows": rows, "more": len(batch.rows) - len(rows), "cleansUp": batch.checkpoint.facts.cleans_up}
 
 
 def difference(before: str, after: str) -> tuple[Marked, Marked]:

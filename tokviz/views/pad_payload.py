@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.encoding import IGNORED, Batch, Cells
+from tokviz.encoding import Batch, Cells
 from tokviz.findings import sides, training
 from tokviz.findings.finding import merged
 from tokviz.findings.settings import impossible_settings
@@ -66,8 +66,8 @@ def _grid(batch: Batch, others: Sequence[Batch], caption: str | None) -> dict[st
     fault = next(filter(None, (rule(batch) for rule in rules)), None)
     marks = [{"field": "input_ids", "look": "tv-mark-differs", "cells": _differing(batch, others)}]
     if batch.rows[0].labels is not None:
-        stops = [(number, at, at + 1) for number, at in training.closing_stops(batch) if at is not None]
-        lost = [cell for cell in stops if (batch.rows[cell[0]].labels or [])[cell[1]] == IGNORED]
+        stops = [(number, at, at + 1) for number, at, is_stop in training.endings(batch) if is_stop]
+        lost = [cell for cell in stops if training.is_ignored(batch.rows[cell[0]], cell[1])]
         marks += [
             {"field": "labels", "look": "tv-mark-lost", "cells": lost},
             {"field": "labels", "look": "tv-mark-kept", "cells": stops},

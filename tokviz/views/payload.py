@@ -6,14 +6,16 @@ from itertools import chain
 from typing import Any
 
 from tokviz.checkpoints.pieces import pieces
-from tokviz.encoding import Batch, Row
+from tokviz.encoding import Batch, Row, Source
+from tokviz.encoding.labels import label_rule
 from tokviz.findings import Finding
 from tokviz.findings.characters import dropped_characters
 from tokviz.findings.hints import hint
 from tokviz.report import Report
-from tokviz.views.captions import positions_note, shape_line, source_counts, stand_in_line
+from tokviz.views.captions import positions_note, shape_line, source_counts, stand_in_line, text_title, types_line
 from tokviz.views.colours import token_colours
 from tokviz.views.decoded import decoded_rows
+from tokviz.views.explainers import additions, additions_line, strategies
 
 TABS = ("table", "decoded", "python")
 
@@ -25,9 +27,15 @@ def report_payload(report: Report, tabs: Collection[str] = TABS) -> dict[str, An
         "findings": [finding_payload(finding) for finding in report.findings],
         "hint": asdict(other_task) if batch and (other_task := hint(batch)) else None,
         "batch": batch and batch_payload(batch),
+        "strategies": [asdict(strategy) for strategy in strategies(batch)] if batch else [],
+        "additions": _additions(batch) if batch and report.case.added_tokens else None,
         "decoded": decoded_rows(batch) if batch and "decoded" in tabs else None,
         "python": report.python if "python" in tabs else None,
     }
+
+
+def _additions(batch: Batch) -> dict[str, Any]:
+    return {"summary": additions_line(batch), "tokens": [asdict(addition) for addition in additions(batch)]}
 
 
 def finding_payload(finding: Finding) -> dict[str, Any]:
@@ -51,6 +59,9 @@ def batch_payload(batch: Batch) -> dict[str, Any]:
     counts = source_counts(batch)
     return {
         "shape": shape_line(batch),
+        "mode": batch.case.mode,
+        "title": text_title(batch),
+        "noTypes": types_line(batch),
         "standIn": stand_in_line(batch),
         "kind": batch.checkpoint.kind,
         "returnsMask": batch.returns_mask,
@@ -72,14 +83,28 @@ def batch_payload(batch: Batch) -> dict[str, Any]:
                 "colours": _digits(token_colours(source.ids)),
                 "cut": batch.cut(number),
                 "counts": counts[number],
+                **_answer_marks(source, batch),
             }
             for number, source in enumerate(batch.sources)
         ],
-        "rows": [_row(row, batch.row_label(number)) for number, row in enumerate(batch.rows)],
+        "rows": [
+            _row(row, batch.row_label(number), batch.case.mode == "pairs") for number, row in enumerate(batch.rows)
+        ],
     }
 
 
-def _row(row: Row, label: str) -> dict[str, Any]:
+def _answer_marks(source: Source, batch: Batch) -> dict[str, Any]:
+    marks: dict[str, Any] = {}
+    if label_rule(batch.case, batch.checkpoint) == "answer":
+        marks["learned"] = [(tokens.start, tokens.stop) for tokens in source.answer_tokens]
+    if batch.case.completions:
+        marks["boundary"] = source.answers[0][0]
+    if chat := source.chat:
+        marks["contents"] = sorted((*span, chat.roles[part.message]) for part in chat.parts for span in part.spans)
+    return marks
+
+
+def _row(row: Row, label: str, is_pair: bool) -> dict[str, Any]:
     return {
         "label": label,
         "sample": row.sample,
@@ -90,6 +115,9 @@ def _row(row: Row, label: str) -> dict[str, Any]:
         "labels": row.labels,
         "offsets": _flat(row.offset_mapping),
         "words": row.word_ids,
+        "sequences": row.sequence_ids if is_pair else None,
+        "positions": row.position_ids,
+        "starts": row.sample_starts,
         "runs": [(run.source, run.first, run.at, run.length) for run in row.runs],
     }
 

@@ -36,7 +36,7 @@ def token_table(batch: Batch) -> pd.DataFrame:
             if row.token_type_ids is not None:
                 record["type"] = row.token_type_ids[position]
             if row.labels is not None:
-                record["label"] = row.labels[position]
+                record["label"] = row.labels[position] if position < len(row.labels) else None
             records.append(record)
     columns = ["row", "sample", "position", "token", "id", "start", "end", "source", "mask", "special", "word"]
     table = pd.DataFrame(records) if records else pd.DataFrame(columns=columns)

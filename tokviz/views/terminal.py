@@ -1,6 +1,6 @@
 """A report for the terminal. Whatever colour shows is also written out, so it reads the same through a pipe."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -11,8 +11,9 @@ from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, Fix
 from tokviz.report import Report
-from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, stand_in_line
+from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, stand_in_line, text_title, types_line
 from tokviz.views.colours import token_colours
+from tokviz.views.explainers import additions, additions_line, strategies
 from tokviz.wording import visible
 
 _PALETTE = [
@@ -23,6 +24,7 @@ _SEVERITY = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
 _FOLD_FROM = 8
 
 Column = list[Text]
+Fields = dict[str, Sequence[int | None]]
 
 
 class TerminalReport:
@@ -38,16 +40,17 @@ class TerminalReport:
             yield Text.assemble((visible(batch.checkpoint.origin.name), "bold"), "  ", (visible(about), "dim"))
             piece = pieces(batch.checkpoint, (id for each in batch.rows for id in each.input_ids))
             colours = [token_colours(source.ids) for source in batch.sources]
-            yield Text("\nYour text, as it was split", "bold")
+            yield Text(f"\n{text_title(batch)}", "bold")
             for number, counts in enumerate(source_counts(batch)):
                 label = batch.sources[number].label
                 yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
                 yield Text(f"{' ' * len(label)}  {counts}", "dim")
             yield Text.assemble(("\nWhat the model receives", "bold"), "  ", (shape_line(batch), "dim"))
-            if note := stand_in_line(batch):
+            for note in filter(None, (stand_in_line(batch), types_line(batch))):
                 yield Text(note, "dim")
             for number, row in enumerate(batch.rows):
-                yield from _grid(row, batch.row_label(number), piece, colours, options.max_width)
+                yield from _grid(row, batch.row_label(number), _fields(row, batch), piece, colours, options.max_width)
+            yield from _explainers(batch)
         yield from findings_text(self.report.findings)
 
 
@@ -88,12 +91,15 @@ def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:
     if source.spans is None:
         return Text(visible(source.text))
     cut = batch.cut(number)
-    text, reached = Text(), 0
+    text, reached, marked = Text(), 0, False
     for token, (start, end) in enumerate(source.spans):
         start = max(start, reached)
         text.append(visible(source.text[reached:start]))
         if any(token == first for first, _ in cut):
             text.append("«cut: ", "dim")
+        if batch.case.completions and source.answers[0][0] < end and not marked:
+            text.append("«answer»", "dim")
+            marked = True
         if end > start:
             is_cut = any(first <= token < stop for first, stop in cut)
             text.append(visible(source.text[start:end]), "dim strike" if is_cut else _PALETTE[colours[token]])
@@ -104,12 +110,33 @@ def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:
     return text.append(visible(source.text[reached:]))
 
 
-def _grid(row: Row, label: str, piece: dict[int, Piece], colours: list[list[int]], width: int) -> Iterator[Text]:
-    fields = {"input_ids": row.input_ids, "attention_mask": row.attention_mask}
-    if row.token_type_ids and any(row.token_type_ids):
-        fields["token_type_ids"] = row.token_type_ids
-    if row.labels is not None:
-        fields["labels"] = row.labels
+def _explainers(batch: Batch) -> Iterator[Text]:
+    for number, strategy in enumerate(strategies(batch)):
+        line = f"{strategy.name:>13}  {strategy.outcome}{' (in use)' * strategy.chosen}"
+        yield Text(line if number else f"\n{line}", "bold" if strategy.chosen else "")
+    if batch.case.added_tokens:
+        yield Text.assemble(("\nAdded tokens", "bold"), "  ", (additions_line(batch), "dim"))
+    for each in additions(batch):
+        yield Text(visible(f"{each.token}  id {each.id}  {' '.join(each.before)} → {' '.join(each.after)}"))
+
+
+def _fields(row: Row, batch: Batch) -> Fields:
+    mode = batch.case.mode
+    fields: dict[str, Sequence[int | None] | None] = {
+        "input_ids": row.input_ids,
+        "attention_mask": row.attention_mask,
+        "token_type_ids": row.token_type_ids if mode == "pairs" or any(row.token_type_ids or ()) else None,
+        "sequence_ids": row.sequence_ids if mode == "pairs" else None,
+        "word_ids": row.word_ids if mode == "words" else None,
+        "position_ids": row.position_ids,
+        "labels": row.labels,
+    }
+    return {name: values for name, values in fields.items() if values is not None}
+
+
+def _grid(
+    row: Row, label: str, fields: Fields, piece: dict[int, Piece], colours: list[list[int]], width: int
+) -> Iterator[Text]:
     style = {run.at + n: _PALETTE[colours[run.source][run.first + n]] for run in row.runs for n in range(run.length)}
     columns: list[Column] = []
     for position in _unfolded(row):
@@ -118,7 +145,7 @@ def _grid(row: Row, label: str, piece: dict[int, Piece], colours: list[list[int]
             continue
         token = piece[row.input_ids[position]]
         look = style.get(position, _SPECIAL) if row.attention_mask[position] else "dim"
-        values = (field[position] for field in fields.values())
+        values = (field[position] if position < len(field) else "missing" for field in fields.values())
         columns.append(
             [
                 Text(f"<{token.text}>" if token.is_bytes else visible(token.token), look),

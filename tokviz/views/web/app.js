@@ -17,13 +17,13 @@ class App {
   constructor(component) {
     const act = (action) => this.component.setTriggerValue("action", action);
     this.act = act;
-    this.editor = new Editor((draft) => this.component.setStateValue("draft", draft));
+    this.editor = new Editor((draft) => this.component.setStateValue("draft", draft), act);
     this.stage = new Stage(state, { act, onChange: ({ tab }) => tab && act({ type: "tab", tab }) });
     this.proof = new Stage(state, { act });
     this.share = shareMenu(act);
     this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
-    const toolbar = el("div.tv-bar", {}, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
+    const toolbar = el("div.tv-bar", {}, this.editor.modes, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
     const corner = el("div.tv-corner", {}, this.share, exportMenu(act));
     component.parentElement.append(el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node, this.proof.node));
   }
@@ -53,6 +53,7 @@ class App {
     if (reply && reply.id !== lastReply) {
       lastReply = reply.id;
       if (reply.file) saveFile(reply.file);
+      else if (reply.pasteRefusal) this.editor.refuse?.(reply.pasteRefusal);
       else this.share.answer(reply);
     }
   }

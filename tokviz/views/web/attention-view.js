@@ -60,12 +60,12 @@ export function attentionView(context) {
     model.rows.map(({ label }, each) => el("option", { selected: each === number }, label)),
   );
   const reading = "Read across: a filled cell means that the token on the left sees the one above. Faded lines are padding, whose output is ignored.";
-  const aside = el("div.tv-aside", {}, model.rows.length > 1 && picker, el("p", {}, description), el("p.tv-quiet", {}, reading), positionIds(model, mask));
+  const aside = el("div.tv-aside", {}, model.rows.length > 1 && picker, el("p", {}, description), el("p.tv-quiet", {}, reading), positionIds(model, mask, row));
   return el("div.tv-attention", {}, view, aside);
 }
 
 /** The position of each token as the model counts it, and as it would be without the padding. */
-function positionIds({ positions }, mask) {
+function positionIds({ positions }, mask, row) {
   const first = Math.max(mask.indexOf("1"), 0);
   const start = Math.max(first - MOST_IDS / 2, 0);
   const shown = range(start, Math.min(start + MOST_IDS, mask.length));
@@ -78,6 +78,10 @@ function positionIds({ positions }, mask) {
       shown.map((at) => el(`span.${mask[at] === "0" ? "tv-off" : differs}`, {}, String(value(at)))),
       start + MOST_IDS < mask.length && "…",
     );
+  if (row.positions) {
+    const packed = "Packed samples see each other, unless the attention implementation reads these to keep them apart.";
+    return [line("position_ids in the batch", (at) => row.positions[at], "tv-plain"), row.starts.length > 1 && el("p.tv-quiet", {}, packed)];
+  }
   if (!positions.counts) return el("p.tv-quiet", {}, positions.note);
   return [
     line("position_ids as they are", (at) => at, first && positions.matter ? "tv-mark-lost" : "tv-plain"),

@@ -8,13 +8,21 @@ const LAYOUTS = { text: "By text", ids: "input_ids", mask: "attention_mask", att
 
 export function batchSection(context, findings) {
   const { model, state, change } = context;
-  const [{ types, labels, ids }] = model.rows;
+  const [{ types, labels, ids, sequences, words, positions }] = model.rows;
   const showsTypes = Boolean(types) && (state.types ?? model.rows.some((row) => row.types.some(Boolean)));
-  const fields = ["tokens", "input_ids", "attention_mask", showsTypes && "token_type_ids", state.special && "special_tokens_mask", labels && "labels"];
+  const fields = [
+    ...["tokens", "input_ids", "attention_mask"],
+    showsTypes && "token_type_ids",
+    sequences && "sequence_ids",
+    words && model.mode === "words" && "word_ids",
+    state.special && "special_tokens_mask",
+    positions && "position_ids",
+    labels && "labels",
+  ];
   const marks = (field) =>
     findings
       .filter(({ severity }) => severity !== "note")
-      .map(({ cells, severity, line }) => (line === "labels" ? { cells, field: line, look: "tv-mark-lost" } : { cells, field, look: `tv-mark-${severity}` }));
+      .map(({ cells, severity, line }) => (line !== "tokens" ? { cells, field: line, look: "tv-mark-lost" } : { cells, field, look: `tv-mark-${severity}` }));
   const views = {
     text: () => gridView(context, fields.filter(Boolean), marks("tokens")),
     ids: () => gridView(context, ["coloured_ids"], marks("coloured_ids")),
@@ -31,6 +39,7 @@ export function batchSection(context, findings) {
     {},
     heading("What the model receives", model.shape, choice("Layout", LAYOUTS, state.layout, (layout) => change({ layout }))),
     model.standIn && el("p.tv-stand-in", {}, model.standIn),
+    model.noTypes && el("p.tv-quiet", {}, model.noTypes),
     // The grid draws only what is in sight, so this is what a screen reader or a page search can rely on.
     el("p.tv-offscreen", {}, `input_ids of ${model.rows[0].label}: ${ids.slice(0, 64).join(" ")}`),
     views[state.layout](),
@@ -49,6 +58,8 @@ export function legend(model) {
     ...["·", "Ġ", "▁"].map((sign) => uses(sign) && `“${sign}” is a space`),
     !model.raw && pieces.some(([id]) => model.isBytes(id)) && "hex pairs are bytes of a character",
     model.rows[0].labels && "label -100: not learned",
+    model.sources[0].learned && "underlined: learned",
+    model.rows.some(({ starts }) => starts.length > 1) && "a bar in position_ids starts a sample",
   ]
     .filter(Boolean)
     .join(" · ");

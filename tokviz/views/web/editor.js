@@ -1,31 +1,57 @@
 // The inputs. The browser owns what is typed: the server's copy replaces it only when its revision changes,
 // because echoing a value back on every keystroke would lose characters and the caret.
-import { el, fill } from "./dom.js";
-import { textsEditor } from "./texts-editor.js";
+import { batchEditor } from "./batch-editor.js";
+import { chatEditor } from "./chat-editor.js";
+import { choice, el, fill } from "./dom.js";
+import { completionsEditor, pairsEditor, textsEditor, wordsEditor } from "./texts-editor.js";
+
+const MODES = {
+  texts: ["Texts", textsEditor],
+  pairs: ["Pairs", pairsEditor],
+  chats: ["Chat", chatEditor],
+  completions: ["Prompt + answer", completionsEditor],
+  words: ["Words", wordsEditor],
+  batch: ["Paste ids", batchEditor],
+};
+
+/**
+ * @typedef {object} Desk What a mode's editor works with.
+ * @property {object} inputs The case's input keys, changed in place.
+ * @property {() => void} typed Report a change.
+ * @property {(focus?: number) => void} restructure Report a change that adds or removes fields, and draw again.
+ * @property {(action: object) => void} act
+ */
 
 export class Editor {
   /** @param {(draft: {revision: number, inputs: object}) => void} send */
-  constructor(send) {
+  constructor(send, act) {
     this.node = el("div.tv-editor");
+    this.modes = el("span");
     this.tools = el("span.tv-tools");
+    this.act = act;
     this.send = () => send({ revision: this.revision, inputs: this.inputs });
   }
 
-  update({ visit, revision, inputs }) {
+  update({ visit, revision, mode, inputs }) {
     // After a restart the server has forgotten this tab, and what was typed is the only copy.
     const restarted = this.visit != null && visit !== this.visit;
     const replaced = revision !== this.revision;
     Object.assign(this, { visit, revision });
     if (restarted) return this.send();
     if (!replaced) return;
-    this.inputs = structuredClone(inputs);
+    Object.assign(this, { mode, inputs: structuredClone(inputs) });
+    const hadFocus = this.modes.contains(document.activeElement);
+    const labels = Object.fromEntries(Object.entries(MODES).map(([name, [label]]) => [name, label]));
+    fill(this.modes, choice("Input", labels, mode, (chosen) => this.act({ type: "mode", mode: chosen })));
+    if (hadFocus) this.modes.querySelector('[aria-pressed="true"]').focus();
     this.draw();
   }
 
   /** @param {number} [focus] Which field gets the caret. */
   draw(focus) {
     const restructure = (field) => (this.draw(field), this.send());
-    const { body, tools } = textsEditor(this.inputs, this.send, restructure);
+    const { body, tools, refuse } = MODES[this.mode][1]({ inputs: this.inputs, typed: this.send, restructure, act: this.act });
+    this.refuse = refuse;
     fill(this.node, body);
     fill(this.tools, tools);
     if (focus != null) this.node.querySelectorAll("textarea")[focus]?.focus();

@@ -1,5 +1,5 @@
 // Controls that the editors and the toolbar share.
-import { button, el } from "./dom.js";
+import { button, el, fill } from "./dom.js";
 
 /** A text area that reports every finished keystroke, and waits while an input method is composing. */
 export function textField(label, value, changed, placeholder = "") {
@@ -36,4 +36,25 @@ export function menu(label, content, opened) {
 
 export function menuItem(title, note, onclick) {
   return el("button.tv-item", { type: "button", onclick }, el("span", {}, title), el("span.tv-quiet", {}, note));
+}
+
+/**
+ * A menu with a large field to paste into. The field joins the page only while the menu is open,
+ * so that text 1 is the page's first text area.
+ * @param {Record<string, (text: string, close: () => void) => void>} actions Its buttons, by label.
+ * @param {() => string} [current] What the field starts with.
+ */
+export function pasteMenu(label, name, placeholder, actions, current) {
+  const area = el("textarea.tv-field.tv-paste", { "aria-label": name, rows: 9, placeholder, autofocus: "", spellcheck: "false" });
+  const refusal = el("p.tv-stand-in", { role: "alert" });
+  const buttons = Object.entries(actions).map(([text, action], rank) =>
+    button(text, () => action(area.value, node.close), {}, rank ? "tv-button" : "tv-button.tv-primary"),
+  );
+  const node = menu(label, [], () => {
+    if (current && !refusal.textContent) area.value = current();
+    fill(node.panel, area, refusal, el("div.tv-bar", {}, buttons));
+    area.select();
+  });
+  node.panel.addEventListener("toggle", ({ newState }) => newState === "closed" && area.remove());
+  return Object.assign(node, { refuse: (message) => (refusal.textContent = message) });
 }

@@ -14,7 +14,10 @@ const FIELDS = {
   attention_mask: (model, row, at) => [row.mask[at], row.mask[at] === "1" ? "tv-on" : "tv-off"],
   token_type_ids: (model, row, at) => [row.types[at], row.types[at] ? "tv-flag" : "tv-plain"],
   special_tokens_mask: (model, row, at) => [row.special[at], row.special[at] === "1" ? "tv-flag" : "tv-plain"],
-  labels: (model, row, at) => [row.labels[at], row.labels[at] === IGNORED ? "tv-off" : "tv-plain"],
+  sequence_ids: (model, row, at) => [row.sequences[at] ?? "None", row.sequences[at] ? "tv-flag" : "tv-plain"],
+  word_ids: (model, row, at) => [row.words[at] ?? "None", row.words[at] % 2 ? "tv-flag" : "tv-plain"],
+  position_ids: (model, row, at) => [row.positions[at], row.starts.includes(at) ? "tv-flag.tv-sample-start" : "tv-plain"],
+  labels: (model, row, at) => [row.labels[at] ?? "none", row.labels[at] === IGNORED ? "tv-off" : "tv-plain"],
 };
 
 /**

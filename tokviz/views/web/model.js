@@ -11,6 +11,9 @@ import { spelled } from "./glyphs.js";
  * @property {string} colours A digit for each token.
  * @property {[number, number][]} cut Ranges of tokens that are in no row.
  * @property {string} counts
+ * @property {[number, number][]} [learned] Ranges of tokens that are an answer, where only answers get labels.
+ * @property {number} [boundary] The character at which a completion starts.
+ * @property {[number, number, string][]} [contents] In a rendered chat: the characters of each message, and its role.
  *
  * @typedef {object} Row
  * @property {string} label
@@ -22,6 +25,9 @@ import { spelled } from "./glyphs.js";
  * @property {?number[]} labels
  * @property {?number[]} offsets Start and end of each position in turn.
  * @property {?(?number)[]} words
+ * @property {?(?number)[]} sequences
+ * @property {?number[]} positions
+ * @property {number[]} starts Where each sample of a packed row begins.
  * @property {[number, number, number, number][]} runs Source, its first token here, position, length.
  *
  * @typedef {object} Token
@@ -123,11 +129,18 @@ export class Model {
   places(key) {
     const [owner, index] = key.slice(1).split(".").map(Number);
     if (key[0] === "c") return [[owner, index]];
-    return this.rows.flatMap(({ runs }, row) =>
-      runs
-        .filter(([source, first, , length]) => source === owner && first <= index && index < first + length)
-        .map(([, first, at]) => [row, at + index - first]),
-    );
+    return this.runsOf(owner)
+      .filter(([, first, length]) => first <= index && index < first + length)
+      .map(([row, first, , at]) => [row, at + index - first]);
+  }
+
+  /** @returns {[number, number, number, number][]} Row, first token, length and position of each stretch of a source. */
+  runsOf(source) {
+    if (!this.runs) {
+      this.runs = this.sources.map(() => []);
+      this.rows.forEach(({ runs }, row) => runs.forEach(([owner, first, at, length]) => this.runs[owner].push([row, first, length, at])));
+    }
+    return this.runs[source];
   }
 
   /** Everything about a token, in one line. */
@@ -135,7 +148,9 @@ export class Model {
     const token = this.find(key);
     const [raw, text] = this.pieces[token.id];
     const [place] = this.places(key);
-    const span = token.source == null ? null : this.span(token.source, token.index);
+    // The row has the library's own offsets, which for words count from the start of each word.
+    const offsets = place && this.rows[place[0]].offsets?.slice(2 * place[1], 2 * place[1] + 2);
+    const span = token.source == null ? null : (offsets ?? this.span(token.source, token.index));
     return [
       spelled(raw),
       `id ${token.id}`,

@@ -2,9 +2,11 @@
 import { batchSection } from "./batch-section.js";
 import { decodedView } from "./decoded-view.js";
 import { button, choice, codeBlock, el, fill, heading } from "./dom.js";
+import { additionsView, strategiesView } from "./explainers-view.js";
 import { findingsView } from "./findings-view.js";
 import { Linker } from "./linking.js";
 import { Model } from "./model.js";
+import { renderedSection } from "./rendered-view.js";
 import { tableView } from "./table-view.js";
 import { textView } from "./text-view.js";
 
@@ -18,9 +20,12 @@ export function reportView(outer, report) {
   const root = el("div.tv-report");
   const model = new Model(report.batch, outer.state.raw);
   const context = { ...outer, model, linker: new Linker(root, model) };
+  const split = el("section.tv-section", {}, heading(model.title, context.linker.status), textView(context));
   fill(
     root,
-    el("section.tv-section", {}, heading("Your text, as it was split", context.linker.status), textView(context)),
+    model.mode === "chats" ? el("div.tv-beside", {}, renderedSection(context), split) : split,
+    strategiesView(context, report.strategies),
+    additionsView(report.additions),
     findings,
     batchSection(context, report.findings),
     tabs(context, report),

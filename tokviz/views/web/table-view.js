@@ -20,7 +20,7 @@ export function tableView(context) {
     ["mask", (row, at) => row.mask[at]],
     ["special", (row, at) => row.special[at]],
     ["word", (row, at) => row.words?.[at] ?? ""],
-    rows[0].labels && ["label", (row, at) => row.labels[at]],
+    rows[0].labels && ["label", (row, at) => row.labels[at] ?? "none"],
   ].filter(Boolean);
   const stretches = rows.flatMap(foldedStretches);
   const firstLines = [0];

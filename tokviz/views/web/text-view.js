@@ -1,9 +1,12 @@
 // The original texts, with each token's characters highlighted.
+import { banded, windowsOf } from "./bands.js";
 import { el, fill, floorIndex, range } from "./dom.js";
 import { glyphs } from "./glyphs.js";
 import { scroller } from "./scrolling.js";
 
 const BLOCK = 400;
+// How much is shown of a text that has no offsets to draw it in blocks by.
+const UNTRACED = 20000;
 const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Script=Thaana}\p{Script=Nko}]/u;
 const GRAPHEMES = new Intl.Segmenter("en", { granularity: "grapheme" });
 
@@ -14,11 +17,12 @@ export function textView(context) {
   const blocksOf = model.sources.map((_, source) => blockStarts(model, source));
   const lines = model.sources.map(({ label, ids, counts }, source) => {
     const starts = blocksOf[source];
+    const windows = windowsOf(model, source);
     const blocks = starts.map((first, number) => {
       const stop = starts[number + 1] ?? ids.length;
-      const block = el("div.tv-block", { dir: "auto" });
+      const block = el(windows ? "div.tv-block.tv-windowed" : "div.tv-block", { dir: "auto" });
       const tail = stop === ids.length && el("bdi.tv-counts", {}, counts);
-      const draw = () => fill(block, tokenNodes(model, source, first, stop), tail);
+      const draw = () => fill(block, tokenNodes(model, source, first, stop, windows), tail);
       if (budget > 0) draw();
       else {
         block.style.minHeight = `${Math.ceil(((stop - first) * 42) / context.width) * 30}px`;
@@ -53,7 +57,7 @@ export function textView(context) {
     );
     for (const block of pending.keys()) watcher.observe(block);
   }
-  linker.walk(view, "Your text, as it was split", "sources");
+  linker.walk(view, model.title, "sources");
   linker.follow(view, (key) => {
     const { source, index } = model.find(key);
     if (source == null) return;
@@ -83,25 +87,32 @@ function blockStarts(model, source) {
   return starts;
 }
 
-function tokenNodes(model, source, first, stop) {
-  const { ids, spans, text } = model.sources[source];
+function tokenNodes(model, source, first, stop, windows) {
+  const { ids, spans, text, boundary } = model.sources[source];
   if (!text) return el("span.tv-quiet", {}, "(empty)");
-  if (!spans) return glyphs(text, model.dropped);
+  if (!spans) return [glyphs(text.slice(0, UNTRACED), model.dropped), text.length > UNTRACED && "…"];
   const start = (index) => spans[2 * index];
   const end = (index) => spans[2 * index + 1];
   const last = stop < ids.length ? start(stop) : model.letters(source).length;
   let reached = first ? start(first) : 0;
   const inside = insideGraphemes(model.slice(source, reached, last), reached);
   const nodes = [];
-  const advance = (to) => glyphs(model.slice(source, reached, (reached = Math.max(reached, to))), model.dropped);
+  const advance = (to) => {
+    const [from, until] = [reached, (reached = Math.max(reached, to))];
+    const part = (a, b) => glyphs(model.slice(source, a, b), model.dropped);
+    if (!(from <= boundary && boundary < until)) return part(from, until);
+    return [...part(from, boundary), el("span.tv-boundary", { title: "The answer starts here" }), ...part(boundary, until)];
+  };
+  const near = windows?.filter((window) => window.first < stop && window.stop > first);
+  const put = (from, to, content) => nodes.push(near ? banded(near, from, to, content) : content);
   for (let index = first; index < stop; ) {
     const tokens = [model.token(source, index)];
     const gap = advance(start(index));
-    nodes.push(tokens[0].look === "tv-cut" ? el("span.tv-cut", {}, gap) : gap);
+    if (gap.length) put(index, index, tokens[0].look === "tv-cut" ? el("span.tv-cut", {}, gap) : gap);
     // A lone "▁" borrows its neighbour's span, and RoBERTa trims the span of a space to nothing.
     const borrows = index + 1 < stop && start(index + 1) < end(index) && model.isBlank(ids[index]);
     if (borrows || end(index) <= reached) {
-      nodes.push(el(`span.tv-token.tv-marker.${tokens[0].look}`, { "data-k": tokens[0].key }));
+      put(index, index + 1, el(`span.tv-token.tv-marker.${looks(model, tokens[0])}`, { "data-k": tokens[0].key }));
       index += 1;
       continue;
     }
@@ -113,7 +124,7 @@ function tokenNodes(model, source, first, stop) {
       to = Math.max(to, end(index++));
     }
     const characters = model.slice(source, reached, to);
-    nodes.push(cluster(model, tokens, characters, advance(to)));
+    put(tokens[0].index, index, cluster(model, tokens, characters, advance(to)));
   }
   return [...nodes, advance(last)];
 }
@@ -130,14 +141,19 @@ function insideGraphemes(text, offset) {
   return inside;
 }
 
+function looks(model, { look, source, index }) {
+  const isLearned = look !== "tv-cut" && model.sources[source].learned?.some(([first, stop]) => first <= index && index < stop);
+  return isLearned ? `${look}.tv-learned` : look;
+}
+
 /** Characters with the one token that covers them, or over the several that share them. */
 function cluster(model, tokens, characters, nodes) {
   const keys = tokens.map(({ key }) => key).join(" ");
-  if (tokens.length === 1) return el(`span.tv-token.${tokens[0].look}`, { "data-k": keys }, nodes);
+  if (tokens.length === 1) return el(`span.tv-token.${looks(model, tokens[0])}`, { "data-k": keys }, nodes);
   // Joined scripts lose their shaping in a box, so these stay in the line and the grid shows their bytes.
   if (RIGHT_TO_LEFT.test(characters)) return el(`span.tv-token.tv-shared.${tokens[0].look}`, { "data-k": keys }, nodes);
-  const chips = tokens.map(({ key, id, look }) =>
-    el(`span.tv-chip.${look}`, { "data-k": key }, model.isBytes(id) ? model.pieces[id][1] : model.name(id)),
+  const chips = tokens.map((token) =>
+    el(`span.tv-chip.${looks(model, token)}`, { "data-k": token.key }, model.isBytes(token.id) ? model.pieces[token.id][1] : model.name(token.id)),
   );
   const isCut = tokens.every(({ look }) => look === "tv-cut");
   return el(

@@ -1,54 +1,72 @@
-// A list of texts to add to, remove from and paste into.
-import { button, el, fill, number } from "./dom.js";
-import { menu, removeButton, textField } from "./fields.js";
+// A list of inputs to add to, remove from and paste into: texts, pairs, prompts with answers, or words.
+import { button, el, number } from "./dom.js";
+import { pasteMenu, removeButton, textField } from "./fields.js";
 
 // More fields than this would freeze the page. The server names the limit.
 const MOST_FIELDS = 1100;
 
 const linesOf = (text) => text.split(/\r\n|\r|\n/).filter((line) => line.trim());
+const plain = (key, label, placeholder) => ({ key, label, placeholder, show: (text) => text, read: (text) => text });
 
-/**
- * @param {{texts: string[]}} inputs Changed in place.
- * @param {() => void} typed
- * @param {(focus?: number) => void} restructure Draw again, after texts were added or removed.
- */
-export function textsEditor(inputs, typed, restructure) {
-  const { texts } = inputs;
-  const replace = (start, count, added, focus) => {
-    inputs.texts = [...texts.slice(0, start), ...added, ...texts.slice(start + count)];
-    restructure(focus);
-  };
-  const body = texts.slice(0, MOST_FIELDS).map((text, index) => {
-    const split = button("", () => replace(index, 1, linesOf(texts[index]), index), {}, "tv-link");
-    const offerSplit = () => {
-      const lines = linesOf(texts[index]).length;
-      split.hidden = lines < 2 || lines > MOST_FIELDS;
-      split.textContent = `Split into ${number(lines)} texts`;
-    };
-    const changed = (value) => ((texts[index] = value), offerSplit(), typed());
-    offerSplit();
-    return el(
-      "div.tv-input",
-      {},
-      textField(`Text ${index + 1}`, text, changed, "Type or paste a text"),
-      texts.length > 1 && removeButton(`text ${index + 1}`, () => replace(index, 1, [], Math.max(index - 1, 0))),
-      split,
-    );
-  });
-  const add = button("+ Add text", () => replace(texts.length, 0, [""], texts.length));
-  return { body, tools: [pasteMenu((lines, keep) => replace(keep ? texts.length : 0, texts.length, lines)), add] };
+export const textsEditor = listEditor("text", [plain("texts", "Text", "Type or paste a text")]);
+export const pairsEditor = listEditor("pair", [plain("texts", "First text", "First text"), plain("pairs", "Second text", "Second text")]);
+export const completionsEditor = listEditor("text", [plain("texts", "Prompt", "Prompt"), plain("completions", "Answer", "Answer")]);
+export const wordsEditor = listEditor("text", [
+  { key: "words", label: "Words", placeholder: 'Words with spaces between, or a JSON list: ["New York", "!"]', show: showWords, read: readWords },
+]);
+
+function readWords(text) {
+  try {
+    const words = JSON.parse(text);
+    if (Array.isArray(words) && words.every((word) => typeof word === "string")) return words;
+  } catch {
+    // Plain words, then.
+  }
+  return text.split(/\s+/).filter(Boolean);
 }
 
-function pasteMenu(take) {
-  const area = el("textarea.tv-field.tv-paste", { "aria-label": "Lines to paste", rows: 7, placeholder: "One text a line", autofocus: "" });
-  const finish = (keep) => () => {
-    if (!linesOf(area.value).length) return area.focus();
-    node.close();
-    take(linesOf(area.value), keep);
+function showWords(words) {
+  const joined = words.join(" ");
+  return JSON.stringify(readWords(joined)) === JSON.stringify(words) ? joined : JSON.stringify(words);
+}
+
+/** An editor with one line for each input, and in it one field for each of `columns`. */
+function listEditor(noun, columns) {
+  /** @param {import("./editor.js").Desk} desk */
+  return ({ inputs, typed, restructure }) => {
+    const count = inputs[columns[0].key].length;
+    // A pasted line holds its fields with a tab between them, as a spreadsheet copies them.
+    const fieldsOf = (line) => (columns.length > 1 ? line.match(/^([^\t]*)\t?(.*)$/s).slice(1) : [line]);
+    const replace = (start, removed, lines, focus) => {
+      columns.forEach(({ key, read }, column) => {
+        const added = lines.map((line) => read(fieldsOf(line)[column]));
+        inputs[key] = [...inputs[key].slice(0, start), ...added, ...inputs[key].slice(start + removed)];
+      });
+      restructure(focus == null ? null : focus * columns.length);
+    };
+    const line = (index) => {
+      const split = button("", () => replace(index, 1, linesOf(areas[0].value), index), {}, "tv-link");
+      const offerSplit = () => {
+        const lines = columns[0].key === "texts" && columns.length === 1 ? linesOf(areas[0].value).length : 0;
+        split.hidden = lines < 2 || lines > MOST_FIELDS;
+        split.textContent = `Split into ${number(lines)} texts`;
+      };
+      const areas = columns.map(({ key, label, placeholder, show, read }) => {
+        const changed = (value) => ((inputs[key][index] = read(value)), offerSplit(), typed());
+        return textField(`${label} ${index + 1}`, show(inputs[key][index]), changed, placeholder);
+      });
+      offerSplit();
+      const remove = count > 1 && removeButton(`${noun} ${index + 1}`, () => replace(index, 1, [], Math.max(index - 1, 0)));
+      return el("div.tv-input", { style: `--fields:${columns.length}` }, areas, remove, split);
+    };
+    const take = (keep) => (text, close) => {
+      if (!linesOf(text).length) return;
+      close();
+      replace(keep ? count : 0, count, linesOf(text));
+    };
+    const hint = columns.length > 1 ? "One a line, with a tab between the two parts" : "One text a line";
+    const paste = pasteMenu("Paste lines", "Lines to paste", hint, { [`Replace the ${noun}s`]: take(false), "Add to them": take(true) });
+    const body = Array.from({ length: Math.min(count, MOST_FIELDS) }, (_, index) => line(index));
+    return { body, tools: [paste, button(`+ Add ${noun}`, () => replace(count, 0, [""], count))] };
   };
-  const buttons = [button("Replace the texts", finish(false), {}, "tv-button.tv-primary"), button("Add to them", finish(true))];
-  // The area joins the page only while it is open, so that text 1 is the page's first text area.
-  const node = menu("Paste lines", [], () => fill(node.panel, area, el("div.tv-bar", {}, buttons)));
-  node.panel.addEventListener("toggle", ({ newState }) => newState === "closed" && area.remove());
-  return node;
 }

@@ -1,0 +1,33 @@
+"""`tokviz audit`: a batch that was made elsewhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokviz.case import Case
+from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, read_file, run_cases
+from tokviz.pasted import read_batch
+
+
+def audit(
+    checkpoint: Annotated[str, Argument(help="The tokenizer that made the batch.")],
+    file: Annotated[Path, Argument(help="The batch as JSON or as Python printed it; - reads stdin.")],
+    task: Annotated[str | None, Option(help="What the batch is for: inspect, classify, generate or train.")] = None,
+    revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
+    model: Annotated[str | None, Option(help="Another checkpoint whose config the findings use.")] = None,
+    pad_fix: Annotated[str | None, Option(help="How it got its PAD: eos-as-pad, add-pad or register-pad.")] = None,
+    pad_token: Annotated[str | None, Option(help="The token for add-pad or register-pad.")] = None,
+    max_new_tokens: Annotated[int | None, Option(help="For generate: the room that the reply needs.")] = None,
+    json: JsonFlag = False,
+    fail_on: FailOnOption = FailOn.error,
+) -> None:
+    """Decode a batch from your own pipeline, and say what is wrong with it.
+
+    \b
+      python print_one_batch.py | tokviz audit openai-community/gpt2 - --task train
+    """
+    keys = {"task": task, "revision": revision, "model": model, "pad_fix": pad_fix, "pad_token": pad_token}
+    batch = read_batch(*read_file(file))
+    case = Case.from_dict({"checkpoint": checkpoint, "batch": batch, "max_new_tokens": max_new_tokens, **keys})
+    run_cases([case], "json" if json else "report", fail_on)

@@ -1,0 +1,1 @@
+"""Rendering chats with a template, and finding each message in the result."""

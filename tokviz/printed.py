@@ -1,0 +1,129 @@
+"""Reading a value as JSON or as Python printed it. Nothing is evaluated: `tensor(...)` is just its first argument."""
+
+import ast
+import re
+from typing import Any, NoReturn
+
+from tokviz.errors import TokvizError
+from tokviz.wording import quote
+
+_TOKEN = re.compile(
+    r"""\s*(?:(?P<dots>\.\.\.|…)
+    |(?P<number>[-−]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)
+    |(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
+    |(?P<name>[A-Za-z_][\w.]*)
+    |(?P<opaque><[^<>\n]*>)
+    |(?P<sign>\S)|(?P<end>\Z))""",
+    re.VERBOSE,
+)
+_CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
+_CLOSERS = {"[": "]", "(": ")"}
+_DEEPEST = 40
+
+
+class Reader:
+    """Commas between items are optional, since NumPy prints none."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self._text, self._name = text, name
+        self._end = 0
+        self.advance()
+
+    def advance(self) -> None:
+        match = _TOKEN.match(self._text, self._end)
+        assert match and match.lastgroup
+        self.kind, self.token = match.lastgroup, match[match.lastgroup]
+        self._start, previous, self._end = match.start(self.kind), self._end, match.end()
+        self.on_new_line = "\n" in self._text[previous : self._start]
+
+    def take(self, sign: str) -> bool:
+        found = self.kind == "sign" and self.token == sign
+        if found:
+            self.advance()
+        return found
+
+    def label(self) -> str | None:
+        """A name before a value, as in `labels: [...]` or `batch = {...}`."""
+        is_name = self.kind == "name" and not self._text.startswith("(", self._end)
+        if not (is_name or self.kind == "string") or self.token.lower() in _CONSTANTS:
+            return None
+        name = self.token.strip("\"'")
+        self.advance()
+        _ = self.take(":") or self.take("=")
+        return name
+
+    def value(self, depth: int = 0) -> Any:
+        kind, token = self.kind, self.token
+        if depth > _DEEPEST:
+            self.fail("fewer levels of brackets")
+        if kind == "dots":
+            raise TokvizError(
+                f"Python shortened {self._name} with “...”, so some of it is missing: print it whole with "
+                "print({key: value.tolist() for key, value in batch.items()})."
+            )
+        if kind == "number":
+            return self._number()
+        if kind == "string":
+            return self._string()
+        if self.take("{"):
+            return self._mapping(depth)
+        if token in _CLOSERS and self.take(token):
+            return self._items(_CLOSERS[token], depth)
+        if kind != "name" or not (token.lower() in _CONSTANTS or self._text.startswith("(", self._end)):
+            self.fail("a value")
+        self.advance()
+        return self._call(depth) if self.take("(") else _CONSTANTS[token.lower()]
+
+    def fail(self, wanted: str) -> NoReturn:
+        line = self._text.count("\n", 0, self._start) + 1
+        column = self._start - self._text.rfind("\n", 0, self._start)
+        found = "the end" if self.kind == "end" else quote(self.token, 20)
+        name = self._name[:1].upper() + self._name[1:] if " " in self._name else self._name
+        raise TokvizError(f"{name} cannot be read at line {line}, column {column}: expected {wanted}, found {found}.")
+
+    def _number(self) -> int | float:
+        if len(self.token) > 30:
+            self.fail("a smaller number")
+        text = self.token.replace("−", "-")
+        self.advance()
+        return int(text) if text.lstrip("-").isdigit() else float(text)
+
+    def _string(self) -> str:
+        try:
+            text: str = ast.literal_eval(self.token)
+        except (SyntaxError, ValueError):
+            self.fail("a string with valid escapes")
+        self.advance()
+        return text
+
+    def _items(self, closer: str, depth: int) -> list[Any]:
+        items = []
+        while not self.take(closer):
+            if self.kind == "end":
+                self.fail(f"“{closer}”")
+            items.append(self.value(depth + 1))
+            self.take(",")
+        return items
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping = {}
+        while not self.take("}"):
+            key = self._string() if self.kind == "string" else self.label()
+            if key is None:
+                self.fail("a key in quotes, or “}”")
+            self.take(":")
+            mapping[key] = self.value(depth + 1)
+            self.take(",")
+        return mapping
+
+    def _call(self, depth: int) -> Any:
+        """The first argument. The others say where and how the value is stored."""
+        self.label()
+        first = self.value(depth + 1)
+        level = 1
+        while level:
+            if self.kind == "end":
+                self.fail("“)”")
+            level += (self.token == "(") - (self.token == ")")
+            self.advance()
+        return first
