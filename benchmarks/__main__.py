@@ -6,13 +6,18 @@ from urllib.parse import quote
 from benchmarks.keystrokes import TEXT, Typist, medians
 from tests.driving import ROOT, find_browser, open_browser, serving, streamlit_command
 from tokviz.case import Case
+from tokviz.examples import CHAT_MODEL
 from tokviz.links import to_link
 
 BERT = "google-bert/bert-base-uncased"
 # Training draws the most: three grids, with labels.
 TRAINING = {"checkpoint": "distilbert/distilgpt2", "texts": [TEXT, TEXT[:150]], "padding": True, "task": "train"}
 # What is timed, what it is held against, and the most that the ratio may be.
-TARGETS = [("Explore", "five-line app", 2.5), ("Fix padding", "Explore, same case", 2.0)]
+TARGETS = [
+    ("Explore", "five-line app", 2.5),
+    ("Fix padding", "Explore, same case", 2.0),
+    ("Chat", "Texts, same tokens", 1.5),
+]
 
 
 def measure() -> dict[str, float]:
@@ -33,6 +38,10 @@ def measure() -> dict[str, float]:
                 "five-line app": typist(f"{plain}?text={quote(TEXT)}", "input", '[data-testid="stText"]'),
                 "Explore": typist(link(checkpoint=BERT, texts=[TEXT])),
                 "Explore, same case": typist(link(**TRAINING)),
+                "Texts, same tokens": typist(link(checkpoint=CHAT_MODEL, texts=[TEXT + " red blue"])),
+                "Chat": typist(
+                    link(checkpoint=CHAT_MODEL, chats=[[{"role": "user", "content": " ".join(TEXT.split()[:24])}]])
+                ),
                 "Fix padding": typist(link("fix-padding", **TRAINING), results=".tv-card"),
             }
         )

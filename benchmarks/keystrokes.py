@@ -8,14 +8,15 @@ WORDS = ["red", "green", "blue", "black", "white", "small", "large", "quick"]
 # 48 words and BERT's two special tokens.
 TEXT = " ".join(WORDS * 6)
 
-# From the key going down until the frame after the one in which the results changed.
+# From the key going down until the frame after the one in which the results were drawn anew.
 _WATCH = """([field, results]) => {
   const read = () => document.querySelector(results)?.textContent;
-  const before = read();
-  window.painted = new Promise((resolve) => {
+  const [node, before] = [document.querySelector(results), read()];
+  window.painted = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`${results} was not redrawn`)), 20000);
     document.querySelector(field).addEventListener("keydown", ({ timeStamp }) => {
       const watcher = new MutationObserver(() => {
-        if (read() === before || read() == null) return;
+        if ((node.isConnected && read() === before) || read() == null) return;
         watcher.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
       });

@@ -41,7 +41,8 @@ def test_every_finding_points_inside_the_batch_and_its_first_fix_clears_it(known
         assert all(0 <= start < stop <= len(report.batch.rows[row]) for row, start, stop in finding.cells)
         after = [run_case(report.case.apply(fix.set, fix.unset)) for fix in finding.fixes if fix.set or fix.unset]
         assert not any("impossible-settings" in codes(each) for each in after)
-        if after:
+        # Registering a marker makes it one token. Making it a stop is the model's side, and comes as advice.
+        if after and finding.code != "turn-end-not-a-stop":
             assert finding.code not in codes(after[0])
 
 

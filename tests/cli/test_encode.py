@@ -68,3 +68,30 @@ def test_output_is_plain_and_a_text_cannot_steer_the_terminal(environment):
     assert (status, err) == (0, "")
     assert "\x1b" not in out
     assert "[bold]a<U+001B>[31m :smile:" in out.replace("│", "")
+
+
+def test_every_input_mode_has_flags(cli, tmp_path):
+    def rows(*arguments, **options):
+        return json.loads(cli("encode", *arguments, "--json", **options)[1])["rows"]
+
+    assert rows(BERT, "a", "--pair", "b") == run(BERT, ["a"], pairs=["b"]).to_dict()["rows"]
+    assert rows(GPT2, "a b", "--words", "--add-prefix-space")[0]["tokens"] == ["Ġa", "Ġb"]
+    assert rows(GPT2, "a", "--completion", " b", "--task", "train", "--label-rule", "answer")[0]["labels"] == [
+        -100,
+        275,
+    ]
+    (tmp_path / "t.jinja").write_text("{{ messages[0].content }}{{ tools[0].name }}{{ x }}")
+    (tmp_path / "tools.json").write_text('[{"name": " b"}]')
+    options = ["--chat-template", tmp_path / "t.jinja", "--tools", tmp_path / "tools.json"]
+    chat = b'[{"role": "user", "content": "a"}]'
+    found = rows(GPT2, "--chat", "-", *options, "--chat-template-kwargs", '{"x": " c"}', stdin=chat)
+    assert found[0]["tokens"] == ["a", "Ġb", "Ġc"]
+
+
+def test_audit_reads_a_printed_batch_and_fails_on_an_error(cli):
+    status, out, _ = cli("audit", BERT, "-", stdin="tensor([[101, 1037, 102]])".encode("utf-16"))
+    assert status == 0
+    assert "[CLS] a [SEP]" in out
+    status, out, _ = cli("audit", BERT, "-", "--json", stdin=b"[101, 99999, -100]")
+    assert (status, json.loads(out)["findings"][0]["code"]) == (1, "id-out-of-range")
+    assert cli("audit", BERT, "-", stdin=b"tensor([101, ..., 102])")[0] == 2

@@ -93,8 +93,8 @@ def boundary_merge(batch: Batch) -> Finding | None:
     number, token = next(iter(merges.items()))
     source = batch.sources[number]
     alone, joined = (
-        " ".join(quote(str(each)) for each in batch.checkpoint.tokens(ids[token : token + 2]))
-        for ids in (source.prompt_ids or [], source.ids)
+        " ".join(map(quote, batch.checkpoint.tokens(ids)))
+        for ids in ((source.prompt_ids or [])[token : token + 3], source.ids[token : token + 1])
     )
     return Finding(
         "boundary-merge",

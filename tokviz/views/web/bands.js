@@ -19,10 +19,14 @@ export function windowsOf(model, source) {
 /** Nodes for tokens `first` to `stop`, or for the gap before `first` when the two are equal, over their bands. */
 export function banded(windows, first, stop, nodes) {
   const covering = windows.filter((window) => window.first < stop && window.stop > first);
-  const lanes = [...new Set(covering.map(({ lane }) => lane))];
-  const stripes = lanes.map((lane) => `linear-gradient(var(--lane${lane % 2}) 0 0) 0 calc(100% - ${12 - 4 * lane}px) / 100% 3px no-repeat`);
   const tags = covering
     .filter((window) => window.first >= first)
     .map(({ row, lane }) => el("span.tv-window", { style: `color:var(--lane${lane % 2})`, "data-row": row + 1 }));
-  return [tags, el("span.tv-banded", { style: `background:${stripes.join(",") || "none"}`, "data-windows": covering.length }, nodes)];
+  return [tags.length > 0 && over(covering.filter((window) => window.first < first), tags), over(covering, nodes)];
+}
+
+function over(windows, nodes) {
+  const lanes = [...new Set(windows.map(({ lane }) => lane))];
+  const stripes = lanes.map((lane) => `linear-gradient(var(--lane${lane % 2}) 0 0) 0 calc(100% - ${12 - 4 * lane}px) / 100% 3px no-repeat`);
+  return el("span.tv-banded", { style: `background:${stripes.join(",") || "none"}`, "data-windows": windows.length }, nodes);
 }

@@ -64,10 +64,12 @@ function templateFields({ inputs, typed, act }) {
     "details.tv-template",
     { open: templateIsOpen || inUse.length > 0, ontoggle: () => (templateIsOpen = details.open) },
     el("summary", {}, "Template, tools and variables"),
-    field("chat_template", "Empty: the checkpoint's own template"),
-    inputs.chat_template == null && copy,
-    field("tools", '[{"type": "function", "function": {"name": "get_time"}}]'),
-    field("chat_template_kwargs", '{"enable_thinking": false}'),
+    el(
+      "div.tv-beside",
+      {},
+      el("div", {}, field("chat_template", "Empty: the checkpoint's own template"), inputs.chat_template == null && copy),
+      el("div", {}, field("tools", '[{"type": "function", "function": {"name": "…"}}]'), field("chat_template_kwargs", '{"enable_thinking": false}')),
+    ),
   );
   return details;
 }

@@ -2,14 +2,15 @@
 import { el, fill, number, range } from "./dom.js";
 import { scroller } from "./scrolling.js";
 
-const [LEFT, RIGHT, TOP] = [76, 110, 20];
+const [RIGHT, TOP] = [110, 20];
 
 export function maskView(context) {
   const { model, linker } = context;
   const { rows, width } = model;
-  const across = Math.min(30, Math.max(context.width - LEFT - RIGHT - 16, 60) / Math.max(width, 1));
+  const margin = rows.at(-1).label.length * 7 + 20;
+  const across = Math.min(30, Math.max(context.width - margin - RIGHT - 16, 60) / Math.max(width, 1));
   const down = Math.max(5, Math.min(24, Math.floor(350 / rows.length)));
-  const x = (position) => LEFT + position * across;
+  const x = (position) => margin + position * across;
   const y = (row) => TOP + row * down;
   const labelEvery = Math.ceil(15 / down);
   const cursor = el("g");
@@ -17,7 +18,7 @@ export function maskView(context) {
     runRects(mask, x, y(row), down - 1),
     across >= 13 && down >= 14 && digits(mask, x, across, y(row) + down / 2),
     row % labelEvery === 0 && [
-      el("text.tv-axis", { x: LEFT - 8, y: y(row) + down / 2, "text-anchor": "end" }, label),
+      el("text.tv-axis", { x: margin - 8, y: y(row) + down / 2, "text-anchor": "end" }, label),
       el("text.tv-axis", { x: x(width) + 8, y: y(row) + down / 2 }, `${number(mask.split("1").length - 1)} of ${number(mask.length)}`),
     ],
   ]);
@@ -37,7 +38,7 @@ export function maskView(context) {
   picture.addEventListener("pointermove", (event) => {
     const { left, top } = picture.getBoundingClientRect();
     const row = Math.floor((event.clientY - top - TOP) / down);
-    const at = Math.floor((event.clientX - left - LEFT) / across);
+    const at = Math.floor((event.clientX - left - margin) / across);
     const key = at >= 0 && at < rows[row]?.ids.length ? model.cell(row, at).key : null;
     if (key && key !== linker.key) mark(key);
     linker.light(key, view);

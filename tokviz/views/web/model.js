@@ -104,9 +104,9 @@ export class Model {
     return token;
   }
 
-  /** GPT-2's EOS has the UNK id too, and then stands for its own spelling. */
+  /** GPT-2's EOS has the UNK id too, and a typed UNK stands for its own spelling. */
   isUnknown(token) {
-    return token.id === this.unk && this.excerpt(token).trim() !== this.pieces[token.id][0];
+    return token.id === this.unk && token.id !== this.eos && this.excerpt(token).trim() !== this.pieces[token.id][0];
   }
 
   /** @returns {Token} */

@@ -51,7 +51,7 @@ export function tableView(context) {
   }
 
   const header = columns.map(([name]) => el(`span.tv-column-${name}`, { role: "columnheader" }, name));
-  const table = el("div.tv-table", { role: "table", "aria-label": "Token table" }, el("div.tv-record.tv-header", { role: "row" }, header), body);
+  const table = el("div.tv-table", { role: "table", "aria-label": "Token table", style: `--row-width:${rows.at(-1).label.length + 3}ch` }, el("div.tv-record.tv-header", { role: "row" }, header), body);
   const view = scroller("table", context, table, draw);
   linker.walk(view, "The token table", "rows", true);
   linker.follow(view, (key) => {
