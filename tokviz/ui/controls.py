@@ -53,3 +53,11 @@ def whole_number(visit: Visit, key: str, help: str, placeholder: str = UNSET) ->
 def line(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:
     binding = bind(visit, key, visit.values.get(key, ""), lambda typed: typed.strip() or None)
     st.text_input(f"`{key}`", placeholder=placeholder, help=help, autocomplete="off", **binding)
+
+
+def folded(label: str, draw: Callable[[], None]) -> None:
+    """A section whose widgets exist only while it is open: the browser redraws every widget on each keystroke."""
+    section = st.expander(label, type="compact", key=f"folded-{label}", on_change="rerun")
+    if section.open:
+        with section:
+            draw()

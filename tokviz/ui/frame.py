@@ -8,6 +8,7 @@ from tokviz.errors import TokvizError
 from tokviz.links import PARAMETER, from_link
 from tokviz.ui.sidebar import sidebar
 from tokviz.ui.visit import Visit
+from tokviz.views.assets import script, styles
 
 _HERE = Path(__file__).parent
 
@@ -15,6 +16,12 @@ _HERE = Path(__file__).parent
 def configure() -> None:
     st.set_page_config(page_title="tokviz", page_icon=_HERE / "icon.svg", layout="wide")
     st.html(_HERE / "frame.css")
+    st.components.v2.component(
+        "tokviz-assets",
+        js=script("app") + 'export default modules["app"].install;',
+        css=styles("theme", "report", "tokens", "app", "padding"),
+        isolate_styles=False,
+    )(key="assets")
 
 
 def begin_page() -> Visit:

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import streamlit as st
 
-from tokviz.checkpoints import SUGGESTED
+from tokviz.checkpoints import SUGGESTED, Checkpoint
 from tokviz.checkpoints.uploads import store_upload
 from tokviz.errors import TokvizError
 from tokviz.ui import controls
@@ -34,20 +34,23 @@ def picker(visit: Visit) -> None:
     with st.container(key="facts"):
         # st.text, since a checkpoint's tokens must not be read as Markdown.
         st.text("\n".join(map(visible, checkpoint_lines(checkpoint))) if checkpoint else "Not loaded\n\u00a0")
-    with st.expander("Revision, upload, versions", type="compact"):
-        controls.line(visit, "revision", "A branch, tag or commit on the Hub.", "main")
-        controls.line(visit, "model", "Another checkpoint whose config.json the findings use.", "this checkpoint")
-        st.file_uploader(
-            "Tokenizer files",
-            accept_multiple_files=True,
-            key="upload",
-            help="tokenizer.json, with tokenizer_config.json and config.json if you have them.",
-            on_change=_uploaded,
-            args=(visit,),
-        )
-        with st.container(key="versions"):
-            lines = [f"{name} {version(name)}" for name in ("transformers", "tokenizers")]
-            st.text("\n".join([*([f"Loaded as {checkpoint.facts.class_name}"] if checkpoint else []), *lines]))
+    controls.folded("Revision, upload, versions", lambda: _details(visit, checkpoint))
+
+
+def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
+    controls.line(visit, "revision", "A branch, tag or commit on the Hub.", "main")
+    controls.line(visit, "model", "Another checkpoint whose config.json the findings use.", "this checkpoint")
+    st.file_uploader(
+        "Tokenizer files",
+        accept_multiple_files=True,
+        key="upload",
+        help="tokenizer.json, with tokenizer_config.json and config.json if you have them.",
+        on_change=_uploaded,
+        args=(visit,),
+    )
+    with st.container(key="versions"):
+        lines = [f"{name} {version(name)}" for name in ("transformers", "tokenizers")]
+        st.text("\n".join([*([f"Loaded as {checkpoint.facts.class_name}"] if checkpoint else []), *lines]))
 
 
 def _picked(visit: Visit) -> None:

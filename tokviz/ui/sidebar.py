@@ -19,8 +19,7 @@ def sidebar(visit: Visit) -> None:
         _task(visit)
         if visit.mode == "batch":
             _pad_fix(visit, "How the tokenizer that made this batch got its padding token, if it had none.")
-            with st.expander("Added tokens", type="compact"):
-                _added_tokens(visit)
+            controls.folded("Added tokens", lambda: _added_tokens(visit))
             return
         if visit.mode == "chats":
             controls.flag(visit, "add_generation_prompt", "End the chat by opening the assistant's turn.")
@@ -31,8 +30,7 @@ def sidebar(visit: Visit) -> None:
         _padding(visit)
         _truncation(visit)
         controls.flag(visit, "add_special_tokens", "Whether to add the tokens that frame a text, such as [CLS].")
-        with st.expander("Windows, multiples, added tokens", type="compact"):
-            _rare(visit)
+        controls.folded("Windows, multiples, added tokens", lambda: _rare(visit))
         if in_force := [key for key in (*_RARE, *_RETURNS) if key in visit.values]:
             st.caption("Set in there: " + ", ".join(f"`{key}`" for key in in_force))
 

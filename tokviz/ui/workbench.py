@@ -15,7 +15,7 @@ from tokviz.examples import CHAT_MODEL, EXAMPLES
 from tokviz.links import PARAMETER
 from tokviz.ui.actions import Handler, perform
 from tokviz.ui.visit import Visit
-from tokviz.views.assets import script, styles
+from tokviz.views.assets import script
 
 Results = Callable[[Visit], dict[str, Any]]
 
@@ -28,8 +28,7 @@ def workbench(visit: Visit, results: Results, handlers: Mapping[str, Handler] | 
     """Draw the inputs, and under them what `results` computes. `handlers` serve the page's own buttons."""
     component = st.components.v2.component(
         "tokviz",
-        js=script("app") + 'export default modules["app"].render;',
-        css=styles("theme", "report", "tokens", "app", "padding"),
+        js=script("mount") + 'export default modules["mount"].render;',
         # Streamlit's one-letter shortcuts fire on keys that are typed inside a shadow root.
         isolate_styles=False,
     )

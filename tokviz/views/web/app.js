@@ -59,7 +59,13 @@ class App {
   }
 }
 
-export function render(component) {
+/** Offer `render` to mount.js. */
+export function install() {
+  window.tokviz = { render };
+  dispatchEvent(new Event("tokviz-ready"));
+}
+
+function render(component) {
   if (!apps.has(component.parentElement)) apps.set(component.parentElement, new App(component));
   apps.get(component.parentElement).update(component);
 }

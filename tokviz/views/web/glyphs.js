@@ -44,6 +44,9 @@ function standIn(character, isDropped) {
   return character === "\n" ? [node, "\n"] : [node];
 }
 
+/** The class for a cell whose text may be wider than the widest column. */
+export const clipped = (text) => (cellWidth(String(text)) > 15 ? ".tv-long" : "");
+
 /** About how many monospace cells a text takes. */
 export function cellWidth(text) {
   let width = 0;

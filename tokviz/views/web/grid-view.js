@@ -1,6 +1,6 @@
 // The batch as a grid: for each row, its tokens and the fields under them.
 import { el, fill, floorIndex, number, range } from "./dom.js";
-import { spelled } from "./glyphs.js";
+import { clipped, spelled } from "./glyphs.js";
 import { IGNORED, columnEdges, foldedColumns } from "./grid-columns.js";
 import { scroller } from "./scrolling.js";
 
@@ -51,7 +51,7 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
     const [text, look] = FIELDS[field](model, row, start, token);
     const mark = rowMarks.find((each) => each.field === field && each.cells.some(([, a, b]) => a <= start && start < b));
     const attributes = { style: box(column), "data-k": token.key, "data-field": field };
-    return el(`span.tv-cell.${look}${mark ? `.${mark.look}` : ""}`, attributes, String(text));
+    return el(`span.tv-cell.${look}${clipped(text)}${mark ? `.${mark.look}` : ""}`, attributes, String(text));
   }
 
   /** Over tokens that are parts of characters: the characters that they make together. */
@@ -71,7 +71,7 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   }
 
   function draw(left, top) {
-    const shown = range(floorIndex(edges, left - 100), Math.min(floorIndex(edges, left + context.width + 200) + 1, columns.length));
+    const shown = range(floorIndex(edges, left), Math.min(floorIndex(edges, left + context.width + 80) + 1, columns.length));
     const rows = range(Math.max(Math.floor(top / pitch) - 1, 0), Math.min(Math.ceil((top + SIGHT) / pitch), model.rows.length));
     const ruler = shown.map((column) => el("span.tv-cell", { style: box(column) }, columns[column].folded ? "" : String(starts[column])));
     const label = (text) => el("span.tv-label", { style: `width:${labelWidth}px` }, text);

@@ -1,6 +1,6 @@
 // The token table: one line for each cell of the batch.
 import { el, fill, floorIndex, number, range } from "./dom.js";
-import { spelled } from "./glyphs.js";
+import { clipped, spelled } from "./glyphs.js";
 import { scroller } from "./scrolling.js";
 
 const [LINE, SIGHT, FOLD_FROM] = [26, 15, 12];
@@ -28,7 +28,7 @@ export function tableView(context) {
   const total = firstLines.pop();
   const scale = Math.min(1, TALLEST / (total * LINE || 1));
   const body = el("div.tv-table-body", { role: "rowgroup", style: `height:${total * LINE * scale}px` });
-  const cell = (name, ...content) => el(`span.tv-column-${name}`, { role: "cell" }, content);
+  const cell = (name, content) => el(`span.tv-column-${name}${name === "source" ? clipped(content) : ""}`, { role: "cell" }, content);
 
   function lineNode(line, top) {
     const index = floorIndex(firstLines, line);
@@ -37,7 +37,7 @@ export function tableView(context) {
     if (folded) return el("div.tv-record", attributes, cell("fold", `… ${number(stop - start)} more of padding`));
     const at = start + line - firstLines[index];
     const token = model.cell(row, at);
-    const chip = el(`span.tv-cell.${token.look}`, { "data-k": token.key }, model.name(token.id));
+    const chip = el(`span.tv-cell.${token.look}${clipped(model.name(token.id))}`, { "data-k": token.key }, model.name(token.id));
     const cells = columns.map(([name, read]) => cell(name, read ? String(read(rows[row], at, token)) : chip));
     return el("div.tv-record", { ...attributes, "data-k": token.key }, cells);
   }
@@ -59,7 +59,8 @@ export function tableView(context) {
     const index = stretches.findIndex(({ row, start, stop }) => row === place?.[0] && start <= place[1] && place[1] < stop);
     if (index < 0) return;
     const line = firstLines[index] + (stretches[index].folded ? 0 : place[1] - stretches[index].start);
-    view.reveal({ top: (line * scale + 1) * LINE, height: LINE, headroom: LINE });
+    // The foot of the table is often below the screen, so the line is kept in its upper part.
+    view.reveal({ top: (line * scale + 1) * LINE, height: Math.max(view.clientHeight - 4 * LINE, LINE), headroom: LINE });
   });
   return view;
 }
