@@ -57,7 +57,7 @@ def test_ids_alone_are_a_batch(text):
         ("[[[1, 2]], [[3, 4]]]", "three dimensions"),
         ('["a"]', "each row is a list of token ids"),
         ("[1.5]", "each row is a list of token ids"),
-        ("[[1], 2]", "Row 2"),
+        ("[[1], None]", "Row 2"),
         (str([[1] * 1000] * 1001), "limit of 1,000,000"),
     ],
     ids=range(12),

@@ -101,16 +101,16 @@ def _batch_rows(batch: Mapping[str, Any]) -> list[Any]:
         raise TokvizError("The batch has no list named input_ids: paste the whole batch, or the ids alone.")
     rows = id_rows(batch["input_ids"])
     for number, row in enumerate(rows, 1):
-        wrong = (
-            next((id for id in row if type(id) is not int or abs(id) >= 2**53), None) if isinstance(row, list) else row
-        )
-        if isinstance(wrong, list):
+        faults = [id for id in row if type(id) is not int or abs(id) >= 2**53] if isinstance(row, list) else [row]
+        if faults and isinstance(faults[0], list):
             raise TokvizError(
                 "input_ids has three dimensions, and a batch has two: give the fields as a dict, and drop the "
                 'dimension that return_tensors="pt" adds to each example with squeeze(1).'
             )
-        if wrong is not None or None in row:
-            raise TokvizError(f"Row {number} of input_ids holds {quote(str(wrong))}: each row is a list of token ids.")
+        if faults:
+            raise TokvizError(
+                f"Row {number} of input_ids holds {quote(str(faults[0]))}: each row is a list of token ids."
+            )
     if (cells := sum(map(len, rows))) > limits.CELLS:
         raise TokvizError(f"This batch has {cells:,} cells, over the limit of {limits.CELLS:,}: give fewer rows.")
     return rows

@@ -17,6 +17,17 @@ def test_padding_and_truncation_work_as_bare_flags(cli):
     assert cli("encode", BERT, "a", "a b", "--ids", "--padding")[1] == "101 1037 102 0\n101 1037 1038 102\n"
 
 
+@pytest.mark.parametrize("flags", [["--add-special-tokens", "false"], ["--add_special_tokens=False"]])
+def test_a_switch_may_be_typed_as_the_librarys_argument(cli, flags):
+    assert cli("encode", BERT, "--ids", *flags, "--", "a", "--a_b")[1] == "1037\n1011 1011 1037 1035 1038\n"
+
+
+def test_a_huge_batch_is_drawn_in_part_and_says_so(cli):
+    out = cli("encode", "demo:wordpiece", *["a " * 1500] * 70)[1]
+    assert "Only the first 64 rows and 1,000 tokens of each are drawn" in out
+    assert "text 65" not in out
+
+
 def test_count_and_ids_print_only_that_and_stdin_is_taken_as_it_is(cli):
     assert cli("encode", GPT2, "-", "--ids", stdin=b"Hello\r\n") == (0, "15496 201 198\n", "")
     assert cli("encode", BERT, "a", "a b", "--padding", "longest", "--count") == (0, "3\n4\n", "")

@@ -97,7 +97,7 @@ def test_the_hidden_eos_is_the_cell_that_is_marked():
     ("checkpoint", "texts", "keys", "task"),
     [
         (GPT2, TWO, SHARED, "generate"),
-        (GPT2, TWO, {**SHARED, "append_eos": True}, "train"),
+        (GPT2, TWO[1:], {**SHARED, "append_eos": True}, "train"),
         (BERT, TWO, LEFT, "classify"),
     ],
 )

@@ -33,6 +33,8 @@ class TokenizerFacts:
     reserved_pad: Special | None
     specials: Mapping[int, str]
     added: frozenset[int]
+    # The added tokens that are not special and match inside a word too.
+    added_anywhere: frozenset[int]
     # How many special tokens the post-processor adds to one text, and to a pair.
     added_to_text: int
     added_to_pair: int
@@ -88,6 +90,7 @@ def read_facts(tokenizer: Any) -> TokenizerFacts:
             **{id: tokenizer.convert_ids_to_tokens(id) for id in tokenizer.all_special_ids if id is not None},
         },
         added=frozenset(added),
+        added_anywhere=frozenset(id for id, token in added.items() if not (token.special or token.single_word)),
         added_to_text=tokenizer.num_special_tokens_to_add(pair=False),
         added_to_pair=tokenizer.num_special_tokens_to_add(pair=True),
         adds_eos=eos is not None and probe[-1:] == [eos.id],

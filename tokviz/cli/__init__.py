@@ -4,13 +4,13 @@ import io
 import os
 import sys
 from importlib.metadata import version as installed_version
-from itertools import pairwise
 from typing import Annotated
 
 import typer
 
 from tokviz.cli.audit import audit
 from tokviz.cli.encode import encode
+from tokviz.cli.flags import as_typer_reads
 from tokviz.cli.serve import serve
 from tokviz.errors import TokvizError
 
@@ -33,14 +33,6 @@ def root(
         serve()
 
 
-def _fill_bare_flags(arguments: list[str]) -> list[str]:
-    """`--padding` with no value means true. Typer has no option whose value is optional."""
-    return [
-        f"{argument}=true" if argument in ("--padding", "--truncation") and following.startswith("--") else argument
-        for argument, following in pairwise([*arguments, "--"])
-    ]
-
-
 def main() -> None:
     # The findings say what the libraries would log.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -50,7 +42,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(_fill_bare_flags(sys.argv[1:]), prog_name="tokviz")
+        app(as_typer_reads(sys.argv[1:]), prog_name="tokviz")
     except TokvizError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -54,6 +54,12 @@ class Source:
     def answer_tokens(self) -> list[range]:
         return [self.tokens_in(span) for span in self.answers]
 
+    @cached_property
+    def message_tokens(self) -> frozenset[int]:
+        """In a chat, the tokens that hold some of a message rather than only the template's own text."""
+        spans = (span for part in (self.chat.parts if self.chat else ()) for span in part.spans)
+        return frozenset(token for span in spans for token in self.tokens_in(span))
+
     def tokens_in(self, characters: Span) -> range:
         """The tokens that overlap a range of characters; none without offsets."""
         spans = self.spans or []
@@ -197,11 +203,10 @@ class Batch:
 
     def cells(self, source: int, tokens: Iterable[int]) -> Iterator[Cells]:
         """Where some tokens of a source stand in the batch."""
-        wanted = set(tokens)
+        wanted = sorted(tokens)
         for number, run in self.placements[source] if wanted else ():
-            for step in range(run.length):
-                if run.first + step in wanted:
-                    yield number, run.at + step, run.at + step + 1
+            for token in wanted[bisect_left(wanted, run.first) : bisect_left(wanted, run.first + run.length)]:
+                yield number, run.at + token - run.first, run.at + token - run.first + 1
 
     def row_label(self, number: int) -> str:
         """A row's name in a sentence: "text 2", or "row 3 (text 2)" where inputs have several rows."""

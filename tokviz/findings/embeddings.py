@@ -20,7 +20,9 @@ def id_out_of_range(batch: Batch) -> Finding | None:
     ids = sorted({batch.rows[number].input_ids[at] for number, at, _ in cells})
     known = all(map(checkpoint.has_id, ids))
     fixed_pad = checkpoint.facts.pad.id if batch.case.pad_fix and checkpoint.facts.pad else None
-    expected = known and all(id >= checkpoint.unchanged.facts.size or id == fixed_pad for id in ids)
+    # Whoever added tokens to a tokenizer object may have resized the model too, which its config does not show.
+    own_size = rows if checkpoint.origin.kind == "object" else checkpoint.unchanged.facts.size
+    expected = known and all(id >= own_size or id == fixed_pad for id in ids)
     tokens = zip(ids, checkpoint.tokens(ids), strict=True)
     named = listing(f"{id} ({quote(token)})" if checkpoint.has_id(id) else str(id) for id, token in tokens)
     fix = Fix("Resize the embeddings", advice=f"New rows start untrained. {RESIZE_CAVEAT}", code=RESIZE)

@@ -72,7 +72,7 @@ def _glued(source: Source, batch: Batch) -> list[int]:
 
 def added_token_splits_word(batch: Batch) -> Finding | None:
     facts = batch.checkpoint.facts
-    ordinary = facts.added - facts.specials.keys()
+    ordinary = facts.added_anywhere - facts.specials.keys()
     hits = {
         number: tokens
         for number, source in enumerate(batch.sources)

@@ -107,8 +107,7 @@ def _is_meant(batch: Batch, source: Source, token: int) -> bool:
     if source.chat:
         if source.spans is None:
             return not any(facts.specials[source.ids[token]] in part.text for part in source.chat.parts)
-        start, end = source.spans[token]
-        return not any(first < end and start < last for part in source.chat.parts for first, last in part.spans)
+        return token not in source.message_tokens
     marker = facts.specials[source.ids[token]]
     return is_rendered_chat(source, batch) and (marker in (facts.chat_template or "") or token == 0)
 

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -69,9 +70,9 @@ class Visit:
         return {key: self.values[key] for key in INPUT_KEYS if key in self.values}
 
     def set(self, changes: Mapping[str, Any]) -> None:
-        """Set keys, or unset them with None. Older steps over the same keys can no longer be undone."""
+        """Set keys, or unset them with None. A step over the same keys can no longer be undone, nor those before it."""
         changed = self._write(changes)
-        self.steps = [step for step in self.steps if changed.keys().isdisjoint(step.before)]
+        self.steps = list(takewhile(lambda step: changed.keys().isdisjoint(step.before), reversed(self.steps)))[::-1]
 
     def apply(self, label: str, changes: Mapping[str, Any], unset: Iterable[str] = ()) -> None:
         """Make a change that `undo` takes back."""

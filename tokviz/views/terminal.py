@@ -22,6 +22,8 @@ _PALETTE = [
 _SPECIAL = "white on #394256"
 _SEVERITY = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
 _FOLD_FROM = 8
+_MOST_ROWS = 64
+_MOST_TOKENS = 1_000
 
 Column = list[Text]
 Fields = dict[str, Sequence[int | None]]
@@ -41,15 +43,19 @@ class TerminalReport:
             piece = pieces(batch.checkpoint, (id for each in batch.rows for id in each.input_ids))
             colours = [token_colours(source.ids) for source in batch.sources]
             yield Text(f"\n{text_title(batch)}", "bold")
-            for number, counts in enumerate(source_counts(batch)):
+            for number, counts in enumerate(source_counts(batch)[:_MOST_ROWS]):
                 label = batch.sources[number].label
                 yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
                 yield Text(f"{' ' * len(label)}  {counts}", "dim")
             yield Text.assemble(("\nWhat the model receives", "bold"), "  ", (shape_line(batch), "dim"))
             for note in filter(None, (stand_in_line(batch), types_line(batch))):
                 yield Text(note, "dim")
-            for number, row in enumerate(batch.rows):
+            for number, row in enumerate(batch.rows[:_MOST_ROWS]):
                 yield from _grid(row, batch.row_label(number), _fields(row, batch), piece, colours, options.max_width)
+            longest = max(len(each) for each in (*(row.real for row in batch.rows), *(s.ids for s in batch.sources)))
+            if max(len(batch.rows), len(batch.sources)) > _MOST_ROWS or longest > _MOST_TOKENS:
+                limits = f"{_MOST_ROWS} rows and {_MOST_TOKENS:,} tokens of each"
+                yield Text(f"\nOnly the first {limits} are drawn. --json has them all.", "dim")
             yield from _explainers(batch)
         yield from findings_text(self.report.findings)
 
@@ -89,10 +95,10 @@ def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:
     """The text with a bar after each token, and what was cut in «guillemets»."""
     source = batch.sources[number]
     if source.spans is None:
-        return Text(visible(source.text))
+        return Text(visible(source.text[: 8 * _MOST_TOKENS]))
     cut = batch.cut(number)
     text, reached, marked = Text(), 0, False
-    for token, (start, end) in enumerate(source.spans):
+    for token, (start, end) in enumerate(source.spans[:_MOST_TOKENS]):
         start = max(start, reached)
         text.append(visible(source.text[reached:start]))
         if any(token == first for first, _ in cut):
@@ -107,7 +113,7 @@ def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:
         if any(token == stop - 1 for _, stop in cut):
             text.append("»", "dim")
         reached = max(start, end)
-    return text.append(visible(source.text[reached:]))
+    return text.append("…" if len(source.ids) > _MOST_TOKENS else visible(source.text[reached:]))
 
 
 def _explainers(batch: Batch) -> Iterator[Text]:
@@ -162,7 +168,7 @@ def _unfolded(row: Row) -> list[int | str]:
         if stretch is not row.real and len(stretch) >= _FOLD_FROM:
             positions += [*stretch[:2], f"… {len(stretch) - 3:,} more", stretch[-1]]
         else:
-            positions += stretch
+            positions += stretch[:_MOST_TOKENS]
     return positions
 
 

@@ -3,6 +3,7 @@
 It is run as a script, in a process that can be killed, and imports nothing of tokviz.
 """
 
+import faulthandler
 import json
 import sys
 import traceback
@@ -12,6 +13,7 @@ from typing import Any
 import psutil
 
 _SPARE_BYTES = 2**30
+_SECONDS_UNWATCHED = 30
 
 
 def render(request: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +63,10 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
     print("{}", flush=True)
     for line in sys.stdin:
+        # Should tokviz itself be killed meanwhile, nobody else would stop an endless template.
+        faulthandler.dump_traceback_later(_SECONDS_UNWATCHED, exit=True)
         print(json.dumps(answer(json.loads(line))), flush=True)
+        faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":
