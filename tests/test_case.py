@@ -86,7 +86,7 @@ def test_no_link_is_made_for_an_upload_or_a_long_case():
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\n\n"])
 def test_a_file_of_cases_reads_the_same_however_it_was_saved(encoding, newline):
     line = json.dumps({**BASE, "texts": ["é\u2028深"]}, ensure_ascii=False)
-    data = newline.join(["", line, line, ""]).encode(encoding)
+    data = newline.join(["```json", "// two cases", line, line, "```", ""]).encode(encoding)
     assert read_cases(data, "cases.txt") == [case(texts=["é\u2028深"])] * 2
 
 
@@ -105,8 +105,10 @@ def test_a_bad_line_is_named_and_spares_the_others():
         (b'"\xe9"', "not UTF-8"),
         (b"[" * 10**5, "nested"),
         (b"3", "object"),
+        (b'{"texts": ["a"],}', "a comma stands before"),
+        (b'{"checkpoint": "a", "batch": {"input_ids": [1], "labels": [NaN]}}', "batch is"),
     ],
-    ids=["empty", "broken", "latin-1", "deep", "number"],
+    ids=["empty", "broken", "latin-1", "deep", "number", "comma", "nan"],
 )
 def test_a_file_that_holds_no_case_says_why(data, words):
     with pytest.raises(TokvizError, match=words):

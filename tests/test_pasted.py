@@ -20,6 +20,7 @@ BOTH = {"input_ids": IDS, "attention_mask": MASK}
     [
         json.dumps(BOTH),
         str(BOTH),
+        json.dumps({name: np.array(value).astype(str).tolist() for name, value in BOTH.items()}),
         str({name: np.array(value, dtype=np.int32) for name, value in BOTH.items()}),
         f"{{'input_ids': tensor({IDS}, device='cuda:0'), 'attention_mask': tensor({MASK}, dtype=torch.int8)}}",
         f"BatchEncoding({BOTH})",

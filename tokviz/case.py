@@ -85,7 +85,7 @@ AddedTokens = Annotated[tuple[Annotated[StrictStr, Field(min_length=1)] | AddedT
 class Case(BaseModel):
     """One tokenizer call as data. A key that is None is unset: it is left out of files, links and the call."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     checkpoint: Name = Field(description="a Hub name, a folder, demo:wordpiece or demo:bpe")
     revision: Name | None = _key("a branch, tag or commit")

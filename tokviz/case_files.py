@@ -1,10 +1,18 @@
 """Cases in files: one JSON object, a JSON list of them, or one object a line."""
 
 import json
+import re
 from typing import Any
 
 from tokviz.case import Case
 from tokviz.errors import TokvizError
+
+# Lines that come along with copied JSON: code fences and comments. No JSON string spans lines, so none is touched.
+_ASIDE = re.compile(r"^[ \t]*(?:```|//|#).*", re.MULTILINE)
+
+
+def without_asides(text: str) -> str:
+    return _ASIDE.sub("", text)
 
 
 def write_case(case: Case) -> str:
@@ -15,7 +23,7 @@ def read_cases(data: bytes, name: str) -> list[Case | TokvizError]:
     """The file's cases in order. Where it holds several, a bad one is returned as its error and spares the rest."""
     text = read_text(data, name)
     # Not splitlines(): a JSON string may hold U+2028 and its like unescaped.
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = without_asides(text.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if not filled:
         raise TokvizError(f"{name} is empty: it should hold a case as JSON.")
@@ -43,7 +51,9 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-        raise TokvizError(f"{name} is not valid JSON at {place} ({error.msg}): mend it there.") from None
+        is_trailing = text[: error.pos].rstrip().endswith(",") and text.startswith(("]", "}"), error.pos)
+        cause = "a comma stands before the closing bracket" if is_trailing else error.msg
+        raise TokvizError(f"{name} is not valid JSON at {place} ({cause}): mend it there.") from None
     except (ValueError, RecursionError):
         raise TokvizError(f"{name} is nested too deeply or holds a huge number: simplify it.") from None
 

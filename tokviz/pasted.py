@@ -1,30 +1,35 @@
 """Batches and chats as people hand them over: pasted, in a file, or as objects from a collator."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from tokviz import limits
-from tokviz.case_files import parse_json
+from tokviz.case_files import parse_json, without_asides
 from tokviz.errors import TokvizError
 from tokviz.printed import Reader
 
 _FIELDS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "labels")
 _ALIASES = {"label": "labels", "label_ids": "labels", "ids": "input_ids"}
-# What a copy from a notebook, a console or a chat message brings along.
-_NOISE = re.compile(r"^[ \t]*(?:Out ?\[\d*\]:|```\w*|(?:>>>|In ?\[\d*\]:|#).*)", re.MULTILINE)
+# What a copy from a notebook or a console brings along.
+_PROMPTS = re.compile(r"^[ \t]*(?:Out ?\[\d*\]:|(?:>>>|In ?\[\d*\]:).*)", re.MULTILINE)
 
 
 def read_batch(text: str, name: str = "the batch") -> dict[str, Any]:
     """The `batch` of a case, from JSON or from what Python printed."""
     if len(text) > limits.PRINTED_CHARACTERS:
         raise TokvizError(f"There are over {limits.PRINTED_CHARACTERS:,} characters in {name}: give fewer rows.")
-    with suppress(json.JSONDecodeError, RecursionError, OverflowError):
-        if len(text) < 4000 or not re.search(r"\d{4000}", text):
-            return plain_batch(json.loads(text))
-    reader = Reader(_NOISE.sub(lambda noise: " " * len(noise[0]), text), name)
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError):
+        return _read_printed(text, name)
+    return plain_batch(whole)
+
+
+def _read_printed(text: str, name: str) -> dict[str, Any]:
+    reader = Reader(_PROMPTS.sub(lambda prompt: " " * len(prompt[0]), without_asides(text)), name)
     if reader.kind == "end":
         raise TokvizError("There is no batch yet: paste what print(batch) gives, or a list of ids.")
     named: dict[str, Any] = {}
@@ -82,14 +87,20 @@ def _lists(value: Any, depth: int) -> Any:
         value = value.tolist()
     if isinstance(value, list | tuple) and depth < 6:
         return [item if type(item) is int else _lists(item, depth + 1) for item in value]
-    if isinstance(value, float) and value.is_integer():
+    if (isinstance(value, float) and value.is_integer()) or (
+        isinstance(value, str) and re.fullmatch(r"-?\d{1,15}", value)
+    ):
         return int(value)
-    return value if isinstance(value, int | float | None) else str(value)[:40]
+    is_json = isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_json else str(value)[:40]
 
 
 def read_chats(text: str, name: str = "the chat") -> dict[str, Any]:
     """The `chats` (and `tools`) of a case: from messages, chats, or `{"messages": ...}` objects, one or a line each."""
+    text = without_asides(text)
     lines = [line for line in text.split("\n") if line.strip()]
+    if not lines:
+        raise TokvizError(f'There is nothing in {name}: give messages, as in [{{"role": "user", "content": "Hi"}}].')
     one_a_line = len(lines) > 1 and all(re.fullmatch(r"\s*(\{.*\}|\[.*\])\s*", line) for line in lines)
     if one_a_line:
         numbered = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())

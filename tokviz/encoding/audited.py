@@ -20,7 +20,11 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
     if len(tables.get("position_ids") or ()) == 1 and len(ids) > 1:  # Models broadcast it.
         tables["position_ids"] = (tables["position_ids"] or []) * len(ids)
     fitting = {name: table for name, table in tables.items() if table is not None and _lengths(table) == _lengths(ids)}
-    misfits = {name: _shape(fields[name]) for name in tables if name not in fitting}
+    misfits = {
+        name: _shape(fields[name]) + " and not rows of whole numbers" * (tables[name] is None)
+        for name in tables
+        if name not in fitting
+    }
     labels, targets = _sort_labels(fields.get("labels"), ids, case, checkpoint)
     if "labels" in fields and labels is None and targets is None:
         misfits["labels"] = _shape(fields["labels"])
