@@ -6,7 +6,7 @@ from urllib.parse import quote
 from benchmarks.keystrokes import TEXT, Typist, medians
 from tests.driving import ROOT, find_browser, open_browser, serving, streamlit_command
 from tokviz.case import Case
-from tokviz.examples import CHAT_MODEL
+from tokviz.checkpoints.reference import CHAT_MODEL
 from tokviz.links import to_link
 
 BERT = "google-bert/bert-base-uncased"

@@ -4,10 +4,11 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from tokviz.checkpoints.reference import CHAT_MODEL
+
 _BERT = "google-bert/bert-base-uncased"
 _GPT2 = "openai-community/gpt2"
 _SMALL_GPT2 = "distilbert/distilgpt2"
-CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _CHAT = [{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]
 _SHORT_AND_LONG = ["The reply was helpful.", "The answer was unbelievably helpful, but it came three days too late."]
 _PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]

@@ -240,3 +240,25 @@ def test_every_text_meets_wcag_aa(app, scheme):
     ratios = app(BERT, texts, options={"color_scheme": scheme}, **keys).evaluate(CONTRAST)
     assert {f"tv-cell tv-c{colour}" for colour in range(7)} <= {look for _, look in ratios}
     assert [each for each in ratios if each[0] < 4.5] == []
+
+
+def test_a_reload_keeps_the_case(app):
+    page = app(GPT2, ["a"], max_length=2)
+    page.locator("textarea").first.fill("one two three")
+    expect(cells(page)).to_have_text(["one", "·two"])
+    page.reload()
+    expect(cells(page)).to_have_text(["one", "·two"])
+    expect(page.locator("textarea").first).to_have_value("one two three")
+
+
+def test_removing_a_text_can_be_undone(app):
+    page = app(BERT, ["a", "b"])
+    button(page, "Remove text 1").click()
+    button(page, "Undo").click()
+    expect(page.get_by_label("Text 2", exact=True)).to_have_value("b")
+
+
+def test_a_setting_that_the_checkpoint_cannot_serve_is_unset_in_one_click(app):
+    page = app(BERT, ["a"], append_eos=True)
+    button(page, "Unset append_eos").click()
+    expect(cells(page)).to_have_text(["[CLS]", "a", "[SEP]"])

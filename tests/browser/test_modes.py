@@ -103,3 +103,9 @@ def test_a_pasted_batch_is_decoded_and_mended_and_a_shortened_one_is_kept(app):
     expect(cells(page)).to_have_text(["[CLS]", "a", "[SEP]", "[PAD]"])
     button(page, "Use the right mask").click()
     expect(cells(page, "attention_mask")).to_have_text(list("1110"))
+
+
+def test_answer_labels_carry_over_between_the_modes_that_have_answers(app):
+    page = app(SMOL, chats=[[{"role": "user", "content": "a"}]], task="train", label_rule="answer")
+    button(page, "Prompt + answer").click()
+    expect(page.locator(".tv-learned").first).to_have_text("Yes")

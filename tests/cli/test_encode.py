@@ -43,7 +43,7 @@ def test_the_exit_status_follows_the_findings(cli):
     ("arguments", "words"),
     [
         ([], "Give a checkpoint"),
-        ([BERT], "no text"),
+        ([BERT], "and then a text"),
         ([BERT, "a", "--padding", "long"], "padding is “long”"),
         ([BERT, "a", "--ids", "--count"], "give one"),
         (["--case", "missing.json"], "cannot be read"),

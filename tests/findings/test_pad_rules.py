@@ -68,6 +68,16 @@ def test_a_correct_batch_shows_no_warning(checkpoint, texts, keys):
     assert [each.message for each in run(checkpoint, texts, **keys).findings if each.severity != "note"] == []
 
 
+def test_a_max_length_that_does_nothing_is_pointed_out():
+    assert hint(run(BERT, TWO, padding=True, max_length=4).batch).set == {"truncation": True}
+    assert hint(run(BERT, TWO, max_length=4).batch) is None
+
+
+def test_an_empty_prompt_is_flagged_for_generation_alone():
+    assert codes(run(GPT2, ["", "a"], task="generate", **{**SHARED, **LEFT})) == ["empty-prompt"]
+    assert codes(run(GPT2, [""])) == codes(run(T5, [""], task="generate")) == []
+
+
 def test_an_id_without_a_row_is_an_error_unless_the_case_added_it():
     assert finding(run(BART, ["a <mask>"]), "id-out-of-range").severity == "error"
     added = finding(run(BERT, ["a zzzq"], added_tokens=["zzzq"]), "id-out-of-range")
@@ -102,7 +112,7 @@ def test_the_hidden_eos_is_the_cell_that_is_marked():
     ],
 )
 def test_a_hint_names_a_task_that_would_warn(checkpoint, texts, keys, task):
-    assert hint(run(checkpoint, texts, **keys).batch).task == task
+    assert hint(run(checkpoint, texts, **keys).batch).set == {"task": task}
     assert run(checkpoint, texts, task=task, **keys).findings[0].severity == "warning"
     assert hint(run(BERT, TWO, padding=True).batch) is None
 

@@ -66,7 +66,7 @@ def snapshot(name: str, revision: str | None, policy: Policy) -> Path:
     except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
         if at_hand:
             return at_hand
-        raise TokvizError(explain(error, name, revision)) from error
+        raise explain(error, name, revision) from error
 
 
 def describe(name: str, revision: str | None, policy: Policy, patience: float = _PATIENCE) -> Any:
@@ -85,28 +85,34 @@ def describe(name: str, revision: str | None, policy: Policy, patience: float = 
     return answer.result(patience)
 
 
-def explain(error: Exception, name: str, revision: str | None, part: str = "") -> str:
+def explain(error: Exception, name: str, revision: str | None, part: str = "") -> TokvizError:
     """A failed request to the Hub as one sentence with the remedy."""
     from huggingface_hub import errors
 
     status = getattr(getattr(error, "response", None), "status_code", None)
+    login = "log in with “hf auth login”"
     if isinstance(error, errors.GatedRepoError) or isinstance(error.__cause__, errors.GatedRepoError):
-        return f"{name} is gated: accept its terms at huggingface.co/{name}, then log in with `hf auth login`."
-    if isinstance(error, errors.RevisionNotFoundError):
-        return f"{name} has no revision {quote(revision or 'main')}: give a branch, tag or commit that it has."
+        return TokvizError(f"{name} is gated: accept its terms at huggingface.co/{name}, then {login}.")
+    if isinstance(error, errors.RevisionNotFoundError) or (revision and status in (403, 404)):
+        return TokvizError(
+            f"The Hub offers no revision {quote(revision or 'main')} of {name}: check that branch, tag or commit.",
+            revision=None,
+        )
     if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
-        close = difflib.get_close_matches(name, [known for known in SUGGESTED if known != name], n=1, cutoff=0.85)
+        others = [known for known in SUGGESTED if known != name]
+        close = [known for known in others if name.lower() in known.lower()]
+        close += [] if name in SUGGESTED else difflib.get_close_matches(name, others, n=1, cutoff=0.85)
         hint = f" (did you mean {close[0]}?)" if close else ""
-        at = f" at revision {quote(revision)}" if revision else ""
-        return (
-            f"{quote(name, 100)}{at} is neither a folder nor a Hub checkpoint that you can read: check the "
-            f"spelling{hint}, or log in with `hf auth login` if it is private."
+        return TokvizError(
+            f"{quote(name, 100)} is neither a folder nor a Hub checkpoint that you can read: check the "
+            f"spelling{hint}, or {login} if it is private.",
+            **({"checkpoint": close[0]} if close else {}),
         )
     if isinstance(error, OSError) and error.filename:
-        return f"{name} could not be saved in the cache ({first_line(error)}): free some space, or set HF_HOME."
+        return TokvizError(f"{name} could not be saved in the cache ({first_line(error)}): free space, or set HF_HOME.")
     if part:
-        return f"The Hub cannot be reached for {part}{name}: check the connection and try again."
-    return (
+        return TokvizError(f"The Hub cannot be reached for {part}{name}: check the connection and try again.")
+    return TokvizError(
         f"The Hub cannot be reached and {name} is not in the cache: check the connection and try again, "
         "or use demo:wordpiece or demo:bpe, which work offline."
     )

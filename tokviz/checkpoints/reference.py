@@ -10,6 +10,7 @@ from tokviz.case import AddedToken, Case, PadFix
 
 DEMOS = {f"demo:{name}": Path(__file__).parent / "demos" / name for name in ("wordpiece", "bpe")}
 
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SUGGESTED = {
     "google-bert/bert-base-uncased": "WordPiece",
     "openai-community/gpt2": "byte-level BPE, no PAD",
@@ -18,7 +19,7 @@ SUGGESTED = {
     "google-t5/t5-small": "Unigram",
     "FacebookAI/xlm-roberta-base": "multilingual Unigram",
     "google-bert/bert-base-chinese": "Chinese",
-    "HuggingFaceTB/SmolLM2-135M-Instruct": "chat",
+    CHAT_MODEL: "chat",
     "demo:wordpiece": "works offline",
     "demo:bpe": "works offline, no PAD",
 }

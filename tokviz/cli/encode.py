@@ -102,7 +102,7 @@ def _inputs(given: list[str], chat: Path | None, split: bool) -> dict[str, Any]:
 
 def _texts(given: list[str]) -> list[str]:
     if not given:
-        raise TokvizError("There is no text: give one after the checkpoint, or - to read it from stdin.")
+        raise TokvizError("Give a checkpoint and then a text, or - to read the text from stdin.")
     if "-" not in given:
         return given
     try:

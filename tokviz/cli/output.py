@@ -32,7 +32,9 @@ def read_bytes(path: Path) -> bytes:
     try:
         return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
     except OSError as error:
-        raise TokvizError(f"{visible(str(path))} cannot be read ({error.strerror}): check the path.") from None
+        raise TokvizError(
+            f"{visible(str(path))} cannot be read ({error.strerror}): check the path, or pipe it in with -."
+        ) from None
 
 
 def read_file(path: Path) -> tuple[str, str]:

@@ -21,7 +21,9 @@ def make_labels(row: Row, rule: str, sources: Sequence[Source], checkpoint: Chec
         pad = checkpoint.facts.pad
         return [IGNORED if pad and id == pad.id else id for id in row.input_ids]
     if not checkpoint.facts.has_offsets:
-        raise TokvizError('label_rule "answer" needs offsets, which this tokenizer does not give: use "mask".')
+        raise TokvizError(
+            'label_rule "answer" needs offsets, which this tokenizer does not give: use "mask".', label_rule=None
+        )
     labels = [IGNORED] * len(row)
     for run in row.runs:
         for tokens in sources[run.source].answer_tokens:

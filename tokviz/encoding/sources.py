@@ -49,7 +49,7 @@ def appends_eos(case: Case, checkpoint: Checkpoint) -> bool:
     if not case.append_eos:
         return False
     if checkpoint.facts.eos is None:
-        raise TokvizError(f"{checkpoint.origin.name} has no EOS token to append: unset append_eos.")
+        raise TokvizError(f"{checkpoint.origin.name} has no EOS token to append: unset append_eos.", append_eos=None)
     return not (checkpoint.facts.adds_eos and call_arguments(case).get("add_special_tokens", True))
 
 

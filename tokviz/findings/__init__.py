@@ -30,6 +30,7 @@ _ROW_RULES: tuple[Rule, ...] = (
     sides.left_padded_positions,
     sides.model_pad_unset,
     generation.prompt_ends_in_eos,
+    generation.empty_prompt,
     generation.no_room_to_reply,
     training.eos_not_learned,
     joins.double_bos,

@@ -141,12 +141,12 @@ def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
     row = batch.rows[number]
     source = batch.sources[row.runs[0].source] if row.runs else None
     if source is None or len(row.real) < 2:
-        return "It has no second token, and the first is never predicted.", ()
+        return "A row needs two tokens, since the first is never predicted.", ()
     if batch.given:
         return "Every label is -100: probably truncation cut the answer, or its marker never matched the ids.", ()
     if label_rule(batch.case, batch.checkpoint) != "answer":
         return "Every token after the first is the PAD id, whose label is -100.", ()
     if not any(source.answer_tokens):
         what = "no assistant's turn, or the template marks none" if source.chat else "no answer"
-        return f"Only answers get labels, and it has {what}.", (Fix("Learn the whole text", {"label_rule": "mask"}),)
+        return f"Only answers get labels, and there is {what}.", (Fix("Learn the whole text", {"label_rule": "mask"}),)
     return "Only answers get labels, and truncation left none of its answer in this row.", fitting_fix(batch)

@@ -155,8 +155,13 @@ def unknown_ids(batch: Batch) -> Finding | None:
     ]
     if not cells:
         return None
-    headline = f"The batch holds {facts.unk.token} {count(len(cells), 'time')}."
-    return Finding("unknown-tokens", "warning", headline, "The model cannot tell what stood there.", merged(cells))
+    return Finding(
+        "unknown-tokens",
+        "warning",
+        f"The batch holds this tokenizer's unknown token, {facts.unk.token}, in {count(len(cells), 'cell')}.",
+        "It stands for text that the vocabulary lacks. Put the original text into Texts to see which characters.",
+        merged(cells),
+    )
 
 
 def as_advice(finding: Finding) -> Finding:

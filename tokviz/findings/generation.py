@@ -1,7 +1,7 @@
 """Rules about a prompt that a decoder is to continue."""
 
 from tokviz.encoding import Batch, Row
-from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.settings import cut_to
 from tokviz.wording import count, listing, sentence_case
 
@@ -53,6 +53,19 @@ def _without_ending(text: str, ending: str) -> str:
     while text.endswith(ending):
         text = text.removesuffix(ending)
     return text
+
+
+def empty_prompt(batch: Batch) -> Finding | None:
+    empty = [number for number, row in enumerate(batch.rows) if not row.real]
+    if not generates(batch) or not empty:
+        return None
+    return Finding(
+        "empty-prompt",
+        "warning",
+        f"There is no token to continue in {listing(map(batch.row_label, empty))}.",
+        "The model raises on such a row, or writes from padding alone. Give it a text, or BOS to start from nothing.",
+        merged((number, 0, len(batch.rows[number])) for number in empty),
+    )
 
 
 def no_room_to_reply(batch: Batch) -> Finding | None:

@@ -32,7 +32,7 @@ def impossible_settings(batch: Batch) -> Finding | None:
         "impossible-settings",
         "error",
         f"max_length {plan.max_length:,} is not honoured:",
-        f"{cause}. The library returns a row of {count(batch.width, 'token')} without a word.",
+        f"{cause}. The library silently returns a row of {count(batch.width, 'token')}.",
         tuple((n, plan.max_length, len(row)) for n, row in enumerate(batch.rows) if len(row) > plan.max_length),
         _fixes(batch, [remedy]),
     )

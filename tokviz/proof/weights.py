@@ -66,7 +66,10 @@ def find_weights(checkpoint: Checkpoint, policy: Policy) -> Weights:
     if not policy.models:
         raise TokvizError("This server does not run models: run tokviz on your own machine for the proof.")
     if find_spec("torch") is None:
-        raise TokvizError("The proof needs torch: run `python run.py` without --no-torch, or `pip install torch`.")
+        raise TokvizError(
+            "The proof needs torch: start again with “python run.py”, without --no-torch, "
+            "or run “pip install torch” in the environment that tokviz is in."
+        )
     origin, kind = checkpoint.model_origin, proof_kind(checkpoint)
     if origin is None or origin.folder is None or origin.kind in ("demo", "upload"):
         raise UnsuitableModelError(f"{checkpoint.origin.name} is a tokenizer without a model", kind)
@@ -104,7 +107,7 @@ def _sizes_on_hub(origin: Origin, policy: Policy) -> dict[str, int]:
         token = hub.access(policy)["token"]
         return {name: get_hf_file_metadata(url, token=token, timeout=10).size or 0 for name, url in urls.items()}
     except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
-        raise TokvizError(hub.explain(error, origin.name, origin.revision, "the weights of ")) from error
+        raise hub.explain(error, origin.name, origin.revision, "the weights of ") from error
 
 
 def _check_fit(weights: Weights, size: int, config: dict[str, Any]) -> None:
@@ -149,6 +152,6 @@ def fetch(weights: Weights, policy: Policy, progress: Progress) -> Path:
         except CancelledError:
             raise
         except Exception as error:
-            raise TokvizError(hub.explain(error, origin.name, origin.revision, "the weights of ")) from error
+            raise hub.explain(error, origin.name, origin.revision, "the weights of ") from error
         folder = Path(file).parent
     return folder

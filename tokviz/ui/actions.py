@@ -9,6 +9,7 @@ from tokviz.case_files import read_cases, write_case
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.examples import EXAMPLES
+from tokviz.findings.hints import hint
 from tokviz.links import to_link
 from tokviz.pasted import read_chats
 from tokviz.ui.visit import Visit
@@ -39,6 +40,12 @@ def _fix(visit: Visit, action: Action) -> None:
             if (finding.code, fix.label) == (action["code"], action["label"]):
                 visit.apply(f"Applied: {fix.label}", fix.set, fix.unset)
                 return
+
+
+def _hint(visit: Visit, action: Action) -> None:
+    batch = visit.report().batch
+    if batch and (offered := hint(batch)):
+        visit.set(offered.set)
 
 
 def _example(visit: Visit, action: Action) -> None:
@@ -109,7 +116,8 @@ _HANDLERS: dict[str, Handler] = {
     "template": _template,
     "mode": lambda visit, action: visit.switch(action["mode"]),
     "truncation": lambda visit, action: visit.set({"truncation": action["name"]}),
-    "task": lambda visit, action: visit.set({"task": action["task"]}),
+    "hint": _hint,
+    "restore": lambda visit, action: visit.restore(action["values"]),
     "retry": lambda visit, _: visit.retry(),
     "pick": lambda visit, action: visit.pick(action["name"]),
     "unset": lambda visit, action: visit.set(dict.fromkeys(action["keys"])),

@@ -11,13 +11,23 @@ from tokviz.ui.workbench import forget_link
 UNSET = "unset"
 
 
-def bind(visit: Visit, key: str, shown: Any, read: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+def bind(
+    visit: Visit,
+    key: str,
+    shown: Any,
+    read: Callable[[Any], Any] = lambda value: value,
+    write: Callable[[Any], None] | None = None,
+) -> dict[str, Any]:
     """The arguments that tie a widget to a key: it displays `shown`, and `read` turns its value into the key's."""
     name = f"setting-{key}"
     st.session_state[name] = shown
 
     def changed() -> None:
-        visit.set({key: read(st.session_state[name])})
+        value = read(st.session_state[name])
+        if write:
+            write(value)
+        else:
+            visit.set({key: value})
         forget_link(visit)
 
     return {"key": name, "on_change": changed}

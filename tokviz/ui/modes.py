@@ -7,6 +7,7 @@ from tokviz.case_inputs import INPUT_KEYS, Mode
 from tokviz.encoding import Batch
 from tokviz.pasted import read_batch, read_value
 
+ANSWER_MODES = ("chats", "completions")
 # These leave with their mode, and come back with it.
 _OWN_SETTINGS = ("add_generation_prompt", "add_prefix_space")
 _MOST_STARTING_CELLS = 400
@@ -28,11 +29,12 @@ def mode_keys(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def starter(mode: Mode, current: Batch | None) -> dict[str, Any]:
-    """Paste ids starts with the batch on screen, printed as PyTorch would print it."""
+    """Paste ids starts with the batch on screen, as Python would print it."""
     if mode != "batch" or current is None or sum(map(len, current.rows)) > _MOST_STARTING_CELLS:
         return _STARTERS[mode]
     fields = (name for name in ("input_ids", "attention_mask", "labels") if getattr(current.rows[0], name) is not None)
-    printed = (f"'{name}': tensor({[getattr(row, name) for row in current.rows]})" for name in fields)
+    form = "{}" if current.is_ragged else "tensor({})"
+    printed = (f"'{name}': {form.format([getattr(row, name) for row in current.rows])}" for name in fields)
     return {"batch": "{" + ",\n ".join(printed) + "}"}
 
 

@@ -17,7 +17,7 @@ from tokviz.views.payload import finding_payload, report_payload
 def results(visit: Visit) -> dict[str, Any]:
     if visit.mode == "batch":
         raise TokvizError(
-            "Pasted ids are padded already: audit them on Explore, or switch to Texts to compare the fixes."
+            "A PAD fix cannot change pasted ids: audit them on Explore, or switch to Texts to compare the fixes."
         )
     report = visit.report()
     if report.batch is None:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from tokviz.case import Task
 from tokviz.ui import controls
+from tokviz.ui.modes import ANSWER_MODES
 from tokviz.ui.picker import picker
 from tokviz.ui.visit import Visit
 
@@ -43,7 +44,7 @@ def _task(visit: Visit) -> None:
         format_func=str.capitalize,
         required=True,
         help="The findings and the recommended fix depend on what the model is to do with the batch.",
-        **controls.bind(visit, "task", task, lambda chosen: None if chosen == "inspect" else chosen),
+        **controls.bind(visit, "task", task, lambda chosen: None if chosen == "inspect" else chosen, visit.set_task),
     )
     checkpoint = visit.loaded()
     is_decoder = checkpoint is not None and checkpoint.kind == "decoder"
@@ -52,7 +53,7 @@ def _task(visit: Visit) -> None:
     if visit.mode == "batch":
         return
     if task == "train" and is_decoder:
-        has_answers = visit.mode in ("chats", "completions") or visit.values.get("label_rule") == "answer"
+        has_answers = visit.mode in ANSWER_MODES or visit.values.get("label_rule") == "answer"
         controls.options(
             visit,
             "label_rule",
@@ -91,7 +92,9 @@ def _truncation(visit: Visit) -> None:
         menu=True,
     )
     controls.side(visit, "truncation_side", "Which end of a long text is cut off; unset leaves it to the tokenizer.")
-    controls.whole_number(visit, "max_length", "The row length to cut or pad to, special tokens included.")
+    controls.whole_number(
+        visit, "max_length", "The row length, special tokens included, for truncation and for padding to max_length."
+    )
 
 
 _RETURNS = ("return_tensors", "return_token_type_ids", "return_attention_mask")

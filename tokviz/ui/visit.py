@@ -17,7 +17,7 @@ from tokviz.errors import TokvizError
 from tokviz.examples import opening_case
 from tokviz.findings.vocabulary import no_vocabulary
 from tokviz.report import Report, report
-from tokviz.ui.modes import mode_keys, parse_typed, starter
+from tokviz.ui.modes import ANSWER_MODES, mode_keys, parse_typed, starter
 from tokviz.ui.proof_panel import ProofPanel
 
 _UNDO_STEPS = 50
@@ -69,6 +69,23 @@ class Visit:
     def inputs(self) -> dict[str, Any]:
         return {key: self.values[key] for key in INPUT_KEYS if key in self.values}
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: value for key, value in self.values.items() if key not in INPUT_KEYS}
+
+    def take_typed(self, inputs: Mapping[str, Any], step: str | None) -> None:
+        """Take the browser's inputs. A change that it names as a `step`, such as removing a text, can be undone."""
+        if step:
+            self._remember(step, self._write(inputs))
+        else:
+            self.set(inputs)
+
+    def restore(self, values: Mapping[str, Any]) -> None:
+        """Take back what the browser kept over a reload or a restart. Its inputs may be half typed."""
+        Case.from_dict({**{key: value for key, value in values.items() if key not in INPUT_KEYS}, "texts": [""]})
+        self.set({**dict.fromkeys(self.values), **values})
+        self.revision += 1
+
     def set(self, changes: Mapping[str, Any]) -> None:
         """Set keys, or unset them with None. A step over the same keys can no longer be undone, nor those before it."""
         changed = self._write(changes)
@@ -76,8 +93,7 @@ class Visit:
 
     def apply(self, label: str, changes: Mapping[str, Any], unset: Iterable[str] = ()) -> None:
         """Make a change that `undo` takes back."""
-        if before := self._replace({**dict.fromkeys(unset), **changes}):
-            self.steps = [*self.steps[-_UNDO_STEPS:], Step(label, before)]
+        self._remember(label, self._replace({**dict.fromkeys(unset), **changes}))
 
     def open(self, label: str, case: Case) -> None:
         keys = case.to_dict()
@@ -92,10 +108,17 @@ class Visit:
         """Change the checkpoint, and drop the keys that belong to the old one."""
         self.set({"checkpoint": name, **dict.fromkeys(("revision", "model", "pad_fix", "pad_token"))})
 
+    def set_task(self, task: str | None) -> None:
+        """An EOS that was appended for training would end every prompt, so it leaves with that task."""
+        leaves_training = self.values.get("task") == "train" and task != "train"
+        self.set({"task": task, **({"append_eos": None} if leaves_training else {})})
+
     def switch(self, mode: Mode) -> None:
         """Change the input mode. Each keeps what was typed in it."""
         if mode != self.mode:
             taken = self.shelf.get(mode) or starter(mode, self._report.batch if self._report else None)
+            if mode in ANSWER_MODES and self.values.get("label_rule") == "answer":
+                taken = {**taken, "label_rule": "answer"}
             self.set({**dict.fromkeys(mode_keys(self.values)), **taken})
             self.revision += 1
 
@@ -108,8 +131,7 @@ class Visit:
 
     def reference(self) -> Reference:
         """What to load. It does not depend on the inputs being valid."""
-        settings = {key: value for key, value in self.values.items() if key not in INPUT_KEYS}
-        return Reference.of(Case.from_dict({**settings, "texts": [""]}))
+        return Reference.of(Case.from_dict({**self.settings, "texts": [""]}))
 
     @property
     def must_load(self) -> bool:
@@ -158,6 +180,10 @@ class Visit:
         if not (last and last.batch and last.case == case and last.batch.checkpoint is checkpoint):
             last = self._report = report(case, checkpoint)
         return last
+
+    def _remember(self, label: str, before: dict[str, Any]) -> None:
+        if before:
+            self.steps = [*self.steps[-_UNDO_STEPS:], Step(label, before)]
 
     def _write(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         before = {key: self.values.get(key) for key, value in changes.items() if self.values.get(key) != value}

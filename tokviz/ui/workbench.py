@@ -11,7 +11,7 @@ from tokviz.case_inputs import INPUT_KEYS
 from tokviz.checkpoints import DEMOS
 from tokviz.encoding.chats.rendering import NoTemplateError
 from tokviz.errors import TokvizError
-from tokviz.examples import CHAT_MODEL, EXAMPLES
+from tokviz.examples import EXAMPLES
 from tokviz.links import PARAMETER
 from tokviz.ui.actions import Handler, perform
 from tokviz.ui.visit import Visit
@@ -65,7 +65,9 @@ def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
     except TokvizError as error:
         notices.append({"message": str(error), "actions": _ways_out(visit, error)})
     return {
-        "editor": {"visit": visit.id, "revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
+        "visit": visit.id,
+        "editor": {"revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
+        "settings": visit.settings,
         "examples": _EXAMPLES,
         "undo": visit.steps[-1].label if visit.steps else None,
         "tab": visit.tab,
@@ -81,12 +83,17 @@ def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
 def _ways_out(visit: Visit, error: TokvizError) -> list[dict[str, Any]]:
     ways: dict[str, dict[str, Any]] = {}
     if isinstance(error, NoTemplateError):
-        ways = {"Use a plain template": {"type": "template"}, "Use a chat model": {"type": "pick", "name": CHAT_MODEL}}
-    elif visit.load_failed:
-        ways = {"Try again": {"type": "retry"}}
-        ways |= {
-            f"Unset {key}": {"type": "unset", "keys": [key]} for key in ("pad_fix", "model") if key in visit.values
-        }
+        ways["Use a plain template"] = {"type": "template"}
+    if name := error.remedy.get("checkpoint"):
+        ways[f"Use {name.rsplit('/')[-1]}"] = {"type": "pick", "name": name}
+    suspects = [*error.remedy, *(("pad_fix", "model", "revision") if visit.load_failed else ())]
+    ways |= {
+        f"Unset {key}": {"type": "unset", "keys": [key]}
+        for key in suspects
+        if key in visit.values and key != "checkpoint"
+    }
+    if visit.load_failed:
+        ways["Try again"] = {"type": "retry"}
         ways |= {f"Use {name}": {"type": "pick", "name": name} for name in DEMOS}
     return [{"label": label, "action": action} for label, action in ways.items()]
 
@@ -94,11 +101,8 @@ def _ways_out(visit: Visit, error: TokvizError) -> list[dict[str, Any]]:
 def _take_draft(visit: Visit) -> None:
     draft = st.session_state[_KEY].get("draft")
     if draft and draft["revision"] == visit.revision:
-        mode = visit.mode
-        visit.set({key: draft["inputs"].get(key) for key in INPUT_KEYS})
+        visit.take_typed({key: draft["inputs"].get(key) for key in INPUT_KEYS}, draft.get("step"))
         forget_link(visit)
-        if visit.mode != mode:
-            st.session_state["sidebar_is_stale"] = True
 
 
 def _take_action(visit: Visit, handlers: Mapping[str, Handler]) -> None:

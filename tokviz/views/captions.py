@@ -66,7 +66,7 @@ def shape_line(batch: Batch) -> str:
     if batch.is_ragged:
         shape = f"{len(batch.rows):,} rows of {min(map(len, batch.rows)):,} to {batch.width:,}"
     if not padding:
-        return f"{shape} · no padding"
+        return f"{shape} · {'nothing masked' if batch.given else 'no padding'}"
     share = padding / cells
     return f"{shape} · {f'{share:.0%}' if 0.01 <= share <= 0.99 else f'{share:.2%}'} padding"
 

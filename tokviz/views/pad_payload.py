@@ -16,7 +16,7 @@ from tokviz.views.payload import batch_payload
 
 _SETTINGS = {
     "padding_side": "padded {}",
-    "append_eos": "with EOS appended",
+    "append_eos": "with EOS",
     "label_rule": "with labels by mask",
 }
 
@@ -35,7 +35,8 @@ def cards_payload(previews: Sequence[Preview], case: Case, script_for: str | Non
 def _card(preview: Preview, case: Case, others: Sequence[Batch], with_script: bool) -> dict[str, Any]:
     pad = preview.batch.checkpoint.facts.pad
     extras = [words.format(preview.fix.set[key]) for key, words in _SETTINGS.items() if key in preview.fix.set]
-    grids = [_grid(preview.batch, others, None)]
+    ended = "With EOS appended to each text" if "append_eos" in preview.fix.set else None
+    grids = [_grid(preview.batch, others, ended)]
     if spoiled := preview.spoiled:
         by_labels = spoiled.case.label_rule != preview.batch.case.label_rule
         before, after = "Before: as you have set it", "After: as the task needs it"
@@ -44,6 +45,7 @@ def _card(preview: Preview, case: Case, others: Sequence[Batch], with_script: bo
                 "Before: labels by the PAD id, as the usual collator makes them",
                 "After: labels by the mask",
             )
+        after += ", and EOS appended to each text" if ended else ""
         grids = [_grid(spoiled, others, before), _grid(preview.batch, others, after)]
     return {
         "kind": preview.kind,
@@ -55,7 +57,7 @@ def _card(preview: Preview, case: Case, others: Sequence[Batch], with_script: bo
         "resize": advice.resize_caveat(preview),
         "code": advice.short_code(preview),
         "script": fix_script(preview.batch) if with_script else None,
-        "use": f"Use it, {' and '.join(extras).replace(' and with ', ' and ')}" if extras else "Use this fix",
+        "use": f"Use it, {extras[-1]}" if extras else "Use this fix",
         "inUse": preview.batch.case == case,
         "download": advice.download_caveat(preview),
     }

@@ -25,7 +25,7 @@ def report_payload(report: Report, tabs: Collection[str] = TABS) -> dict[str, An
     batch = report.batch
     return {
         "findings": [finding_payload(finding) for finding in report.findings],
-        "hint": asdict(other_task) if batch and (other_task := hint(batch)) else None,
+        "hint": asdict(offered) if batch and (offered := hint(batch)) else None,
         "batch": batch and batch_payload(batch),
         "strategies": [asdict(strategy) for strategy in strategies(batch)] if batch else [],
         "additions": _additions(batch) if batch and report.case.added_tokens else None,

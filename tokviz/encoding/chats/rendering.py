@@ -8,6 +8,7 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.reference import CHAT_MODEL
 from tokviz.encoding.chats.marking import Message, Part, locate, mark
 from tokviz.encoding.chats.process import run_template
 from tokviz.errors import TokvizError
@@ -115,7 +116,8 @@ def _template(case: Case, checkpoint: Checkpoint) -> str:
     except ValueError:
         raise NoTemplateError(
             f"{checkpoint.origin.name} has no chat template: give one as chat_template, "
-            "or pick a chat model such as HuggingFaceTB/SmolLM2-135M-Instruct."
+            f"or pick a chat model such as {CHAT_MODEL}.",
+            checkpoint=CHAT_MODEL,
         ) from None
 
 

@@ -2,6 +2,7 @@
 import { button, el, fill } from "./dom.js";
 import { Editor } from "./editor.js";
 import { callout } from "./findings-view.js";
+import { keepOverReload, keptOverReload } from "./keeping.js";
 import { padView } from "./pad-view.js";
 import { proofView } from "./proof-view.js";
 import { reportView } from "./report-view.js";
@@ -12,6 +13,7 @@ import { examplesMenu, exportMenu, saveFile, shareMenu } from "./toolbar.js";
 const state = freshState();
 const apps = new WeakMap();
 let lastReply = null;
+let lastVisit = null;
 
 class App {
   constructor(component) {
@@ -25,15 +27,26 @@ class App {
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
     const toolbar = el("div.tv-bar", {}, this.editor.modes, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
     const corner = el("div.tv-corner", {}, this.share, exportMenu(act));
+    keepOverReload(() => this.values());
     component.parentElement.append(el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node, this.proof.node));
+  }
+
+  /** The case as it stands in this tab. */
+  values() {
+    return this.settings && { ...this.settings, ...this.editor.inputs };
   }
 
   update(component) {
     this.component = component;
-    const { editor, undo, notices, loading, report, padding, proof, reply, tab } = component.data;
+    const { visit, settings, editor, undo, notices, loading, report, padding, proof, reply, tab } = component.data;
+    // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
+    const kept = visit === lastVisit ? null : lastVisit ? this.values() : keptOverReload();
+    lastVisit = visit;
+    this.settings = settings;
+    if (kept) this.act({ type: "restore", values: kept });
     this.editor.update(editor);
     if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
-    if (undo !== this.undone) fill(this.undo, undo && [el("span", {}, undo), button("Undo", () => this.act({ type: "undo" }))]);
+    if (undo !== this.undone) fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
     this.undone = undo;
     fill(
       this.notices,

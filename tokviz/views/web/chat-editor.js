@@ -18,7 +18,7 @@ export function chatEditor(desk) {
     const remove = (index) => () => {
       if (messages.length > 1) messages.splice(index, 1);
       else chats.splice(chat, 1);
-      restructure(Math.max(firstField(chat) + index - 1, 0));
+      restructure(Math.max(firstField(chat) + index - 1, 0), "Removed a message");
     };
     const name = (index) => `message ${index + 1}${chats.length > 1 ? ` of chat ${chat + 1}` : ""}`;
     const removable = chats.length > 1 || messages.length > 1;

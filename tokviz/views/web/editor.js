@@ -18,7 +18,8 @@ const MODES = {
  * @typedef {object} Desk What a mode's editor works with.
  * @property {object} inputs The case's input keys, changed in place.
  * @property {() => void} typed Report a change.
- * @property {(focus?: number) => void} restructure Report a change that adds or removes fields, and draw again.
+ * @property {(focus?: number, step?: string) => void} restructure Report a change that adds or removes fields, and draw
+ *   again. One that is named as a step can be undone.
  * @property {(action: object) => void} act
  */
 
@@ -29,16 +30,12 @@ export class Editor {
     this.modes = el("span");
     this.tools = el("span.tv-tools");
     this.act = act;
-    this.send = () => send({ revision: this.revision, inputs: this.inputs });
+    this.send = (step) => send({ revision: this.revision, inputs: this.inputs, step });
   }
 
-  update({ visit, revision, mode, inputs }) {
-    // After a restart the server has forgotten this tab, and what was typed is the only copy.
-    const restarted = this.visit != null && visit !== this.visit;
-    const replaced = revision !== this.revision;
-    Object.assign(this, { visit, revision });
-    if (restarted) return this.send();
-    if (!replaced) return;
+  update({ revision, mode, inputs }) {
+    if (revision === this.revision) return;
+    this.revision = revision;
     Object.assign(this, { mode, inputs: structuredClone(inputs) });
     const hadFocus = this.modes.contains(document.activeElement);
     const labels = Object.fromEntries(Object.entries(MODES).map(([name, [label]]) => [name, label]));
@@ -49,8 +46,8 @@ export class Editor {
 
   /** @param {number} [focus] Which field gets the caret. */
   draw(focus) {
-    const restructure = (field) => (this.draw(field), this.send());
-    const { body, tools, refuse } = MODES[this.mode][1]({ inputs: this.inputs, typed: this.send, restructure, act: this.act });
+    const restructure = (field, step) => (this.draw(field), this.send(step));
+    const { body, tools, refuse } = MODES[this.mode][1]({ inputs: this.inputs, typed: () => this.send(), restructure, act: this.act });
     this.refuse = refuse;
     fill(this.node, body);
     fill(this.tools, tools);

@@ -26,8 +26,10 @@ export function menu(label, content, opened) {
   trigger.popoverTargetElement = panel;
   panel.addEventListener("beforetoggle", ({ newState }) => {
     if (newState !== "open") return;
-    const { bottom, right } = trigger.getBoundingClientRect();
-    const fromRight = Math.max(Math.min(innerWidth - right, innerWidth - 400), 8);
+    const { bottom, left, right } = trigger.getBoundingClientRect();
+    // It opens to the right where there is room for it.
+    const edge = left + 400 < innerWidth ? left + 390 : right;
+    const fromRight = Math.max(Math.min(innerWidth - edge, innerWidth - 400), 8);
     panel.style.cssText = `top:${bottom + 4}px;right:${fromRight}px;max-height:${innerHeight - bottom - 16}px`;
     opened?.();
   });

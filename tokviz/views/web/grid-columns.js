@@ -13,8 +13,8 @@ export const IGNORED = -100;
 export function foldedColumns(model, open) {
   const all = (test) => (position) => model.rows.every((row) => position >= row.ids.length || test(row, position));
   const isPadding = all((row, position) => row.mask[position] === "0");
-  const isUntrained = all((row, position) => row.labels?.[position] === IGNORED);
-  const kind = (position) => (isPadding(position) ? "padding" : isUntrained(position) ? "untrained" : null);
+  const isIgnored = all((row, position) => row.labels?.[position] === IGNORED);
+  const kind = (position) => (isPadding(position) ? "padding" : isIgnored(position) ? "not learned" : null);
   const columns = [];
   const single = (start, stop) => range(start, stop).forEach((at) => columns.push({ start: at, stop: at + 1 }));
   for (let start = 0; start < model.width; ) {
@@ -41,7 +41,7 @@ export function columnEdges(model, columns, showsTokens, left) {
   };
   const edges = [left];
   for (const { start, folded } of columns) {
-    let most = folded ? 14 : 4.5;
+    let most = folded ? 15 : 4.5;
     for (const { ids } of model.rows) if (!folded && start < ids.length) most = Math.max(most, width(ids[start]));
     edges.push(edges.at(-1) + Math.ceil(Math.min(most, 16) * CHARACTER) + 14);
   }

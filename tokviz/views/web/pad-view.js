@@ -13,7 +13,7 @@ export function padView(context, page) {
   const { error, fixedBy, findings, purpose, reason, cards } = page;
   const clean = !findings.some(({ severity }) => severity !== "note");
   const status = fixedBy
-    ? callout("good", "Fixed", [el("b", {}, `${fixedBy} is in use on every page.`), clean ? " The batch is clean." : " See what is left below."])
+    ? callout(clean ? "good" : "note", clean ? "Fixed" : "Has a PAD", [el("b", {}, `${fixedBy} is in use on every page.`), clean ? " The batch is clean." : " This is what is left:"])
     : callout("error", null, [
         el("b", {}, "This tokenizer has no padding token,"),
         ` so ${error.call} raises “${error.text}”. Here is what each fix would do.`,

@@ -14,8 +14,8 @@ const TABS = { table: "Token table", decoded: "Decoded", python: "Python" };
 
 export function reportView(outer, report) {
   const { hint } = report;
-  const switchTask = hint && outer.act && button(`Switch to ${hint.task}`, () => outer.act({ type: "task", task: hint.task }), {}, "tv-link");
-  const findings = el("div.tv-findings", {}, findingsView(outer, report.findings), hint && el("p.tv-quiet", {}, hint.text, " ", switchTask));
+  const follow = hint && outer.act && button(hint.label, () => outer.act({ type: "hint" }), {}, "tv-link");
+  const findings = el("div.tv-findings", {}, findingsView(outer, report.findings), hint && el("p.tv-quiet", {}, hint.text, " ", follow));
   if (!report.batch) return findings;
   const root = el("div.tv-report");
   const model = new Model(report.batch, outer.state.raw);

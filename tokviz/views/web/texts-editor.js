@@ -15,14 +15,17 @@ export const wordsEditor = listEditor("text", [
   { key: "words", label: "Words", placeholder: 'Words with spaces between, or a JSON list: ["New York", "!"]', show: showWords, read: readWords },
 ]);
 
-function readWords(text) {
+function jsonWords(text) {
   try {
     const words = JSON.parse(text);
-    if (Array.isArray(words) && words.every((word) => typeof word === "string")) return words;
+    return Array.isArray(words) && words.every((word) => typeof word === "string") ? words : null;
   } catch {
-    // Plain words, then.
+    return null;
   }
-  return text.split(/\s+/).filter(Boolean);
+}
+
+function readWords(text) {
+  return jsonWords(text) ?? text.split(/\s+/).filter(Boolean);
 }
 
 function showWords(words) {
@@ -37,32 +40,34 @@ function listEditor(noun, columns) {
     const count = inputs[columns[0].key].length;
     // A pasted line holds its fields with a tab between them, as a spreadsheet copies them.
     const fieldsOf = (line) => (columns.length > 1 ? line.match(/^([^\t]*)\t?(.*)$/s).slice(1) : [line]);
-    const replace = (start, removed, lines, focus) => {
+    const replace = (start, removed, lines, focus, step) => {
       columns.forEach(({ key, read }, column) => {
         const added = lines.map((line) => read(fieldsOf(line)[column]));
         inputs[key] = [...inputs[key].slice(0, start), ...added, ...inputs[key].slice(start + removed)];
       });
-      restructure(focus == null ? null : focus * columns.length);
+      restructure(focus == null ? null : focus * columns.length, step);
     };
     const line = (index) => {
       const split = button("", () => replace(index, 1, linesOf(areas[0].value), index), {}, "tv-link");
-      const offerSplit = () => {
+      const note = el("span.tv-quiet", {}, "This is not a JSON list of strings, so it is split at spaces.");
+      const annotate = () => {
+        note.hidden = !(columns[0].key === "words" && /^\s*\[\s*["']/.test(areas[0].value) && !jsonWords(areas[0].value));
         const lines = columns[0].key === "texts" && columns.length === 1 ? linesOf(areas[0].value).length : 0;
         split.hidden = lines < 2 || lines > MOST_FIELDS;
         split.textContent = `Split into ${number(lines)} texts`;
       };
       const areas = columns.map(({ key, label, placeholder, show, read }) => {
-        const changed = (value) => ((inputs[key][index] = read(value)), offerSplit(), typed());
+        const changed = (value) => ((inputs[key][index] = read(value)), annotate(), typed());
         return textField(`${label} ${index + 1}`, show(inputs[key][index]), changed, placeholder);
       });
-      offerSplit();
-      const remove = count > 1 && removeButton(`${noun} ${index + 1}`, () => replace(index, 1, [], Math.max(index - 1, 0)));
-      return el("div.tv-input", { style: `--fields:${columns.length}` }, areas, remove, split);
+      annotate();
+      const remove = count > 1 && removeButton(`${noun} ${index + 1}`, () => replace(index, 1, [], Math.max(index - 1, 0), `Removed ${noun} ${index + 1}`));
+      return el("div.tv-input", { style: `--fields:${columns.length}` }, areas, remove, split, note);
     };
     const take = (keep) => (text, close) => {
       if (!linesOf(text).length) return;
       close();
-      replace(keep ? count : 0, count, linesOf(text));
+      replace(keep ? count : 0, count, linesOf(text), null, "Pasted lines");
     };
     const hint = columns.length > 1 ? "One a line, with a tab between the two parts" : "One text a line";
     const paste = pasteMenu("Paste lines", "Lines to paste", hint, { [`Replace the ${noun}s`]: take(false), "Add to them": take(true) });
