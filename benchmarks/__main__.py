@@ -3,6 +3,7 @@
 import sys
 from urllib.parse import quote
 
+from benchmarks.checkpoints import check_and_load, scan_megabytes
 from benchmarks.keystrokes import TEXT, Typist, medians
 from tests.driving import ROOT, find_browser, open_browser, serving, streamlit_command
 from tokviz.case import Case
@@ -10,6 +11,7 @@ from tokviz.checkpoints.reference import CHAT_MODEL
 from tokviz.links import to_link
 
 BERT = "google-bert/bert-base-uncased"
+GPT2 = "openai-community/gpt2"
 # Training draws the most: three grids, with labels.
 TRAINING = {"checkpoint": "distilbert/distilgpt2", "texts": [TEXT, TEXT[:150]], "padding": True, "task": "train"}
 # What is timed, what it is held against, and the most that the ratio may be.
@@ -47,17 +49,34 @@ def measure() -> dict[str, float]:
         )
 
 
-def main() -> int:
+def show(name: str, value: float, against: str, base: float, unit: str, target: float) -> bool:
+    print(
+        f"  {name} {value:.0f} {unit} / {against} {base:.0f} {unit} = {value / base:.2f}x (target {target}x)",
+        flush=True,
+    )
+    return value / base <= target
+
+
+def keystrokes() -> list[bool]:
     if not find_browser():
-        sys.exit("The benchmarks need Chromium or Chrome on PATH.")
+        sys.exit("The keystroke benchmarks need Chromium or Chrome on PATH.")
+    print("Keystroke to paint, about 50 tokens, median of 60 keys", flush=True)
     times = measure()
-    print("Keystroke to paint, 50 tokens, median of 60 keys")
-    missed = False
-    for name, against, target in TARGETS:
-        ratio = times[name] / times[against]
-        missed |= ratio > target
-        print(f"  {name} {times[name]:.0f} ms / {against} {times[against]:.0f} ms = {ratio:.2f}x (target {target}x)")
-    return int(missed)
+    return [show(name, times[name], against, times[against], "ms", target) for name, against, target in TARGETS]
 
 
-sys.exit(main())
+def checkpoints() -> list[bool]:
+    met = []
+    for name in (BERT, GPT2, CHAT_MODEL):
+        print(name)
+        check, load = check_and_load(name)
+        met.append(show("check", check, "loading", load, "ms", 5))
+    print("Peak memory of a scan, copies of GPT-2's tokenizer")
+    return [*met, show("50 folders", scan_megabytes(GPT2, 50), "5 folders", scan_megabytes(GPT2, 5), "MB", 1.3)]
+
+
+GROUPS = {"keystrokes": keystrokes, "checkpoints": checkpoints}
+if unknown := set(sys.argv[1:]) - GROUPS.keys():
+    sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")
+results = [met for group in sys.argv[1:] or GROUPS for met in GROUPS[group]()]
+sys.exit(not all(results))

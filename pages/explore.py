@@ -4,7 +4,7 @@ from typing import Any
 
 from tokviz.ui.frame import begin_page
 from tokviz.ui.visit import Visit
-from tokviz.ui.workbench import workbench
+from tokviz.ui.workbench import Page, workbench
 from tokviz.views.payload import report_payload
 
 
@@ -12,4 +12,4 @@ def results(visit: Visit) -> dict[str, Any]:
     return {"report": report_payload(visit.report(), tabs=[visit.tab])}
 
 
-workbench(begin_page(), results)
+workbench(begin_page(), Page(results))

@@ -2,6 +2,6 @@
 
 from tokviz.ui import pad_page
 from tokviz.ui.frame import begin_page
-from tokviz.ui.workbench import workbench
+from tokviz.ui.workbench import Page, workbench
 
-workbench(begin_page(), pad_page.results, pad_page.ACTIONS)
+workbench(begin_page(), Page(pad_page.results, pad_page.ACTIONS))

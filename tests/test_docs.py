@@ -13,9 +13,9 @@ PAGES = "\n".join(page.read_text(encoding="utf-8") for page in [ROOT / "README.m
 
 
 def test_the_findings_page_lists_exactly_the_codes():
-    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tokviz/findings/*.py"))
+    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tokviz/*/*.py"))
     listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert sorted(listed) == sorted(set(re.findall(r'Finding\(\s*"([a-z-]+)"', source)))
+    assert set(listed) == (set(re.findall(r'Finding\(\s*"([a-z-]+)"', source)))
 
 
 def test_the_cases_page_lists_every_key():

@@ -5,6 +5,8 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Policy, Reference, adopt
+from tokviz.errors import TokvizError
+from tokviz.inspection.check import Inspection, load_and_inspect
 from tokviz.pasted import plain_batch, read_batch
 from tokviz.report import Report, load_and_report, report
 
@@ -12,11 +14,11 @@ from tokviz.report import Report, load_and_report, report
 class Result:
     """A report that draws itself in a notebook, and prints as it does in the terminal."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report | Inspection) -> None:
         self._report = report
 
     def to_dict(self) -> dict[str, Any]:
-        """`rows`, `findings` and `python`: the JSON that `tokviz encode --json` prints."""
+        """The JSON that the command of the same name prints with `--json`."""
         return self._report.to_dict()
 
     def to_html(self) -> str:
@@ -57,6 +59,13 @@ def audit(batch: Any, tokenizer: Any, *, task: str | None = None, **keys: Any) -
     """
     fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
     return _run(tokenizer, {**keys, "batch": fields, "task": task})
+
+
+def check(checkpoint: str | os.PathLike[str], *, revision: str | None = None, model: str | None = None) -> Result:
+    """Check that a checkpoint's tokenizer loads as its files say, and fits its own model or `model`."""
+    if not isinstance(checkpoint, str | os.PathLike):
+        raise TokvizError("check reads a checkpoint's files: pass its name or folder, not a tokenizer object.")
+    return Result(load_and_inspect(Reference(os.fspath(checkpoint), revision, model), Policy()))
 
 
 def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:

@@ -79,6 +79,16 @@ class AddedToken(BaseModel):
     special: Flag | None = None
 
 
+class Compared(BaseModel):
+    """A further checkpoint for the Compare page."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    checkpoint: Name
+    revision: Name | None = None
+    follow_file: Flag | None = None
+
+
 AddedTokens = Annotated[tuple[Annotated[StrictStr, Field(min_length=1)] | AddedToken, ...], BeforeValidator(_listed)]
 
 
@@ -90,6 +100,10 @@ class Case(BaseModel):
     checkpoint: Name = Field(description="a Hub name, a folder, demo:wordpiece or demo:bpe")
     revision: Name | None = _key("a branch, tag or commit")
     model: Name | None = _key("a Hub name or a folder")
+    compare: Annotated[tuple[Compared, ...], Field(max_length=3)] | None = _key(
+        "a list of up to three objects with checkpoint, and perhaps revision and follow_file"
+    )
+    follow_file: Flag | None = _key(_FLAG)
     add_prefix_space: Flag | None = _key(_FLAG)
 
     texts: Texts | None = _key(_TEXTS)

@@ -180,6 +180,13 @@ EXAMPLES = (
     ),
     Example(
         _WRONG,
+        "My ids changed after an upgrade",
+        "class drift",
+        {"checkpoint": CHAT_MODEL, "texts": ["Steps:\n\n1. Mix"]},
+        "class-drift",
+    ),
+    Example(
+        _WRONG,
         "My highlights are off by one",
         "offsets",
         {"checkpoint": "google-t5/t5-small", "texts": ["\x07The red fox jumps."]},

@@ -13,7 +13,10 @@ PARAMETER = "case"
 
 def to_link(case: Case, address: str) -> str:
     """The URL that reopens `case` in the app at `address`."""
-    if any(name.startswith("upload:") for name in (case.checkpoint, case.model or "")):
+    if any(
+        name.startswith("upload:")
+        for name in (case.checkpoint, case.model or "", *(other.checkpoint for other in case.compare or ()))
+    ):
         raise TokvizError("A link cannot carry uploaded files: share a Hub name, or export the views as HTML.")
     text = json.dumps(case.to_dict(), ensure_ascii=False, separators=(",", ":"))
     packed = base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")

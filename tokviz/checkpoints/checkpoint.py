@@ -24,6 +24,7 @@ class Origin:
     revision: str | None = None
     # The library takes this at load time only.
     add_prefix_space: bool | None = None
+    follow_file: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,6 +94,32 @@ def read_tokenizer(folder: Path, name: str, add_prefix_space: bool | None) -> An
     return tokenizer
 
 
+def read_as_file_says(usual: Any, folder: Path, name: str) -> Any:
+    """The tokenizer that `tokenizer.json` describes, with the special tokens and fields of the `usual` one."""
+    from transformers import PreTrainedTokenizerFast
+
+    if not (folder / "tokenizer.json").exists():
+        raise TokvizError(f"{name} has no tokenizer.json to follow: unset follow_file.", follow_file=None)
+    settings = unnamed_settings(usual, read_json(folder, "tokenizer_config.json", name))
+    try:
+        return PreTrainedTokenizerFast.from_pretrained(folder, local_files_only=True, **settings)
+    except Exception as error:
+        cause = f"The tokenizer.json of {name} does not load by itself ({first_line(error)})"
+        raise TokvizError(f"{cause}: unset follow_file.", follow_file=None) from error
+
+
+def unnamed_settings(tokenizer: Any, tokenizer_config: dict[str, Any]) -> dict[str, Any]:
+    """What a tokenizer has from its class alone, and would lose under the generic one."""
+    settings: dict[str, Any] = {
+        role: token for role, token in tokenizer.special_tokens_map.items() if isinstance(token, str)
+    }
+    if "token_type_ids" in tokenizer.model_input_names:
+        settings["model_input_names"] = list(tokenizer.model_input_names)
+    if tokenizer.padding_side == "left":
+        settings["padding_side"] = "left"
+    return {key: value for key, value in settings.items() if key not in tokenizer_config}
+
+
 def _refuse_custom_code(tokenizer_config: dict[str, Any], config: dict[str, Any], name: str) -> None:
     """With a known `model_type` the library would quietly load some other class in place of the custom one."""
     import transformers

@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 from tokviz.checkpoints.changes import with_changes
 from tokviz.checkpoints.checkpoint import Checkpoint, Origin
 from tokviz.checkpoints.facts import read_facts
-from tokviz.checkpoints.folders import adapter_base, file_times, read_tokenizer
+from tokviz.checkpoints.folders import adapter_base, file_times, read_as_file_says, read_tokenizer
 from tokviz.checkpoints.locating import locate
 from tokviz.checkpoints.model_facts import ModelFacts, read_model_facts
 from tokviz.checkpoints.reference import Changes, Policy, Reference
@@ -22,15 +22,26 @@ _IMPORT_LOCK = threading.Lock()
 _OWNER = Policy()
 
 
-def load(reference: Reference, policy: Policy = _OWNER) -> Checkpoint:
-    """The checkpoint with the reference's changes made. Raises `TokvizError` with the remedy."""
+def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Checkpoint:
+    """The checkpoint with the reference's changes made. Raises `TokvizError` with the remedy.
+
+    With `keep` false it does not enter the cache, as suits a scan of many.
+    """
+    if reference.follow_file and reference.add_prefix_space is not None:
+        raise TokvizError(
+            "follow_file takes the prefix space from the file: unset add_prefix_space.", add_prefix_space=None
+        )
     with _IMPORT_LOCK:
         from transformers import AutoConfig, AutoTokenizer  # noqa: F401
 
-    origin = replace(locate(reference.name, reference.revision, policy), add_prefix_space=reference.add_prefix_space)
+    origin = replace(
+        locate(reference.name, reference.revision, policy),
+        add_prefix_space=reference.add_prefix_space,
+        follow_file=reference.follow_file,
+    )
     model = locate(reference.model, None, policy) if reference.model else None
     try:
-        base = _base(origin, model, policy, _times(origin) + _times(model))
+        base = (_base if keep else _base.__wrapped__)(origin, model, policy, _times(origin) + _times(model))
     except OSError as error:
         raise TokvizError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
     return _variant(base, reference.changes) if reference.changes else base
@@ -45,6 +56,8 @@ def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
             f"A {type(tokenizer).__name__} is not a transformers tokenizer: pass a checkpoint's name, "
             "or what `AutoTokenizer.from_pretrained` returns."
         )
+    if reference.follow_file:
+        raise TokvizError("A tokenizer object has no file to follow: pass the checkpoint's name or folder.")
     if reference.add_prefix_space is not None:
         raise TokvizError(
             "add_prefix_space works at load time only: pass it to `from_pretrained`, or pass a name here."
@@ -74,6 +87,8 @@ def _base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any
         return replace(_base(origin, None, policy, _times(origin)), model=facts, model_origin=model_origin)
     assert origin.folder
     tokenizer = read_tokenizer(origin.folder, origin.name, origin.add_prefix_space)
+    if origin.follow_file:
+        tokenizer = read_as_file_says(tokenizer, origin.folder, origin.name)
     try:
         tokenizer_facts = read_facts(tokenizer)
     except Exception as error:  # Some load and then refuse plain text, such as those that want layout boxes.

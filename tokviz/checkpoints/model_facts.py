@@ -1,5 +1,6 @@
 """What a model's config files say about the batches it can take. No weights are read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -28,6 +29,8 @@ class ModelFacts:
     positions_follow_columns: bool
     pad_id: int | None
     stop_ids: tuple[int, ...]
+    # The special ids that the files themselves name, by file and role: ("config.json", "eos").
+    declared_ids: Mapping[tuple[str, str], tuple[int, ...]]
 
 
 def read_model_facts(folder: Path, name: str) -> ModelFacts | None:
@@ -60,8 +63,18 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any], name: str) 
         absolute_positions=absolute,
         positions_follow_columns=absolute and not skips_padding and model_type not in _COUNTS_BY_MASK,
         pad_id=pad_id,
-        stop_ids=tuple(id for id in (stops if isinstance(stops, list) else [stops]) if isinstance(id, int)),
+        stop_ids=_ids(stops),
+        declared_ids={
+            (file_name, role): ids
+            for file_name, content in (("config.json", file), ("generation_config.json", generation))
+            for role in ("pad", "bos", "eos")
+            if (ids := _ids(content.get(f"{role}_token_id")))
+        },
     )
+
+
+def _ids(value: object) -> tuple[int, ...]:
+    return tuple(id for id in (value if isinstance(value, list) else [value]) if type(id) is int and id >= 0)
 
 
 def _number(value: object) -> int | None:

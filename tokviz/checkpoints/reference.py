@@ -46,12 +46,13 @@ class Reference:
     model: str | None = None
     changes: Changes = Changes()
     add_prefix_space: bool | None = None
+    follow_file: bool = False
 
     @classmethod
     def of(cls, case: Case) -> Reference:
         pad_token = case.pad_token if case.pad_fix in ("add-pad", "register-pad") else None
         changes = Changes(case.pad_fix, pad_token, case.added_tokens or ())
-        return cls(case.checkpoint, case.revision, case.model, changes, case.add_prefix_space)
+        return cls(case.checkpoint, case.revision, case.model, changes, case.add_prefix_space, bool(case.follow_file))
 
 
 @dataclass(frozen=True)

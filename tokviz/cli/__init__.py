@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tokviz.cli.audit import audit
+from tokviz.cli.check import check, scan
 from tokviz.cli.encode import encode
 from tokviz.cli.flags import as_typer_reads
 from tokviz.cli.serve import serve
@@ -18,6 +19,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command()(serve)
 app.command()(encode)
 app.command()(audit)
+app.command()(check)
+app.command()(scan)
 
 
 @app.callback(invoke_without_command=True)

@@ -20,6 +20,7 @@ def encode(
     case: Annotated[Path | None, Option(help="A .json case, or a .jsonl with a case a line.")] = None,
     revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
     model: Annotated[str | None, Option(help="Another checkpoint whose config the findings use.")] = None,
+    follow_file: Annotated[bool | None, Option(help="Tokenize exactly as tokenizer.json says.")] = None,
     pairs: Annotated[list[str] | None, Option("--pair", help="The second text; once for each text.")] = None,
     completions: Annotated[list[str] | None, Option("--completion", help="The answer; once for each text.")] = None,
     split: Annotated[bool, Option("--words", help="Split each text at whitespace, and pass it as words.")] = False,

@@ -4,7 +4,7 @@ import re
 
 _SWITCHES = (
     "add-prefix-space", "add-generation-prompt", "add-special-tokens", "split-special-tokens", "append-eos",
-    "return-overflowing-tokens", "return-token-type-ids", "return-attention-mask",
+    "follow-file", "return-overflowing-tokens", "return-token-type-ids", "return-attention-mask",
 )  # fmt: skip
 _FLAG = re.compile(r"--([a-z_-]+)(?:=(.*))?", re.DOTALL)
 

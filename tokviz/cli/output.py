@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from rich.console import Console
 
 from tokviz.case import Case
 from tokviz.case_files import read_text
 from tokviz.checkpoints import Policy
 from tokviz.errors import TokvizError
+from tokviz.findings import Finding
 from tokviz.report import Report, load_and_report
 from tokviz.wording import visible
 
@@ -23,7 +25,9 @@ class FailOn(StrEnum):
 
 
 Form = Literal["report", "json", "ids", "count", "python"]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object for each case, one a line.")]
+JsonFlag = Annotated[
+    bool, typer.Option("--json", help="Print one JSON object for each case or checkpoint, one a line.")
+]
 FailOnOption = Annotated[FailOn, typer.Option(help="The least severity that makes the exit status 1.")]
 
 
@@ -58,23 +62,27 @@ def run_cases(cases: list[Case | TokvizError], form: Form, fail_on: FailOn) -> N
             status = 2
             continue
         _PRINTERS[form](report)
-        failing = [finding for finding in report.findings if finding.severity in ("error", fail_on)]
+        faults = failing(report.findings, fail_on)
         if form not in ("report", "json"):
-            for finding in failing:
+            for finding in faults:
                 print(f"{finding.severity} {finding.code}: {visible(finding.message)}", file=sys.stderr)
-        status = max(status, int(bool(failing)))
+        status = max(status, int(bool(faults)))
     raise typer.Exit(status)
 
 
-def _draw(report: Report) -> None:
-    from rich.console import Console
+def failing(findings: Iterable[Finding], fail_on: FailOn) -> list[Finding]:
+    return [finding for finding in findings if finding.severity in ("error", fail_on)]
 
+
+def console() -> Console:
+    # Under NO_COLOR, Rich would keep bold and dim.
+    return Console(color_system=None) if Console().no_color else Console()
+
+
+def _draw(report: Report) -> None:
     from tokviz.views.terminal import TerminalReport
 
-    console = Console()
-    if console.no_color:  # Rich would keep bold and dim.
-        console = Console(color_system=None)
-    console.print(TerminalReport(report))
+    console().print(TerminalReport(report))
 
 
 def _lines(lines: Iterable[object]) -> None:

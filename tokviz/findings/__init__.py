@@ -6,6 +6,7 @@ from tokviz.findings import (
     audit,
     characters,
     chats,
+    drift,
     embeddings,
     generation,
     joins,
@@ -16,7 +17,7 @@ from tokviz.findings import (
     training,
     vocabulary,
 )
-from tokviz.findings.finding import SEVERITIES, Finding, Fix, Rule
+from tokviz.findings.finding import Finding, Fix, Rule, gravest_first
 
 __all__ = ["Finding", "Fix", "find"]
 
@@ -47,6 +48,7 @@ _CALL_RULES: tuple[Rule, ...] = (
     joins.added_token_splits_word,
     *_ROW_RULES,
     chats.no_assistant_mask,
+    drift.class_drift,
     length.no_length_limit,
     length.text_truncated,
     vocabulary.unknown_tokens,
@@ -70,4 +72,4 @@ def find(batch: Batch) -> tuple[Finding, ...]:
     findings = [finding for rule in (_AUDIT_RULES if batch.given else _CALL_RULES) if (finding := rule(batch))]
     if batch.given:
         findings = [audit.as_advice(finding) for finding in findings]
-    return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
+    return gravest_first(findings)

@@ -65,3 +65,7 @@ def merged(cells: Iterable[Cells]) -> tuple[Cells, ...]:
         elif start < stop:
             ranges.append((row, start, stop))
     return tuple(ranges)
+
+
+def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))

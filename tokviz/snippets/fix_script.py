@@ -11,7 +11,7 @@ from tokviz.snippets.batch_script import side_lines
 from tokviz.snippets.input_lines import input_lines
 from tokviz.snippets.label_lines import label_lines
 from tokviz.snippets.literals import call, literal
-from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines
+from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines, tokenizer_class
 
 RESIZE = """\
 if len(tokenizer) > model.get_input_embeddings().num_embeddings:  # never shrink
@@ -64,7 +64,7 @@ def fix_script(batch: Batch) -> str:
         "model.save_pretrained(folder)",
         "tokenizer.save_pretrained(folder)",
         'print("Saved in", folder)',
-        "tokenizer = AutoTokenizer.from_pretrained(folder)",
+        f"tokenizer = {tokenizer_class(case.follow_file)}.from_pretrained(folder)",
         f"model = {auto}.from_pretrained(folder)",
         "assert tokenizer.pad_token_id == model.config.pad_token_id",
         "assert len(tokenizer) <= model.get_input_embeddings().num_embeddings",

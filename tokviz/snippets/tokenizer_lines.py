@@ -3,6 +3,7 @@
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.checkpoint import Origin
+from tokviz.checkpoints.folders import read_json, unnamed_settings
 from tokviz.snippets.literals import bracket, call, literal
 
 _OWN_FOLDER = "my-tokenizer"
@@ -16,10 +17,19 @@ def from_pretrained(target: str, origin: Origin, **keywords: object) -> str:
     return call(f"{target}.from_pretrained", literal(location), **keywords)
 
 
+def tokenizer_class(follow_file: bool | None) -> str:
+    return "PreTrainedTokenizerFast" if follow_file else "AutoTokenizer"
+
+
 def load_lines(checkpoint: Checkpoint) -> list[str]:
-    space = checkpoint.origin.add_prefix_space
-    options = {} if space is None else {"add_prefix_space": space}
-    load = from_pretrained("tokenizer = AutoTokenizer", checkpoint.origin, **options)
+    origin = checkpoint.origin
+    options: dict[str, object] = (
+        {} if origin.add_prefix_space is None else {"add_prefix_space": origin.add_prefix_space}
+    )
+    if origin.follow_file and origin.folder:
+        with checkpoint.unchanged.borrow() as tokenizer:
+            options = unnamed_settings(tokenizer, read_json(origin.folder, "tokenizer_config.json", origin.name))
+    load = from_pretrained(f"tokenizer = {tokenizer_class(origin.follow_file)}", origin, **options)
     if checkpoint.origin.kind == "upload":
         return [f"# First put the uploaded files in a folder named {_OWN_FOLDER}.", load]
     if checkpoint.origin.kind == "object":
@@ -54,7 +64,7 @@ def change_lines(case: Case, checkpoint: Checkpoint) -> list[str]:
 
 
 def import_line(case: Case, *others: str) -> str:
-    names = {"AutoTokenizer", *others}
+    names = {tokenizer_class(case.follow_file), *others}
     if not all(isinstance(token, str) for token in case.added_tokens or ()):
         names.add("AddedToken")
     return f"from transformers import {', '.join(sorted(names))}"

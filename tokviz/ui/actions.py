@@ -1,7 +1,7 @@
 """What the buttons inside the component do."""
 
 import base64
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tokviz.case import Case
@@ -9,6 +9,7 @@ from tokviz.case_files import read_cases, write_case
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.examples import EXAMPLES
+from tokviz.findings import Finding
 from tokviz.findings.hints import hint
 from tokviz.links import to_link
 from tokviz.pasted import read_chats
@@ -33,9 +34,9 @@ def send_file(visit: Visit, name: str, content: bytes) -> None:
     visit.answer(file={"name": name, "content": base64.b64encode(content).decode()})
 
 
-def _fix(visit: Visit, action: Action) -> None:
+def apply_fix(visit: Visit, findings: Iterable[Finding], action: Action) -> None:
     """The fix is looked up anew, so that one which rewrites the texts cannot undo a later keystroke."""
-    for finding in visit.report().findings:
+    for finding in findings:
         for fix in finding.fixes:
             if (finding.code, fix.label) == (action["code"], action["label"]):
                 visit.apply(f"Applied: {fix.label}", fix.set, fix.unset)
@@ -106,7 +107,7 @@ def _export(visit: Visit, action: Action) -> None:
 
 
 _HANDLERS: dict[str, Handler] = {
-    "fix": _fix,
+    "fix": lambda visit, action: apply_fix(visit, visit.report().findings, action),
     "example": _example,
     "open": _open,
     "share": _share,

@@ -1,12 +1,14 @@
 """What every page starts with: the visit, its link, and the look of the page."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
 
 from tokviz.errors import TokvizError
 from tokviz.links import PARAMETER, from_link
-from tokviz.ui.sidebar import sidebar
+from tokviz.ui.picker import picker
+from tokviz.ui.sidebar import call_settings
 from tokviz.ui.visit import Visit
 from tokviz.views.assets import script, styles
 
@@ -19,12 +21,13 @@ def configure() -> None:
     st.components.v2.component(
         "tokviz-assets",
         js=script("app") + 'export default modules["app"].install;',
-        css=styles("theme", "report", "tokens", "app", "padding"),
+        css=styles("theme", "report", "tokens", "app", "padding", "checkpoints"),
         isolate_styles=False,
     )(key="assets")
 
 
-def begin_page() -> Visit:
+def begin_page(settings: Callable[[Visit], None] | None = call_settings) -> Visit:
+    """`settings` draws the sidebar's controls under the checkpoint picker."""
     visit: Visit = st.session_state.setdefault("visit", Visit())
     packed = st.query_params.get(PARAMETER)
     if packed is not None and packed != visit.link:
@@ -36,5 +39,8 @@ def begin_page() -> Visit:
             visit.complaint = str(error)
     # This run draws the sidebar anew.
     st.session_state.pop("sidebar_is_stale", None)
-    sidebar(visit)
+    with st.sidebar:
+        picker(visit)
+        if settings:
+            settings(visit)
     return visit

@@ -34,11 +34,15 @@ def picker(visit: Visit) -> None:
     with st.container(key="facts"):
         # st.text, since a checkpoint's tokens must not be read as Markdown.
         st.text("\n".join(map(visible, checkpoint_lines(checkpoint))) if checkpoint else "Not loaded\n\u00a0")
+    if visit.values.get("follow_file"):
+        _follow_file(visit)
     controls.folded("Revision, upload, versions", lambda: _details(visit, checkpoint))
 
 
 def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
     controls.line(visit, "revision", "A branch, tag or commit on the Hub.", "main")
+    if not visit.values.get("follow_file"):
+        _follow_file(visit)
     controls.line(visit, "model", "Another checkpoint whose config.json the findings use.", "this checkpoint")
     st.file_uploader(
         "Tokenizer files",
@@ -51,6 +55,10 @@ def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
     with st.container(key="versions"):
         lines = [f"{name} {version(name)}" for name in ("transformers", "tokenizers")]
         st.text("\n".join([*([f"Loaded as {checkpoint.facts.class_name}"] if checkpoint else []), *lines]))
+
+
+def _follow_file(visit: Visit) -> None:
+    controls.flag(visit, "follow_file", "Tokenize exactly as tokenizer.json says, whatever class the config names.")
 
 
 def _picked(visit: Visit) -> None:

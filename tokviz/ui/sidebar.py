@@ -7,33 +7,28 @@ import streamlit as st
 from tokviz.case import Task
 from tokviz.ui import controls
 from tokviz.ui.modes import ANSWER_MODES
-from tokviz.ui.picker import picker
 from tokviz.ui.visit import Visit
 
 _STRATEGIES = ("longest_first", "only_first", "only_second")
 _RARE = ("pad_to_multiple_of", "split_special_tokens", "return_overflowing_tokens", "stride", "added_tokens")
 
 
-def sidebar(visit: Visit) -> None:
-    with st.sidebar:
-        picker(visit)
-        _task(visit)
-        if visit.mode == "batch":
-            _pad_fix(visit, "How the tokenizer that made this batch got its padding token, if it had none.")
-            controls.folded("Added tokens", lambda: _added_tokens(visit))
-            return
-        if visit.mode == "chats":
-            controls.flag(visit, "add_generation_prompt", "End the chat by opening the assistant's turn.")
-        if visit.mode == "words" or "add_prefix_space" in visit.values:
-            controls.flag(
-                visit, "add_prefix_space", "Load a byte-level tokenizer so that it puts a space before words."
-            )
-        _padding(visit)
-        _truncation(visit)
-        controls.flag(visit, "add_special_tokens", "Whether to add the tokens that frame a text, such as [CLS].")
-        controls.folded("Windows, multiples, added tokens", lambda: _rare(visit))
-        if in_force := [key for key in (*_RARE, *_RETURNS) if key in visit.values]:
-            st.caption("Set in there: " + ", ".join(f"`{key}`" for key in in_force))
+def call_settings(visit: Visit) -> None:
+    _task(visit)
+    if visit.mode == "batch":
+        _pad_fix(visit, "How the tokenizer that made this batch got its padding token, if it had none.")
+        controls.folded("Added tokens", lambda: _added_tokens(visit))
+        return
+    if visit.mode == "chats":
+        controls.flag(visit, "add_generation_prompt", "End the chat by opening the assistant's turn.")
+    if visit.mode == "words" or "add_prefix_space" in visit.values:
+        controls.flag(visit, "add_prefix_space", "Load a byte-level tokenizer so that it puts a space before words.")
+    _padding(visit)
+    _truncation(visit)
+    controls.flag(visit, "add_special_tokens", "Whether to add the tokens that frame a text, such as [CLS].")
+    controls.folded("Windows, multiples, added tokens", lambda: _rare(visit))
+    if in_force := [key for key in (*_RARE, *_RETURNS) if key in visit.values]:
+        st.caption("Set in there: " + ", ".join(f"`{key}`" for key in in_force))
 
 
 def _task(visit: Visit) -> None:

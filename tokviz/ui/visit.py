@@ -106,7 +106,7 @@ class Visit:
 
     def pick(self, name: str) -> None:
         """Change the checkpoint, and drop the keys that belong to the old one."""
-        self.set({"checkpoint": name, **dict.fromkeys(("revision", "model", "pad_fix", "pad_token"))})
+        self.set({"checkpoint": name, **dict.fromkeys(("revision", "model", "follow_file", "pad_fix", "pad_token"))})
 
     def set_task(self, task: str | None) -> None:
         """An EOS that was appended for training would end every prompt, so it leaves with that task."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
@@ -17,53 +18,68 @@ from tokviz.ui.actions import Handler, perform
 from tokviz.ui.visit import Visit
 from tokviz.views.assets import script
 
-Results = Callable[[Visit], dict[str, Any]]
+
+@dataclass(frozen=True)
+class Page:
+    """What a page adds to the component."""
+
+    # Its data. Under "failure" it may hold an error to show beside the rest.
+    results: Callable[[Visit], dict[str, Any]]
+    # For its own buttons.
+    handlers: Mapping[str, Handler] = field(default_factory=dict)
+    has_inputs: bool = True
+    # The name of a further checkpoint that is still to be loaded, and how to load those.
+    pending: Callable[[Visit], str | None] = lambda _: None
+    load: Callable[[Visit], None] = lambda _: None
+
 
 _KEY = "workbench"
-_PAGES = {"fix-padding": "pages/fix_padding.py"}
+_PAGES = {"explore": "pages/explore.py", "fix-padding": "pages/fix_padding.py"}
 _EXAMPLES = [{"group": example.group, "title": example.title, "note": example.note} for example in EXAMPLES]
 
 
-def workbench(visit: Visit, results: Results, handlers: Mapping[str, Handler] | None = None) -> None:
-    """Draw the inputs, and under them what `results` computes. `handlers` serve the page's own buttons."""
+def workbench(visit: Visit, page: Page) -> None:
+    """Draw the inputs, and under them the page's results."""
     component = st.components.v2.component(
         "tokviz",
         js=script("mount") + 'export default modules["mount"].render;',
         # Streamlit's one-letter shortcuts fire on keys that are typed inside a shadow root.
         isolate_styles=False,
     )
-    _fragment(visit, results, handlers or {}, component)
+    _fragment(visit, page, component)
 
 
 @st.fragment
-def _fragment(visit: Visit, results: Results, handlers: Mapping[str, Handler], component: Callable[..., Any]) -> None:
-    if page := st.session_state.pop("next_page", None):
-        st.switch_page(_PAGES[page])
+def _fragment(visit: Visit, page: Page, component: Callable[..., Any]) -> None:
+    if destination := st.session_state.pop("next_page", None):
+        st.switch_page(_PAGES[destination])
     if st.session_state.pop("sidebar_is_stale", False):
         st.rerun()
-    must_load = visit.must_load
+    pending = visit.values["checkpoint"] if visit.must_load else page.pending(visit)
     component(
         key=_KEY,
-        data=_data(visit, results, must_load),
+        data=_data(visit, page, pending),
         on_draft_change=lambda: _take_draft(visit),
-        on_action_change=lambda: _take_action(visit, handlers),
+        on_action_change=lambda: _take_action(visit, page.handlers),
     )
     visit.reply = None
-    if must_load:
+    if pending:
         with suppress(TokvizError):  # The next run shows it.
             visit.checkpoint()
+        page.load(visit)
         st.rerun()
 
 
-def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
+def _data(visit: Visit, page: Page, pending: str | None) -> dict[str, Any]:
     notices = []
     if visit.complaint:
         notices.append({"message": visit.complaint, "actions": [{"label": "Dismiss", "action": {"type": "dismiss"}}]})
-    computed = {}
     try:
-        computed = {} if must_load else results(visit)
+        computed = {} if pending else page.results(visit)
     except TokvizError as error:
-        notices.append({"message": str(error), "actions": _ways_out(visit, error)})
+        computed = {"failure": error}
+    if failure := computed.pop("failure", None):
+        notices.append({"message": str(failure), "actions": _ways_out(visit, failure)})
     return {
         "visit": visit.id,
         "editor": {"revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
@@ -71,7 +87,8 @@ def _data(visit: Visit, results: Results, must_load: bool) -> dict[str, Any]:
         "examples": _EXAMPLES,
         "undo": visit.steps[-1].label if visit.steps else None,
         "tab": visit.tab,
-        "loading": f"Loading {visit.values['checkpoint']}…" if must_load else None,
+        "loading": pending and f"Loading {pending}…",
+        "hasInputs": page.has_inputs,
         "notices": notices,
         "reply": visit.reply,
         # Data that equals the last run's would not reach the component, which polls only when it is updated.

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
 from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, Fix
+from tokviz.inspection.check import Inspection
 from tokviz.report import Report
 from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, stand_in_line, text_title, types_line
 from tokviz.views.colours import token_colours
 from tokviz.views.explainers import additions, additions_line, strategies
+from tokviz.views.inspection import inspection_payload
 from tokviz.wording import visible
 
 _PALETTE = [
@@ -60,10 +63,27 @@ class TerminalReport:
         yield from findings_text(self.report.findings)
 
 
-def plain_text(report: Report) -> str:
+class TerminalInspection:
+    def __init__(self, inspection: Inspection) -> None:
+        self.inspection = inspection
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        payload = inspection_payload(self.inspection)
+        yield Text(visible(payload["verdict"]["headline"]), "bold")
+        yield from findings_text(self.inspection.findings)
+        for table in payload["tables"]:
+            grid = Table(*table["columns"], box=None, show_header=bool(table["columns"]))
+            for cells, differs in table["rows"]:
+                grid.add_row(*(Text(cell, overflow="fold") for cell in cells), "≠" * differs, style="yellow" * differs)
+            yield Text(f"\n{table['title']}", "bold")
+            yield grid
+        yield Text()
+
+
+def plain_text(report: Report | Inspection) -> str:
     console = Console(width=100, color_system=None, force_jupyter=False)
     with console.capture() as capture:
-        console.print(TerminalReport(report))
+        console.print(TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report))
     return capture.get()
 
 

@@ -1,7 +1,10 @@
 // The entry of the Streamlit component, which holds the inputs and every view.
+import { FolderScan, VocabularyBrowser } from "./browsing.js";
+import { compareView } from "./compare-view.js";
 import { button, el, fill } from "./dom.js";
 import { Editor } from "./editor.js";
 import { callout } from "./findings-view.js";
+import { inspectionView } from "./inspection-view.js";
 import { keepOverReload, keptOverReload } from "./keeping.js";
 import { padView } from "./pad-view.js";
 import { proofView } from "./proof-view.js";
@@ -9,6 +12,8 @@ import { reportView } from "./report-view.js";
 import { Stage, freshState } from "./stage.js";
 import { examplesMenu, exportMenu, saveFile, shareMenu } from "./toolbar.js";
 
+// By the key under which a page sends its data.
+const VIEWS = { report: reportView, padding: padView, comparison: compareView, inspection: inspectionView };
 // The module outlives a change of page, and so do the reader's choices.
 const state = freshState();
 const apps = new WeakMap();
@@ -22,13 +27,16 @@ class App {
     this.editor = new Editor((draft) => this.component.setStateValue("draft", draft), act);
     this.stage = new Stage(state, { act, onChange: ({ tab }) => tab && act({ type: "tab", tab }) });
     this.proof = new Stage(state, { act });
+    this.vocabulary = new VocabularyBrowser(act);
+    this.scan = new FolderScan(act);
     this.share = shareMenu(act);
     this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
     const toolbar = el("div.tv-bar", {}, this.editor.modes, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
     const corner = el("div.tv-corner", {}, this.share, exportMenu(act));
     keepOverReload(() => this.values());
-    component.parentElement.append(el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node, this.proof.node));
+    this.node = el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node, this.proof.node, this.vocabulary.node, this.scan.node);
+    component.parentElement.append(this.node);
   }
 
   /** The case as it stands in this tab. */
@@ -38,13 +46,14 @@ class App {
 
   update(component) {
     this.component = component;
-    const { visit, settings, editor, undo, notices, loading, report, padding, proof, reply, tab } = component.data;
+    const { visit, settings, editor, undo, notices, loading, proof, vocabulary, scan, reply, tab, hasInputs } = component.data;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
     const kept = visit === lastVisit ? null : lastVisit ? this.values() : keptOverReload();
     lastVisit = visit;
     this.settings = settings;
     if (kept) this.act({ type: "restore", values: kept });
     this.editor.update(editor);
+    this.node.classList.toggle("tv-no-inputs", !hasInputs);
     if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
     if (undo !== this.undone) fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
     this.undone = undo;
@@ -58,11 +67,14 @@ class App {
     // While another checkpoint loads, the last results stay, dimmed, so that the page does not jump.
     this.stage.node.inert = this.proof.node.inert = Boolean(loading);
     if (!loading) {
-      this.stage.show(padding ? padView : reportView, padding ?? report);
+      const shown = Object.keys(VIEWS).find((key) => component.data[key]);
+      this.stage.show(VIEWS[shown], component.data[shown]);
+      this.vocabulary.update(vocabulary);
+      this.scan.update(scan);
       this.proof.show(proofView, proof);
     }
     clearTimeout(this.poll);
-    if (proof?.busy) this.poll = setTimeout(() => this.proof.node.isConnected && this.act({ type: "poll" }), 400);
+    if (proof?.busy || scan?.busy) this.poll = setTimeout(() => this.proof.node.isConnected && this.act({ type: "poll" }), 400);
     if (reply && reply.id !== lastReply) {
       lastReply = reply.id;
       if (reply.file) saveFile(reply.file);

@@ -1,0 +1,136 @@
+"""Whether the loaded tokenizer behaves as its `tokenizer.json` says. Behaviour decides, never a class's name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from tokviz.checkpoints.checkpoint import Checkpoint
+from tokviz.checkpoints.pipeline import stages
+
+DIGITS = "1234567890123"
+PROBES = (
+    DIGITS, "in 2024, 3.14159 and 1,000,000", "a\n\n1", "a   1", "x\t\t42",
+    "two  spaces   three", " leading and trailing ", "lines\n\n\nand\r\nbreaks",
+    "深度学习 改变世界", "こんにちは世界", "한국어", "Привет, мир! مرحبا नमस्ते", "a 🤗 👨\u200d👩\u200d👧",
+    "Café naïve Ångström", "e\u0301 ﬁne ＡＢＣ", "don't I'LL we've She's",
+    "def f(x):\n    return x**2  # ok\n", 'camelCase snake_case {"a": [1]}',
+)  # fmt: skip
+_MOST_TRIES = 400
+
+
+@dataclass(frozen=True)
+class File:
+    """A checkpoint's `tokenizer.json`, run by `tokenizers` alone."""
+
+    backend: Any
+    padding: dict[str, Any] | None
+    truncation: dict[str, Any] | None
+    # Whether every stage that decides a text's ids is the loaded tokenizer's too.
+    is_alike: bool
+
+
+@dataclass(frozen=True)
+class Drift:
+    # The shortest text that was found to differ, and which of the given texts do.
+    text: str
+    differing: tuple[int, ...]
+    from_file: list[str]
+    as_loaded: list[str]
+    stage: str
+
+
+_files: WeakKeyDictionary[Checkpoint, File | None] = WeakKeyDictionary()
+
+
+def tokenizer_file(checkpoint: Checkpoint) -> File | None:
+    if checkpoint not in _files:
+        _files[checkpoint] = _read(checkpoint)
+    return _files[checkpoint]
+
+
+def _read(checkpoint: Checkpoint) -> File | None:
+    from tokenizers import Tokenizer
+
+    folder = checkpoint.origin.folder
+    if folder is None or not checkpoint.facts.has_offsets:
+        return None
+    try:
+        backend = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception:  # There is no such file, or the tokenizer was built from the others.
+        return None
+    padding, truncation = backend.padding, backend.truncation
+    backend.no_padding()
+    backend.no_truncation()
+    with checkpoint.borrow() as tokenizer:
+        is_alike = _essence(backend) == _essence(tokenizer.backend_tokenizer)
+    return File(backend, padding, truncation, is_alike)
+
+
+def _essence(backend: Any) -> Any:
+    states = stages(backend)
+    added = {id: repr(token) for id, token in backend.get_added_tokens_decoder().items()}
+    return states["normalizer"], states["pre-tokenizer"], states["model"], added, backend.get_vocab_size()
+
+
+def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = False) -> Drift | None:
+    """With `framed`, the special tokens around a text are compared too."""
+    file = tokenizer_file(checkpoint)
+    if file is None or not texts:
+        return None
+
+    def both(batch: Sequence[str], specials: bool = framed) -> list[tuple[list[int], list[int]]]:
+        with checkpoint.borrow() as tokenizer:
+            loaded = tokenizer(list(batch), add_special_tokens=specials, split_special_tokens=False, verbose=False)
+        filed = file.backend.encode_batch_fast(list(batch), add_special_tokens=specials)
+        return [(each.ids, ids) for each, ids in zip(filed, loaded["input_ids"], strict=True)]
+
+    def differs(text: str, specials: bool = framed) -> bool:
+        ((filed, loaded),) = both([text], specials)
+        return filed != loaded
+
+    differing = [number for number, (filed, loaded) in enumerate(both(texts)) if filed != loaded]
+    if not differing:
+        return None
+    text = min(
+        (_shrink(texts[number], differs) for number in sorted(differing, key=lambda n: len(texts[n]))[:4]), key=len
+    )
+    ((filed, loaded),) = both([text])
+    stage = _stage(file.backend, checkpoint, text, {*filed} ^ {*loaded}) if differs(text, False) else "post-processor"
+    return Drift(
+        text, tuple(differing), [file.backend.id_to_token(id) for id in filed], checkpoint.tokens(loaded), stage
+    )
+
+
+def _shrink(text: str, differs: Callable[[str], bool]) -> str:
+    """Remove ever smaller stretches for as long as the difference stays."""
+    size, tries = len(text) // 2, 0
+    while size and tries < _MOST_TRIES:
+        start, before = 0, len(text)
+        while start < len(text) and tries < _MOST_TRIES:
+            shorter = text[:start] + text[start + size :]
+            tries += 1
+            if shorter and differs(shorter):
+                text = shorter
+            else:
+                start += size
+        size = min(size // 2, len(text) // 2) or int(size > 1 or len(text) < before)
+    return text
+
+
+def _stage(file: Any, checkpoint: Checkpoint, text: str, odd_ids: set[int]) -> str:
+    with checkpoint.borrow() as tokenizer:
+        backends = (file, tokenizer.backend_tokenizer)
+        added = {token.content for backend in backends for token in backend.get_added_tokens_decoder().values()}
+        if odd_ids & checkpoint.facts.added or any(token in text for token in added):
+            return "added tokens"
+        normal = [each.normalizer.normalize_str(text) if each.normalizer else text for each in backends]
+        if normal[0] != normal[1]:
+            return "normalizer"
+        split = [pre_tokens(each, text) for each in backends]
+    return "pre-tokenizer" if split[0] != split[1] else "model"
+
+
+def pre_tokens(backend: Any, text: str) -> list[str]:
+    normal = backend.normalizer.normalize_str(text) if backend.normalizer else text
+    return [piece for piece, _ in backend.pre_tokenizer.pre_tokenize_str(normal)] if backend.pre_tokenizer else [normal]

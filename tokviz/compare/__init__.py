@@ -1,0 +1,1 @@
+"""The same texts through several checkpoints."""

@@ -1,0 +1,78 @@
+"""Several checkpoints' splits of one text, aligned on its characters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint
+from tokviz.encoding import Source
+from tokviz.encoding.sources import read_sources
+from tokviz.errors import TokvizError
+
+
+@dataclass(frozen=True)
+class Group:
+    """Tokens that cover some characters together: mostly one, but several where they share a character."""
+
+    start: int
+    end: int
+    first: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Tally:
+    tokens: int
+    characters: int
+    unknown: int
+    round_trips: bool
+
+
+def plain_texts(case: Case) -> list[str]:
+    """The user's own strings, in any input mode but pasted ids."""
+    if case.batch is not None:
+        raise TokvizError("Pasted ids belong to one tokenizer: switch to Texts to compare.")
+    if case.chats:
+        return [
+            content for chat in case.chats for message in chat if isinstance(content := message.get("content"), str)
+        ]
+    if case.completions:
+        return [text + completion for text, completion in zip(case.texts or (), case.completions, strict=True)]
+    return [*(case.texts or ()), *(case.pairs or ()), *(" ".join(words) for words in case.words or ())]
+
+
+def split(checkpoint: Checkpoint, texts: Sequence[str]) -> tuple[Source, ...]:
+    return read_sources(Case(checkpoint=checkpoint.origin.name, texts=tuple(texts) or ("",)), checkpoint)
+
+
+def tally(checkpoint: Checkpoint, sources: Sequence[Source]) -> Tally:
+    unk = checkpoint.facts.unk
+    return Tally(
+        tokens=sum(len(source.ids) for source in sources),
+        characters=sum(len(source.text) for source in sources),
+        # A typed UNK, or GPT-2's EOS, stands for its own spelling.
+        unknown=sum(max(s.ids.count(unk.id) - s.text.count(unk.token), 0) for s in sources) if unk else 0,
+        round_trips=all(checkpoint.decode(source.ids) == source.text for source in sources),
+    )
+
+
+def groups(source: Source, upto: int) -> list[Group]:
+    """Each group takes in the whitespace before it, since tokenizers differ in whether a span does."""
+    found: list[Group] = []
+    for token, (start, end) in enumerate(source.spans or ()):
+        if end > upto:
+            break
+        last = found[-1] if found else None
+        if last and (start < last.end or end <= last.end):
+            found[-1] = Group(last.start, max(end, last.end), last.first, token + 1)
+        else:
+            found.append(Group(last.end if last else 0, max(end, 1), token, token + 1))
+    return found
+
+
+def segments(splits: Sequence[Sequence[Group]], length: int) -> list[tuple[int, int]]:
+    """The stretches of a text between the boundaries that every split has."""
+    ends = [{group.end for group in each} for each in splits if each]
+    common = set.intersection(*ends) if ends else set()
+    return list(pairwise(sorted({0, *common, length})))
