@@ -145,7 +145,7 @@ def test_a_case_file_opens_again_and_a_broken_one_loses_nothing(app):
 
 def test_markup_stays_text_in_the_app_and_in_the_exported_file(app, tab, tmp_path):
     page = app(GPT2, [MARKUP], max_length=4, pad_fix="add-pad", pad_token="![a](http://example.com/a.png)")
-    shutil.copy(export(page, "The views, as HTML"), tmp_path / "views.html")
+    shutil.copy(export(page, "views, as HTML"), tmp_path / "views.html")
     for each in (page, tab((tmp_path / "views.html").as_uri(), offline=True)):
         expect(each.locator('[data-view="texts"]')).to_contain_text(MARKUP)
         button(each, "Decoded").click()

@@ -4,7 +4,7 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import Drift, find_drift, tokenizer_file
 from tokviz.encoding import Batch, Cells
 from tokviz.findings.finding import Finding, Fix, merged
-from tokviz.wording import quote, visible
+from tokviz.wording import quote
 
 FOLLOW_FILE = Fix("Follow the file", {"follow_file": True})
 
@@ -12,7 +12,7 @@ FOLLOW_FILE = Fix("Follow the file", {"follow_file": True})
 def drift_finding(
     drift: Drift, checkpoint: Checkpoint, fixes: tuple[Fix, ...], cells: tuple[Cells, ...] = ()
 ) -> Finding:
-    filed, loaded = (" ".join(map(visible, tokens[:20])) or "nothing" for tokens in (drift.from_file, drift.as_loaded))
+    filed, loaded = (" ".join(map(quote, tokens[:20])) or "nothing" for tokens in (drift.from_file, drift.as_loaded))
     return Finding(
         "class-drift",
         "warning",

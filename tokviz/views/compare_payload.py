@@ -58,16 +58,17 @@ def _aligned(splits: Sequence[Source], entrants: Sequence[Entrant], room: int) -
     return {"text": text, "segments": segments(grouped, len(text)), "lines": lines}
 
 
-def _line(source: Source, own: list[Group], checkpoint: Checkpoint) -> list[tuple[int, int, list[tuple[str, str]]]]:
+def _line(
+    source: Source, own: list[Group], checkpoint: Checkpoint
+) -> list[tuple[int, int, list[tuple[str, str, bool]]]]:
     ids = source.ids[: own[-1].stop if own else 0]
     piece, colours, unk = pieces(checkpoint, ids), token_colours(ids), checkpoint.facts.unk
 
-    def chip(token: int) -> tuple[str, str]:
+    def chip(token: int) -> tuple[str, str, bool]:
         is_unknown = unk is not None and ids[token] == unk.id and source.excerpt(token, token + 1).strip() != unk.token
         shown = piece[ids[token]]
-        return (
-            shown.token if shown.continues_word else shown.text
-        ), "tv-unknown" if is_unknown else f"tv-c{colours[token]}"
+        look = "tv-unknown" if is_unknown else f"tv-c{colours[token]}"
+        return shown.token if shown.continues_word else shown.text, look, shown.is_bytes
 
     return [(group.start, group.end, [chip(token) for token in range(group.first, group.stop)]) for group in own]
 
@@ -83,10 +84,10 @@ _agreement = lru_cache(maxsize=3)(agreement)
 
 def _interchange(first: Entrant, other: Entrant) -> dict[str, str]:
     found: Agreement = _agreement(first[1], other[1])
-    verdict = "not interchangeable" if found.clashing else "interchangeable"
+    verdict = "not interchangeable (model-mismatch)" if found.clashing else "interchangeable"
     extra = abs(first[1].facts.size - other[1].facts.size)
     return {
-        "tone": "warning" if found.clashing else "good",
+        "tone": "note" if found.clashing else "good",
         "headline": f"The ids of {first[0]} and {other[0]} are {verdict}.",
         "detail": str(found) + (f" One has {extra:,} more." if extra and not found.clashing else ""),
     }

@@ -25,7 +25,7 @@ _DIGIT_RULES = {
 def verdict(inspection: Inspection) -> dict[str, str]:
     faults = [finding for finding in inspection.findings if finding.severity != "note"]
     notes = len(inspection.findings) - len(faults)
-    detail = f"{count(notes, 'thing')} worth knowing {'follows' if notes == 1 else 'follow'}." if notes else ""
+    detail = f"There {'is' if notes == 1 else 'are'} {count(notes, 'note')}." if notes else ""
     if faults:
         return {
             "tone": faults[0].severity,
@@ -76,7 +76,7 @@ def _facts(checkpoint: Checkpoint, inspection: Inspection) -> dict[str, Any]:
         (
             "digits",
             f"the file's rule: {_DIGIT_RULES[inspection.digit_rule]}",
-            f"{DIGITS} → {' '.join(inspection.digit_tokens)}",
+            f"{DIGITS} → {' | '.join(inspection.digit_tokens)}",
             False,
         ),
         (

@@ -29,6 +29,8 @@ export class VocabularyBrowser {
     fill(this.filters, choice("Kind of token", FILTERS, this.only, (only) => ((this.only = only), this.search())));
     if (hadFocus) this.filters.querySelector('[aria-pressed="true"]').focus();
     const { tokens, total } = data;
+    // Requests that pile up are merged, and the newest may not be the one that ran.
+    if (data.query !== this.field.value || data.only !== this.only) this.search();
     this.count.textContent = total > tokens.length ? `the first ${tokens.length} of ${number(total)}` : `${number(total)} found`;
     const entry = ([id, token, text, isBytes]) =>
       el(

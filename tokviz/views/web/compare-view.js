@@ -34,7 +34,7 @@ function alignedText({ text, segments, lines }) {
         el(
           to < end ? "span.tv-chips.tv-odd-boundary" : "span.tv-chips",
           { style: place(line + 2, from, to), "data-from": from, "data-to": to },
-          chips.map(([shown, look]) => el(`span.tv-chip.${look}`, {}, spelled(shown))),
+          chips.map(([shown, look, isBytes]) => el(`span.tv-chip.${look}`, {}, isBytes ? shown : spelled(shown))),
         ),
       );
     });

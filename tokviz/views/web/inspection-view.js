@@ -12,7 +12,7 @@ export function inspectionView(context, { verdict, findings, hasDiff, tables, ch
       .append(button("Download the diff", () => act({ type: "diff" })));
   }
   const sections = tables.map(({ title, columns, rows }) =>
-    el("section.tv-section", {}, heading(title, ""), factTable(title, columns, rows.map(([cells, differs]) => [[...cells, differs ? "≠ differs" : ""], differs]))),
+    el("section.tv-section", {}, heading(title, ""), factTable(title, columns.length ? [...columns, ""] : [], rows.map(([cells, differs]) => [[...cells, differs ? "≠ differs" : ""], differs]))),
   );
   const probe = ([title, text]) => el("div", {}, el("p.tv-quiet", {}, title), el("div.tv-block", {}, glyphs(text)));
   return [

@@ -37,7 +37,7 @@ export function exportMenu(act) {
     picker.value = "";
   });
   const node = menu("Export", [
-    save("The views, as HTML", "one file that needs no server", "html"),
+    save("Explore's views, as HTML", "one file that needs no server", "html"),
     save("The token table, as CSV", "one line for each cell", "csv"),
     save("The script, as Python", "rebuilds this batch", "python"),
     save("The case, as JSON", "opens again here or in the terminal", "case"),
