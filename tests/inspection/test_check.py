@@ -195,8 +195,8 @@ def test_the_pipeline_marks_the_stage_that_differs():
 
 def test_the_vocabulary_is_searched_by_text_id_and_kind():
     gpt2 = load(Reference(GPT2))
-    assert search(gpt2, " the", "all")[0][1].text.startswith(" the")
-    assert [search(gpt2, query, "all")[0][0] for query in ("Hello", "15496")] == [15496, 15496]
-    assert [id for id, _ in search(gpt2, "", "special")] == [50256]
-    assert 12520 in [id for id, _ in search(gpt2, "f0 9f", "bytes")]
+    assert [search(gpt2, query, "all")[0] for query in (" the", "Ġthe", "Hello", "15496")] == [262, 262, 15496, 15496]
+    assert search(gpt2, "", "special") == search(gpt2, "", "added") == [50256]
+    assert 12520 in search(gpt2, "f0 9f", "bytes")
+    assert search(load(Reference(T5)), " the", "all")[0] == 8
     assert len(search(gpt2, "", "all")) == 50257

@@ -5,13 +5,13 @@ from typing import Literal
 from weakref import WeakKeyDictionary
 
 from tokviz.checkpoints.checkpoint import Checkpoint
-from tokviz.checkpoints.pieces import Piece, pieces
+from tokviz.checkpoints.pieces import pieces
 from tokviz.wording import count, quote
 
 Only = Literal["all", "special", "added", "bytes"]
-Entry = tuple[int, Piece]
 
-_entries: WeakKeyDictionary[Checkpoint, tuple[list[Entry], list[str]]] = WeakKeyDictionary()
+# For each id in order, its spelling and its text between NULs, and the same in lower case.
+_indexes: WeakKeyDictionary[Checkpoint, tuple[list[int], list[str], list[str]]] = WeakKeyDictionary()
 
 
 def _tokens_by_id(checkpoint: Checkpoint) -> dict[int, str]:
@@ -19,22 +19,36 @@ def _tokens_by_id(checkpoint: Checkpoint) -> dict[int, str]:
         return {id: token for token, id in tokenizer.get_vocab().items()}
 
 
-def search(checkpoint: Checkpoint, query: str, only: Only) -> list[Entry]:
-    """The tokens whose spelling or text holds `query` in any letter case. An exact match or id comes first."""
-    if checkpoint not in _entries:
-        entries = sorted(pieces(checkpoint, _tokens_by_id(checkpoint)).items())
-        _entries[checkpoint] = entries, [f"{piece.token}\0{piece.text}".lower() for _, piece in entries]
-    entries, spellings = _entries[checkpoint]
-    wanted, facts = query.lower(), checkpoint.facts
-    id = int(query) if query.strip().isdecimal() and len(query) < 20 else None
-    found = [entry for entry, spelling in zip(entries, spellings, strict=True) if wanted in spelling or entry[0] == id]
-    if only == "bytes":
-        found = [entry for entry in found if entry[1].is_bytes or entry[1].token.startswith("<0x")]
-    elif only != "all":
-        found = [entry for entry in found if entry[0] in (facts.specials if only == "special" else facts.added)]
+def _index(checkpoint: Checkpoint) -> tuple[list[int], list[str], list[str]]:
+    tokens = _tokens_by_id(checkpoint)
+    ids = sorted(tokens)
+    if checkpoint.facts.byte_level:
+        piece = pieces(checkpoint, ids)
+        texts = [piece[id].text for id in ids]
+    else:  # The largest vocabularies are of this kind, and reading each piece in full would take seconds.
+        texts = [tokens[id].replace("▁", " ") for id in ids]
+    spellings = [f"\0{tokens[id]}\0{text}\0{text.strip()}\0" for id, text in zip(ids, texts, strict=True)]
+    return ids, spellings, [spelling.lower() for spelling in spellings]
+
+
+def search(checkpoint: Checkpoint, query: str, only: Only) -> list[int]:
+    """The ids whose spelling or text holds `query` in any letter case. The id itself and exact matches come first."""
+    if checkpoint not in _indexes:
+        _indexes[checkpoint] = _index(checkpoint)
+    ids, spellings, lowered = _indexes[checkpoint]
+    wanted, exact, facts = query.lower(), f"\0{query}\0", checkpoint.facts
+    places = [place for place, spelling in enumerate(lowered) if wanted in spelling]
     if query:
-        found.sort(key=lambda entry: (entry[0] != id, query not in (entry[1].token, entry[1].text.strip())))
-    return found
+        places.sort(key=lambda place: exact not in spellings[place])
+    found = [ids[place] for place in places]
+    if query.strip().isdecimal() and len(query) < 20 and checkpoint.has_id(own := int(query)):
+        found = [own, *(id for id in found if id != own)]
+    if only == "bytes":
+        maybe = found if facts.byte_level else [ids[place] for place in places if "<0x" in spellings[place]]
+        piece = pieces(checkpoint, maybe)
+        return [id for id in maybe if piece[id].is_bytes or piece[id].token.startswith("<0x")]
+    kinds = {"special": facts.specials.keys(), "added": facts.added}
+    return found if only == "all" else [id for id in found if id in kinds[only]]
 
 
 @dataclass(frozen=True)

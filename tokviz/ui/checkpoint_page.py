@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy
+from tokviz.checkpoints.pieces import pieces
 from tokviz.checkpoints.vocabulary import Only, search
 from tokviz.compare.splits import plain_texts
 from tokviz.errors import TokvizError
@@ -69,7 +70,8 @@ def _inspection(visit: Visit) -> Inspection:
 
 def _tokens(checkpoint: Checkpoint, query: str, only: Only) -> dict[str, Any]:
     found = search(checkpoint, query, only)
-    shown = [(id, piece.token, piece.text, piece.is_bytes) for id, piece in found[:_MOST_TOKENS]]
+    piece = pieces(checkpoint, found[:_MOST_TOKENS])
+    shown = [(id, piece[id].token, piece[id].text, piece[id].is_bytes) for id in found[:_MOST_TOKENS]]
     return {"tokens": shown, "total": len(found), "query": query, "only": only}
 
 
