@@ -262,3 +262,17 @@ def test_a_setting_that_the_checkpoint_cannot_serve_is_unset_in_one_click(app):
     page = app(BERT, ["a"], append_eos=True)
     button(page, "Unset append_eos").click()
     expect(cells(page)).to_have_text(["[CLS]", "a", "[SEP]"])
+
+
+def test_a_long_text_is_drawn_in_blocks_that_lose_no_character(app):
+    text = "".join(f"line {number} 🤗 of it\n" for number in range(400))
+    page = app(GPT2, ["a"])
+    page.locator("textarea").first.fill(text)
+    blocks = page.locator('[data-view="texts"] .tv-block')
+    expect(blocks.first).to_contain_text("line 1 ")
+    expect(blocks.last).to_be_empty()
+    for block in blocks.all():
+        block.scroll_into_view_if_needed()
+        expect(block).not_to_be_empty()
+    page.locator(".tv-chips, .tv-sign, .tv-counts").evaluate_all("extras => extras.forEach(each => each.remove())")
+    assert "".join(blocks.all_text_contents()) == text

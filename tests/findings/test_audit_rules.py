@@ -143,6 +143,14 @@ def test_a_correct_batch_shows_nothing(checkpoint, batch):
     assert codes(audit(checkpoint, **batch)) == []
 
 
+def test_position_ids_in_the_batch_excuse_left_padding_and_a_wide_packed_row():
+    padded = {"input_ids": [[E, 64, E]], "attention_mask": [[0, 1, 1]]}
+    assert codes(audit(GPT2, "train", **padded)) == ["left-padded-positions"]
+    assert codes(audit(GPT2, "train", **padded, position_ids=[[0, 0, 1]])) == []
+    assert codes(audit(GPT2, input_ids=[[64] * 1200])) == ["exceeds-model-limit"]
+    assert codes(audit(GPT2, input_ids=[[64] * 1200], position_ids=[[*range(600)] * 2])) == []
+
+
 def test_a_row_without_labels_is_an_error_and_settings_come_as_advice():
     assert "nothing-to-learn" in codes(audit(GPT2, "train", input_ids=[[64, E]], labels=[[64, -100]]))
     (fix,) = audit(GPT2, "generate", input_ids=[[64, E]], attention_mask=[[1, 0]]).findings[0].fixes

@@ -17,7 +17,7 @@ from tokviz.errors import TokvizError, first_line
 from tokviz.wording import quote
 
 # Seconds to wait for the Hub. With a cached copy at hand, the only question is whether a newer one exists.
-_PATIENCE_CACHED = 1.0
+_PATIENCE_CACHED = 0.7
 _PATIENCE = 6.0
 
 _URL = re.compile(

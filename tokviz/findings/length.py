@@ -88,6 +88,9 @@ def exceeds_model_limit(batch: Batch) -> Finding | None:
     if limit is None or batch.width <= limit or (batch.refusal and plan.truncation and (plan.max_length or 0) <= limit):
         return None
     wide = [number for number, row in enumerate(batch.rows) if len(row) > limit]
+    # A packed row may be wider than the limit, as long as its positions start again.
+    if all((positions := batch.rows[number].position_ids) and max(positions) < limit for number in wide):
+        return None
     crashes = model is not None and model.absolute_positions
     changes = cut_to(batch, limit)
     return Finding(

@@ -27,7 +27,11 @@ def left_padded_positions(batch: Batch) -> Finding | None:
     pools = batch.checkpoint.kind == "encoder"
     if batch.case.task not in ("classify", "train") or not (shifts or pools):
         return None
-    cells = tuple((n, 0, row.real.start) for n, row in enumerate(batch.rows) if row.real.start)
+    cells = tuple(
+        (number, 0, row.real.start)
+        for number, row in enumerate(batch.rows)
+        if row.real.start and (pools or not row.position_ids or row.position_ids[row.real.start])
+    )
     if not cells:
         return None
     harms = [
