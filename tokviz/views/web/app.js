@@ -32,10 +32,28 @@ class App {
     this.share = shareMenu(act);
     this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
-    const toolbar = el("div.tv-bar", {}, this.editor.modes, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
+    const toolbar = el(
+      "div.tv-bar",
+      {},
+      this.editor.modes,
+      this.undo,
+      examplesMenu(component.data.examples, act),
+      this.editor.tools,
+    );
     const corner = el("div.tv-corner", {}, this.share, exportMenu(act));
     keepOverReload(() => this.values());
-    this.node = el("div.tv.tv-app", {}, corner, toolbar, this.editor.node, this.notices, this.stage.node, this.proof.node, this.vocabulary.node, this.scan.node);
+    this.node = el(
+      "div.tv.tv-app",
+      {},
+      corner,
+      toolbar,
+      this.editor.node,
+      this.notices,
+      this.stage.node,
+      this.proof.node,
+      this.vocabulary.node,
+      this.scan.node,
+    );
     component.parentElement.append(this.node);
   }
 
@@ -46,7 +64,8 @@ class App {
 
   update(component) {
     this.component = component;
-    const { visit, settings, editor, undo, notices, loading, proof, vocabulary, scan, reply, tab, hasInputs } = component.data;
+    const { visit, settings, editor, undo, notices, loading, proof, vocabulary, scan, reply, tab, hasInputs } =
+      component.data;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
     const kept = visit === lastVisit ? null : lastVisit ? this.values() : keptOverReload();
     lastVisit = visit;
@@ -55,12 +74,19 @@ class App {
     this.editor.update(editor);
     this.node.classList.toggle("tv-no-inputs", !hasInputs);
     if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
-    if (undo !== this.undone) fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
+    if (undo !== this.undone)
+      fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
     this.undone = undo;
     fill(
       this.notices,
       notices.map(({ message, actions }) =>
-        callout("error", "Problem", message, actions.map(({ label, action }) => button(label, () => this.act(action))), { "data-problem": "" }),
+        callout(
+          "error",
+          "Problem",
+          message,
+          actions.map(({ label, action }) => button(label, () => this.act(action))),
+          { "data-problem": "" },
+        ),
       ),
       loading && el("p.tv-loading", {}, loading),
     );
@@ -74,7 +100,8 @@ class App {
       this.proof.show(proofView, proof);
     }
     clearTimeout(this.poll);
-    if (proof?.busy || scan?.busy) this.poll = setTimeout(() => this.proof.node.isConnected && this.act({ type: "poll" }), 400);
+    if (proof?.busy || scan?.busy)
+      this.poll = setTimeout(() => this.proof.node.isConnected && this.act({ type: "poll" }), 400);
     if (reply && reply.id !== lastReply) {
       lastReply = reply.id;
       if (reply.file) saveFile(reply.file);

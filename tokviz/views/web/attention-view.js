@@ -21,12 +21,20 @@ export function attentionView(context) {
   const lines = range(0, Math.ceil(size / band)).map((line) => {
     const from = line * band;
     const seen = causal ? mask.slice(0, from + 1).padEnd(size, "0") : mask;
-    return el(mask[from] === "1" ? "g" : "g.tv-ignored", {}, runRects(seen, x, y(from), band * cell + (cell < 5 ? 0.5 : 0)));
+    return el(
+      mask[from] === "1" ? "g" : "g.tv-ignored",
+      {},
+      runRects(seen, x, y(from), band * cell + (cell < 5 ? 0.5 : 0)),
+    );
   });
   const name = (at) => (named ? Array.from(model.name(row.ids[at])).slice(0, 13).join("") : String(at));
   const labels = (named ? range(0, size) : ticks(size, cell)).map((at) => [
     el("text.tv-axis", { x: left - 6, y: y(at + 0.5), "text-anchor": "end" }, name(at)),
-    el("text.tv-axis", named ? { transform: `translate(${x(at + 0.5)} ${top - 8}) rotate(-45)` } : { x: x(at), y: top / 2 }, name(at)),
+    el(
+      "text.tv-axis",
+      named ? { transform: `translate(${x(at + 0.5)} ${top - 8}) rotate(-45)` } : { x: x(at), y: top / 2 },
+      name(at),
+    ),
   ]);
   const rules = range(1, cell >= 5 ? size : 0).map((at) => `M${x(at)} ${top}V${y(size)}M${left} ${y(at)}H${x(size)}`);
   const cursor = el("g");
@@ -44,7 +52,12 @@ export function attentionView(context) {
   const view = el("div", { "data-view": "attention", "data-name": "attention" }, picture);
   const mark = (key) => {
     const own = model.places(key).filter(([each]) => each === number);
-    fill(cursor, own.map(([, at]) => el("rect.tv-cursor", { x: left, y: y(at), width: size * cell, height: Math.max(cell, 2), "data-k": key })));
+    fill(
+      cursor,
+      own.map(([, at]) =>
+        el("rect.tv-cursor", { x: left, y: y(at), width: size * cell, height: Math.max(cell, 2), "data-k": key }),
+      ),
+    );
   };
   picture.addEventListener("pointermove", (event) => {
     const at = Math.floor((event.clientY - picture.getBoundingClientRect().top - top) / cell);
@@ -56,11 +69,23 @@ export function attentionView(context) {
   linker.follow(view, mark);
   const picker = el(
     "select.tv-button",
-    { "aria-label": "Row", "data-name": "attention row", onchange: () => change({ attentionRow: picker.selectedIndex }) },
+    {
+      "aria-label": "Row",
+      "data-name": "attention row",
+      onchange: () => change({ attentionRow: picker.selectedIndex }),
+    },
     model.rows.map(({ label }, each) => el("option", { selected: each === number }, label)),
   );
-  const reading = "Read across: a filled cell means that the token on the left sees the one above. Faded lines are padding, whose output is ignored.";
-  const aside = el("div.tv-aside", {}, model.rows.length > 1 && picker, el("p", {}, description), el("p.tv-quiet", {}, reading), positionIds(model, mask, row));
+  const reading =
+    "Read across: a filled cell means that the token on the left sees the one above. Faded lines are padding, whose output is ignored.";
+  const aside = el(
+    "div.tv-aside",
+    {},
+    model.rows.length > 1 && picker,
+    el("p", {}, description),
+    el("p.tv-quiet", {}, reading),
+    positionIds(model, mask, row),
+  );
   return el("div.tv-attention", {}, view, aside);
 }
 
@@ -80,7 +105,10 @@ function positionIds({ positions }, mask, row) {
     );
   if (row.positions) {
     const packed = "Packed samples see each other, unless the attention implementation reads these to keep them apart.";
-    return [line("position_ids in the batch", (at) => row.positions[at], "tv-plain"), row.starts.length > 1 && el("p.tv-quiet", {}, packed)];
+    return [
+      line("position_ids in the batch", (at) => row.positions[at], "tv-plain"),
+      row.starts.length > 1 && el("p.tv-quiet", {}, packed),
+    ];
   }
   if (!positions.counts) return el("p.tv-quiet", {}, positions.note);
   return [

@@ -22,11 +22,24 @@ export function banded(windows, first, stop, nodes) {
   const tags = covering
     .filter((window) => window.first >= first)
     .map(({ row, lane }) => el("span.tv-window", { style: `color:var(--lane${lane % 2})`, "data-row": row + 1 }));
-  return [tags.length > 0 && over(covering.filter((window) => window.first < first), tags), over(covering, nodes)];
+  return [
+    tags.length > 0 &&
+      over(
+        covering.filter((window) => window.first < first),
+        tags,
+      ),
+    over(covering, nodes),
+  ];
 }
 
 function over(windows, nodes) {
   const lanes = [...new Set(windows.map(({ lane }) => lane))];
-  const stripes = lanes.map((lane) => `linear-gradient(var(--lane${lane % 2}) 0 0) 0 calc(100% - ${12 - 4 * lane}px) / 100% 3px no-repeat`);
-  return el("span.tv-banded", { style: `background:${stripes.join(",") || "none"}`, "data-windows": windows.length }, nodes);
+  const stripes = lanes.map(
+    (lane) => `linear-gradient(var(--lane${lane % 2}) 0 0) 0 calc(100% - ${12 - 4 * lane}px) / 100% 3px no-repeat`,
+  );
+  return el(
+    "span.tv-banded",
+    { style: `background:${stripes.join(",") || "none"}`, "data-windows": windows.length },
+    nodes,
+  );
 }

@@ -6,7 +6,8 @@ const HINT = "Paste what print(batch) gives: {'input_ids': tensor([[101, 7592, 1
 
 /** @param {import("./editor.js").Desk} desk */
 export function batchEditor({ inputs, typed }) {
-  const fields = () => Object.entries(inputs.batch).map(([name, value]) => `${JSON.stringify(name)}: ${JSON.stringify(value)}`);
+  const fields = () =>
+    Object.entries(inputs.batch).map(([name, value]) => `${JSON.stringify(name)}: ${JSON.stringify(value)}`);
   const text = typeof inputs.batch === "string" ? inputs.batch : `{${fields().join(",\n ")}}`;
   const area = textField("The batch", text, (value) => ((inputs.batch = value), typed()), HINT);
   area.classList.add("tv-source");

@@ -22,7 +22,11 @@ export function batchSection(context, findings) {
   const marks = (field) =>
     findings
       .filter(({ severity }) => severity !== "note")
-      .map(({ cells, severity, line }) => (line !== "tokens" ? { cells, field: line, look: "tv-mark-lost" } : { cells, field, look: `tv-mark-${severity}` }));
+      .map(({ cells, severity, line }) =>
+        line !== "tokens"
+          ? { cells, field: line, look: "tv-mark-lost" }
+          : { cells, field, look: `tv-mark-${severity}` },
+      );
   const views = {
     text: () => gridView(context, fields.filter(Boolean), marks("tokens")),
     ids: () => gridView(context, ["coloured_ids"], marks("coloured_ids")),
@@ -30,14 +34,34 @@ export function batchSection(context, findings) {
     attention: () => attentionView(context),
   };
   const toggles = state.layout === "text" && [
-    types && toggle("token_type_ids", showsTypes, (on) => change({ types: on }), "0 for the first text of a pair, 1 for the second."),
-    toggle("special_tokens_mask", state.special, (special) => change({ special }), "1 where the tokenizer added the token, padding too."),
-    toggle("raw tokens", model.raw, (raw) => change({ raw }), "Show tokens as the vocabulary spells them, with Ġ, ▁ and ##."),
+    types &&
+      toggle(
+        "token_type_ids",
+        showsTypes,
+        (on) => change({ types: on }),
+        "0 for the first text of a pair, 1 for the second.",
+      ),
+    toggle(
+      "special_tokens_mask",
+      state.special,
+      (special) => change({ special }),
+      "1 where the tokenizer added the token, padding too.",
+    ),
+    toggle(
+      "raw tokens",
+      model.raw,
+      (raw) => change({ raw }),
+      "Show tokens as the vocabulary spells them, with Ġ, ▁ and ##.",
+    ),
   ];
   return el(
     "section.tv-section",
     {},
-    heading("What the model receives", model.shape, choice("Layout", LAYOUTS, state.layout, (layout) => change({ layout }))),
+    heading(
+      "What the model receives",
+      model.shape,
+      choice("Layout", LAYOUTS, state.layout, (layout) => change({ layout })),
+    ),
     model.standIn && el("p.tv-stand-in", {}, model.standIn),
     model.noTypes && el("p.tv-quiet", {}, model.noTypes),
     // The grid draws only what is in sight, so this is what a screen reader or a page search can rely on.

@@ -9,10 +9,21 @@ const FILTERS = { all: "All", special: "Special", added: "Added", bytes: "Bytes"
 export class VocabularyBrowser {
   constructor(act) {
     this.act = act;
-    this.field = el("input.tv-field", { type: "search", "aria-label": "Search the vocabulary", placeholder: "Text or id", oninput: () => this.search() });
+    this.field = el("input.tv-field", {
+      type: "search",
+      "aria-label": "Search the vocabulary",
+      placeholder: "Text or id",
+      oninput: () => this.search(),
+    });
     [this.filters, this.count, this.tokens] = [el("span"), el("span.tv-quiet"), el("div.tv-vocabulary")];
     const bar = el("div.tv-bar.tv-search", {}, this.field, this.filters, this.count);
-    this.node = el("section.tv-section", { hidden: "" }, heading("Vocabulary", "click a token to open it in Explore"), bar, this.tokens);
+    this.node = el(
+      "section.tv-section",
+      { hidden: "" },
+      heading("Vocabulary", "click a token to open it in Explore"),
+      bar,
+      this.tokens,
+    );
   }
 
   search() {
@@ -26,16 +37,24 @@ export class VocabularyBrowser {
     if (!this.serial) Object.assign(this, { only: data.only }).field.value = data.query;
     this.serial = serial;
     const hadFocus = this.filters.contains(document.activeElement);
-    fill(this.filters, choice("Kind of token", FILTERS, this.only, (only) => ((this.only = only), this.search())));
+    fill(
+      this.filters,
+      choice("Kind of token", FILTERS, this.only, (only) => ((this.only = only), this.search())),
+    );
     if (hadFocus) this.filters.querySelector('[aria-pressed="true"]').focus();
     const { tokens, total } = data;
     // Requests that pile up are merged, and the newest may not be the one that ran.
     if (data.query !== this.field.value || data.only !== this.only) this.search();
-    this.count.textContent = total > tokens.length ? `the first ${tokens.length} of ${number(total)}` : `${number(total)} found`;
+    this.count.textContent =
+      total > tokens.length ? `the first ${tokens.length} of ${number(total)}` : `${number(total)} found`;
     const entry = ([id, token, text, isBytes]) =>
       el(
         "button.tv-entry",
-        { type: "button", title: isBytes ? `bytes ${text}` : spelled(text), onclick: () => this.act({ type: "send-token", id, text: isBytes ? null : text }) },
+        {
+          type: "button",
+          title: isBytes ? `bytes ${text}` : spelled(text),
+          onclick: () => this.act({ type: "send-token", id, text: isBytes ? null : text }),
+        },
         el("span.tv-quiet", {}, String(id)),
         el("bdi", {}, spelled(token)),
       );
@@ -46,12 +65,32 @@ export class VocabularyBrowser {
 export class FolderScan {
   constructor(act) {
     this.act = act;
-    const field = el("input.tv-field", { "aria-label": "Folder to scan", placeholder: "~/.cache/huggingface/hub", spellcheck: "false" });
-    const onsubmit = (event) => (event.preventDefault(), act({ type: "scan", folder: field.value || field.placeholder }));
+    const field = el("input.tv-field", {
+      "aria-label": "Folder to scan",
+      placeholder: "~/.cache/huggingface/hub",
+      spellcheck: "false",
+    });
+    const onsubmit = (event) => (
+      event.preventDefault(),
+      act({ type: "scan", folder: field.value || field.placeholder })
+    );
     [this.status, this.results] = [el("span.tv-bar"), el("div")];
     this.stop = button("Stop", () => act({ type: "stop-scan" }));
-    const form = el("form.tv-bar.tv-search", { onsubmit }, field, el("button.tv-button", {}, "Scan"), this.stop, this.status);
-    this.node = el("section.tv-section", { hidden: "" }, heading("Scan a folder", "every checkpoint under it; nothing is changed"), form, this.results);
+    const form = el(
+      "form.tv-bar.tv-search",
+      { onsubmit },
+      field,
+      el("button.tv-button", {}, "Scan"),
+      this.stop,
+      this.status,
+    );
+    this.node = el(
+      "section.tv-section",
+      { hidden: "" },
+      heading("Scan a folder", "every checkpoint under it; nothing is changed"),
+      form,
+      this.results,
+    );
   }
 
   update(data) {
@@ -61,8 +100,14 @@ export class FolderScan {
     this.serial = serial;
     const { lines, busy, fraction, refusal } = data;
     this.stop.hidden = !busy;
-    fill(this.status, busy && [el("progress", { value: fraction, "aria-label": busy }), el("span.tv-quiet", {}, `${busy}…`)]);
-    const row = ({ name, cells, bad }) => [[button(name, () => this.act({ type: "pick", name }), {}, "tv-link"), ...cells], bad];
+    fill(
+      this.status,
+      busy && [el("progress", { value: fraction, "aria-label": busy }), el("span.tv-quiet", {}, `${busy}…`)],
+    );
+    const row = ({ name, cells, bad }) => [
+      [button(name, () => this.act({ type: "pick", name }), {}, "tv-link"), ...cells],
+      bad,
+    ];
     fill(
       this.results,
       refusal && callout("error", "Problem", refusal),

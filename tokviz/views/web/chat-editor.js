@@ -31,7 +31,13 @@ export function chatEditor(desk) {
   const addChat = () => (chats.push([{ role: "user", content: "" }]), restructure(firstField(chats.length - 1)));
   const current = () => JSON.stringify(chats.length > 1 ? chats : chats[0], null, 1);
   const use = (text) => act({ type: "paste-chats", text });
-  const paste = pasteMenu("Paste JSON", "Chat as JSON", '[{"role": "user", "content": "Hi"}]', { "Use this chat": use }, current);
+  const paste = pasteMenu(
+    "Paste JSON",
+    "Chat as JSON",
+    '[{"role": "user", "content": "Hi"}]',
+    { "Use this chat": use },
+    current,
+  );
   return { body: [body, templateFields(desk)], tools: [paste, button("+ Add chat", addChat)], refuse: paste.refuse };
 }
 
@@ -39,11 +45,18 @@ function messageLine({ typed }, message, name, remove) {
   const role = el(
     "select.tv-button",
     { "aria-label": `Role of ${name}`, onchange: () => ((message.role = role.value), typed()) },
-    [...new Set([...ROLES, message.role])].map((each) => el("option", { selected: each === message.role, value: each }, each)),
+    [...new Set([...ROLES, message.role])].map((each) =>
+      el("option", { selected: each === message.role, value: each }, each),
+    ),
   );
   const isText = !Array.isArray(message.content);
   const shown = isText ? (message.content ?? "") : JSON.stringify(message.content);
-  const area = textField(`Content of ${name}`, shown, (value) => ((message.content = value), typed()), "Type a message");
+  const area = textField(
+    `Content of ${name}`,
+    shown,
+    (value) => ((message.content = value), typed()),
+    "Type a message",
+  );
   area.readOnly = !isText;
   const others = Object.keys(message).filter((key) => key !== "role" && (key !== "content" || !isText));
   const note = others.length > 0 && el("span.tv-quiet", {}, `Edit its ${others.join(" and ")} under Paste JSON.`);
@@ -67,8 +80,18 @@ function templateFields({ inputs, typed, act }) {
     el(
       "div.tv-beside",
       {},
-      el("div", {}, field("chat_template", "Empty: the checkpoint's own template"), inputs.chat_template == null && copy),
-      el("div", {}, field("tools", '[{"type": "function", "function": {"name": "…"}}]'), field("chat_template_kwargs", '{"enable_thinking": false}')),
+      el(
+        "div",
+        {},
+        field("chat_template", "Empty: the checkpoint's own template"),
+        inputs.chat_template == null && copy,
+      ),
+      el(
+        "div",
+        {},
+        field("tools", '[{"type": "function", "function": {"name": "…"}}]'),
+        field("chat_template_kwargs", '{"enable_thinking": false}'),
+      ),
     ),
   );
   return details;

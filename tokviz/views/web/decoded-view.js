@@ -7,12 +7,17 @@ export function decodedView({ state, change }, { rows, more, cleansUp }) {
   const variant = (row, cleaned) => row.variants[`${Number(state.skipSpecial)}${Number(cleaned)}`];
   const line = (name, stretches, tag) => [
     el("span.tv-quiet", {}, name),
-    el("div.tv-block", { dir: "auto" }, stretches.map(([text, differs]) => (differs ? el(tag, {}, glyphs(text)) : glyphs(text)))),
+    el(
+      "div.tv-block",
+      { dir: "auto" },
+      stretches.map(([text, differs]) => (differs ? el(tag, {}, glyphs(text)) : glyphs(text))),
+    ),
   ];
   const comparisons = rows.map((row) => {
     const [input, decoded] = variant(row, clean);
     const same = ![...input, ...decoded].some(([, differs]) => differs);
-    const verdict = (same ? "the same as the input" : "differs from the input") + (row.shortened ? " (its start only)" : "");
+    const verdict =
+      (same ? "the same as the input" : "differs from the input") + (row.shortened ? " (its start only)" : "");
     return el(
       "div.tv-comparison",
       {},
@@ -29,8 +34,18 @@ export function decodedView({ state, change }, { rows, more, cleansUp }) {
     el(
       "div.tv-bar",
       {},
-      toggle("skip_special_tokens", state.skipSpecial, (skipSpecial) => change({ skipSpecial }), "Leave out special tokens and padding."),
-      toggle("clean_up_tokenization_spaces", clean, (cleanUp) => change({ cleanUp }), "Remove spaces before punctuation."),
+      toggle(
+        "skip_special_tokens",
+        state.skipSpecial,
+        (skipSpecial) => change({ skipSpecial }),
+        "Leave out special tokens and padding.",
+      ),
+      toggle(
+        "clean_up_tokenization_spaces",
+        clean,
+        (cleanUp) => change({ cleanUp }),
+        "Remove spaces before punctuation.",
+      ),
       idle && el("span.tv-quiet", {}, "Cleaning up changes nothing in these rows."),
     ),
     comparisons,

@@ -36,7 +36,12 @@ export function button(label, onclick, attributes = {}, look = "tv-button") {
 /** One of several: `options` maps each value to its label. */
 export function choice(name, options, chosen, choose, look = "tv-choice") {
   const buttons = Object.entries(options).map(([value, label]) =>
-    button(label, () => choose(value), { "aria-pressed": String(value === chosen), "data-name": name + value }, "tv-option"),
+    button(
+      label,
+      () => choose(value),
+      { "aria-pressed": String(value === chosen), "data-name": name + value },
+      "tv-option",
+    ),
   );
   return el(`div.${look}`, { role: "group", "aria-label": name }, buttons);
 }
@@ -71,7 +76,12 @@ export function copyButton(getText, label = "Copy") {
 }
 
 export function codeBlock(code) {
-  return el("div.tv-code", {}, el("pre", { tabindex: 0 }, code), copyButton(() => code));
+  return el(
+    "div.tv-code",
+    {},
+    el("pre", { tabindex: 0 }, code),
+    copyButton(() => code),
+  );
 }
 
 const NUMBERS = new Intl.NumberFormat("en-US");

@@ -39,7 +39,10 @@ export class Editor {
     Object.assign(this, { mode, inputs: structuredClone(inputs) });
     const hadFocus = this.modes.contains(document.activeElement);
     const labels = Object.fromEntries(Object.entries(MODES).map(([name, [label]]) => [name, label]));
-    fill(this.modes, choice("Input", labels, mode, (chosen) => this.act({ type: "mode", mode: chosen })));
+    fill(
+      this.modes,
+      choice("Input", labels, mode, (chosen) => this.act({ type: "mode", mode: chosen })),
+    );
     if (hadFocus) this.modes.querySelector('[aria-pressed="true"]').focus();
     this.draw();
   }
@@ -47,7 +50,12 @@ export class Editor {
   /** @param {number} [focus] Which field gets the caret. */
   draw(focus) {
     const restructure = (field, step) => (this.draw(field), this.send(step));
-    const { body, tools, refuse } = MODES[this.mode][1]({ inputs: this.inputs, typed: () => this.send(), restructure, act: this.act });
+    const { body, tools, refuse } = MODES[this.mode][1]({
+      inputs: this.inputs,
+      typed: () => this.send(),
+      restructure,
+      act: this.act,
+    });
     this.refuse = refuse;
     fill(this.node, body);
     fill(this.tools, tools);

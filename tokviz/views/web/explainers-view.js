@@ -4,7 +4,9 @@ import { spelled } from "./glyphs.js";
 
 export function strategiesView({ act }, strategies) {
   const line = ({ name, outcome, chosen }) => [
-    act && !chosen ? button(name, () => act({ type: "truncation", name }), {}, "tv-link") : el(chosen ? "b" : "span", {}, name),
+    act && !chosen
+      ? button(name, () => act({ type: "truncation", name }), {}, "tv-link")
+      : el(chosen ? "b" : "span", {}, name),
     el("span", {}, outcome, chosen && " (in use)"),
   ];
   return strategies.length > 0 && el("div.tv-strategies", {}, strategies.map(line));

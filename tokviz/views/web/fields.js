@@ -8,7 +8,14 @@ export function textField(label, value, changed, placeholder = "") {
     fit();
     if (!event.isComposing) changed(area.value);
   };
-  const attributes = { "aria-label": label, placeholder, dir: "auto", spellcheck: "false", autocomplete: "off", autocapitalize: "off" };
+  const attributes = {
+    "aria-label": label,
+    placeholder,
+    dir: "auto",
+    spellcheck: "false",
+    autocomplete: "off",
+    autocapitalize: "off",
+  };
   const area = el("textarea.tv-field", { ...attributes, oninput: report, oncompositionend: report });
   area.value = value;
   fit();
@@ -47,7 +54,13 @@ export function menuItem(title, note, onclick) {
  * @param {() => string} [current] What the field starts with.
  */
 export function pasteMenu(label, name, placeholder, actions, current) {
-  const area = el("textarea.tv-field.tv-paste", { "aria-label": name, rows: 9, placeholder, autofocus: "", spellcheck: "false" });
+  const area = el("textarea.tv-field.tv-paste", {
+    "aria-label": name,
+    rows: 9,
+    placeholder,
+    autofocus: "",
+    spellcheck: "false",
+  });
   const refusal = el("p.tv-stand-in", { role: "alert" });
   const buttons = Object.entries(actions).map(([text, action], rank) =>
     button(text, () => action(area.value, node.close), {}, rank ? "tv-button" : "tv-button.tv-primary"),

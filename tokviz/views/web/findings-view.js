@@ -32,7 +32,9 @@ export function findingsView({ state, change, act }, findings) {
       ];
     });
     if (act && code === "no-pad-token") {
-      actions.unshift(button("Compare the fixes", () => act({ type: "go", page: "fix-padding" }), {}, "tv-button.tv-primary"));
+      actions.unshift(
+        button("Compare the fixes", () => act({ type: "go", page: "fix-padding" }), {}, "tv-button.tv-primary"),
+      );
     }
     const box = callout(severity, null, [el("b", {}, headline), " ", detail], actions, { "data-code": code });
     box.firstChild.title = code;

@@ -16,7 +16,10 @@ const FIELDS = {
   special_tokens_mask: (model, row, at) => [row.special[at], row.special[at] === "1" ? "tv-flag" : "tv-plain"],
   sequence_ids: (model, row, at) => [row.sequences[at] ?? "None", row.sequences[at] ? "tv-flag" : "tv-plain"],
   word_ids: (model, row, at) => [row.words[at] ?? "None", row.words[at] % 2 ? "tv-flag" : "tv-plain"],
-  position_ids: (model, row, at) => [row.positions[at], row.starts.includes(at) ? "tv-flag.tv-sample-start" : "tv-plain"],
+  position_ids: (model, row, at) => [
+    row.positions[at],
+    row.starts.includes(at) ? "tv-flag.tv-sample-start" : "tv-plain",
+  ],
   labels: (model, row, at) => [row.labels[at] ?? "none", row.labels[at] === IGNORED ? "tv-off" : "tv-plain"],
 };
 
@@ -30,7 +33,9 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   const showsTokens = fields.includes("tokens");
   const hasBytes = showsTokens && model.sources.some(({ ids, spans }) => spans && ids.some((id) => model.isBytes(id)));
   const lines = hasBytes ? ["characters", ...fields] : fields;
-  const labelWidth = Math.max(...lines.map((field) => (field in LABELLED ? 0 : field.length)), model.rows.at(-1).label.length) * 7.3 + 14;
+  const labelWidth =
+    Math.max(...lines.map((field) => (field in LABELLED ? 0 : field.length)), model.rows.at(-1).label.length) * 7.3 +
+    14;
   const columns = foldedColumns(model, state.unfolded);
   const starts = columns.map(({ start }) => start);
   const edges = columnEdges(model, columns, showsTokens, labelWidth);
@@ -49,7 +54,9 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
     }
     const token = model.cell(rowNumber, start);
     const [text, look] = FIELDS[field](model, row, start, token);
-    const mark = rowMarks.find((each) => each.field === field && each.cells.some(([, a, b]) => a <= start && start < b));
+    const mark = rowMarks.find(
+      (each) => each.field === field && each.cells.some(([, a, b]) => a <= start && start < b),
+    );
     const attributes = { style: box(column), "data-k": token.key, "data-field": field };
     return el(`span.tv-cell.${look}${clipped(text)}${mark ? `.${mark.look}` : ""}`, attributes, String(text));
   }
@@ -62,7 +69,8 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
       if (token?.source == null || !model.isBytes(token.id)) continue;
       const [start, end] = model.span(token.source, token.index);
       const open = groups.at(-1);
-      if (open?.stop === column && open.source === token.source && start < open.end) Object.assign(open, { stop: column + 1, end });
+      if (open?.stop === column && open.source === token.source && start < open.end)
+        Object.assign(open, { stop: column + 1, end });
       else groups.push({ first: column, stop: column + 1, source: token.source, start, end });
     }
     return groups.map(({ first, stop, source, start, end }) =>
@@ -71,9 +79,17 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   }
 
   function draw(left, top) {
-    const shown = range(floorIndex(edges, left), Math.min(floorIndex(edges, left + context.width + 80) + 1, columns.length));
-    const rows = range(Math.max(Math.floor(top / pitch) - 1, 0), Math.min(Math.ceil((top + SIGHT) / pitch), model.rows.length));
-    const ruler = shown.map((column) => el("span.tv-cell", { style: box(column) }, columns[column].folded ? "" : String(starts[column])));
+    const shown = range(
+      floorIndex(edges, left),
+      Math.min(floorIndex(edges, left + context.width + 80) + 1, columns.length),
+    );
+    const rows = range(
+      Math.max(Math.floor(top / pitch) - 1, 0),
+      Math.min(Math.ceil((top + SIGHT) / pitch), model.rows.length),
+    );
+    const ruler = shown.map((column) =>
+      el("span.tv-cell", { style: box(column) }, columns[column].folded ? "" : String(starts[column])),
+    );
     const label = (text) => el("span.tv-label", { style: `width:${labelWidth}px` }, text);
     const body = rows.map((rowNumber) => {
       const row = model.rows[rowNumber];
@@ -84,7 +100,9 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
           "div.tv-line",
           { style: `top:${RULER + rowNumber * pitch + line * LINE}px` },
           label(field === "characters" ? "" : field in LABELLED ? row.label : field),
-          field === "characters" ? characterNodes(rowNumber, inRow) : inRow.map((column) => cellNode(rowNumber, field, column, rowMarks)),
+          field === "characters"
+            ? characterNodes(rowNumber, inRow)
+            : inRow.map((column) => cellNode(rowNumber, field, column, rowMarks)),
         ),
       );
     });

@@ -1,7 +1,14 @@
 // Hovering or focusing a token lights it up in every view. Nothing here talks to the server.
 import { el } from "./dom.js";
 
-const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], Home: [0, -1e9], End: [0, 1e9] };
+const STEPS = {
+  ArrowLeft: [0, -1],
+  ArrowRight: [0, 1],
+  ArrowUp: [-1, 0],
+  ArrowDown: [1, 0],
+  Home: [0, -1e9],
+  End: [0, 1e9],
+};
 
 export class Linker {
   /** @param {HTMLElement} root @param {import("./model.js").Model} model */
@@ -20,7 +27,9 @@ export class Linker {
   }
 
   focusedKey() {
-    return this.root.contains(document.activeElement) && document.activeElement.matches("[data-view]") ? this.cursor : null;
+    return this.root.contains(document.activeElement) && document.activeElement.matches("[data-view]")
+      ? this.cursor
+      : null;
   }
 
   /** Have `reveal(key)` called whenever another view lights a token, or the keyboard does. */
@@ -39,7 +48,8 @@ export class Linker {
   /** Views call this after drawing more of themselves. */
   paint() {
     for (const node of this.root.querySelectorAll(".tv-lit")) node.classList.remove("tv-lit");
-    if (this.key) for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`)) node.classList.add("tv-lit");
+    if (this.key)
+      for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`)) node.classList.add("tv-lit");
   }
 
   /**
@@ -67,7 +77,7 @@ export class Linker {
       if (place && keyAt(place) === this.cursor) return;
       const first = lines.findIndex((line, each) => line.ids.length && (only ?? each) === each);
       const known = placeOf(this.cursor);
-      place = known && (only ?? known[0]) === known[0] ? known : (first < 0 ? null : [first, 0]);
+      place = known && (only ?? known[0]) === known[0] ? known : first < 0 ? null : [first, 0];
     };
     view.tabIndex = 0;
     view.setAttribute("role", "group");
@@ -83,7 +93,8 @@ export class Linker {
       settle();
       if (!place) return;
       event.preventDefault();
-      const [down, right] = vertical && event.key.startsWith("Arrow") ? STEPS[event.key].toReversed() : STEPS[event.key];
+      const [down, right] =
+        vertical && event.key.startsWith("Arrow") ? STEPS[event.key].toReversed() : STEPS[event.key];
       let line = only ?? place[0] + down;
       while (down && only == null && lines[line]?.ids.length === 0) line += down;
       if (lines[line]) go([line, Math.max(0, Math.min(place[1] + right, lines[line].ids.length - 1))]);

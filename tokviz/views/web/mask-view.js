@@ -19,21 +19,40 @@ export function maskView(context) {
     across >= 13 && down >= 14 && digits(mask, x, across, y(row) + down / 2),
     row % labelEvery === 0 && [
       el("text.tv-axis", { x: margin - 8, y: y(row) + down / 2, "text-anchor": "end" }, label),
-      el("text.tv-axis", { x: x(width) + 8, y: y(row) + down / 2 }, `${number(mask.split("1").length - 1)} of ${number(mask.length)}`),
+      el(
+        "text.tv-axis",
+        { x: x(width) + 8, y: y(row) + down / 2 },
+        `${number(mask.split("1").length - 1)} of ${number(mask.length)}`,
+      ),
     ],
   ]);
   const picture = el(
     "svg.tv-picture",
-    { width: x(width) + RIGHT, height: y(rows.length) + 6, role: "img", "aria-label": `attention_mask, ${model.shape}` },
-    ticks(width, across).map((at) => el("text.tv-axis", { x: x(at + 0.5), y: TOP / 2, "text-anchor": "middle" }, String(at))),
+    {
+      width: x(width) + RIGHT,
+      height: y(rows.length) + 6,
+      role: "img",
+      "aria-label": `attention_mask, ${model.shape}`,
+    },
+    ticks(width, across).map((at) =>
+      el("text.tv-axis", { x: x(at + 0.5), y: TOP / 2, "text-anchor": "middle" }, String(at)),
+    ),
     nodes,
-    across >= 5 && el("path.tv-rules", { d: range(1, width).map((at) => `M${x(at)} ${TOP}V${y(rows.length)}`).join("") }),
+    across >= 5 &&
+      el("path.tv-rules", {
+        d: range(1, width)
+          .map((at) => `M${x(at)} ${TOP}V${y(rows.length)}`)
+          .join(""),
+      }),
     cursor,
   );
   const view = scroller("mask", context, picture);
   const mark = (key) => {
     const box = ([row, at]) => ({ x: x(at), y: y(row), width: Math.max(across, 2), height: down - 1 });
-    fill(cursor, model.places(key).map((place) => el("rect.tv-cursor", { ...box(place), "data-k": key })));
+    fill(
+      cursor,
+      model.places(key).map((place) => el("rect.tv-cursor", { ...box(place), "data-k": key })),
+    );
   };
   picture.addEventListener("pointermove", (event) => {
     const { left, top } = picture.getBoundingClientRect();
@@ -55,12 +74,19 @@ export function maskView(context) {
 /** One rectangle for each run of equal digits. */
 export function runRects(bits, x, y, height) {
   return Array.from(bits.matchAll(/1+|0+/g), ({ 0: run, index }) =>
-    el(`rect.${run[0] === "1" ? "tv-on" : "tv-off"}`, { x: x(index), y, width: x(index + run.length) - x(index), height }),
+    el(`rect.${run[0] === "1" ? "tv-on" : "tv-off"}`, {
+      x: x(index),
+      y,
+      width: x(index + run.length) - x(index),
+      height,
+    }),
   );
 }
 
 function digits(bits, x, across, y) {
-  return Array.from(bits, (bit, at) => el(`text.tv-bit${bit}`, { x: x(at) + across / 2, y, "text-anchor": "middle" }, bit));
+  return Array.from(bits, (bit, at) =>
+    el(`text.tv-bit${bit}`, { x: x(at) + across / 2, y, "text-anchor": "middle" }, bit),
+  );
 }
 
 /** Positions to label, far enough apart to read. */

@@ -115,7 +115,11 @@ export class Model {
     for (const [source, first, at, length] of runs) {
       if (at <= position && position < at + length) return this.token(source, first + position - at);
     }
-    return { key: `c${row}.${position}`, id: ids[position], look: mask[position] === "1" ? "tv-special" : "tv-padding" };
+    return {
+      key: `c${row}.${position}`,
+      id: ids[position],
+      look: mask[position] === "1" ? "tv-special" : "tv-padding",
+    };
   }
 
   /** @returns {?Token} Null for a key that an edit has removed. */
@@ -138,7 +142,9 @@ export class Model {
   runsOf(source) {
     if (!this.runs) {
       this.runs = this.sources.map(() => []);
-      this.rows.forEach(({ runs }, row) => runs.forEach(([owner, first, at, length]) => this.runs[owner].push([row, first, length, at])));
+      this.rows.forEach(({ runs }, row) =>
+        runs.forEach(([owner, first, at, length]) => this.runs[owner].push([row, first, length, at])),
+      );
     }
     return this.runs[source];
   }

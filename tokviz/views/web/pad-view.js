@@ -13,7 +13,10 @@ export function padView(context, page) {
   const { error, fixedBy, findings, purpose, reason, cards } = page;
   const clean = !findings.some(({ severity }) => severity !== "note");
   const status = fixedBy
-    ? callout(clean ? "good" : "note", clean ? "Fixed" : "Has a PAD", [el("b", {}, `${fixedBy} is in use on every page.`), clean ? " The batch is clean." : " This is what is left:"])
+    ? callout(clean ? "good" : "note", clean ? "Fixed" : "Has a PAD", [
+        el("b", {}, `${fixedBy} is in use on every page.`),
+        clean ? " The batch is clean." : " This is what is left:",
+      ])
     : callout("error", null, [
         el("b", {}, "This tokenizer has no padding token,"),
         ` so ${error.call} raises “${error.text}”. Here is what each fix would do.`,
@@ -22,16 +25,32 @@ export function padView(context, page) {
   const inCard = { ...context, width: context.width / columns };
   const [{ batch }] = cards[0].grids;
   return [
-    el("div.tv-findings", {}, status, findingsView(context, findings), callout("note", purpose, reason, [], { "data-recommendation": "" })),
-    el("div.tv-cards", { style: `--columns:${columns}` }, cards.map((card, rank) => cardView(inCard, card, rank === 0))),
-    el("p.tv-quiet", {}, `${legend(new Model(batch, context.state.raw))} · striped: padding · dashed: differs between the fixes`),
+    el(
+      "div.tv-findings",
+      {},
+      status,
+      findingsView(context, findings),
+      callout("note", purpose, reason, [], { "data-recommendation": "" }),
+    ),
+    el(
+      "div.tv-cards",
+      { style: `--columns:${columns}` },
+      cards.map((card, rank) => cardView(inCard, card, rank === 0)),
+    ),
+    el(
+      "p.tv-quiet",
+      {},
+      `${legend(new Model(batch, context.state.raw))} · striped: padding · dashed: differs between the fixes`,
+    ),
   ];
 }
 
 function ownPad(context, { own, report }) {
   const root = el("div");
   const model = new Model(report.batch, context.state.raw);
-  const example = button("See GPT-2, which has none", () => context.act({ type: "example", title: "“Asking to pad” raises" }));
+  const example = button("See GPT-2, which has none", () =>
+    context.act({ type: "example", title: "“Asking to pad” raises" }),
+  );
   const message = [
     el("b", {}, `This tokenizer pads with ${own.token} (id ${own.id}).`),
     own.isEos ? " That is its EOS too, which matters when you train." : " It needs no fix.",
@@ -47,13 +66,33 @@ function cardView(context, card, isBest) {
   const { act } = context;
   const { kind } = card;
   const name = (control) => ({ "data-name": `${control} ${kind}` });
-  const use = button(card.inUse ? "In use" : card.use, () => card.inUse || act({ type: "use", kind }), { ...name("use"), "aria-disabled": String(card.inUse) }, isBest && !card.inUse ? "tv-button.tv-primary" : "tv-button");
-  const script = button(card.script ? "Short code" : "Whole script", () => act({ type: "script", kind: card.script ? null : kind }), name("script"));
+  const use = button(
+    card.inUse ? "In use" : card.use,
+    () => card.inUse || act({ type: "use", kind }),
+    { ...name("use"), "aria-disabled": String(card.inUse) },
+    isBest && !card.inUse ? "tv-button.tv-primary" : "tv-button",
+  );
+  const script = button(
+    card.script ? "Short code" : "Whole script",
+    () => act({ type: "script", kind: card.script ? null : kind }),
+    name("script"),
+  );
   return el(
     "section.tv-card",
     { "data-fix": kind, "aria-label": card.title },
-    heading(card.title, card.vocabulary, isBest && el("span.tv-badge", {}, "Recommended"), kind === "add-pad" && tokenField(card.token, act)),
-    el("div.tv-bar", {}, use, script, button("Download tokenizer", () => act({ type: "download", kind }), name("download"))),
+    heading(
+      card.title,
+      card.vocabulary,
+      isBest && el("span.tv-badge", {}, "Recommended"),
+      kind === "add-pad" && tokenField(card.token, act),
+    ),
+    el(
+      "div.tv-bar",
+      {},
+      use,
+      script,
+      button("Download tokenizer", () => act({ type: "download", kind }), name("download")),
+    ),
     el("p.tv-quiet", {}, card.download ?? "The download is the tokenizer with this PAD, as a zip."),
     card.script && codeBlock(card.script),
     card.grids.map((grid, number) => gridWithCaption(context, grid, `${kind} ${number}`)),

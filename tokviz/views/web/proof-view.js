@@ -10,14 +10,20 @@ export function proofView({ act }, { offer, busy, fraction, cancels, refusal, in
   return el(
     "section.tv-section.tv-proof",
     {},
-    heading("Prove it on the real model", "each text alone against the same text in the batch: left or right, with or without the mask"),
+    heading(
+      "Prove it on the real model",
+      "each text alone against the same text in the batch: left or right, with or without the mask",
+    ),
     refusal && callout("note", "No proof", refusal, retry),
     el(
       "div.tv-bar",
       {},
       offer && button(offer, () => act({ type: "prove" }), { "data-name": "prove" }),
       cancels && button("Cancel", () => act({ type: "cancel" }), { "data-name": "prove" }),
-      busy && [el("progress", { value: fraction, "aria-label": busy }), el("span.tv-quiet", { role: "status" }, `${busy}…`)],
+      busy && [
+        el("progress", { value: fraction, "aria-label": busy }),
+        el("span.tv-quiet", { role: "status" }, `${busy}…`),
+      ],
       stale && el("span.tv-stand-in", {}, "The case has changed since this ran."),
     ),
     result && [result.remarks.map(remarkView), table(result), result.notes && el("p.tv-quiet", {}, result.notes)],
@@ -45,6 +51,18 @@ function table({ output, measure, trials }) {
       ),
     ),
   );
-  const head = el("thead", {}, el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name))));
-  return el("div.tv-scroller", { tabindex: 0, role: "group", "aria-label": "The proof" }, el("table.tv-readings", {}, head, bodies));
+  const head = el(
+    "thead",
+    {},
+    el(
+      "tr",
+      {},
+      columns.map((name) => el("th", { scope: "col" }, name)),
+    ),
+  );
+  return el(
+    "div.tv-scroller",
+    { tabindex: 0, role: "group", "aria-label": "The proof" },
+    el("table.tv-readings", {}, head, bodies),
+  );
 }

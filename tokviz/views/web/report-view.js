@@ -15,7 +15,12 @@ const TABS = { table: "Token table", decoded: "Decoded", python: "Python" };
 export function reportView(outer, report) {
   const { hint } = report;
   const follow = hint && outer.act && button(hint.label, () => outer.act({ type: "hint" }), {}, "tv-link");
-  const findings = el("div.tv-findings", {}, findingsView(outer, report.findings), hint && el("p.tv-quiet", {}, hint.text, " ", follow));
+  const findings = el(
+    "div.tv-findings",
+    {},
+    findingsView(outer, report.findings),
+    hint && el("p.tv-quiet", {}, hint.text, " ", follow),
+  );
   if (!report.batch) return findings;
   const root = el("div.tv-report");
   const model = new Model(report.batch, outer.state.raw);
@@ -40,11 +45,17 @@ function tabs(context, report) {
     decoded: () => report.decoded && decodedView(context, report.decoded),
     python: () => report.python && codeBlock(report.python),
   };
-  const download = act && state.tab === "table" && button("Download CSV", () => act({ type: "export", what: "csv" }), {}, "tv-link");
+  const download =
+    act && state.tab === "table" && button("Download CSV", () => act({ type: "export", what: "csv" }), {}, "tv-link");
   return el(
     "section.tv-section.tv-details",
     {},
-    el("div.tv-tab-bar", {}, choice("Details", TABS, state.tab, (tab) => change({ tab }), "tv-tabs"), download),
+    el(
+      "div.tv-tab-bar",
+      {},
+      choice("Details", TABS, state.tab, (tab) => change({ tab }), "tv-tabs"),
+      download,
+    ),
     views[state.tab]() ?? el("p.tv-quiet", {}, "Working…"),
   );
 }

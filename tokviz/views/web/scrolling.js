@@ -24,8 +24,10 @@ export function scroller(name, context, content, draw, home = 0) {
   if (drawn[0] || drawn[1]) context.mounted.push(() => (view.scrollTo(...drawn), update(name in scroll)));
   /** Scroll the view, and never the page, until the box is in sight. */
   view.reveal = ({ left, top, width = 0, height = 0, margin = 0, headroom = 0 }) => {
-    if (left != null) view.scrollLeft = Math.max(Math.min(view.scrollLeft, left - margin), left + width - view.clientWidth);
-    if (top != null) view.scrollTop = Math.max(Math.min(view.scrollTop, top - headroom), top + height - view.clientHeight);
+    if (left != null)
+      view.scrollLeft = Math.max(Math.min(view.scrollLeft, left - margin), left + width - view.clientWidth);
+    if (top != null)
+      view.scrollTop = Math.max(Math.min(view.scrollTop, top - headroom), top + height - view.clientHeight);
     update();
   };
   return view;

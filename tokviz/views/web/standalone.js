@@ -11,4 +11,5 @@ stage.show(report ? reportView : inspectionView, report ?? inspection);
 
 // In a notebook, the frame grows to fit.
 const frame = window.frameElement;
-if (frame) new ResizeObserver(() => (frame.style.height = `${document.body.offsetHeight + 4}px`)).observe(document.body);
+if (frame)
+  new ResizeObserver(() => (frame.style.height = `${document.body.offsetHeight + 4}px`)).observe(document.body);

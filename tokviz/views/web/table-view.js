@@ -28,7 +28,8 @@ export function tableView(context) {
   const total = firstLines.pop();
   const scale = Math.min(1, TALLEST / (total * LINE || 1));
   const body = el("div.tv-table-body", { role: "rowgroup", style: `height:${total * LINE * scale}px` });
-  const cell = (name, content) => el(`span.tv-column-${name}${name === "source" ? clipped(content) : ""}`, { role: "cell" }, content);
+  const cell = (name, content) =>
+    el(`span.tv-column-${name}${name === "source" ? clipped(content) : ""}`, { role: "cell" }, content);
 
   function lineNode(line, top) {
     const index = floorIndex(firstLines, line);
@@ -37,7 +38,11 @@ export function tableView(context) {
     if (folded) return el("div.tv-record", attributes, cell("fold", `… ${number(stop - start)} more of padding`));
     const at = start + line - firstLines[index];
     const token = model.cell(row, at);
-    const chip = el(`span.tv-cell.${token.look}${clipped(model.name(token.id))}`, { "data-k": token.key }, model.name(token.id));
+    const chip = el(
+      `span.tv-cell.${token.look}${clipped(model.name(token.id))}`,
+      { "data-k": token.key },
+      model.name(token.id),
+    );
     const cells = columns.map(([name, read]) => cell(name, read ? String(read(rows[row], at, token)) : chip));
     return el("div.tv-record", { ...attributes, "data-k": token.key }, cells);
   }
@@ -46,21 +51,35 @@ export function tableView(context) {
     const reach = total * LINE * scale - (SIGHT - 3) * LINE;
     const exact = scale < 1 ? Math.min(top / reach, 1) * (total - SIGHT + 3) : top / LINE;
     const first = Math.floor(exact);
-    fill(body, range(first, Math.min(first + SIGHT, total)).map((line) => lineNode(line, top + (line - exact) * LINE)));
+    fill(
+      body,
+      range(first, Math.min(first + SIGHT, total)).map((line) => lineNode(line, top + (line - exact) * LINE)),
+    );
     linker.paint();
   }
 
   const header = columns.map(([name]) => el(`span.tv-column-${name}`, { role: "columnheader" }, name));
-  const table = el("div.tv-table", { role: "table", "aria-label": "Token table", style: `--row-width:${rows.at(-1).label.length + 3}ch` }, el("div.tv-record.tv-header", { role: "row" }, header), body);
+  const table = el(
+    "div.tv-table",
+    { role: "table", "aria-label": "Token table", style: `--row-width:${rows.at(-1).label.length + 3}ch` },
+    el("div.tv-record.tv-header", { role: "row" }, header),
+    body,
+  );
   const view = scroller("table", context, table, draw);
   linker.walk(view, "The token table", "rows", true);
   linker.follow(view, (key) => {
     const [place] = model.places(key);
-    const index = stretches.findIndex(({ row, start, stop }) => row === place?.[0] && start <= place[1] && place[1] < stop);
+    const index = stretches.findIndex(
+      ({ row, start, stop }) => row === place?.[0] && start <= place[1] && place[1] < stop,
+    );
     if (index < 0) return;
     const line = firstLines[index] + (stretches[index].folded ? 0 : place[1] - stretches[index].start);
     // The foot of the table is often below the screen, so the line is kept in its upper part.
-    view.reveal({ top: (line * scale + 1) * LINE, height: Math.max(view.clientHeight - 4 * LINE, LINE), headroom: LINE });
+    view.reveal({
+      top: (line * scale + 1) * LINE,
+      height: Math.max(view.clientHeight - 4 * LINE, LINE),
+      headroom: LINE,
+    });
   });
   return view;
 }

@@ -43,7 +43,8 @@ export function textView(context) {
   let wanted = null;
   const reveal = () => {
     const box = wanted && view.querySelector(`[data-k~="${wanted}"]`)?.getBoundingClientRect();
-    if (box) view.reveal({ top: box.top - view.getBoundingClientRect().top + view.scrollTop - 4, height: box.height + 8 });
+    if (box)
+      view.reveal({ top: box.top - view.getBoundingClientRect().top + view.scrollTop - 4, height: box.height + 8 });
   };
   view.addEventListener("pointerenter", () => (wanted = null));
   if (pending.size) {
@@ -101,11 +102,15 @@ function tokenNodes(model, source, first, stop, windows) {
     const [from, until] = [reached, (reached = Math.max(reached, to))];
     const part = (a, b) => glyphs(model.slice(source, a, b), model.dropped);
     if (!(from <= boundary && boundary < until)) return part(from, until);
-    return [...part(from, boundary), el("span.tv-boundary", { title: "The answer starts here" }), ...part(boundary, until)];
+    return [
+      ...part(from, boundary),
+      el("span.tv-boundary", { title: "The answer starts here" }),
+      ...part(boundary, until),
+    ];
   };
   const near = windows?.filter((window) => window.first < stop && window.stop > first);
   const put = (from, to, content) => nodes.push(near ? banded(near, from, to, content) : content);
-  for (let index = first; index < stop; ) {
+  for (let index = first; index < stop;) {
     const tokens = [model.token(source, index)];
     const gap = advance(start(index));
     if (gap.length) put(index, index, tokens[0].look === "tv-cut" ? el("span.tv-cut", {}, gap) : gap);
@@ -142,7 +147,8 @@ function insideGraphemes(text, offset) {
 }
 
 function looks(model, { look, source, index }) {
-  const isLearned = look !== "tv-cut" && model.sources[source].learned?.some(([first, stop]) => first <= index && index < stop);
+  const isLearned =
+    look !== "tv-cut" && model.sources[source].learned?.some(([first, stop]) => first <= index && index < stop);
   return isLearned ? `${look}.tv-learned` : look;
 }
 
@@ -153,7 +159,11 @@ function cluster(model, tokens, characters, nodes) {
   // Joined scripts lose their shaping in a box, so these stay in the line and the grid shows their bytes.
   if (RIGHT_TO_LEFT.test(characters)) return el(`span.tv-token.tv-shared.${tokens[0].look}`, { "data-k": keys }, nodes);
   const chips = tokens.map((token) =>
-    el(`span.tv-chip.${looks(model, token)}`, { "data-k": token.key }, model.isBytes(token.id) ? model.pieces[token.id][1] : model.name(token.id)),
+    el(
+      `span.tv-chip.${looks(model, token)}`,
+      { "data-k": token.key },
+      model.isBytes(token.id) ? model.pieces[token.id][1] : model.name(token.id),
+    ),
   );
   const isCut = tokens.every(({ look }) => look === "tv-cut");
   return el(

@@ -9,10 +9,22 @@ const linesOf = (text) => text.split(/\r\n|\r|\n/).filter((line) => line.trim())
 const plain = (key, label, placeholder) => ({ key, label, placeholder, show: (text) => text, read: (text) => text });
 
 export const textsEditor = listEditor("text", [plain("texts", "Text", "Type or paste a text")]);
-export const pairsEditor = listEditor("pair", [plain("texts", "First text", "First text"), plain("pairs", "Second text", "Second text")]);
-export const completionsEditor = listEditor("text", [plain("texts", "Prompt", "Prompt"), plain("completions", "Answer", "Answer")]);
+export const pairsEditor = listEditor("pair", [
+  plain("texts", "First text", "First text"),
+  plain("pairs", "Second text", "Second text"),
+]);
+export const completionsEditor = listEditor("text", [
+  plain("texts", "Prompt", "Prompt"),
+  plain("completions", "Answer", "Answer"),
+]);
 export const wordsEditor = listEditor("text", [
-  { key: "words", label: "Words", placeholder: 'Words with spaces between, or a JSON list: ["New York", "!"]', show: showWords, read: readWords },
+  {
+    key: "words",
+    label: "Words",
+    placeholder: 'Words with spaces between, or a JSON list: ["New York", "!"]',
+    show: showWords,
+    read: readWords,
+  },
 ]);
 
 function jsonWords(text) {
@@ -51,7 +63,11 @@ function listEditor(noun, columns) {
       const split = button("", () => replace(index, 1, linesOf(areas[0].value), index), {}, "tv-link");
       const note = el("span.tv-quiet", {}, "This is not a JSON list of strings, so it is split at spaces.");
       const annotate = () => {
-        note.hidden = !(columns[0].key === "words" && /^\s*\[\s*["']/.test(areas[0].value) && !jsonWords(areas[0].value));
+        note.hidden = !(
+          columns[0].key === "words" &&
+          /^\s*\[\s*["']/.test(areas[0].value) &&
+          !jsonWords(areas[0].value)
+        );
         const lines = columns[0].key === "texts" && columns.length === 1 ? linesOf(areas[0].value).length : 0;
         split.hidden = lines < 2 || lines > MOST_FIELDS;
         split.textContent = `Split into ${number(lines)} texts`;
@@ -61,7 +77,11 @@ function listEditor(noun, columns) {
         return textField(`${label} ${index + 1}`, show(inputs[key][index]), changed, placeholder);
       });
       annotate();
-      const remove = count > 1 && removeButton(`${noun} ${index + 1}`, () => replace(index, 1, [], Math.max(index - 1, 0), `Removed ${noun} ${index + 1}`));
+      const remove =
+        count > 1 &&
+        removeButton(`${noun} ${index + 1}`, () =>
+          replace(index, 1, [], Math.max(index - 1, 0), `Removed ${noun} ${index + 1}`),
+        );
       return el("div.tv-input", { style: `--fields:${columns.length}` }, areas, remove, split, note);
     };
     const take = (keep) => (text, close) => {
@@ -70,7 +90,10 @@ function listEditor(noun, columns) {
       replace(keep ? count : 0, count, linesOf(text), null, "Pasted lines");
     };
     const hint = columns.length > 1 ? "One a line, with a tab between the two parts" : "One text a line";
-    const paste = pasteMenu("Paste lines", "Lines to paste", hint, { [`Replace the ${noun}s`]: take(false), "Add to them": take(true) });
+    const paste = pasteMenu("Paste lines", "Lines to paste", hint, {
+      [`Replace the ${noun}s`]: take(false),
+      "Add to them": take(true),
+    });
     const body = Array.from({ length: Math.min(count, MOST_FIELDS) }, (_, index) => line(index));
     return { body, tools: [paste, button(`+ Add ${noun}`, () => replace(count, 0, [""], count))] };
   };

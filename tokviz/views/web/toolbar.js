@@ -5,7 +5,10 @@ import { menu, menuItem } from "./fields.js";
 export function examplesMenu(examples, act) {
   const groups = Map.groupBy(examples, ({ group }) => group);
   const item = ({ title, note }) => menuItem(title, note, () => (node.close(), act({ type: "example", title })));
-  const node = menu("Examples", Array.from(groups, ([group, members]) => [el("div.tv-group", {}, group), members.map(item)]));
+  const node = menu(
+    "Examples",
+    Array.from(groups, ([group, members]) => [el("div.tv-group", {}, group), members.map(item)]),
+  );
   return node;
 }
 
@@ -18,15 +21,35 @@ export function shareMenu(act) {
   node.answer = ({ link, refusal, note }) => {
     const saveFile = button("Download the case file", () => act({ type: "export", what: "case" }));
     if (!link) return fill(node.panel, el("p", {}, refusal), el("div.tv-bar", {}, saveFile));
-    const field = el("input.tv-field", { readonly: "", value: link, "aria-label": "Link", onfocus: () => field.select() });
-    fill(node.panel, el("p", {}, note), field, el("div.tv-bar", {}, copyButton(() => link, "Copy link"), saveFile));
+    const field = el("input.tv-field", {
+      readonly: "",
+      value: link,
+      "aria-label": "Link",
+      onfocus: () => field.select(),
+    });
+    fill(
+      node.panel,
+      el("p", {}, note),
+      field,
+      el(
+        "div.tv-bar",
+        {},
+        copyButton(() => link, "Copy link"),
+        saveFile,
+      ),
+    );
   };
   return node;
 }
 
 export function exportMenu(act) {
   const save = (title, note, what) => menuItem(title, note, () => (node.close(), act({ type: "export", what })));
-  const picker = el("input", { type: "file", hidden: "", accept: ".json,.jsonl,.ndjson,.txt", "aria-label": "Case file" });
+  const picker = el("input", {
+    type: "file",
+    hidden: "",
+    accept: ".json,.jsonl,.ndjson,.txt",
+    "aria-label": "Case file",
+  });
   picker.addEventListener("change", () => {
     const [file] = picker.files;
     if (!file) return;
