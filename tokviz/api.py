@@ -1,6 +1,7 @@
 """The public functions. Their results draw themselves."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from tokviz.case import Case
@@ -57,6 +58,8 @@ def audit(batch: Any, tokenizer: Any, *, task: str | None = None, **keys: Any) -
     Python printed for one. `tokenizer` is the one that made it, or its name. Neither is changed.
     `task` is "inspect", "classify", "generate" or "train".
     """
+    if isinstance(tokenizer, Mapping | list):
+        raise TokvizError("The arguments are swapped: call audit(batch, tokenizer).")
     fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
     return _run(tokenizer, {**keys, "batch": fields, "task": task})
 
@@ -64,7 +67,7 @@ def audit(batch: Any, tokenizer: Any, *, task: str | None = None, **keys: Any) -
 def check(checkpoint: str | os.PathLike[str], *, revision: str | None = None, model: str | None = None) -> Result:
     """Check that a checkpoint's tokenizer loads as its files say, and fits its own model or `model`."""
     if not isinstance(checkpoint, str | os.PathLike):
-        raise TokvizError("check reads a checkpoint's files: pass its name or folder, not a tokenizer object.")
+        raise TokvizError(f"check reads files: pass a checkpoint's name or folder, not a {type(checkpoint).__name__}.")
     return Result(load_and_inspect(Reference(os.fspath(checkpoint), revision, model), Policy()))
 
 

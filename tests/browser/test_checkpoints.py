@@ -10,7 +10,7 @@ def test_drift_is_named_repaired_and_followed_on_every_page(app):
     expect(page.locator(".tv-differs")).to_contain_text("splits off each digit")
     assert "PreTrainedTokenizerFast" in download(page, button(page, "Download the diff").click).read_text()
     button(page, "Follow the file").click()
-    expect(page.locator(".tv-callout").first).to_contain_text("No problem")
+    expect(page.locator(".tv-callout").first).to_contain_text(f"With follow_file, {SMOL} has no problem")
     page.get_by_role("link", name="Explore").click()
     expect(cells(page, "input_ids")).to_have_text(["81", "1116", "33"])
 
@@ -50,3 +50,10 @@ def test_one_checkpoint_is_compared_with_its_own_file(app):
     page.get_by_text("as its tokenizer.json says").click()
     expect(page.locator(".tv-odd-boundary")).to_have_count(1)
     expect(page.locator(".tv-good")).to_contain_text("are interchangeable")
+
+
+def test_a_token_that_no_text_gives_alone_opens_as_its_id(app):
+    page = app(BERT, ["a"], path="checkpoint")
+    page.get_by_label("Search the vocabulary").fill("##ing")
+    page.get_by_role("button", name="2075 ##ing").click()
+    expect(cells(page, "input_ids")).to_have_text(["2075"])

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -28,6 +29,7 @@ from tokviz.checkpoints.drift import DIGITS
 from tokviz.checkpoints.vocabulary import search
 from tokviz.inspection.check import inspect, load_and_inspect
 from tokviz.views.inspection import inspection_payload
+from tokviz.views.terminal import plain_text
 
 SPLITS = {
     "single": r"\p{N}",
@@ -83,6 +85,14 @@ def test_the_repair_applies_as_a_patch_and_ends_the_drift(built):
     assert "class-drift" not in codes(after)
     assert after.digit_tokens == ("123", "456", "789", "012", "3")
     assert after.checkpoint.facts.eos == before.checkpoint.facts.eos
+
+
+def test_a_lost_lowercasing_is_traced_to_the_normalizer_with_a_plain_letter(copy_of):
+    folder = copy_of(BERT)
+    edit(folder / "tokenizer_config.json", do_lower_case=False)
+    found = check(folder)
+    assert re.search(r"splits “[A-Z]” .* in the normalizer", finding(found, "class-drift").message)
+    assert all(f"       {line}\n" in plain_text(found) for line in found.diff.splitlines())
 
 
 def test_where_model_type_forces_the_class_the_loading_code_is_given(built):

@@ -92,11 +92,13 @@ def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = Fals
     differing = [number for number, (filed, loaded) in enumerate(both(texts)) if filed != loaded]
     if not differing:
         return None
+    shortest = sorted(differing, key=lambda number: len(texts[number]))[: len(PROBES) if framed else 4]
+    # Among equally short ones, a plain letter shows best that the drift is no corner case.
     text = min(
-        (_shrink(texts[number], differs) for number in sorted(differing, key=lambda n: len(texts[n]))[:4]), key=len
+        (_shrink(texts[number], differs) for number in shortest), key=lambda each: (len(each), not each.isascii())
     )
     ((filed, loaded),) = both([text])
-    stage = _stage(file.backend, checkpoint, text, {*filed} ^ {*loaded}) if differs(text, False) else "post-processor"
+    stage = _stage(file.backend, checkpoint, text) if differs(text, False) else "post-processor"
     return Drift(
         text, tuple(differing), [file.backend.id_to_token(id) for id in filed], checkpoint.tokens(loaded), stage
     )
@@ -118,11 +120,11 @@ def _shrink(text: str, differs: Callable[[str], bool]) -> str:
     return text
 
 
-def _stage(file: Any, checkpoint: Checkpoint, text: str, odd_ids: set[int]) -> str:
+def _stage(file: Any, checkpoint: Checkpoint, text: str) -> str:
     with checkpoint.borrow() as tokenizer:
         backends = (file, tokenizer.backend_tokenizer)
         added = {token.content for backend in backends for token in backend.get_added_tokens_decoder().values()}
-        if odd_ids & checkpoint.facts.added or any(token in text for token in added):
+        if any(token in text for token in added):
             return "added tokens"
         normal = [each.normalizer.normalize_str(text) if each.normalizer else text for each in backends]
         if normal[0] != normal[1]:

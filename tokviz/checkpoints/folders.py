@@ -72,7 +72,9 @@ def read_tokenizer(folder: Path, name: str, add_prefix_space: bool | None) -> An
     if not has_vocabulary and (base := adapter_base(folder, name)):
         raise TokvizError(f"{name} is an adapter with no tokenizer of its own: pick its base model, {base}.")
     if not (has_vocabulary or config or tokenizer_config):
-        raise TokvizError(f"{name} holds no tokenizer: pick the folder that tokenizer.save_pretrained() wrote.")
+        raise TokvizError(
+            f"{name} holds no tokenizer: pick the folder that tokenizer.save_pretrained() wrote, or scan this one."
+        )
     names_a_class = "tokenizer_class" in tokenizer_config or "model_type" in config
     if has_vocabulary and not names_a_class and not (folder / "tokenizer.json").exists():
         raise TokvizError(f"{name} does not say what kind of tokenizer it is: add its config.json or tokenizer.json.")

@@ -43,7 +43,7 @@ def check(
         if as_json:
             _print_json(name, inspection)
         else:
-            console().print(TerminalInspection(inspection))
+            console().print(TerminalInspection(inspection), crop=False)
         status = max(status, bool(failing(inspection.findings, fail_on)))
     raise typer.Exit(int(status))
 

@@ -82,7 +82,7 @@ def console() -> Console:
 def _draw(report: Report) -> None:
     from tokviz.views.terminal import TerminalReport
 
-    console().print(TerminalReport(report))
+    console().print(TerminalReport(report), crop=False)
 
 
 def _lines(lines: Iterable[object]) -> None:

@@ -15,7 +15,7 @@ _MEANT = re.compile(r"mask|extra_id_\d|sentinel|fim[_▁]", re.IGNORECASE)
 
 
 def no_vocabulary(error: NoVocabularyError) -> Finding:
-    advice = "Save the tokenizer that the model was trained with into the same folder."
+    advice = "Put the files of the model's tokenizer, such as tokenizer.json, beside the config."
     code = 'AutoTokenizer.from_pretrained("the-base-model").save_pretrained("this-folder")'
     return Finding("no-vocabulary", "error", str(error), advice, fixes=(Fix("Save it there", {}, (), advice, code),))
 

@@ -80,8 +80,10 @@ def _search(visit: Visit, action: Action) -> None:
 
 
 def _send_token(visit: Visit, action: Action) -> None:
-    """A token that is only part of a character has no text to type, so it goes as its id."""
-    inputs = {"batch": {"input_ids": [[action["id"]]]}} if action["text"] is None else {"texts": [action["text"]]}
+    """A token that no text gives alone, such as ##ing or part of a character, goes as its id."""
+    id, text = action["id"], action["text"]
+    is_typable = text is not None and visit.checkpoint().plain_ids([text]) == [[id]]
+    inputs = {"texts": [text]} if is_typable else {"batch": {"input_ids": [[id]]}}
     visit.apply("Opened a token", inputs, visit.inputs)
     st.session_state["next_page"] = "explore"
 

@@ -84,7 +84,7 @@ _agreement = lru_cache(maxsize=3)(agreement)
 
 def _interchange(first: Entrant, other: Entrant) -> dict[str, str]:
     found: Agreement = _agreement(first[1], other[1])
-    verdict = "not interchangeable (model-mismatch)" if found.clashing else "interchangeable"
+    verdict = "not interchangeable" if found.clashing else "interchangeable"
     extra = abs(first[1].facts.size - other[1].facts.size)
     return {
         "tone": "note" if found.clashing else "good",

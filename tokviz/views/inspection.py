@@ -26,6 +26,15 @@ def verdict(inspection: Inspection) -> dict[str, str]:
     faults = [finding for finding in inspection.findings if finding.severity != "note"]
     notes = len(inspection.findings) - len(faults)
     detail = f"There {'is' if notes == 1 else 'are'} {count(notes, 'note')}." if notes else ""
+    if inspection.checkpoint and inspection.checkpoint.origin.follow_file:
+        headline = (
+            f"With follow_file, {inspection.name} has {count(len(faults), 'problem') if faults else 'no problem'}."
+        )
+        return {
+            "tone": "note",
+            "headline": headline,
+            "detail": "Unset it to check how AutoTokenizer loads the checkpoint.",
+        }
     if faults:
         return {
             "tone": faults[0].severity,

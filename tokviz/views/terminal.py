@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.padding import Padding
+from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
@@ -70,7 +71,7 @@ class TerminalInspection:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         payload = inspection_payload(self.inspection)
         yield Text(visible(payload["verdict"]["headline"]), "bold")
-        yield from findings_text(self.inspection.findings)
+        yield from findings_text(self.inspection.findings, "tokviz encode ")
         for table in payload["tables"]:
             grid = Table(*table["columns"], box=None, show_header=bool(table["columns"]))
             for cells, differs in table["rows"]:
@@ -83,21 +84,26 @@ class TerminalInspection:
 def plain_text(report: Report | Inspection) -> str:
     console = Console(width=100, color_system=None, force_jupyter=False)
     with console.capture() as capture:
-        console.print(TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report))
+        console.print(TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report), crop=False)
     return capture.get()
 
 
-def findings_text(findings: Iterable[Finding]) -> Iterator[RenderableType]:
+def findings_text(findings: Iterable[Finding], command: str = "") -> Iterator[RenderableType]:
+    """`command` takes the flags that apply a fix, where that is another than the one that ran."""
     for finding in findings:
         severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
         yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
         for fix in finding.fixes:
-            yield Padding.indent(Text.assemble(("fix: ", "green"), visible(fix.label), (_changes(fix), "dim")), 2)
-            for line in filter(None, [fix.advice, *fix.code.splitlines()]):
-                yield Padding.indent(Text(visible(line)), 7)
+            yield Padding.indent(
+                Text.assemble(("fix: ", "green"), visible(fix.label), (_changes(fix, command), "dim")), 2
+            )
+            if fix.advice:
+                yield Padding.indent(Text(visible(fix.advice)), 7)
+            # Code is there to be copied, so it is never wrapped.
+            yield Segments(Segment(f"       {visible(line)}\n") for line in fix.code.splitlines())
 
 
-def _changes(fix: Fix) -> str:
+def _changes(fix: Fix, command: str) -> str:
     """A fix as the flags that apply it."""
     if any(isinstance(value, list | dict) for value in fix.set.values()):
         return ""
@@ -108,7 +114,7 @@ def _changes(fix: Fix) -> str:
             flags.append(f"--{'' if value else 'no-'}{flag}")
         else:
             flags.append(f"--{flag} {visible(repr(value) if key == 'pad_token' else str(value).lower())}")
-    return f"  ({' '.join(flags)})" if flags else ""
+    return f"  ({command}{' '.join(flags)})" if flags else ""
 
 
 def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:

@@ -70,7 +70,16 @@ class App {
     const kept = visit === lastVisit ? null : lastVisit ? this.values() : keptOverReload();
     lastVisit = visit;
     this.settings = settings;
-    if (kept) this.act({ type: "restore", values: kept });
+    if (kept) {
+      this.act({ type: "restore", values: kept });
+      this.forgotten = editor.revision;
+    }
+    // Until the server has taken it back, its opening case must not pass for this tab's.
+    if (editor.revision === this.forgotten && !notices.length) {
+      this.editor.revision = null;
+      return fill(this.notices, el("p.tv-loading", {}, "Restoring your case…"));
+    }
+    this.forgotten = null;
     this.editor.update(editor);
     this.node.classList.toggle("tv-no-inputs", !hasInputs);
     if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
