@@ -1,5 +1,10 @@
 """The one error that users see."""
 
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TokvizError(ValueError):
     """Bad input. The message is a plain sentence that names the cause and the remedy."""
@@ -14,3 +19,19 @@ def first_line(error: BaseException) -> str:
     """A library's error, cut down to what fits inside one of our sentences."""
     lines = str(error).strip().splitlines() or [type(error).__name__]
     return lines[0][:240].rstrip(". ")
+
+
+@contextmanager
+def as_sentence() -> Iterator[None]:
+    """Turn a fault of tokviz's own into a sentence, so that the page and what was typed in it stay."""
+    try:
+        yield
+    except TokvizError:
+        raise
+    except Exception as error:
+        # The error's message is left out of the log, since it may quote typed text.
+        stack = "".join(traceback.format_tb(error.__traceback__))
+        logging.getLogger("tokviz").error("Traceback of a %s:\n%s", type(error).__name__, stack)
+        raise TokvizError(
+            f"tokviz failed on this case ({first_line(error)}): change it, and report the fault with the case file."
+        ) from error

@@ -124,6 +124,13 @@ def test_a_damaged_file_is_named(copy_of, file):
         run(folder, ["a"])
 
 
+def test_a_config_with_a_value_of_the_wrong_kind_gets_a_sentence(copy_of):
+    folder = copy_of("demo:bpe")
+    edit(folder / "config.json", architectures=5)
+    with pytest.raises(TokvizError, match=r"wrong kind|cannot load"):
+        run(folder, ["a"])
+
+
 def test_a_checkpoints_own_code_is_refused_and_never_run(copy_of):
     folder = copy_of("demo:bpe")
     (folder / "custom.py").write_text(f"open({str(folder / 'ran')!r}, 'w')\nclass Custom: pass")

@@ -44,6 +44,9 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
         base = (_base if keep else _base.__wrapped__)(origin, model, policy, _times(origin) + _times(model))
     except OSError as error:
         raise TokvizError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
+    except (TypeError, AttributeError, KeyError) as error:
+        cause = f"A config file of {origin.name} has a value of the wrong kind ({first_line(error)})"
+        raise TokvizError(f"{cause}: get its files again.") from error
     return _variant(base, reference.changes) if reference.changes else base
 
 

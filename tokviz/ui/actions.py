@@ -7,7 +7,7 @@ from typing import Any
 from tokviz.case import Case
 from tokviz.case_files import read_cases, write_case
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, as_sentence
 from tokviz.examples import EXAMPLES
 from tokviz.findings import Finding
 from tokviz.findings.hints import hint
@@ -25,7 +25,8 @@ def perform(visit: Visit, action: Action, page_handlers: Mapping[str, Handler]) 
     try:
         # An action can arrive after its page was left.
         if handler := page_handlers.get(action["type"]) or _HANDLERS.get(action["type"]):
-            handler(visit, action)
+            with as_sentence():
+                handler(visit, action)
     except TokvizError as error:
         visit.complaint = str(error)
 

@@ -11,7 +11,7 @@ import streamlit as st
 from tokviz.case_inputs import INPUT_KEYS
 from tokviz.checkpoints import DEMOS
 from tokviz.encoding.chats.rendering import NoTemplateError
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, as_sentence
 from tokviz.examples import EXAMPLES
 from tokviz.links import PARAMETER
 from tokviz.ui.actions import Handler, perform
@@ -75,7 +75,8 @@ def _data(visit: Visit, page: Page, pending: str | None) -> dict[str, Any]:
     if visit.complaint:
         notices.append({"message": visit.complaint, "actions": [{"label": "Dismiss", "action": {"type": "dismiss"}}]})
     try:
-        computed = {} if pending else page.results(visit)
+        with as_sentence():
+            computed = {} if pending else page.results(visit)
     except TokvizError as error:
         computed = {"failure": error}
     if failure := computed.pop("failure", None):

@@ -1,0 +1,95 @@
+"""Every mode, task and setting together: a case gives a sentence, or a report whose views and fixes all work."""
+
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.running import ROBERTA, SMOL, T5, WAV2VEC, run, run_case
+from tokviz import TokvizError
+from tokviz.checkpoints import Policy
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
+from tokviz.errors import as_sentence
+from tokviz.padding.previews import previews
+from tokviz.views.pad_payload import cards_payload
+from tokviz.views.payload import report_payload
+from tokviz.views.terminal import plain_text
+
+PIECES = [
+    "red",
+    " fox",
+    " ",
+    "\n\n1",
+    "🤗",
+    "\x07",
+    "<|endoftext|>",
+    "<|im_end|>",
+    "</s>",
+    "<s>",
+    "{",
+    "<think>a</think>",
+]
+TEXT = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+TWO = st.lists(TEXT, min_size=2, max_size=2)
+MESSAGE = st.fixed_dictionaries({"role": st.sampled_from(["system", "user", "assistant"]), "content": TEXT})
+INPUTS = st.one_of(
+    st.fixed_dictionaries({"texts": TWO}),
+    st.fixed_dictionaries({"texts": TWO, "pairs": TWO}),
+    st.fixed_dictionaries({"texts": TWO, "completions": TWO}),
+    st.fixed_dictionaries({"words": st.lists(st.lists(TEXT, max_size=3), min_size=1, max_size=2)}),
+    st.fixed_dictionaries(
+        {
+            "chats": st.lists(st.lists(MESSAGE, min_size=1, max_size=4), min_size=1, max_size=2),
+            "chat_template": st.sampled_from([None, PLAIN_TEMPLATE]),
+            "add_generation_prompt": st.booleans(),
+        }
+    ),
+)
+KEYS = st.fixed_dictionaries(
+    {"task": st.sampled_from(["inspect", "classify", "generate", "train"])},
+    optional={
+        "padding": st.sampled_from([True, "max_length"]),
+        "padding_side": st.just("left"),
+        "truncation": st.sampled_from([True, "only_second"]),
+        "truncation_side": st.just("left"),
+        "max_length": st.integers(0, 12),
+        "return_overflowing_tokens": st.just(True),
+        "add_special_tokens": st.booleans(),
+        "split_special_tokens": st.just(True),
+        "append_eos": st.just(True),
+        "label_rule": st.sampled_from(["mask", "answer"]),
+        "added_tokens": st.just(["ox"]),
+    },
+)
+
+
+@pytest.mark.parametrize("checkpoint", ["demo:bpe", "demo:wordpiece", SMOL, ROBERTA, T5, WAV2VEC])
+@settings(max_examples=120)
+@given(inputs=INPUTS, keys=KEYS)
+def test_any_case_can_be_drawn_and_fixed(checkpoint, inputs, keys):
+    try:
+        report = run(checkpoint, **inputs, **keys)
+    except TokvizError:
+        return
+    assert report_payload(report)["batch"]
+    assert plain_text(report)
+    compile(report.python, "script", "exec")
+    for finding in report.findings:
+        assert all(0 <= start < stop <= len(report.batch.rows[row]) for row, start, stop in finding.cells)
+        for fix in finding.fixes:
+            after = report.case.apply(fix.set, fix.unset)
+            if checkpoint.startswith("demo:") and after != report.case:
+                with suppress(TokvizError):  # A fix may reach a limit, or a chat without a template.
+                    assert run_case(after).batch.rows
+    if checkpoint == "demo:bpe":
+        options = previews(report.case, report.batch.checkpoint, Policy())
+        compile(cards_payload(options, report.case, "eos-as-pad")["cards"][0]["script"], "script", "exec")
+
+
+def test_a_fault_of_our_own_becomes_a_sentence_and_logs_no_typed_text(caplog):
+    typed = "".join(["sec", "ret"])
+    with pytest.raises(TokvizError, match="tokviz failed on this case"), as_sentence():
+        raise KeyError(typed)
+    assert "KeyError" in caplog.text
+    assert typed not in caplog.text
