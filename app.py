@@ -11,6 +11,7 @@ def main() -> None:
         st.Page("pages/explore.py", title="Explore", default=True),
         st.Page("pages/fix_padding.py", title="Fix padding", url_path="fix-padding"),
         st.Page("pages/compare.py", title="Compare", url_path="compare"),
+        st.Page("pages/dataset.py", title="Dataset", url_path="dataset"),
         st.Page("pages/checkpoint.py", title="Checkpoint", url_path="checkpoint"),
     ]
     st.navigation(pages, position="top").run()

@@ -3,6 +3,7 @@
 import sys
 from urllib.parse import quote
 
+from benchmarks import lengths
 from benchmarks.checkpoints import check_and_load, scan_megabytes
 from benchmarks.keystrokes import TEXT, Typist, medians
 from tests.driving import ROOT, find_browser, open_browser, serving, streamlit_command
@@ -75,7 +76,18 @@ def checkpoints() -> list[bool]:
     return [*met, show("50 folders", scan_megabytes(GPT2, 50), "5 folders", scan_megabytes(GPT2, 5), "MB", 1.3)]
 
 
-GROUPS = {"keystrokes": keystrokes, "checkpoints": checkpoints}
+def dataset() -> list[bool]:
+    print("tokviz lengths on 400,000 rows with BERT, whole processes", flush=True)
+    used = lengths.measure(BERT)
+    own = used["lengths"]
+    return [
+        show("lengths", own.milliseconds, "bare script", used["bare script"].milliseconds, "ms", 1.25),
+        show("lengths", own.milliseconds, "datasets.map", used["datasets.map"].milliseconds, "ms", 1),
+        show("peak memory", own.megabytes, "40,000 rows", used["40,000 rows"].megabytes, "MB", 1.3),
+    ]
+
+
+GROUPS = {"keystrokes": keystrokes, "checkpoints": checkpoints, "dataset": dataset}
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")
 results = [met for group in sys.argv[1:] or GROUPS for met in GROUPS[group]()]

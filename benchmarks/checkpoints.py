@@ -1,15 +1,13 @@
 """What checking a checkpoint costs in time, and scanning many in memory."""
 
-import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.processes import TOKVIZ, usage
 from tokviz.checkpoints import Policy, Reference
 from tokviz.checkpoints.folders import is_tokenizer_file
 from tokviz.checkpoints.locating import locate
@@ -43,11 +41,4 @@ def scan_megabytes(name: str, copies: int) -> float:
         for number in range(copies):
             others = lambda _, names: [each for each in names if not is_tokenizer_file(each)]  # noqa: E731
             shutil.copytree(source, Path(root, str(number)), ignore=others)
-        # A small parent in between, since a child's peak starts at that of the process which forked it.
-        watcher = (
-            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        )
-        scan = [sys.executable, "-m", "tokviz.cli", "scan", root, "--json"]
-        peak = int(subprocess.check_output([sys.executable, "-c", watcher, *scan]))
-    return peak / (2**20 if os.uname().sysname == "Darwin" else 2**10)
+        return usage(*TOKVIZ, "scan", root, "--json").megabytes

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import sys
 
@@ -8,6 +9,9 @@ from hypothesis import HealthCheck, settings
 from tests.running import folder_of
 from tokviz.checkpoints.folders import is_tokenizer_file
 from tokviz.cli import main
+
+# As the command sets it, which here starts after the Hub's client was imported.
+os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

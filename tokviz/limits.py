@@ -9,6 +9,8 @@ TEMPLATE_SECONDS = 5
 # Room for every field of a batch at the limit of cells, as Python prints it.
 PRINTED_CHARACTERS = 50_000_000
 UPLOAD_BYTES = 200 * 2**20
+# One row of a data file. Tokenizing takes about a hundred bytes for each character.
+ROW_CHARACTERS = 10_000_000
 # Proxies and servers refuse longer addresses, though loopback does not.
 LINK_CHARACTERS = 8_000
 

@@ -14,6 +14,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    """A share, never rounded to none or to all."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
 def visible(text: str) -> str:
     """The text with invisible characters spelled out, so that none can hide or steer a terminal."""
     return _UNSEEN.sub(lambda match: _ESCAPES.get(match[0], f"<U+{ord(match[0]):04X}>"), text)

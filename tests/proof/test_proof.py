@@ -7,8 +7,9 @@ import pytest
 from tests.running import DISTILGPT2, SST2, T5, WAV2VEC, run
 from tokviz import TokvizError
 from tokviz.checkpoints import Policy
-from tokviz.proof.jobs import Job, run_proof
+from tokviz.jobs import Job
 from tokviz.proof.outcome import Way
+from tokviz.proof.queue import run_proof
 from tokviz.proof.weights import UnsuitableModelError, find_weights
 
 torch = pytest.importorskip("torch", reason="the proof needs torch")

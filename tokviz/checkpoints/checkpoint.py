@@ -76,14 +76,18 @@ class Checkpoint:
             finally:
                 self._tokenizer.truncation_side = self.facts.truncation_side
 
+    @contextmanager
+    def borrow_backend(self) -> Iterator[Any]:
+        """The `tokenizers` pipeline, for this thread alone, and free of whatever the last call left behind."""
+        with self.borrow() as tokenizer:
+            yield _cleared(tokenizer)
+
     def copy_tokenizer(self) -> Any:
         """A private copy, free of whatever the last call left behind."""
         with self.borrow() as tokenizer:
             fresh = copy.deepcopy(tokenizer)
         if fresh.is_fast:
-            fresh.backend_tokenizer.no_padding()
-            fresh.backend_tokenizer.no_truncation()
-            fresh.backend_tokenizer.encode_special_tokens = fresh.split_special_tokens
+            _cleared(fresh)
         return fresh
 
     def has_id(self, id: int) -> bool:
@@ -114,3 +118,11 @@ class Checkpoint:
         with self.borrow() as tokenizer:
             normalizer = tokenizer.backend_tokenizer.normalizer if tokenizer.is_fast else None
             return str(normalizer.normalize_str(text)) if normalizer else text
+
+
+def _cleared(tokenizer: Any) -> Any:
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.no_truncation()
+    backend.encode_special_tokens = tokenizer.split_special_tokens
+    return backend

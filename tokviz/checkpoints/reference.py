@@ -37,6 +37,19 @@ class Changes:
         return bool(self.pad_fix or self.added_tokens)
 
 
+# The keys of a case that a `Reference` is made from.
+LOADING_KEYS = (
+    "checkpoint",
+    "revision",
+    "model",
+    "pad_fix",
+    "pad_token",
+    "added_tokens",
+    "add_prefix_space",
+    "follow_file",
+)
+
+
 @dataclass(frozen=True)
 class Reference:
     """The part of a case that decides which tokenizer runs."""

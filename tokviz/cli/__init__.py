@@ -12,6 +12,7 @@ from tokviz.cli.audit import audit
 from tokviz.cli.check import check, scan
 from tokviz.cli.encode import encode
 from tokviz.cli.flags import as_typer_reads
+from tokviz.cli.lengths import lengths
 from tokviz.cli.serve import serve
 from tokviz.errors import TokvizError
 
@@ -21,6 +22,7 @@ app.command()(encode)
 app.command()(audit)
 app.command()(check)
 app.command()(scan)
+app.command()(lengths)
 
 
 @app.callback(invoke_without_command=True)
@@ -49,3 +51,10 @@ def main() -> None:
     except TokvizError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+
+
+def command() -> None:
+    """`main` in a process of its own. transformers takes seconds to import torch, which only the app can use."""
+    if sys.argv[1:2] not in ([], ["serve"]):
+        sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    main()

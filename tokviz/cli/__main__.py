@@ -1,3 +1,3 @@
-from tokviz.cli import main
+from tokviz.cli import command
 
-main()
+command()

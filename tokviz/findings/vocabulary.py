@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from tokviz.checkpoints import NoVocabularyError
+from tokviz.checkpoints.facts import TokenizerFacts
 from tokviz.encoding import Batch, Source
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.snippets import literal
@@ -61,13 +62,17 @@ def _unknown_characters(batch: Batch, text: str) -> list[str]:
     return [each for each, ids in zip(characters, alone, strict=True) if batch.checkpoint.facts.unk.id in ids]
 
 
+def is_meant_to_be_typed(id: int, token: str, facts: TokenizerFacts) -> bool:
+    return bool(_MEANT.search(token) or (facts.mask and id == facts.mask.id))
+
+
 def special_token_in_text(batch: Batch) -> Finding | None:
     facts = batch.checkpoint.facts
     asked_for = {token if isinstance(token, str) else token.content for token in batch.case.added_tokens or ()}
     watched = {
         id: token
         for id, token in facts.specials.items()
-        if not (_MEANT.search(token) or token in asked_for or (facts.mask and id == facts.mask.id))
+        if not (is_meant_to_be_typed(id, token, facts) or token in asked_for)
     }
     hits = {
         number: tokens

@@ -10,8 +10,9 @@ import transformers
 
 from tokviz.encoding import Batch, Row
 from tokviz.errors import TokvizError, first_line
+from tokviz.jobs import Progress
 from tokviz.proof.outcome import Proof, Reading, Trial, Way
-from tokviz.proof.weights import Kind, Progress, UnsuitableModelError
+from tokviz.proof.weights import Kind, UnsuitableModelError
 from tokviz.wording import count
 
 _CLASSES = {

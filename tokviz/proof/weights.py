@@ -1,8 +1,6 @@
 """Finding a model's safetensors files, saying what they cost, and fetching them."""
 
 import shutil
-from collections.abc import Callable
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from importlib.util import find_spec
@@ -16,10 +14,9 @@ from tokviz.checkpoints import Checkpoint, Policy, hub
 from tokviz.checkpoints.checkpoint import Origin
 from tokviz.checkpoints.folders import read_json
 from tokviz.errors import TokvizError
+from tokviz.jobs import Progress
 
 Kind = Literal["decoder", "classifier", "encoder", "encoder-decoder"]
-# Says what is going on, and how far it has come (0 to 1) where that is known. It may raise to cancel.
-Progress = Callable[[str, float | None], None]
 
 SMALL_MODELS: dict[Kind, str] = {
     "decoder": "distilbert/distilgpt2",
@@ -149,8 +146,6 @@ def fetch(weights: Weights, policy: Policy, progress: Progress) -> Path:
         progress(f"Downloading {megabytes(total)}", None)
         try:
             file = hf_hub_download(origin.name, name, revision=folder.name, **options, **hub.access(policy))
-        except CancelledError:
-            raise
         except Exception as error:
             raise hub.explain(error, origin.name, origin.revision, "the weights of ") from error
         folder = Path(file).parent

@@ -14,8 +14,7 @@ from tokviz.errors import TokvizError
 from tokviz.findings.vocabulary import no_vocabulary
 from tokviz.inspection.check import Inspection, inspect
 from tokviz.inspection.scan import find_checkpoints, inspect_each
-from tokviz.proof.jobs import Job
-from tokviz.proof.weights import Progress
+from tokviz.jobs import Job, Progress
 from tokviz.ui.actions import Action, Handler, apply_fix, send_file
 from tokviz.ui.visit import Visit
 from tokviz.views.inspection import inspection_payload, scan_line
@@ -112,5 +111,4 @@ ACTIONS: dict[str, Handler] = {
     "send-token": _send_token,
     "scan": _scan,
     "stop-scan": lambda visit, _: scan.cancel() if (scan := _page().scan) else None,
-    "poll": lambda visit, _: None,
 }

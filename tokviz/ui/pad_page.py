@@ -85,5 +85,4 @@ ACTIONS: dict[str, Handler] = {
     "script": lambda visit, action: setattr(visit, "open_script", action["kind"]),
     "prove": lambda visit, _: visit.proof.start(_batch_to_prove(visit), visit.policy),
     "cancel": lambda visit, _: visit.proof.cancel(),
-    "poll": lambda visit, _: None,
 }

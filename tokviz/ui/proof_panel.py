@@ -6,8 +6,9 @@ from typing import Any
 from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError
-from tokviz.proof.jobs import Job, run_proof
+from tokviz.jobs import Job
 from tokviz.proof.outcome import Proof
+from tokviz.proof.queue import run_proof
 from tokviz.proof.weights import UnsuitableModelError, Weights, find_weights, megabytes
 from tokviz.views.proof_payload import proof_payload
 

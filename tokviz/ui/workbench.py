@@ -28,6 +28,8 @@ class Page:
     # For its own buttons.
     handlers: Mapping[str, Handler] = field(default_factory=dict)
     has_inputs: bool = True
+    # Whether Share and Export apply: they carry the case, which not every page shows.
+    shares: bool = True
     # The name of a further checkpoint that is still to be loaded, and how to load those.
     pending: Callable[[Visit], str | None] = lambda _: None
     load: Callable[[Visit], None] = lambda _: None
@@ -90,6 +92,7 @@ def _data(visit: Visit, page: Page, pending: str | None) -> dict[str, Any]:
         "tab": visit.tab,
         "loading": pending and f"Loading {pending}…",
         "hasInputs": page.has_inputs,
+        "shares": page.shares,
         "notices": notices,
         "reply": visit.reply,
         # Data that equals the last run's would not reach the component, which polls only when it is updated.

@@ -5,8 +5,7 @@ import csv
 import pandas as pd
 
 from tokviz.encoding import Batch
-
-_FORMULA_START = r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n])"
+from tokviz.views.spreadsheets import as_text_cell
 
 
 def token_table(batch: Batch) -> pd.DataFrame:
@@ -47,5 +46,5 @@ def token_csv(batch: Batch) -> bytes:
     """The table for a spreadsheet: an apostrophe keeps a cell from being a formula, and a BOM marks it as UTF-8."""
     table = token_table(batch)
     for column in ("token", "source"):
-        table[column] = table[column].astype(object).str.replace(_FORMULA_START, "'", regex=True)
+        table[column] = table[column].astype(object).map(as_text_cell)
     return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")

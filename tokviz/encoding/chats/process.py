@@ -66,7 +66,7 @@ def _stop_all() -> None:
 
 def run_template(request: dict[str, Any]) -> list[dict[str, Any]]:
     """The result of each of the request's jobs. worker.py describes both."""
-    line = json.dumps({**request, "limit": limits.CHARACTERS}).encode() + b"\n"
+    line = json.dumps({**request, "limit": limits.CHARACTERS}, default=str).encode() + b"\n"
     with _SLOTS:
         try:
             worker: _Worker | None = _idle.pop()

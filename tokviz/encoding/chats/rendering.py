@@ -70,7 +70,7 @@ class Rendered:
 
 
 def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
-    template = _template(case, checkpoint)
+    template = _template(case.chat_template, case.tools, checkpoint)
     variables = {**checkpoint.facts.template_variables, **(case.chat_template_kwargs or {})}
     prompt = bool(case.add_generation_prompt)
     tracks = bool(_GENERATION_TAG.search(template)) and not variables.get("continue_final_message")
@@ -109,10 +109,19 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
     return rendered
 
 
-def _template(case: Case, checkpoint: Checkpoint) -> str:
+def render_plainly(chats: Sequence[Any], template: str | None, checkpoint: Checkpoint) -> list[dict[str, Any]]:
+    """For each chat its "text" or its "error", with nothing located in it."""
+    jobs = [{"messages": chat, "prompt": False, "track": False} for chat in chats]
+    variables = dict(checkpoint.facts.template_variables)
+    return run_template(
+        {"template": _template(template, None, checkpoint), "tools": None, "variables": variables, "jobs": jobs}
+    )
+
+
+def _template(given: str | None, tools: object, checkpoint: Checkpoint) -> str:
     try:
         with checkpoint.borrow() as tokenizer:
-            return str(tokenizer.get_chat_template(case.chat_template, case.tools))
+            return str(tokenizer.get_chat_template(given, tools))
     except ValueError:
         raise NoTemplateError(
             f"{checkpoint.origin.name} has no chat template: give one as chat_template, "

@@ -1,6 +1,7 @@
 // The entry of the Streamlit component, which holds the inputs and every view.
 import { FolderScan, VocabularyBrowser } from "./browsing.js";
 import { compareView } from "./compare-view.js";
+import { DatasetView } from "./dataset-view.js";
 import { button, el, fill } from "./dom.js";
 import { Editor } from "./editor.js";
 import { callout } from "./findings-view.js";
@@ -29,6 +30,7 @@ class App {
     this.proof = new Stage(state, { act });
     this.vocabulary = new VocabularyBrowser(act);
     this.scan = new FolderScan(act);
+    this.dataset = new DatasetView(state, act);
     this.share = shareMenu(act);
     this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
@@ -40,12 +42,12 @@ class App {
       examplesMenu(component.data.examples, act),
       this.editor.tools,
     );
-    const corner = el("div.tv-corner", {}, this.share, exportMenu(act));
+    this.corner = el("div.tv-corner", {}, this.share, exportMenu(act));
     keepOverReload(() => this.values());
     this.node = el(
       "div.tv.tv-app",
       {},
-      corner,
+      this.corner,
       toolbar,
       this.editor.node,
       this.notices,
@@ -53,6 +55,7 @@ class App {
       this.proof.node,
       this.vocabulary.node,
       this.scan.node,
+      this.dataset.node,
     );
     component.parentElement.append(this.node);
   }
@@ -64,7 +67,7 @@ class App {
 
   update(component) {
     this.component = component;
-    const { visit, settings, editor, undo, notices, loading, proof, vocabulary, scan, reply, tab, hasInputs } =
+    const { visit, settings, editor, undo, notices, loading, proof, vocabulary, scan, dataset, reply, tab, hasInputs, shares } =
       component.data;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
     const kept = visit === lastVisit ? null : lastVisit ? this.values() : keptOverReload();
@@ -82,6 +85,7 @@ class App {
     this.forgotten = null;
     this.editor.update(editor);
     this.node.classList.toggle("tv-no-inputs", !hasInputs);
+    this.corner.hidden = !shares;
     if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
     if (undo !== this.undone)
       fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
@@ -100,16 +104,17 @@ class App {
       loading && el("p.tv-loading", {}, loading),
     );
     // While another checkpoint loads, the last results stay, dimmed, so that the page does not jump.
-    this.stage.node.inert = this.proof.node.inert = Boolean(loading);
+    this.stage.node.inert = this.proof.node.inert = this.dataset.node.inert = Boolean(loading);
     if (!loading) {
       const shown = Object.keys(VIEWS).find((key) => component.data[key]);
       this.stage.show(VIEWS[shown], component.data[shown]);
       this.vocabulary.update(vocabulary);
       this.scan.update(scan);
+      this.dataset.update(dataset);
       this.proof.show(proofView, proof);
     }
     clearTimeout(this.poll);
-    if (proof?.busy || scan?.busy)
+    if (proof?.busy || scan?.busy || dataset?.busy)
       this.poll = setTimeout(() => this.proof.node.isConnected && this.act({ type: "poll" }), 400);
     if (reply && reply.id !== lastReply) {
       lastReply = reply.id;

@@ -1,6 +1,6 @@
 // Building elements. Strings always become text nodes, so nothing that a user typed is ever parsed as markup.
 
-const SVG_TAGS = new Set(["svg", "rect", "text", "path", "g"]);
+const SVG_TAGS = new Set(["svg", "rect", "text", "path", "g", "title"]);
 
 /**
  * @param {string} name A tag with classes, as in "span.tv-token".

@@ -11,6 +11,7 @@ export const freshState = () => ({
   cleanUp: null,
   advice: null,
   attentionRow: 0,
+  rowList: null,
   unfolded: new Set(),
   scroll: {},
 });
@@ -51,7 +52,7 @@ export class Stage {
     const context = {
       state: this.state,
       width: this.width || innerWidth,
-      act: this.host.act,
+      ...this.host,
       mounted: [],
       change: (changes) => {
         Object.assign(this.state, changes);

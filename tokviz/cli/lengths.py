@@ -1,0 +1,90 @@
+"""`tokviz lengths`: choose max_length from the data."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokviz.case import Case
+from tokviz.checkpoints import Policy, Reference, load
+from tokviz.cli.output import JsonFlag, console, read_file
+from tokviz.errors import TokvizError
+from tokviz.jobs import Progress
+
+_MOST = 10**9
+
+
+def lengths(
+    checkpoint: Annotated[str, Argument(help="A Hub name, a folder or a demo.")],
+    paths: Annotated[list[str], Argument(metavar="FILE...", help="Data files, folders or globs.")],
+    column: Annotated[str | None, Option(help="The column of texts or of chats; suggested if not given.")] = None,
+    pair: Annotated[str | None, Option(help="The column with the second text of each pair.")] = None,
+    answer: Annotated[str | None, Option(help="The column with the answers; each row is rendered as a chat.")] = None,
+    max_length: Annotated[int | None, Option(min=1, max=_MOST, help="The length to cost; the recommended one.")] = None,
+    batch_size: Annotated[int, Option(min=1, max=_MOST, help="For the share of padding.")] = 32,
+    pad_to_multiple_of: Annotated[int | None, Option(min=1, max=_MOST, help="Round each batch's width up.")] = None,
+    sample: Annotated[int | None, Option(min=1, help="Measure this many rows, drawn uniformly from all.")] = None,
+    encoding: Annotated[str | None, Option(help="Such as utf-8, cp1252 or gbk; detected if not given.")] = None,
+    separator: Annotated[str | None, Option(help="One character, or tab; detected if not given.")] = None,
+    header_line: Annotated[int | None, Option(min=0, max=_MOST, help="The line with the names; 0 for none.")] = None,
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    template_file: Annotated[Path | None, Option("--chat-template", help="A file with a Jinja template.")] = None,
+    revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
+    follow_file: Annotated[bool | None, Option(help="Tokenize exactly as tokenizer.json says.")] = None,
+    timed: Annotated[bool, Option("--time", help="Also time one-by-one against batched tokenizing.")] = False,
+    as_json: JsonFlag = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print the report as CSV.")] = False,
+) -> None:
+    """Measure the token lengths of a dataset, and say what truncation and padding will cost.
+
+    \b
+      tokviz lengths google-bert/bert-base-uncased reviews.csv --column text
+      tokviz lengths openai-community/gpt2 "data/*.parquet" --sample 10000 --max-length 512
+    """
+    # These import NumPy, which `--help` need not wait for.
+    from tokviz.corpus.delimited import SEPARATORS
+    from tokviz.corpus.files import find_files
+    from tokviz.corpus.survey import open_data, survey
+    from tokviz.corpus.table import Reading
+    from tokviz.corpus.timing import time_calls
+    from tokviz.views.survey import survey_csv, survey_dict
+    from tokviz.views.terminal_survey import survey_text
+
+    if as_json and as_csv:
+        raise TokvizError("--json and --csv each take the whole output: give one of them.")
+    by_name = {"\\t": "\t", **{name: sign for sign, name in SEPARATORS.items()}}
+    separator = separator and by_name.get(separator.lower(), separator)
+    reading = Reading(column, pair, answer, encoding, separator, header_line, sheet)
+    case = Case.from_dict({"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file, "texts": [""]})
+    data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
+    template = read_file(template_file)[0] if template_file else None
+    with _progress_bar() as progress:
+        measured = survey(data, load(Reference.of(case)), progress, sample, template)
+    costs = measured.costs(max_length, batch_size, pad_to_multiple_of)
+    report = survey_dict(measured, costs, case)
+    if timing := timed and time_calls(measured):
+        report["timing"] = asdict(timing)
+    if as_json:
+        print(json.dumps(report))
+    elif as_csv:
+        sys.stdout.buffer.write(survey_csv(report))
+    else:
+        for part in [*survey_text(measured, costs, report["python"]), *([f"\n{timing}"] if timing else [])]:
+            console().print(part, crop=False, highlight=False)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    import rich.progress
+    from rich.console import Console
+
+    with rich.progress.Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty(), redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("Loading", total=1)
+        yield lambda step, fraction: bar.update(task, description=step, completed=fraction)

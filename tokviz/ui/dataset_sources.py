@@ -1,0 +1,73 @@
+"""The Dataset page's widgets: where the data comes from, and how it is batched."""
+
+import streamlit as st
+
+from tokviz import limits
+from tokviz.corpus.files import DataFile
+from tokviz.corpus.survey import BATCH_SIZE
+from tokviz.ui.dataset_state import dataset_state
+from tokviz.ui.visit import Visit
+
+
+def source_picker(visit: Visit) -> None:
+    state = dataset_state()
+    upload, path = st.columns(2, vertical_alignment="top") if visit.policy.folders else (st.container(), None)
+    upload.file_uploader(
+        "Upload CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX or text",
+        accept_multiple_files=True,
+        # A new key empties the widget.
+        key=_upload_key(),
+        on_change=_uploaded,
+        args=(visit,),
+    )
+    if path:
+        st.session_state["data-path"] = state.path
+        path.text_input(
+            "Or give a path, a folder or a glob",
+            key="data-path",
+            placeholder="~/data/train-*.parquet",
+            help="Files on this machine are streamed, so they can be of any size.",
+            on_change=_path_given,
+        )
+
+
+def sidebar(visit: Visit) -> None:
+    _number("batch_size", "`batch_size`", "How many rows are padded together.", str(BATCH_SIZE), BATCH_SIZE)
+    _number("multiple", "`pad_to_multiple_of`", "Round each batch's width up to a multiple of this.", "unset")
+    _number("sample", "Rows to measure", "Draw this many rows uniformly from all, which is quicker.", "all")
+
+
+def _number(field: str, label: str, help: str, placeholder: str, default: int | None = None) -> None:
+    state, key = dataset_state(), f"dataset-{field}"
+    st.session_state[key] = getattr(state, field)
+    st.number_input(
+        label,
+        min_value=1,
+        max_value=limits.CELLS,
+        value=None,
+        placeholder=placeholder,
+        help=help,
+        key=key,
+        on_change=lambda: setattr(state, field, st.session_state[key] or default),
+    )
+
+
+def _upload_key() -> str:
+    return f"data-upload-{st.session_state.get('data-uploads', 0)}"
+
+
+def _uploaded(visit: Visit) -> None:
+    """Each upload replaces the last, so that a file which was refused does not spoil the next."""
+    files = st.session_state[_upload_key()]
+    st.session_state["data-uploads"] = st.session_state.get("data-uploads", 0) + 1
+    if sum(file.size for file in files) > limits.UPLOAD_BYTES:
+        visit.complaint = (
+            f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: give fewer files, or a path."
+        )
+    elif files:
+        visit.complaint = None
+        dataset_state().use([DataFile(file.name, file.getvalue()) for file in files], "")
+
+
+def _path_given() -> None:
+    dataset_state().use([], st.session_state["data-path"].strip())
