@@ -9,7 +9,7 @@ from tokviz.views.payload import report_payload
 
 
 def results(visit: Visit) -> dict[str, Any]:
-    return {"report": report_payload(visit.report(), tabs=[visit.tab])}
+    return {"report": report_payload(visit.report(), [visit.tab], visit.focus)}
 
 
 workbench(begin_page(), Page(results))

@@ -11,6 +11,9 @@ PRINTED_CHARACTERS = 50_000_000
 UPLOAD_BYTES = 200 * 2**20
 # One row of a data file. Tokenizing takes about a hundred bytes for each character.
 ROW_CHARACTERS = 10_000_000
+# Steps grow with the square of a word's length: the first limit is for one word, the second for `tokviz explain`.
+REPLAYED_CHARACTERS = 500
+EXPLAINED_CHARACTERS = 20_000
 # Proxies and servers refuse longer addresses, though loopback does not.
 LINK_CHARACTERS = 8_000
 

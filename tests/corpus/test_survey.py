@@ -105,7 +105,7 @@ def test_formulas_stay_text_in_the_csv(save, cli):
 
 
 def test_the_terminal_shows_a_histogram_skipped_lines_and_timing_with_text_kept_inert(save, cli):
-    path = save("a.csv", delimited([*TEXTS, "[red]\x1b[2J " + "long " * 99]) + "9,too,many,fields\n")
+    path = save("a.csv", delimited([*TEXTS, "[red]\x1b[2J " + "long " * 200]) + "9,too,many,fields\n")
     status, out, _ = cli("lengths", BERT, path, "--time")
     assert status == 0
     for part in (

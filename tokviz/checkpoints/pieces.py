@@ -17,7 +17,7 @@ def _byte_alphabet() -> dict[str, int]:
     return {chr(byte): byte for byte in printable} | {chr(0x100 + n): byte for n, byte in enumerate(others)}
 
 
-_BYTE_OF = _byte_alphabet()
+BYTE_OF = _byte_alphabet()
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ def _read(token: str, facts: TokenizerFacts) -> Piece:
     if fallback := _FALLBACK_BYTE.fullmatch(token):
         return _from_bytes(token, bytes.fromhex(fallback[1]))
     text = token.removesuffix(facts.word_end_suffix) or token
-    if facts.byte_level and all(character in _BYTE_OF for character in text):
-        return _from_bytes(token, bytes(_BYTE_OF[character] for character in text))
+    if facts.byte_level and all(character in BYTE_OF for character in text):
+        return _from_bytes(token, bytes(BYTE_OF[character] for character in text))
     bare = text.removeprefix(facts.continuation_prefix) or text
     return Piece(token, bare.replace("▁", " "), continues_word=bare != text)
 

@@ -8,7 +8,7 @@ from typer import Option
 
 from tokviz.case import Case
 from tokviz.case_files import read_cases
-from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, read_bytes, read_file, run_cases
+from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, read_bytes, read_file, read_texts, run_cases
 from tokviz.errors import TokvizError
 from tokviz.pasted import read_chats, read_value
 
@@ -98,16 +98,4 @@ def _with(case: Case | TokvizError, settings: dict[str, Any]) -> Case | TokvizEr
 def _inputs(given: list[str], chat: Path | None, split: bool) -> dict[str, Any]:
     if chat:
         return {"texts": given or None, **read_chats(*read_file(chat))}
-    return {"words": [text.split() for text in _texts(given)]} if split else {"texts": _texts(given)}
-
-
-def _texts(given: list[str]) -> list[str]:
-    if not given:
-        raise TokvizError("Give a checkpoint and then a text, or - to read the text from stdin.")
-    if "-" not in given:
-        return given
-    try:
-        piped = read_bytes(Path("-")).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise TokvizError("Standard input is not UTF-8 text: convert it first, with iconv for instance.") from None
-    return [piped if text == "-" else text for text in given]
+    return {"words": [text.split() for text in read_texts(given)]} if split else {"texts": read_texts(given)}

@@ -47,6 +47,19 @@ def read_file(path: Path) -> tuple[str, str]:
     return read_text(read_bytes(path), name), name
 
 
+def read_texts(given: list[str]) -> list[str]:
+    """The texts of a command line, with standard input in place of `-`."""
+    if not given:
+        raise TokvizError("Give a checkpoint and then a text, or - to read the text from stdin.")
+    if "-" not in given:
+        return given
+    try:
+        piped = read_bytes(Path("-")).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise TokvizError("Standard input is not UTF-8 text: convert it first, with iconv for instance.") from None
+    return [piped if text == "-" else text for text in given]
+
+
 def run_cases(cases: list[Case | TokvizError], form: Form, fail_on: FailOn) -> None:
     """Print each case's report and exit. Among several cases, one that cannot run does not stop the rest."""
     status = 0

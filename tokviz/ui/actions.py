@@ -124,5 +124,6 @@ _HANDLERS: dict[str, Handler] = {
     "pick": lambda visit, action: visit.pick(action["name"]),
     "unset": lambda visit, action: visit.set(dict.fromkeys(action["keys"])),
     "dismiss": lambda visit, _: setattr(visit, "complaint", None),
+    "focus": lambda visit, action: setattr(visit, "focus", (action["source"], action["index"])),
     "tab": lambda visit, action: setattr(visit, "tab", action["tab"]),
 }

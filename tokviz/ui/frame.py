@@ -21,7 +21,7 @@ def configure() -> None:
     st.components.v2.component(
         "tokviz-assets",
         js=script("app") + 'export default modules["app"].install;',
-        css=styles("theme", "report", "tokens", "app", "padding", "checkpoints", "dataset"),
+        css=styles("theme", "report", "tokens", "why", "app", "learn", "padding", "checkpoints", "dataset"),
         isolate_styles=False,
     )(key="assets")
 

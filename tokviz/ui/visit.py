@@ -42,6 +42,8 @@ class Visit:
     steps: list[Step] = field(default_factory=list)
     uploads: dict[str, TemporaryDirectory[str]] = field(default_factory=dict)
     tab: str = "table"
+    # The source and the token whose split is explained.
+    focus: tuple[int, int] = (0, 0)
     # On Fix padding: the string for a new PAD, and the fix whose whole script is open.
     new_pad: str | None = None
     open_script: str | None = None

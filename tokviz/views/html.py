@@ -23,7 +23,7 @@ def html_page(report: Report | Inspection) -> str:
     page = Template((Path(__file__).parent / "web" / "page.html").read_text(encoding="utf-8"))
     return page.substitute(
         title=html.escape(f"tokviz: {name}"),
-        styles=styles("theme", "report", "tokens", "checkpoints"),
+        styles=styles("theme", "report", "tokens", "why", "checkpoints"),
         # With no "<" in it, no text can close the script element.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         script=script("standalone"),

@@ -16,12 +16,13 @@ from tokviz.views.captions import positions_note, shape_line, source_counts, sta
 from tokviz.views.colours import token_colours
 from tokviz.views.decoded import decoded_rows
 from tokviz.views.explainers import additions, additions_line, strategies
+from tokviz.views.why import Focus, why_payload
 
-TABS = ("table", "decoded", "python")
+TABS = ("table", "why", "decoded", "python")
 
 
-def report_payload(report: Report, tabs: Collection[str] = TABS) -> dict[str, Any]:
-    """Only the `tabs` that are named are computed."""
+def report_payload(report: Report, tabs: Collection[str] = TABS, focus: Focus = (0, 0)) -> dict[str, Any]:
+    """Only the `tabs` that are named are computed. `focus` is the token whose split is to be explained."""
     batch = report.batch
     return {
         "findings": [finding_payload(finding) for finding in report.findings],
@@ -29,6 +30,7 @@ def report_payload(report: Report, tabs: Collection[str] = TABS) -> dict[str, An
         "batch": batch and batch_payload(batch),
         "strategies": [asdict(strategy) for strategy in strategies(batch)] if batch else [],
         "additions": _additions(batch) if batch and report.case.added_tokens else None,
+        "why": why_payload(batch, focus) if batch and "why" in tabs else None,
         "decoded": decoded_rows(batch) if batch and "decoded" in tabs else None,
         "python": report.python if "python" in tabs else None,
     }

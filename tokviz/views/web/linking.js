@@ -24,6 +24,12 @@ export class Linker {
     });
     root.addEventListener("pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
     root.addEventListener("pointerdown", () => (this.cursor = this.key));
+    /** @type {?(key: string) => void} Called when a token is clicked, or Enter is pressed on it. */
+    this.onChoose = null;
+    root.addEventListener("click", ({ target }) => {
+      if (viewOf(target) && keyOf(target) && getSelection().isCollapsed) this.onChoose?.(keyOf(target));
+    });
+    root.addEventListener("keydown", ({ key }) => key === "Enter" && this.focusedKey() && this.onChoose?.(this.cursor));
   }
 
   focusedKey() {

@@ -9,8 +9,9 @@ import { Model } from "./model.js";
 import { renderedSection } from "./rendered-view.js";
 import { tableView } from "./table-view.js";
 import { textView } from "./text-view.js";
+import { whyView } from "./why-view.js";
 
-const TABS = { table: "Token table", decoded: "Decoded", python: "Python" };
+const TABS = { table: "Token table", why: "Why this split", decoded: "Decoded", python: "Python" };
 
 export function reportView(outer, report) {
   const { hint } = report;
@@ -42,6 +43,7 @@ function tabs(context, report) {
   const { state, change, act } = context;
   const views = {
     table: () => tableView(context),
+    why: () => report.why && whyView(context, report.why),
     decoded: () => report.decoded && decodedView(context, report.decoded),
     python: () => report.python && codeBlock(report.python),
   };

@@ -12,6 +12,9 @@ export const freshState = () => ({
   advice: null,
   attentionRow: 0,
   rowList: null,
+  // In Why this split: a token of the chosen word, and how many of its steps are drawn.
+  word: null,
+  step: null,
   unfolded: new Set(),
   scroll: {},
 });

@@ -1,0 +1,65 @@
+"""The words that reach a tokenizer's model, overheard from the library's own pipeline."""
+
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from tokviz.checkpoints import Checkpoint
+
+
+@dataclass(frozen=True)
+class Split:
+    text: str
+    # Its characters in the original text.
+    span: tuple[int, int]
+    is_added_token: bool
+
+
+class _Listener:
+    """A pre-tokenizer that changes nothing, and keeps what it is shown."""
+
+    def __init__(self) -> None:
+        self.heard: list[Split] = []
+
+    def pre_tokenize(self, pieces: Any) -> None:
+        splits = pieces.get_splits(offset_referential="original", offset_type="char")
+        self.heard = [Split(text, span, tokens is not None) for text, span, tokens in splits]
+
+
+class _Tap:
+    """A tokenizer's added tokens, normalizer and pre-tokenizer, with a listener on each side of the last.
+
+    The library has no call that stops before the model, and `pre_tokenize_str` knows nothing of added tokens.
+    """
+
+    def __init__(self, backend: Any) -> None:
+        from tokenizers import Tokenizer, models, pre_tokenizers
+
+        self.before, self.after = _Listener(), _Listener()
+        custom = pre_tokenizers.PreTokenizer.custom
+        self.pipeline = Tokenizer(models.WordLevel({"": 0}, unk_token=""))
+        if backend.normalizer is not None:
+            self.pipeline.normalizer = backend.normalizer
+        own = [] if backend.pre_tokenizer is None else [backend.pre_tokenizer]
+        self.pipeline.pre_tokenizer = pre_tokenizers.Sequence([custom(self.before), *own, custom(self.after)])
+        self.pipeline.add_tokens(list(backend.get_added_tokens_decoder().values()))
+
+
+_taps: WeakKeyDictionary[Checkpoint, _Tap] = WeakKeyDictionary()
+
+
+def overhear(text: str, checkpoint: Checkpoint, split_special_tokens: bool | None) -> tuple[str, list[Split], Any]:
+    """The normalized text, its words, and the library's encoding of it, whose `word_ids` number those words."""
+    with checkpoint.borrow_backend() as backend:
+        if checkpoint not in _taps:
+            _taps[checkpoint] = _Tap(backend)
+        tap = _taps[checkpoint]
+        if split_special_tokens is not None:
+            backend.encode_special_tokens = split_special_tokens
+        tap.pipeline.encode_special_tokens = backend.encode_special_tokens
+        # The batch calls let other threads run meanwhile.
+        tap.pipeline.encode_batch_fast([text], add_special_tokens=False)
+        (encoding,) = backend.encode_batch([text], add_special_tokens=False)
+        before, after = tap.before.heard, tap.after.heard
+        tap.before.heard = tap.after.heard = []
+    return "".join(split.text for split in before), after, encoding
