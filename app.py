@@ -13,6 +13,7 @@ def main() -> None:
         st.Page("pages/compare.py", title="Compare", url_path="compare"),
         st.Page("pages/dataset.py", title="Dataset", url_path="dataset"),
         st.Page("pages/checkpoint.py", title="Checkpoint", url_path="checkpoint"),
+        st.Page("pages/learn.py", title="Learn", url_path="learn"),
     ]
     st.navigation(pages, position="top").run()
 

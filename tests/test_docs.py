@@ -30,7 +30,7 @@ def test_a_python_example_runs(code):
 
 @pytest.mark.parametrize(
     ("piped", "line"),
-    re.findall(r"^(?:(?:echo|printf) (.*) \| )?tokviz ((?:encode|audit|check) .*)", PAGES, re.MULTILINE),
+    re.findall(r"^(?:(?:echo|printf) (.*) \| )?tokviz ((?:encode|audit|check|explain) .*)", PAGES, re.MULTILINE),
 )
 def test_a_command_example_runs(cli, piped, line):
     status, out, err = cli(*shlex.split(line), stdin="".join(shlex.split(piped)).encode())

@@ -73,7 +73,7 @@ def _paste_chats(visit: Visit, action: Action) -> None:
         visit.answer(pasteRefusal=str(error))
     else:
         visit.apply("Pasted a chat", {key: case[key] for key in keys})
-        visit.revision += 1  # Closes the menu, even if nothing changed.
+        visit.revise()  # Closes the menu, even if nothing changed.
 
 
 def _template(visit: Visit, action: Action) -> None:

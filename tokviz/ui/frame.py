@@ -26,9 +26,16 @@ def configure() -> None:
     )(key="assets")
 
 
+def current_visit() -> Visit:
+    if "visit" not in st.session_state:
+        st.session_state["visit"] = Visit()
+    visit: Visit = st.session_state["visit"]
+    return visit
+
+
 def begin_page(settings: Callable[[Visit], None] | None = call_settings) -> Visit:
     """`settings` draws the sidebar's controls under the checkpoint picker."""
-    visit: Visit = st.session_state.setdefault("visit", Visit())
+    visit = current_visit()
     packed = st.query_params.get(PARAMETER)
     if packed is not None and packed != visit.link:
         visit.link = packed

@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import count, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,6 +21,8 @@ from tokviz.ui.modes import ANSWER_MODES, mode_keys, parse_typed, starter
 from tokviz.ui.proof_panel import ProofPanel
 
 _UNDO_STEPS = 50
+# Shared, so that no revision of a lesson's visit equals one of the visitor's own.
+_revisions = count()
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ class Step:
 class Visit:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     values: dict[str, Any] = field(default_factory=opening_case)
-    # Goes up whenever the inputs change other than by typing, which tells the browser to take them.
-    revision: int = 0
+    # Is new whenever the inputs change other than by typing, which tells the browser to take them.
+    revision: int = field(default_factory=_revisions.__next__)
     # What each mode held when it was last in use.
     shelf: dict[Mode, dict[str, Any]] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
@@ -75,6 +77,9 @@ class Visit:
     def settings(self) -> dict[str, Any]:
         return {key: value for key, value in self.values.items() if key not in INPUT_KEYS}
 
+    def revise(self) -> None:
+        self.revision = next(_revisions)
+
     def take_typed(self, inputs: Mapping[str, Any], step: str | None) -> None:
         """Take the browser's inputs. A change that it names as a `step`, such as removing a text, can be undone."""
         if step:
@@ -86,7 +91,7 @@ class Visit:
         """Take back what the browser kept over a reload or a restart. Its inputs may be half typed."""
         Case.from_dict({**{key: value for key, value in values.items() if key not in INPUT_KEYS}, "texts": [""]})
         self.set({**dict.fromkeys(self.values), **values})
-        self.revision += 1
+        self.revise()
 
     def set(self, changes: Mapping[str, Any]) -> None:
         """Set keys, or unset them with None. A step over the same keys can no longer be undone, nor those before it."""
@@ -122,7 +127,7 @@ class Visit:
             if mode in ANSWER_MODES and self.values.get("label_rule") == "answer":
                 taken = {**taken, "label_rule": "answer"}
             self.set({**dict.fromkeys(mode_keys(self.values)), **taken})
-            self.revision += 1
+            self.revise()
 
     def answer(self, **reply: Any) -> None:
         self.reply = {"id": secrets.token_hex(8), **reply}
@@ -198,5 +203,5 @@ class Visit:
     def _replace(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         before = self._write(changes)
         if not before.keys().isdisjoint(INPUT_KEYS):
-            self.revision += 1
+            self.revise()
         return before

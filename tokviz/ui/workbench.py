@@ -1,5 +1,6 @@
 """The fragment that a keystroke reruns: one component, which holds the inputs and draws every view."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -7,12 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from cachetools import TTLCache, cached
 
 from tokviz.case_inputs import INPUT_KEYS
 from tokviz.checkpoints import DEMOS
 from tokviz.encoding.chats.rendering import NoTemplateError
 from tokviz.errors import TokvizError, as_sentence
 from tokviz.examples import EXAMPLES
+from tokviz.lessons.catalog import catalog
 from tokviz.links import PARAMETER
 from tokviz.ui.actions import Handler, perform
 from tokviz.ui.visit import Visit
@@ -30,13 +33,15 @@ class Page:
     has_inputs: bool = True
     # Whether Share and Export apply: they carry the case, which not every page shows.
     shares: bool = True
+    # A lesson's case is not the visitor's own, which the browser keeps over a reload.
+    is_lesson: bool = False
     # The name of a further checkpoint that is still to be loaded, and how to load those.
     pending: Callable[[Visit], str | None] = lambda _: None
     load: Callable[[Visit], None] = lambda _: None
 
 
 _KEY = "workbench"
-_PAGES = {"explore": "pages/explore.py", "fix-padding": "pages/fix_padding.py"}
+_PAGES = {"explore": "pages/explore.py", "fix-padding": "pages/fix_padding.py", "learn": "pages/learn.py"}
 _EXAMPLES = [{"group": example.group, "title": example.title, "note": example.note} for example in EXAMPLES]
 
 
@@ -93,12 +98,19 @@ def _data(visit: Visit, page: Page, pending: str | None) -> dict[str, Any]:
         "loading": pending and f"Loading {pending}…",
         "hasInputs": page.has_inputs,
         "shares": page.shares,
+        "isLesson": page.is_lesson,
+        "lessons": {} if page.is_lesson else _lessons_by_finding(),
         "notices": notices,
         "reply": visit.reply,
         # Data that equals the last run's would not reach the component, which polls only when it is updated.
         "run": time.monotonic(),
         **computed,
     }
+
+
+@cached(TTLCache(maxsize=1, ttl=10), lock=threading.Lock())
+def _lessons_by_finding() -> dict[str, str]:
+    return {code: name for name, lesson in catalog().lessons.items() for code in lesson.explains}
 
 
 def _ways_out(visit: Visit, error: TokvizError) -> list[dict[str, Any]]:
@@ -130,7 +142,8 @@ def _take_action(visit: Visit, handlers: Mapping[str, Handler]) -> None:
     action = st.session_state[_KEY].get("action")
     if not action:
         return
-    if action["type"] == "go":
+    if action["type"] == "go" and "go" not in handlers:
+        st.session_state["wanted_lesson"] = action.get("lesson")
         st.session_state["next_page"] = action["page"]
         return
     before = visit.values

@@ -7,25 +7,30 @@ import { Editor } from "./editor.js";
 import { callout } from "./findings-view.js";
 import { inspectionView } from "./inspection-view.js";
 import { keepOverReload, keptOverReload } from "./keeping.js";
+import { leadView, lessonView } from "./lesson-view.js";
 import { padView } from "./pad-view.js";
 import { proofView } from "./proof-view.js";
 import { reportView } from "./report-view.js";
 import { Stage, freshState } from "./stage.js";
-import { examplesMenu, exportMenu, saveFile, shareMenu } from "./toolbar.js";
+import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
 
 // By the key under which a page sends its data.
-const VIEWS = { report: reportView, padding: padView, comparison: compareView, inspection: inspectionView };
+const VIEWS = { report: reportView, padding: padView, comparison: compareView, inspection: inspectionView, lesson: lessonView };
 // The module outlives a change of page, and so do the reader's choices.
 const state = freshState();
 const apps = new WeakMap();
 let lastReply = null;
 let lastVisit = null;
+// Gives the visitor's own case as it stands in this tab.
+let ownCase = () => null;
+keepOverReload(() => ownCase());
 
 class App {
   constructor(component) {
     const act = (action) => this.component.setTriggerValue("action", action);
     this.act = act;
     this.editor = new Editor((draft) => this.component.setStateValue("draft", draft), act);
+    this.lead = new Stage(state, { act });
     this.stage = new Stage(state, { act, onChange: ({ tab }) => tab && act({ type: "tab", tab }) });
     this.proof = new Stage(state, { act });
     this.vocabulary = new VocabularyBrowser(act);
@@ -34,21 +39,13 @@ class App {
     this.share = shareMenu(act);
     this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
-    const toolbar = el(
-      "div.tv-bar",
-      {},
-      this.editor.modes,
-      this.undo,
-      examplesMenu(component.data.examples, act),
-      this.editor.tools,
-    );
-    this.corner = el("div.tv-corner", {}, this.share, exportMenu(act));
-    keepOverReload(() => this.values());
+    this.toolbar = el("div.tv-bar", {}, this.editor.modes, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
+    this.sharing = el("span.tv-tools", {}, this.share, exportMenu(act));
     this.node = el(
       "div.tv.tv-app",
       {},
-      this.corner,
-      toolbar,
+      this.lead.node,
+      this.toolbar,
       this.editor.node,
       this.notices,
       this.stage.node,
@@ -57,25 +54,21 @@ class App {
       this.scan.node,
       this.dataset.node,
     );
+    this.node.prepend(el("div.tv-corner", {}, largeTypeButton(this.node), this.sharing));
     component.parentElement.append(this.node);
-  }
-
-  /** The case as it stands in this tab. */
-  values() {
-    return this.settings && { ...this.settings, ...this.editor.inputs };
   }
 
   update(component) {
     this.component = component;
-    const { visit, settings, editor, undo, notices, loading, proof, vocabulary, scan, dataset, reply, tab, hasInputs, shares } =
-      component.data;
+    const { visit, settings, editor, undo, notices, loading, reply, tab, hasInputs, shares, isLesson } = component.data;
+    const { lead, proof, vocabulary, scan, dataset } = component.data;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
-    const kept = visit === lastVisit ? null : lastVisit ? this.values() : keptOverReload();
+    const kept = visit === lastVisit ? null : lastVisit ? ownCase() : keptOverReload();
     lastVisit = visit;
-    this.settings = settings;
     if (kept) {
+      ownCase = () => kept;
       this.act({ type: "restore", values: kept });
-      this.forgotten = editor.revision;
+      if (!isLesson) this.forgotten = editor.revision;
     }
     // Until the server has taken it back, its opening case must not pass for this tab's.
     if (editor.revision === this.forgotten && !notices.length) {
@@ -84,9 +77,13 @@ class App {
     }
     this.forgotten = null;
     this.editor.update(editor);
+    const { inputs } = this.editor;
+    if (!isLesson) ownCase = () => ({ ...settings, ...inputs });
     this.node.classList.toggle("tv-no-inputs", !hasInputs);
-    this.corner.hidden = !shares;
-    if (tab !== state.tab) this.act({ type: "tab", tab: state.tab });
+    this.node.classList.toggle("tv-lesson", isLesson);
+    this.sharing.hidden = !shares;
+    this.stage.host.lessons = component.data.lessons;
+    if (tab !== state.tab && !isLesson) this.act({ type: "tab", tab: state.tab });
     if (undo !== this.undone)
       fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
     this.undone = undo;
@@ -104,9 +101,10 @@ class App {
       loading && el("p.tv-loading", {}, loading),
     );
     // While another checkpoint loads, the last results stay, dimmed, so that the page does not jump.
-    this.stage.node.inert = this.proof.node.inert = this.dataset.node.inert = Boolean(loading);
+    this.lead.node.inert = this.stage.node.inert = this.proof.node.inert = this.dataset.node.inert = Boolean(loading);
     if (!loading) {
       const shown = Object.keys(VIEWS).find((key) => component.data[key]);
+      this.lead.show(leadView, lead);
       this.stage.show(VIEWS[shown], component.data[shown]);
       this.vocabulary.update(vocabulary);
       this.scan.update(scan);

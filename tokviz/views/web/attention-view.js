@@ -1,10 +1,10 @@
 // Who sees whom: for one row, the positions that each position may attend to, and its position_ids.
-import { el, fill, range } from "./dom.js";
+import { el, fill, pointIn, range } from "./dom.js";
 import { runRects, ticks } from "./mask-view.js";
 
 const [SIDE, MOST_LINES, MOST_IDS] = [400, 400, 26];
 
-export function attentionView(context) {
+export function attentionView(context, showsPositions = true) {
   const { model, linker, state, change } = context;
   const number = Math.min(state.attentionRow, model.rows.length - 1);
   const row = model.rows[number];
@@ -60,7 +60,7 @@ export function attentionView(context) {
     );
   };
   picture.addEventListener("pointermove", (event) => {
-    const at = Math.floor((event.clientY - picture.getBoundingClientRect().top - top) / cell);
+    const at = Math.floor((pointIn(picture, event).y - top) / cell);
     const key = at >= 0 && at < size ? model.cell(number, at).key : null;
     if (key && key !== linker.key) mark(key);
     linker.light(key, view);
@@ -84,13 +84,13 @@ export function attentionView(context) {
     model.rows.length > 1 && picker,
     el("p", {}, description),
     el("p.tv-quiet", {}, reading),
-    positionIds(model, mask, row),
+    showsPositions && positionIds(model, mask, row),
   );
   return el("div.tv-attention", {}, view, aside);
 }
 
 /** The position of each token as the model counts it, and as it would be without the padding. */
-function positionIds({ positions }, mask, row) {
+export function positionIds({ positions }, mask, row) {
   const first = Math.max(mask.indexOf("1"), 0);
   const start = Math.max(first - MOST_IDS / 2, 0);
   const shown = range(start, Math.min(start + MOST_IDS, mask.length));

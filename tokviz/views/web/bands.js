@@ -9,7 +9,7 @@ export function windowsOf(model, source) {
   for (const [row, first, length] of model.runsOf(source)) {
     if (!distinct.has(first)) distinct.set(first, { first, stop: first + length, row });
   }
-  if (distinct.size < 2) return null;
+  if (distinct.size < 2 || model.sources[source].unbanded) return null;
   const windows = [...distinct.values()].sort((one, other) => one.first - other.first);
   const overlapping = windows.filter(({ first }) => first < windows[1].stop).length;
   const lanes = Math.min(Math.max(overlapping - 1, 2), MOST_LANES);

@@ -19,17 +19,9 @@ export function batchSection(context, findings) {
     positions && "position_ids",
     labels && "labels",
   ];
-  const marks = (field) =>
-    findings
-      .filter(({ severity }) => severity !== "note")
-      .map(({ cells, severity, line }) =>
-        line !== "tokens"
-          ? { cells, field: line, look: "tv-mark-lost" }
-          : { cells, field, look: `tv-mark-${severity}` },
-      );
   const views = {
-    text: () => gridView(context, fields.filter(Boolean), marks("tokens")),
-    ids: () => gridView(context, ["coloured_ids"], marks("coloured_ids")),
+    text: () => gridView(context, fields.filter(Boolean), findingMarks(findings, "tokens")),
+    ids: () => gridView(context, ["coloured_ids"], findingMarks(findings, "coloured_ids")),
     mask: () => maskView(context),
     attention: () => attentionView(context),
   };
@@ -71,13 +63,22 @@ export function batchSection(context, findings) {
   );
 }
 
+/** The cells of the findings that matter. Those about tokens are marked in the line `field`. */
+export function findingMarks(findings, field) {
+  return findings
+    .filter(({ severity }) => severity !== "note")
+    .map(({ cells, severity, line }) =>
+      line === "tokens" ? { cells, field, look: `tv-mark-${severity}` } : { cells, field: line, look: "tv-mark-lost" },
+    );
+}
+
 /** One line that explains the marks which are in this batch. */
-export function legend(model) {
+export function legend(model, lines = ["attention_mask"]) {
   const pieces = Object.entries(model.pieces);
   const uses = (sign) => pieces.some(([id, [token]]) => token !== sign && model.name(Number(id)).startsWith(sign));
   const continues = model.raw ? model.prefix : "…";
   return [
-    "mask 1: read, 0: ignored",
+    lines.includes("attention_mask") && "mask 1: read, 0: ignored",
     model.prefix && uses(continues) && `${continues} continues a word`,
     ...["·", "Ġ", "▁"].map((sign) => uses(sign) && `“${sign}” is a space`),
     !model.raw && pieces.some(([id]) => model.isBytes(id)) && "hex pairs are bytes of a character",

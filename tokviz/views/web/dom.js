@@ -84,6 +84,12 @@ export function codeBlock(code) {
   );
 }
 
+/** Where a point of the screen is inside a node, in the node's own pixels, which large type scales. */
+export function pointIn(node, { clientX, clientY }) {
+  const [{ left, top }, zoom] = [node.getBoundingClientRect(), node.currentCSSZoom ?? 1];
+  return { x: (clientX - left) / zoom, y: (clientY - top) / zoom };
+}
+
 const NUMBERS = new Intl.NumberFormat("en-US");
 export const number = (value) => NUMBERS.format(value);
 

@@ -19,7 +19,7 @@ export function remarkView({ tone, headline, detail }) {
 }
 
 /** Without a server (`act` is absent) a fix cannot be applied, and is only named. */
-export function findingsView({ state, change, act }, findings) {
+export function findingsView({ state, change, act, lessons }, findings) {
   return findings.map(({ code, severity, headline, detail, fixes }) => {
     const opened = fixes.find(({ label }) => state.advice === code + label);
     const actions = fixes.map(({ label, applies, advice }) => {
@@ -36,7 +36,9 @@ export function findingsView({ state, change, act }, findings) {
         button("Compare the fixes", () => act({ type: "go", page: "fix-padding" }), {}, "tv-button.tv-primary"),
       );
     }
-    const box = callout(severity, null, [el("b", {}, headline), " ", detail], actions, { "data-code": code });
+    const lesson = lessons?.[code];
+    const learn = lesson && button("Learn why", () => act({ type: "go", page: "learn", lesson }), {}, "tv-link");
+    const box = callout(severity, null, [el("b", {}, headline), " ", detail, " ", learn], actions, { "data-code": code });
     box.firstChild.title = code;
     if (opened) box.append(el("div.tv-advice", {}, el("p", {}, opened.advice), opened.code && codeBlock(opened.code)));
     return box;

@@ -48,7 +48,7 @@ export function histogramView({ width }, { step, counts, beyond, covers, limit, 
     label(maxLength, 7, `max_length ${number(maxLength)}`, "tv-strong"),
   );
   const outside = [
-    beyond > 0 && `${number(beyond)} longer, off the chart`,
+    beyond > 0 && `${number(beyond)} off the chart`,
     !limitShown && (limit ? limitText : "the model states no limit"),
   ];
   return el("section.tv-section", {}, heading("Tokens a row", [summary, ...outside].filter(Boolean).join(" · ")), picture);

@@ -1,5 +1,5 @@
 // The attention_mask alone, rows by positions, scaled so that the whole batch is in sight.
-import { el, fill, number, range } from "./dom.js";
+import { el, fill, number, pointIn, range } from "./dom.js";
 import { scroller } from "./scrolling.js";
 
 const [RIGHT, TOP] = [110, 20];
@@ -55,9 +55,8 @@ export function maskView(context) {
     );
   };
   picture.addEventListener("pointermove", (event) => {
-    const { left, top } = picture.getBoundingClientRect();
-    const row = Math.floor((event.clientY - top - TOP) / down);
-    const at = Math.floor((event.clientX - left - margin) / across);
+    const point = pointIn(picture, event);
+    const [row, at] = [Math.floor((point.y - TOP) / down), Math.floor((point.x - margin) / across)];
     const key = at >= 0 && at < rows[row]?.ids.length ? model.cell(row, at).key : null;
     if (key && key !== linker.key) mark(key);
     linker.light(key, view);

@@ -12,6 +12,7 @@ import { spelled } from "./glyphs.js";
  * @property {[number, number][]} cut Ranges of tokens that are in no row.
  * @property {string} counts
  * @property {[number, number][]} [learned] Ranges of tokens that are an answer, where only answers get labels.
+ * @property {boolean} [unbanded] Whether to keep its windows from a learner who is still to predict them.
  * @property {number} [boundary] The character at which a completion starts.
  * @property {[number, number, string][]} [contents] In a rendered chat: the characters of each message, and its role.
  *

@@ -1,6 +1,6 @@
 // The original texts, with each token's characters highlighted.
 import { banded, windowsOf } from "./bands.js";
-import { el, fill, floorIndex, range } from "./dom.js";
+import { el, fill, floorIndex, pointIn, range } from "./dom.js";
 import { glyphs } from "./glyphs.js";
 import { scroller } from "./scrolling.js";
 
@@ -43,8 +43,9 @@ export function textView(context) {
   let wanted = null;
   const reveal = () => {
     const box = wanted && view.querySelector(`[data-k~="${wanted}"]`)?.getBoundingClientRect();
-    if (box)
-      view.reveal({ top: box.top - view.getBoundingClientRect().top + view.scrollTop - 4, height: box.height + 8 });
+    if (!box) return;
+    const [top, bottom] = [box.top, box.bottom].map((clientY) => pointIn(view, { clientY }).y);
+    view.reveal({ top: top + view.scrollTop - 4, height: bottom - top + 8 });
   };
   view.addEventListener("pointerenter", () => (wanted = null));
   if (pending.size) {

@@ -1,4 +1,4 @@
-// Examples, Share and Export.
+// Examples, Share, Export and large type.
 import { button, copyButton, el, fill } from "./dom.js";
 import { menu, menuItem } from "./fields.js";
 
@@ -68,6 +68,19 @@ export function exportMenu(act) {
     menuItem("Open a case file…", "", () => (node.close(), picker.click())),
   ]);
   node.append(picker);
+  return node;
+}
+
+/** The browser remembers the choice, since it belongs to the screen and not to the case. */
+export function largeTypeButton(root) {
+  const set = (isOn) => {
+    root.classList.toggle("tv-large", isOn);
+    node.setAttribute("aria-pressed", String(isOn));
+    localStorage.setItem("tokviz-large", isOn ? "1" : "");
+  };
+  const about = { "aria-label": "Aa: large type", title: "Large type, for a projector" };
+  const node = button("Aa", () => set(!root.classList.contains("tv-large")), about);
+  set(Boolean(localStorage.getItem("tokviz-large")));
   return node;
 }
 

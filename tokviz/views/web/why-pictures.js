@@ -78,7 +78,7 @@ function matchList(word, at) {
 }
 
 function lattice(word, at) {
-  const { box, finish } = sheet(word.units, 62, BOX + 3);
+  const { box, finish } = sheet(word.units, 74, BOX + 3);
   const isResult = at > word.steps.length;
   const winning = new Set();
   for (let stop = Math.min(at, word.steps.length); stop > 0; stop = word.steps[stop - 1].start)

@@ -1,0 +1,82 @@
+import re
+
+import pytest
+
+from tests.driving import ROOT
+from tests.running import run_case
+from tokviz.case import Case
+from tokviz.errors import TokvizError
+from tokviz.lessons.catalog import LESSONS_VARIABLE, catalog
+from tokviz.lessons.prose import prose
+from tokviz.lessons.quiz import quiz
+from tokviz.lessons.reading import read_lesson
+
+# The manual's own example.
+(CLEAN,) = re.findall(r"````markdown\n(.*?)````", (ROOT / "docs/lessons.md").read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_manuals_lesson_runs():
+    lesson = read_lesson(CLEAN.encode(), "11 Long numbers.md")
+    (question,) = lesson.questions
+    report = run_case(Case.from_dict(question.case))
+    assert lesson.name == "long-numbers"
+    assert quiz(lesson, question, report).answer == str(len(report.batch.rows[0]))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        ("\n\n" + CLEAN).encode(),
+        CLEAN.replace("title:", "Title:")
+        .replace("## Question", "### question 1:")
+        .replace("```yaml", "```YML")
+        .encode(),
+        CLEAN.replace("[text, input_ids]", "Text, input_ids").encode(),
+    ],
+)
+def test_a_file_as_people_save_it_is_the_same_lesson(saved):
+    assert read_lesson(saved, "a.md") == read_lesson(CLEAN.encode(), "a.md")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("---\ntitle", "title", "does not start with its settings"),
+        ("title: Long numbers", "title: a: b", "not valid YAML at line 2"),
+        ("title: Long numbers", "title: &a [*a]", "starts with *"),
+        ("title: Long numbers", "title: 2024-13-45", "not valid YAML"),
+        ("title:", "titel:", "did you mean title?"),
+        ("title: Long numbers\n", "", "title is missing"),
+        ("## Answer", "## Solution", "“## Answer” after each"),
+        ("texts:", "txts:", "did you mean texts?"),
+        ("[text, input_ids]", "[picture]", "after holds “picture”"),
+        ("[true, false]", "[maybe]", "add_special_tokens is “maybe”"),
+        ("answer: rows[0].length", "answer: rows[0", "In question 1: The line"),
+        ("answer: rows[0].length", "answer: '{{ width }}'", "without the double braces"),
+        ("{{ rows[0].length }}", "{{ rows[0].length }", "fault in its braces"),
+    ],
+)
+def test_a_malformed_file_is_named_with_its_fault_and_the_others_load(tmp_path, monkeypatch, old, new, fault):
+    assert old in CLEAN
+    (tmp_path / "broken.md").write_text(CLEAN.replace(old, new, 1), encoding="utf-8")
+    (tmp_path / "good.MD").write_text(CLEAN, encoding="utf-8")
+    monkeypatch.setenv(LESSONS_VARIABLE, str(tmp_path))
+    (message,) = catalog().faults
+    assert message.startswith("“broken.md”: ")
+    assert fault in message
+    assert list(catalog().lessons)[-2:] == ["find-the-bug", "good"]
+
+
+def test_a_value_stays_text_and_only_web_links_are_links():
+    typed = "**a** <b> `c` [d](https://e.org) {{ 7 }}"
+    assert prose("*So* {{ x }} `{{ x }}`", {"x": typed}) == [["p", ["em", "So"], f" {typed} ", ["code", typed]]]
+    assert prose("<i>[a](https://b.org)[c](mailto:d)", {}) == [["p", "<i>", ["https://b.org", "a"], ["span", "c"]]]
+
+
+@pytest.mark.parametrize("source", ["{{ rows[5].length }}", "{{ nothing }}", "{{ rows.__class__.__mro__ }}"])
+def test_a_value_that_the_case_lacks_gets_a_sentence(source):
+    with pytest.raises(TokvizError, match="does not fit"):
+        prose(source, {"rows": []})

@@ -1,0 +1,95 @@
+"""A lesson's Markdown with its values filled in, as a tree in which every value is plain text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from tokviz.errors import TokvizError, first_line
+from tokviz.wording import count, quote, visible
+
+# A string, or a tag followed by its children. A link has its address in place of the tag.
+Node = str | list[Any]
+
+# No HTML, and no images, which would be fetched from a third party.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
+_SLOT = re.compile("\ue000(\\d{1,6})\ue001")
+_MOST_CHARACTERS = 300
+
+
+def _jinja(**options: Any) -> ImmutableSandboxedEnvironment:
+    jinja = ImmutableSandboxedEnvironment(undefined=StrictUndefined, **options)
+    jinja.filters["plural"] = count
+    return jinja
+
+
+def check_template(source: str) -> str:
+    try:
+        _jinja().parse(source)
+    except TemplateSyntaxError as error:
+        line = source.split("\n")[error.lineno - 1 : error.lineno]
+        raise TokvizError(f"The line {quote(''.join(line))} has a fault in its braces ({error.message}).") from None
+    except (RecursionError, ValueError):
+        raise TokvizError("Its braces are nested too deeply or hold a huge number: simplify them.") from None
+    return source
+
+
+def check_expression(source: str) -> None:
+    if "{{" in source:
+        raise TokvizError("answer is an expression: write it without the double braces.")
+    check_template(f"{{{{ {source} }}}}")
+
+
+@contextmanager
+def _fitting() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # An expression can raise whatever Python's operators do.
+        raise TokvizError(f"This question does not fit this checkpoint and input ({first_line(error)}).") from error
+
+
+def evaluate(expression: str, values: Mapping[str, Any]) -> bool | int | str:
+    with _fitting():
+        result = _jinja().compile_expression(expression, undefined_to_none=False)(values)
+        return result if isinstance(result, int) else str(result)
+
+
+def plain(source: str, values: Mapping[str, Any]) -> str:
+    with _fitting():
+        return _jinja(finalize=_shown).from_string(source).render(values)
+
+
+def prose(source: str, values: Mapping[str, Any]) -> list[Node]:
+    """A value waits in a numbered slot while the Markdown is parsed, so a learner's text cannot become markup."""
+    held: list[str] = []
+
+    def hold(value: object) -> str:
+        held.append(_shown(value))
+        return f"\ue000{len(held) - 1}\ue001"
+
+    def nodes(parent: SyntaxTreeNode) -> Iterator[Node]:
+        for node in parent.children:
+            text = "" if node.children else _SLOT.sub(lambda slot: held[int(slot[1])], node.content)
+            if node.type in ("text", "softbreak"):
+                yield text if node.type == "text" else " "
+            elif node.type == "inline" or node.hidden:
+                yield from nodes(node)
+            elif node.type == "link":
+                address = str(node.attrs["href"])
+                yield [address if address.startswith(("https://", "http://")) else "span", *nodes(node)]
+            else:
+                tag = {"fence": "pre", "code_block": "pre", "heading": "h3"}.get(node.type, node.tag)
+                yield [tag, *(nodes(node) if node.children else [text])]
+
+    with _fitting():
+        return list(nodes(SyntaxTreeNode(_MARKDOWN.parse(_jinja(finalize=hold).from_string(source).render(values)))))
+
+
+def _shown(value: object) -> str:
+    text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return visible(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…")

@@ -1,0 +1,48 @@
+"""Where one visitor stands in the lessons. They have a case of their own, so that Explore's stays as it was."""
+
+from dataclasses import dataclass, field
+
+from tokviz.case import Case
+from tokviz.errors import TokvizError
+from tokviz.lessons.lesson import Lesson, Question
+from tokviz.ui.visit import Visit
+
+
+@dataclass
+class Learner:
+    visit: Visit
+    lesson: Lesson
+    number: int = 0
+    # What was predicted and what was right at that moment, each as it is shown.
+    prediction: tuple[str, str] | None = None
+    # The lessons' checkpoints that did not load.
+    unreachable: set[str] = field(default_factory=set)
+
+    @property
+    def question(self) -> Question:
+        return self.lesson.questions[self.number]
+
+    def begin(self, lesson: Lesson, number: int = 0) -> None:
+        self.lesson, self.number, self.prediction = lesson, max(0, min(number, len(lesson.questions) - 1)), None
+        self.visit.open("", Case.from_dict(self.question.case))
+        self.visit.steps.clear()
+        self.visit.proof.cancel()
+        self._stand_in()
+
+    def after_loading(self) -> None:
+        """Fit the question to the checkpoint that was just tried."""
+        name = self.visit.values["checkpoint"]
+        try:
+            facts = self.visit.checkpoint().facts
+        except TokvizError:
+            if name in self.question.checkpoints:
+                self.unreachable.add(name)
+                self._stand_in()
+            return
+        # Picking a checkpoint drops the PAD fix that the question was written for.
+        if facts.pad is None and facts.eos and "pad_fix" not in self.visit.values:
+            self.visit.set({"pad_fix": self.question.case.get("pad_fix")})
+
+    def _stand_in(self) -> None:
+        if self.visit.values["checkpoint"] in self.unreachable:
+            self.visit.set({"checkpoint": self.question.demo, "revision": None, "model": None})
