@@ -37,6 +37,11 @@ INPUTS = st.one_of(
     st.fixed_dictionaries({"texts": TWO}),
     st.fixed_dictionaries({"texts": TWO, "pairs": TWO}),
     st.fixed_dictionaries({"texts": TWO, "completions": TWO}),
+    st.fixed_dictionaries({"texts": TWO, "targets": TWO, "max_target_length": st.none() | st.integers(0, 6)}),
+    st.fixed_dictionaries({"texts": TWO, "pairs": TWO}).map(
+        lambda keys: {**keys, "answer_spans": [[len(text) // 2, len(text)] for text in keys["pairs"]]}
+    ),
+    st.lists(TEXT, max_size=3).map(lambda words: {"words": [words], "tags": [["B", "O", -100][: len(words)]]}),
     st.fixed_dictionaries({"words": st.lists(st.lists(TEXT, max_size=3), min_size=1, max_size=2)}),
     st.fixed_dictionaries(
         {

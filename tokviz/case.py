@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import difflib
+import re
 import reprlib
 from collections.abc import Iterable, Mapping
+from types import UnionType
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StrictBool, StrictStr, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    ValidationError,
+)
 
 from tokviz.case_inputs import Mode, check_inputs, check_strings, mode_of
+from tokviz.case_labels import check_labels, located_answers
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
@@ -34,7 +47,7 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _nested(item_type: type) -> BeforeValidator:
+def _nested(item_type: type | UnionType) -> BeforeValidator:
     """One input given without the list around it: a list of words, or a list of messages."""
 
     def nest(value: object) -> object:
@@ -44,6 +57,11 @@ def _nested(item_type: type) -> BeforeValidator:
     return BeforeValidator(nest)
 
 
+def _numeral(value: object) -> object:
+    """A tag that was typed as digits is that number."""
+    return int(value) if isinstance(value, str) and re.fullmatch(r"\s*-?[0-9]{1,15}\s*", value) else value
+
+
 Word = BeforeValidator(_word)
 Flag = Annotated[StrictBool, Word]
 Side = Annotated[Literal["left", "right"], Word]
@@ -51,6 +69,7 @@ Side = Annotated[Literal["left", "right"], Word]
 Count = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(_not_a_flag)]
 Name = Annotated[StrictStr, Field(pattern=r"\S")]
 Texts = Annotated[tuple[StrictStr, ...], BeforeValidator(_listed)]
+Tag = Annotated[Annotated[StrictInt, Field(ge=-(10**15), le=10**15)] | Name, BeforeValidator(_numeral)]
 Object = dict[str, JsonValue]
 Task = Literal["inspect", "classify", "generate", "train"]
 PadFix = Literal["eos-as-pad", "add-pad", "register-pad"]
@@ -109,7 +128,15 @@ class Case(BaseModel):
     texts: Texts | None = _key(_TEXTS)
     pairs: Texts | None = _key(_TEXTS)
     completions: Texts | None = _key(_TEXTS)
+    answer_spans: tuple[tuple[Count, Count], ...] | None = _key(
+        "a list with an answer for each pair: its text, or [start, end] in characters"
+    )
+    targets: Texts | None = _key(_TEXTS)
+    max_target_length: Count | None = _key(_COUNT)
     words: Annotated[tuple[tuple[StrictStr, ...], ...], _nested(str)] | None = _key("a list of lists of strings")
+    tags: Annotated[tuple[tuple[Tag, ...], ...], _nested(str | int)] | None = _key(
+        "a list of lists, with a whole number or a name for each word"
+    )
     chats: Annotated[tuple[tuple[Object, ...], ...], _nested(Mapping)] | None = _key(
         'a list of chats, each a list of {"role": ..., "content": ...}'
     )
@@ -156,11 +183,14 @@ class Case(BaseModel):
         _check_keys(keys)
         keys = {key: value for key, value in keys.items() if value is not None}
         check_strings(keys)
+        if "answer_spans" in keys:
+            keys["answer_spans"] = located_answers(keys["answer_spans"], _listed(keys.get("pairs")))
         try:
             case = cls.model_validate(keys)
         except ValidationError as error:
             raise TokvizError(_explain(error, keys)) from None
         check_inputs(dict(case))
+        check_labels(dict(case))
         return case
 
     @property

@@ -7,10 +7,10 @@ from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
-Mode = Literal["texts", "pairs", "chats", "completions", "words", "batch"]
+Mode = Literal["texts", "pairs", "chats", "completions", "targets", "words", "batch"]
 
-TEXT_KEYS = ("texts", "pairs", "completions", "words", "chats")
-INPUT_KEYS = (*TEXT_KEYS, "chat_template", "tools", "chat_template_kwargs", "batch")
+TEXT_KEYS = ("texts", "pairs", "completions", "targets", "words", "chats")
+INPUT_KEYS = (*TEXT_KEYS, "tags", "answer_spans", "chat_template", "tools", "chat_template_kwargs", "batch")
 # The arguments of `apply_chat_template` itself, which a template variable must not shadow.
 _RESERVED = frozenset({
     "messages", "conversation", "conversations", "tools", "chat_template", "add_generation_prompt", "tokenize",
@@ -20,7 +20,7 @@ _RESERVED = frozenset({
 
 
 def mode_of(keys: Mapping[str, Any]) -> Mode:
-    modes: tuple[Mode, ...] = ("batch", "chats", "words", "completions", "pairs")
+    modes: tuple[Mode, ...] = ("batch", "chats", "words", "completions", "targets", "pairs")
     return next((mode for mode in modes if keys.get(mode) is not None), "texts")
 
 
@@ -54,7 +54,7 @@ def check_strings(keys: Mapping[str, Any]) -> None:
 def check_inputs(keys: Mapping[str, Any]) -> None:
     """Check the inputs of a case whose keys already have the right types."""
     given = [key for key in ("texts", "words", "chats", "batch") if keys[key] is not None]
-    seconds = [key for key in ("pairs", "completions") if keys[key] is not None]
+    seconds = [key for key in ("pairs", "completions", "targets") if keys[key] is not None]
     if len(given) > 1 or len(seconds) > 1:
         raise TokvizError(f"The case has {listing(given if len(given) > 1 else seconds)}: give only one of them.")
     if seconds and given != ["texts"]:

@@ -74,6 +74,27 @@ EXAMPLES = (
             "return_overflowing_tokens": True,
         },
     ),
+    Example(
+        _HOW,
+        "A tag for each word",
+        "labels",
+        {
+            "checkpoint": _BERT,
+            "words": [["Ada", "Lovelace", "lived", "in", "Marylebone"]],
+            "tags": [["B-PER", "I-PER", "O", "O", "B-LOC"]],
+        },
+    ),
+    Example(
+        _HOW,
+        "Source and target",
+        "T5",
+        {
+            "checkpoint": "google-t5/t5-small",
+            "texts": ["translate English to German: Thanks.", "translate English to German: Good morning to you."],
+            "targets": ["Danke.", "Guten Morgen an Sie."],
+            "padding": True,
+        },
+    ),
     Example(_HOW, "What a chat template adds", "SmolLM2", {"checkpoint": CHAT_MODEL, "chats": [_CHAT]}),
     Example(
         _HOW,
@@ -149,6 +170,22 @@ EXAMPLES = (
             "task": "train",
         },
         "labels-on-padding",
+    ),
+    Example(
+        _WRONG,
+        "My model finds no answers",
+        "windows",
+        {
+            "checkpoint": _BERT,
+            "texts": ["How late?"],
+            "pairs": ["The reply was helpful, but it came three days too late."],
+            "answer_spans": [[35, 45]],
+            "padding": True,
+            "truncation": "only_second",
+            "max_length": 15,
+            "return_overflowing_tokens": True,
+        },
+        "answer-in-no-window",
     ),
     Example(
         _WRONG,

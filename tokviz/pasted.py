@@ -11,7 +11,15 @@ from tokviz.case_files import parse_json, without_asides
 from tokviz.errors import TokvizError
 from tokviz.printed import Reader
 
-_FIELDS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "labels")
+_FIELDS = (
+    "input_ids",
+    "attention_mask",
+    "token_type_ids",
+    "special_tokens_mask",
+    "position_ids",
+    "labels",
+    "decoder_input_ids",
+)
 _ALIASES = {"label": "labels", "label_ids": "labels", "ids": "input_ids"}
 # What a copy from a notebook or a console brings along.
 _PROMPTS = re.compile(r"^[ \t]*(?:Out ?\[\d*\]:|(?:>>>|In ?\[\d*\]:).*)", re.MULTILINE)

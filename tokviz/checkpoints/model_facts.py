@@ -10,9 +10,10 @@ from tokviz.checkpoints.folders import read_json
 Kind = Literal["encoder", "decoder", "encoder-decoder"]
 
 _POSITION_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "max_target_positions")
-# No config key tells these two behaviours; only the modelling code does.
+# No config key tells these behaviours; only the modelling code does.
 _COUNTS_FROM_PAD_ID = ("roberta", "camembert", "mpnet", "longformer", "data2vec-text", "xmod", "luke", "ibert")
 _COUNTS_BY_MASK = ("opt", "biogpt")
+_STARTS_FROM_LAST_LABEL = ("mbart", "plbart")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class ModelFacts:
     positions_follow_columns: bool
     pad_id: int | None
     stop_ids: tuple[int, ...]
+    # For an encoder-decoder: the id that its decoder starts from, or whether it takes the target's last token for that.
+    decoder_start_id: int | None
+    starts_from_last_label: bool
+    # A token classifier's number for each tag.
+    label_ids: Mapping[str, int]
     # The special ids that the files themselves name, by file and role: ("config.json", "eos").
     declared_ids: Mapping[tuple[str, str], tuple[int, ...]]
 
@@ -64,6 +70,9 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any], name: str) 
         positions_follow_columns=absolute and not skips_padding and model_type not in _COUNTS_BY_MASK,
         pad_id=pad_id,
         stop_ids=_ids(stops),
+        decoder_start_id=_number(config.get("decoder_start_token_id")),
+        starts_from_last_label=model_type in _STARTS_FROM_LAST_LABEL,
+        label_ids=_label_ids(file.get("id2label")),
         declared_ids={
             (file_name, role): ids
             for file_name, content in (("config.json", file), ("generation_config.json", generation))
@@ -75,6 +84,10 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any], name: str) 
 
 def _ids(value: object) -> tuple[int, ...]:
     return tuple(id for id in (value if isinstance(value, list) else [value]) if type(id) is int and id >= 0)
+
+
+def _label_ids(names: object) -> dict[str, int]:
+    return {str(name): int(id) for id, name in names.items() if id.isdecimal()} if isinstance(names, dict) else {}
 
 
 def _number(value: object) -> int | None:

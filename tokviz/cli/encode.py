@@ -1,5 +1,6 @@
 """`tokviz encode`: a case from flags or from a file."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +24,13 @@ def encode(
     follow_file: Annotated[bool | None, Option(help="Tokenize exactly as tokenizer.json says.")] = None,
     pairs: Annotated[list[str] | None, Option("--pair", help="The second text; once for each text.")] = None,
     completions: Annotated[list[str] | None, Option("--completion", help="The answer; once for each text.")] = None,
+    answers: Annotated[list[str] | None, Option("--answer", help="The answer in each pair's second text.")] = None,
+    spans: Annotated[list[str] | None, Option("--answer-span", help="The same as characters, START:END.")] = None,
+    targets: Annotated[list[str] | None, Option("--target", help="For an encoder-decoder; once for each text.")] = None,
+    max_target_length: Annotated[int | None, Option(help="The length that targets are cut to.")] = None,
+    tag_lines: Annotated[
+        list[str] | None, Option("--tags", help="With --words: a text's tags, spaces between.")
+    ] = None,
     split: Annotated[bool, Option("--words", help="Split each text at whitespace, and pass it as words.")] = False,
     add_prefix_space: Annotated[bool | None, Option(help="Load the tokenizer to put a space before each word.")] = None,
     chat: Annotated[Path | None, Option(help="A file of chats as JSON, in place of texts; - reads stdin.")] = None,
@@ -70,6 +78,12 @@ def encode(
         raise TokvizError(f"--{forms[0]} and --{forms[1]} each take the whole output: give one of them.")
     settings = {key: value for key, value in context.params.items() if key in Case.model_fields}
     settings = {key: value for key, value in settings.items() if value not in (None, (), [])}
+    if answers and spans:
+        raise TokvizError("--answer and --answer-span each give all the answers: use one of them.")
+    if answers or spans:
+        settings["answer_spans"] = answers or [re.split(r"[:,-]", span.strip("[] ")) for span in spans or ()]
+    if tag_lines:
+        settings["tags"] = [line.replace(",", " ").split() for line in tag_lines]
     if template_file:
         settings["chat_template"] = read_file(template_file)[0]
     if tools_file:

@@ -39,7 +39,7 @@ def plain_texts(case: Case) -> list[str]:
         ]
     if case.completions:
         return [text + completion for text, completion in zip(case.texts or (), case.completions, strict=True)]
-    return [*(case.texts or ()), *(case.pairs or ()), *(" ".join(words) for words in case.words or ())]
+    return [*(case.texts or ()), *(case.pairs or case.targets or ()), *(" ".join(words) for words in case.words or ())]
 
 
 def split(checkpoint: Checkpoint, texts: Sequence[str]) -> tuple[Source, ...]:

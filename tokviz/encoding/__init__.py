@@ -1,6 +1,7 @@
 """From a case and a checkpoint to the rows that the model receives."""
 
-from tokviz.encoding.batch import IGNORED, Batch, Cells, Row, Run, Source
+from tokviz.case_labels import IGNORED
+from tokviz.encoding.batch import Batch, Cells, Row, Run, Source
 from tokviz.encoding.call import encode
 
 __all__ = ["IGNORED", "Batch", "Cells", "Row", "Run", "Source", "encode"]

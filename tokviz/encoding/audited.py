@@ -6,9 +6,11 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.case_inputs import id_rows
+from tokviz.case_labels import IGNORED
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.batch import Batch, Given, Row, Run, Source
 from tokviz.encoding.plan import make_plan
+from tokviz.encoding.targets import with_target
 
 _PER_TOKEN = ("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
 
@@ -29,7 +31,7 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
     if "labels" in fields and labels is None and targets is None:
         misfits["labels"] = _shape(fields["labels"])
     masks = fitting.get("attention_mask")
-    sources, rows = [], []
+    rows = []
     for number, row_ids in enumerate(ids):
         own = {name: [int(value) for value in table[number]] for name, table in fitting.items()}
         row = Row(
@@ -44,14 +46,38 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
             labels=labels[number] if labels else None,
             target=targets[number] if targets else None,
         )
-        real = row_ids[row.real.start : row.real.stop]
-        sources.append(Source(number, 0, f"row {number + 1}", checkpoint.decode(real), real))
-        rows.append(replace(row, runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
+        rows.append(row)
     given = Given(
         "attention_mask" in fields, _shape(fields["input_ids"]), misfits, any(map(_numbers_samples, masks or ()))
     )
+    batch = _decoded(rows, case, checkpoint, given)
+    is_seq2seq = checkpoint.kind == "encoder-decoder" and case.task != "classify"
+    if not (is_seq2seq and targets and _table(targets) == targets and max(_lengths(targets)) > 1):
+        return batch
+    fed = _table(fields.get("decoder_input_ids"))
+    fed = fed if fed and _lengths(fed) == _lengths(targets) else None
+    target_rows = [_target_row(n, own, fed[n] if fed else None, checkpoint) for n, own in enumerate(targets)]
+    return with_target(batch, _decoded(target_rows, case, checkpoint, replace(given, has_mask=True), is_target=True))
+
+
+def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, is_target: bool = False) -> Batch:
+    """The rows as a batch whose texts are what they decode to."""
+    sources, traced = [], []
+    for number, row in enumerate(rows):
+        real = row.input_ids[row.real.start : row.real.stop]
+        label = f"{'target' if is_target else 'row'} {number + 1}"
+        sources.append(Source(number, 0, label, checkpoint.decode(real), real))
+        traced.append(replace(row, runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
     plan = make_plan(Case(checkpoint=case.checkpoint), checkpoint.facts)
-    return Batch(case, checkpoint, plan, tuple(sources), tuple(rows), given=given)
+    return Batch(case, checkpoint, plan, tuple(sources), tuple(traced), given=given, is_target=is_target)
+
+
+def _target_row(number: int, labels: list[int], fed: list[int] | None, checkpoint: Checkpoint) -> Row:
+    pad = checkpoint.facts.pad.id if checkpoint.facts.pad else 0
+    ids = [pad if label == IGNORED else label for label in labels]
+    specials = list(map(int, _specials(ids, checkpoint)))
+    mask = [int(label != IGNORED) for label in labels]
+    return Row(number, ids, mask, specials, labels=labels, decoder_input_ids=fed)
 
 
 def _specials(ids: list[int], checkpoint: Checkpoint) -> list[bool]:

@@ -14,9 +14,6 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.chats.rendering import Rendered
 from tokviz.encoding.plan import Plan, Refusal
 
-# The label that the loss leaves out.
-IGNORED = -100
-
 Span = tuple[int, int]
 # Row, first position, and the position after the last.
 Cells = tuple[int, int, int]
@@ -39,7 +36,7 @@ class Source:
     # For words: `text` is these with spaces between, and each token's word.
     words: tuple[str, ...] | None = None
     word_ids: list[int] | None = None
-    # The characters that are a completion, or an assistant's.
+    # The characters that are a completion or an assistant's, or the answer in a pair's second text.
     answers: tuple[Span, ...] = ()
     # For a completion: the ids of its prompt alone.
     prompt_ids: list[int] | None = None
@@ -97,9 +94,13 @@ class Row:
     token_type_ids: list[int] | None = None
     labels: list[int] | None = None
     runs: tuple[Run, ...] = ()
-    # Only a batch made elsewhere has these. `target` is a class, or an encoder-decoder's labels.
+    # Only a batch made elsewhere has these.
     position_ids: list[int] | None = None
+    # Labels that are not one for each token: a class, or an encoder-decoder's.
     target: Any = None
+    decoder_input_ids: list[int] | None = None
+    # With `answer_spans`: the positions of the answer's tokens. Empty unless the row holds them all.
+    answer: range | None = None
 
     def __len__(self) -> int:
         return len(self.input_ids)
@@ -117,7 +118,10 @@ class Row:
         return [at for at in self.real if ids and (at == self.real.start or ids[at] <= ids[at - 1])]
 
     def to_dict(self, tokens: list[str]) -> dict[str, Any]:
-        optional = {"token_type_ids": self.token_type_ids, "position_ids": self.position_ids, "labels": self.labels}
+        optional = {
+            name: getattr(self, name) for name in ("token_type_ids", "position_ids", "labels", "decoder_input_ids")
+        }
+        start, end = (self.answer[0], self.answer[-1]) if self.answer else (0, 0)
         return {
             "sample": self.sample,
             "tokens": tokens,
@@ -129,6 +133,7 @@ class Row:
             "word_ids": None if self.word_ids is None else list(self.word_ids),
             **{name: list(values) for name, values in optional.items() if values is not None},
             **({} if self.target is None else {"labels": self.target}),
+            **({} if self.answer is None else {"start_position": start, "end_position": end}),
         }
 
 
@@ -156,6 +161,15 @@ class Batch:
     # Why the library refuses the call. `rows` then holds the nearest call that it accepts.
     refusal: Refusal | None = None
     given: Given | None = None
+    # An encoder-decoder's targets, as a batch of their own with a row for each input.
+    target: Batch | None = None
+    is_target: bool = False
+
+    @property
+    def predicts_next(self) -> bool:
+        """Whether labels are the row's own ids, each predicted from the position before it."""
+        is_tagged = self.case.tags or self.case.answer_spans or (self.given and self.case.task == "classify")
+        return self.checkpoint.kind == "decoder" and not is_tagged
 
     @cached_property
     def width(self) -> int:
@@ -211,6 +225,7 @@ class Batch:
     def row_label(self, number: int) -> str:
         """A row's name in a sentence: "text 2", or "row 3 (text 2)" where inputs have several rows."""
         noun = {"pairs": "pair", "chats": "chat", "batch": "row"}.get(self.case.mode, "text")
+        noun = "target" if self.is_target else noun
         own = f"{noun} {self.rows[number].sample + 1}"
         return own if len(self.rows) == len(self.lengths) else f"row {number + 1} ({own})"
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from tokviz import limits
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.audited import read_given
 from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
 from tokviz.encoding.erased import check_offsets, vanishing_characters
-from tokviz.encoding.labels import label_rule, make_labels
+from tokviz.encoding.labels import with_labels
 from tokviz.encoding.plan import (
     Refusal,
     call_arguments,
@@ -20,7 +21,8 @@ from tokviz.encoding.plan import (
 )
 from tokviz.encoding.runs import find_runs
 from tokviz.encoding.sources import read_sources
-from tokviz.errors import first_line
+from tokviz.encoding.targets import target_case, with_target
+from tokviz.errors import TokvizError, first_line
 
 _UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "return_overflowing_tokens": None}
 
@@ -29,8 +31,16 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
     """Run the case. Where the library would refuse it, the rows are those of the nearest call that it accepts."""
     if case.batch is not None:
         return read_given(case, checkpoint)
+    target = _encode(target_case(case, checkpoint), checkpoint, is_target=True) if case.targets else None
+    batch = _encode(case, checkpoint)
+    if target and len(batch.rows) * target.width > limits.CELLS and len(batch.rows) > len(target.rows):
+        raise TokvizError(f"A target for each window is over the limit of {limits.CELLS:,} cells: use fewer windows.")
+    return with_target(batch, target) if target else batch
+
+
+def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:
     facts = checkpoint.facts
-    sources = read_sources(case, checkpoint)
+    sources = read_sources(case, checkpoint, is_target)
     lengths = sample_lengths(sources)
     plan = make_plan(case, facts)
     refusal = foresee_refusal(plan, lengths, facts)
@@ -43,20 +53,19 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
     nearest = case.model_copy(update=changes)
     check_size(make_plan(nearest, facts), lengths)
     try:
-        rows = _call(nearest, checkpoint, sources)
+        rows = _call(nearest, checkpoint, sources, is_target)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
         refusal = Refusal("other", said=first_line(error))
-        rows = _call(case.model_copy(update=_UNPADDED_UNCUT), checkpoint, sources)
-    if rule := label_rule(case, checkpoint):
-        rows = [replace(row, labels=make_labels(row, rule, sources, checkpoint)) for row in rows]
+        rows = _call(case.model_copy(update=_UNPADDED_UNCUT), checkpoint, sources, is_target)
+    rows = with_labels(rows, case, sources, checkpoint)
     vanishing = vanishing_characters((source.text for source in sources), checkpoint)
     sources = tuple(check_offsets(source, vanishing, checkpoint) for source in sources)
-    return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal)
+    return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal, is_target=is_target)
 
 
-def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source]) -> list[Row]:
+def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_target: bool) -> list[Row]:
     facts = checkpoint.facts
     per_sample = 2 if case.pairs else 1
     # Lists stand in for tensors, and the extra fields change no id.
@@ -69,7 +78,8 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source]) -> list
     # Always a batch: the library treats ("a", "") alone differently.
     inputs = [[source.given for source in sources[sequence::per_sample]] for sequence in range(per_sample)]
     with checkpoint.borrow(case.truncation_side) as tokenizer:
-        output = tokenizer(*inputs, **arguments, verbose=False)
+        named = dict(zip(["text_target" if is_target else "text", "text_pair"], inputs, strict=False))
+        output = tokenizer(**named, **arguments, verbose=False)
     plan = make_plan(case, facts)
     rows: list[Row] = []
     window = 0

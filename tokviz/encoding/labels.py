@@ -1,20 +1,64 @@
-"""The labels that a decoder is trained on."""
+"""Labels that are one for each token: a decoder's own ids, or the words' tags. And where an answer stands."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tokviz.case import Case
+from tokviz.case_labels import IGNORED
 from tokviz.checkpoints import Checkpoint
-from tokviz.encoding.batch import IGNORED, Row, Source
+from tokviz.encoding.batch import Row, Source
 from tokviz.errors import TokvizError
 
 
 def label_rule(case: Case, checkpoint: Checkpoint) -> str | None:
-    """The rule in force. Only a decoder learns from its own ids, and a pasted batch brings its own labels."""
-    derives = case.task == "train" and checkpoint.kind == "decoder" and case.batch is None
+    """The rule in force. Only a decoder learns from its own ids, and some cases bring labels of their own."""
+    derives = (
+        case.task == "train" and checkpoint.kind == "decoder" and not (case.batch or case.tags or case.answer_spans)
+    )
     return (case.label_rule or "pad-id") if derives else None
 
 
-def make_labels(row: Row, rule: str, sources: Sequence[Source], checkpoint: Checkpoint) -> list[int]:
+def with_labels(rows: list[Row], case: Case, sources: Sequence[Source], checkpoint: Checkpoint) -> list[Row]:
+    for key in ("tags", "answer_spans"):
+        if getattr(case, key) and not checkpoint.facts.has_offsets:
+            raise TokvizError(f"{key} needs offsets, which this tokenizer does not give: pick another.", **{key: None})
+    if case.tags:
+        ids = tag_ids(case, checkpoint)
+        tags = [[ids[tag] if isinstance(tag, str) else tag for tag in own] for own in case.tags]
+        return [replace(row, labels=_tag_labels(row, tags[row.sample])) for row in rows]
+    if case.answer_spans:
+        return [replace(row, answer=_answer_positions(row, sources)) for row in rows]
+    rule = label_rule(case, checkpoint)
+    return [replace(row, labels=_own_labels(row, rule, sources, checkpoint)) for row in rows] if rule else rows
+
+
+def tag_ids(case: Case, checkpoint: Checkpoint) -> dict[str, int]:
+    """A number for each named tag: the model's own if its config knows them all, or else O and then the alphabet."""
+    names = sorted({tag for own in case.tags or () for tag in own if isinstance(tag, str)}, key=lambda n: (n != "O", n))
+    known = checkpoint.model.label_ids if checkpoint.model else {}
+    if known.keys() >= set(names):
+        return {name: known[name] for name in names}
+    return {name: id for id, name in enumerate(names)}
+
+
+def _tag_labels(row: Row, tags: list[int]) -> list[int]:
+    words = row.word_ids or []
+    # An appended EOS is a word without a tag.
+    return [
+        IGNORED if word is None or word == before or word == len(tags) else tags[word]
+        for before, word in zip([None, *words], words, strict=False)
+    ]
+
+
+def _answer_positions(row: Row, sources: Sequence[Source]) -> range:
+    for run in row.runs:
+        for tokens in sources[run.source].answer_tokens:
+            if run.first <= tokens.start and tokens.stop <= run.first + run.length:
+                return range(run.at + tokens.start - run.first, run.at + tokens.stop - run.first)
+    return range(0)
+
+
+def _own_labels(row: Row, rule: str, sources: Sequence[Source], checkpoint: Checkpoint) -> list[int]:
     if rule == "mask":
         return [id if seen else IGNORED for id, seen in zip(row.input_ids, row.attention_mask, strict=True)]
     if rule == "pad-id":

@@ -17,8 +17,10 @@ from tokviz.errors import TokvizError, first_line
 _SLICE = 20_000
 
 
-def read_sources(case: Case, checkpoint: Checkpoint) -> tuple[Source, ...]:
+def read_sources(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> tuple[Source, ...]:
     sources = list(_strings(case, checkpoint))
+    if is_target:
+        sources = [replace(source, label=f"target {source.sample + 1}") for source in sources]
     if appends_eos(case, checkpoint):
         sources = [_with_eos(source, case, checkpoint) for source in sources]
     arguments = call_arguments(case)
@@ -27,7 +29,7 @@ def read_sources(case: Case, checkpoint: Checkpoint) -> tuple[Source, ...]:
     try:
         with checkpoint.borrow() as tokenizer:
             plain = tokenizer(
-                [source.given for source in sources],
+                **{"text_target" if is_target else "text": [source.given for source in sources]},
                 add_special_tokens=False,
                 return_offsets_mapping=checkpoint.facts.has_offsets,
                 return_attention_mask=False,
@@ -61,7 +63,8 @@ def _strings(case: Case, checkpoint: Checkpoint) -> Iterator[Source]:
     for sample, text in enumerate(case.texts or ()):
         if case.pairs:
             yield Source(sample, 0, f"text {sample + 1}a", text)
-            yield Source(sample, 1, f"text {sample + 1}b", case.pairs[sample])
+            answers = tuple(span for span in (case.answer_spans or ())[sample : sample + 1] if span[0] < span[1])
+            yield Source(sample, 1, f"text {sample + 1}b", case.pairs[sample], answers=answers)
         elif case.completions:
             joined = text + case.completions[sample]
             yield Source(sample, 0, f"text {sample + 1}", joined, answers=((len(text), len(joined)),))
@@ -80,7 +83,7 @@ def _with_eos(source: Source, case: Case, checkpoint: Checkpoint) -> Source:
         words = (*source.words, eos)
         return replace(source, text=" ".join(words), words=words, appended=len(eos))
     text = source.text + eos
-    answers = (*source.answers, (len(source.text), len(text))) if source.answers else ()
+    answers = (*source.answers, (len(source.text), len(text))) if source.answers and not case.pairs else source.answers
     return replace(source, text=text, appended=len(eos), answers=answers)
 
 

@@ -10,10 +10,13 @@ from tokviz.findings import (
     embeddings,
     generation,
     joins,
+    labels,
     length,
     padding,
     settings,
     sides,
+    spans,
+    targets,
     training,
     vocabulary,
 )
@@ -35,11 +38,13 @@ _ROW_RULES: tuple[Rule, ...] = (
     generation.no_room_to_reply,
     training.eos_not_learned,
     joins.double_bos,
+    labels.prompt_is_trained,
 )
 _CALL_RULES: tuple[Rule, ...] = (
     padding.no_pad_token,
     settings.impossible_settings,
     answers.answer_truncated,
+    spans.answer_in_no_window,
     answers.boundary_merge,
     chats.no_generation_prompt,
     chats.turn_end_not_a_stop,
@@ -62,6 +67,9 @@ _AUDIT_RULES: tuple[Rule, ...] = (
     audit.ragged_labels,
     audit.mask_mismatch,
     audit.labels_on_padding,
+    labels.labels_already_shifted,
+    labels.pad_in_labels,
+    labels.tags_misaligned,
     *_ROW_RULES,
     audit.unknown_ids,
 )
@@ -72,4 +80,4 @@ def find(batch: Batch) -> tuple[Finding, ...]:
     findings = [finding for rule in (_AUDIT_RULES if batch.given else _CALL_RULES) if (finding := rule(batch))]
     if batch.given:
         findings = [audit.as_advice(finding) for finding in findings]
-    return gravest_first(findings)
+    return gravest_first([*findings, *targets.target_findings(batch, findings)])

@@ -16,7 +16,7 @@ def answer_truncated(batch: Batch) -> Finding | None:
     losses = {
         number: lost
         for number, source in enumerate(batch.sources)
-        if (source.answers or source.chat) and (lost := _lost_ending(batch, number))
+        if (batch.case.completions or source.chat) and (lost := _lost_ending(batch, number))
     }
     if not losses:
         return None
@@ -121,7 +121,7 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
     if batch.case.task != "train" or batch.rows[0].labels is None:
         return None
     # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.
-    skipped = int(batch.checkpoint.kind == "decoder")
+    skipped = int(batch.predicts_next)
     idle = [n for n, row in enumerate(batch.rows) if set((row.labels or [])[skipped:]) <= {IGNORED}]
     if not idle or (not skipped and len(idle) < len(batch.rows)):
         return None
@@ -140,6 +140,8 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
 def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
     row = batch.rows[number]
     source = batch.sources[row.runs[0].source] if row.runs else None
+    if batch.case.tags:
+        return "Every tag is -100, or its word has no token.", ()
     if source is None or len(row.real) < 2:
         return "A row needs two tokens, since the first is never predicted.", ()
     if batch.given:

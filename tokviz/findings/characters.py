@@ -104,6 +104,9 @@ def _strip(batch: Batch, characters: list[str]) -> Fix:
         return value.translate(table) if isinstance(value, str) else value
 
     changes = {key: stripped(value) for key, value in batch.case.to_dict().items() if key in TEXT_KEYS}
+    if batch.case.answer_spans:
+        contexts = zip(batch.case.pairs or (), batch.case.answer_spans, strict=True)
+        changes["answer_spans"] = [[len(stripped(context[:edge])) for edge in span] for context, span in contexts]
     return Fix("Strip it" if len(characters) == 1 else "Strip them", changes)
 
 

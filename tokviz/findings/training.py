@@ -71,7 +71,7 @@ def is_ignored(row: Row, at: int) -> bool:
 
 
 def eos_not_learned(batch: Batch) -> Finding | None:
-    if batch.case.task != "train" or batch.checkpoint.kind != "decoder" or not batch.checkpoint.stop_ids:
+    if batch.case.task != "train" or not batch.predicts_next or not batch.checkpoint.stop_ids:
         return None
     # A decoder that is trained to classify has one label for each row, and writes nothing.
     ends = list(endings(batch)) if batch.rows[0].target is None else []

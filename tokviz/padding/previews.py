@@ -76,7 +76,7 @@ def _task_needs(batch: Batch) -> dict[str, Any]:
         model = checkpoint.model
         if checkpoint.kind == "encoder" or (model and model.positions_follow_columns):
             needs["padding_side"] = "right"
-    if case.task == "train" and checkpoint.kind == "decoder" and checkpoint.facts.eos:
+    if case.task == "train" and batch.predicts_next and checkpoint.facts.eos:
         if not all(is_stop for _, _, is_stop in endings(batch)):
             needs["append_eos"] = True
         pad = checkpoint.facts.pad

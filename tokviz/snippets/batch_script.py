@@ -3,6 +3,7 @@
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import call_arguments
 from tokviz.snippets.input_lines import input_lines
+from tokviz.snippets.job_lines import job_lines
 from tokviz.snippets.label_lines import label_lines
 from tokviz.snippets.literals import call, literal
 from tokviz.snippets.tokenizer_lines import change_lines, import_line, load_lines
@@ -22,17 +23,14 @@ def batch_script(batch: Batch) -> str:
     if batch.refusal:
         lines.append("# As it stands, this call raises.")
     lines.append(call("batch = tokenizer", *names, **call_arguments(case)))
-    return "\n".join([*lines, *label_lines(batch), *_tensor_lines(batch)]) + "\n"
+    if labels := job_lines(batch) or label_lines(batch):
+        lines += labels + [f"batch.convert_to_tensors({literal(case.return_tensors)})"] * bool(case.return_tensors)
+    return "\n".join(lines) + "\n"
 
 
 def side_lines(batch: Batch) -> list[str]:
     side = batch.case.truncation_side
     return [f"tokenizer.truncation_side = {literal(side)}  # ignored as an argument of the call"] if side else []
-
-
-def _tensor_lines(batch: Batch) -> list[str]:
-    kind = batch.case.return_tensors
-    return [f"batch.convert_to_tensors({literal(kind)})"] if kind and batch.rows[0].labels is not None else []
 
 
 def _decoding_lines(batch: Batch) -> list[str]:

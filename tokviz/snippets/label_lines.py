@@ -3,6 +3,7 @@
 from tokviz.encoding import Batch, Source
 from tokviz.encoding.labels import label_rule
 from tokviz.snippets.input_lines import render_call
+from tokviz.snippets.job_lines import rows_and_samples
 from tokviz.snippets.literals import literal
 
 
@@ -34,7 +35,6 @@ def label_lines(batch: Batch, padded: bool = True) -> list[str]:
 
 
 def _answer_lines(batch: Batch) -> list[str]:
-    samples = 'batch["overflow_to_sample_mapping"]' if batch.plan.windows else "range(len(answers))"
     return [
         "",
         *answer_span_lines(batch),
@@ -44,7 +44,7 @@ def _answer_lines(batch: Batch) -> list[str]:
         "        id if any(start < last and end > first for first, last in answers[sample]) else -100",
         "        for id, (start, end) in zip(row.ids, row.offsets)",
         "    ]",
-        f"    for row, sample in zip(batch.encodings, {samples})",
+        f"    for row, sample in {rows_and_samples(batch, 'answers')}",
         "]",
     ]
 

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from tokviz.case_inputs import INPUT_KEYS, Mode
+from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch
 from tokviz.pasted import read_batch, read_value
 
 ANSWER_MODES = ("chats", "completions")
 # These leave with their mode, and come back with it.
-_OWN_SETTINGS = ("add_generation_prompt", "add_prefix_space")
+_OWN_SETTINGS = ("add_generation_prompt", "add_prefix_space", "max_target_length")
 _MOST_STARTING_CELLS = 400
 
 _STARTERS: dict[Mode, dict[str, Any]] = {
@@ -17,6 +18,7 @@ _STARTERS: dict[Mode, dict[str, Any]] = {
     "pairs": {"texts": ["When did the reply come?"], "pairs": ["It was helpful, but it came three days too late."]},
     "chats": {"chats": [[{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]]},
     "completions": {"texts": ["Is the sky blue? Answer:"], "completions": [" Yes, by day."]},
+    "targets": {"texts": ["translate English to German: Thank you."], "targets": ["Danke."]},
     "words": {"words": [["The", "reply", "was", "unbelievably", "late", "."]]},
     "batch": {"batch": ""},
 }
@@ -35,7 +37,13 @@ def starter(mode: Mode, current: Batch | None) -> dict[str, Any]:
     fields = (name for name in ("input_ids", "attention_mask", "labels") if getattr(current.rows[0], name) is not None)
     form = "{}" if current.is_ragged else "tensor({})"
     printed = (f"'{name}': {form.format([getattr(row, name) for row in current.rows])}" for name in fields)
-    return {"batch": "{" + ",\n ".join(printed) + "}"}
+    labels = [f"'labels': {[row.target for row in current.rows]}"] if current.target else []
+    return {"batch": "{" + ",\n ".join([*printed, *labels]) + "}"}
+
+
+def answer_mode(checkpoint: Checkpoint | None) -> Mode:
+    """An encoder-decoder takes a prompt and its answer apart, as source and target."""
+    return "targets" if checkpoint and checkpoint.kind == "encoder-decoder" else "completions"
 
 
 def parse_typed(values: Mapping[str, Any]) -> dict[str, Any]:

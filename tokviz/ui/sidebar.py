@@ -25,6 +25,8 @@ def call_settings(visit: Visit) -> None:
         controls.flag(visit, "add_prefix_space", "Load a byte-level tokenizer so that it puts a space before words.")
     _padding(visit)
     _truncation(visit)
+    if visit.mode == "targets":
+        controls.whole_number(visit, "max_target_length", "The length that targets are cut to.", "as max_length")
     controls.flag(visit, "add_special_tokens", "Whether to add the tokens that frame a text, such as [CLS].")
     controls.folded("Windows, multiples, added tokens", lambda: _rare(visit))
     if in_force := [key for key in (*_RARE, *_RETURNS) if key in visit.values]:
@@ -45,7 +47,7 @@ def _task(visit: Visit) -> None:
     is_decoder = checkpoint is not None and checkpoint.kind == "decoder"
     if task == "generate" and is_decoder:
         controls.whole_number(visit, "max_new_tokens", "The room that the reply needs.", "20")
-    if visit.mode == "batch":
+    if visit.values.keys() & {"batch", "targets", "tags", "answer_spans"} and "append_eos" not in visit.values:
         return
     if task == "train" and is_decoder:
         has_answers = visit.mode in ANSWER_MODES or visit.values.get("label_rule") == "answer"
@@ -56,7 +58,7 @@ def _task(visit: Visit) -> None:
             {rule: rule for rule in ("pad-id", "mask", *["answer"] * has_answers)},
         )
     elif task == "train" and checkpoint:
-        st.caption("Only a decoder takes its labels from its own ids, so none are drawn.")
+        st.caption("This model needs labels: give tags in Words, answers in Pairs, or targets.")
     if (task == "train" and is_decoder) or "append_eos" in visit.values:
         controls.flag(visit, "append_eos", "End each text in EOS, so that the model can learn to stop.")
 

@@ -17,10 +17,12 @@ from tokviz.errors import TokvizError
 from tokviz.examples import opening_case
 from tokviz.findings.vocabulary import no_vocabulary
 from tokviz.report import Report, report
-from tokviz.ui.modes import ANSWER_MODES, mode_keys, parse_typed, starter
+from tokviz.ui.modes import ANSWER_MODES, answer_mode, mode_keys, parse_typed, starter
 from tokviz.ui.proof_panel import ProofPanel
 
 _UNDO_STEPS = 50
+# These share one button.
+_APART_OR_JOINED = ("completions", "targets")
 # Shared, so that no revision of a lesson's visit equals one of the visitor's own.
 _revisions = count()
 
@@ -55,6 +57,7 @@ class Visit:
     complaint: str | None = None
     # An answer for the browser: a file to save, or a share link.
     reply: dict[str, Any] | None = None
+    _picked: bool = False
     _tried: Reference | None = None
     _failure: TokvizError | None = None
     _report: Report | None = None
@@ -106,6 +109,7 @@ class Visit:
         keys = case.to_dict()
         del keys["version"]
         self.apply(label, keys, self.values)
+        self._picked = False
 
     def undo(self) -> None:
         if self.steps:
@@ -114,6 +118,7 @@ class Visit:
     def pick(self, name: str) -> None:
         """Change the checkpoint, and drop the keys that belong to the old one."""
         self.set({"checkpoint": name, **dict.fromkeys(("revision", "model", "follow_file", "pad_fix", "pad_token"))})
+        self._picked = True
 
     def set_task(self, task: str | None) -> None:
         """An EOS that was appended for training would end every prompt, so it leaves with that task."""
@@ -122,11 +127,28 @@ class Visit:
 
     def switch(self, mode: Mode) -> None:
         """Change the input mode. Each keeps what was typed in it."""
+        if mode in _APART_OR_JOINED:
+            used = next((each for each in (self.mode, *reversed(self.shelf)) if each in _APART_OR_JOINED), None)
+            mode = used or answer_mode(self.loaded())
         if mode != self.mode:
             taken = self.shelf.get(mode) or starter(mode, self._report.batch if self._report else None)
             if mode in ANSWER_MODES and self.values.get("label_rule") == "answer":
                 taken = {**taken, "label_rule": "answer"}
             self.set({**dict.fromkeys(mode_keys(self.values)), **taken})
+            self.revise()
+        self._fit_answers()
+
+    def after_loading(self) -> None:
+        """A checkpoint that was just picked may take its answers the other way. A link's case stays as it is."""
+        if self._picked:
+            self._picked = False
+            self._fit_answers()
+
+    def _fit_answers(self) -> None:
+        old, checkpoint = self.mode, self.loaded()
+        if old in _APART_OR_JOINED and checkpoint and (new := answer_mode(checkpoint)) != old:
+            self.set({old: None, new: self.values[old]})
+            del self.shelf[old]
             self.revise()
 
     def answer(self, **reply: Any) -> None:

@@ -73,6 +73,7 @@ def _fragment(visit: Visit, page: Page, component: Callable[..., Any]) -> None:
     if pending:
         with suppress(TokvizError):  # The next run shows it.
             visit.checkpoint()
+        visit.after_loading()
         page.load(visit)
         st.rerun()
 
@@ -117,6 +118,8 @@ def _ways_out(visit: Visit, error: TokvizError) -> list[dict[str, Any]]:
     ways: dict[str, dict[str, Any]] = {}
     if isinstance(error, NoTemplateError):
         ways["Use a plain template"] = {"type": "template"}
+    if "targets" in error.remedy and (checkpoint := visit.loaded()) and checkpoint.kind == "decoder":
+        ways["Join them to the texts"] = {"type": "mode", "mode": "completions"}
     if name := error.remedy.get("checkpoint"):
         ways[f"Use {name.rsplit('/')[-1]}"] = {"type": "pick", "name": name}
     suspects = [*error.remedy, *(("pad_fix", "model", "revision") if visit.load_failed else ())]

@@ -2,7 +2,7 @@
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import IGNORED, Batch
-from tokviz.wording import count, listing, quote
+from tokviz.wording import count, listing
 
 
 def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
@@ -32,12 +32,10 @@ def _label_count(batch: Batch, number: int) -> str:
     notes = [f"{len(rows[0].sample_starts):,} samples packed"] if len(rows[0].sample_starts) > 1 else []
     if rows[0].labels is not None:
         # A decoder has nothing to predict its first position from.
-        first = int(batch.checkpoint.kind == "decoder")
+        first = int(batch.predicts_next)
         notes.append(f"{sum(label != IGNORED for row in rows for label in (row.labels or [])[first:]):,} learned")
-    if (target := rows[0].target) is not None:
-        is_text = batch.checkpoint.kind == "encoder-decoder" and isinstance(target, list)
-        ids = [id for id in target if isinstance(id, int)] if is_text else []
-        notes.append(f"target {quote(batch.checkpoint.decode(ids))}" if is_text else f"label {str(target)[:40]}")
+    if rows[0].target is not None and batch.target is None:
+        notes.append(f"label {str(rows[0].target)[:40]}")
     return "".join(f" · {note}" for note in notes)
 
 
@@ -73,6 +71,8 @@ def shape_line(batch: Batch) -> str:
 
 def stand_in_line(batch: Batch) -> str | None:
     """What the rows are when they are not what was asked for, or the model will not get all that is drawn."""
+    if batch.is_target and batch.rows[0].decoder_input_ids is None:
+        return "No config.json names the decoder's first id, so decoder_input_ids cannot be drawn."
     if batch.refusal:
         without = "padding" if batch.refusal.cause == "no-pad" else "padding and truncation"
         return f"The call raises, so these are the rows without {without}."
@@ -86,7 +86,7 @@ def stand_in_line(batch: Batch) -> str | None:
             return f"The tokenizer has no token for {listing(outside)}: is this the checkpoint that made the batch?"
         if not batch.given.has_mask or "attention_mask" in batch.given.misfits:
             return "The batch has no usable attention_mask, so ones are drawn."
-    elif not batch.returns_mask:
+    elif not (batch.returns_mask or batch.is_target):
         return "The call returns no attention_mask, so the model reads every cell. The mask is drawn for comparison."
     return None
 
@@ -99,6 +99,8 @@ def types_line(batch: Batch) -> str | None:
 
 
 def text_title(batch: Batch) -> str:
+    if batch.is_target:
+        return "The labels, decoded" if batch.given else "The target, as it was split"
     titles = {"batch": "The ids, decoded", "chats": "As it was split", "words": "Your words, as they were split"}
     return titles.get(batch.case.mode, "Your text, as it was split")
 

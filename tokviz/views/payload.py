@@ -7,7 +7,7 @@ from typing import Any
 
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Row, Source
-from tokviz.encoding.labels import label_rule
+from tokviz.encoding.labels import label_rule, tag_ids
 from tokviz.findings import Finding
 from tokviz.findings.characters import dropped_characters
 from tokviz.findings.hints import hint
@@ -16,6 +16,7 @@ from tokviz.views.captions import positions_note, shape_line, source_counts, sta
 from tokviz.views.colours import token_colours
 from tokviz.views.decoded import decoded_rows
 from tokviz.views.explainers import additions, additions_line, strategies
+from tokviz.views.labels import answers, tagged_words, tags_line
 from tokviz.views.why import Focus, why_payload
 
 TABS = ("table", "why", "decoded", "python")
@@ -28,6 +29,9 @@ def report_payload(report: Report, tabs: Collection[str] = TABS, focus: Focus = 
         "findings": [finding_payload(finding) for finding in report.findings],
         "hint": asdict(offered) if batch and (offered := hint(batch)) else None,
         "batch": batch and batch_payload(batch),
+        "target": batch and batch.target and batch_payload(batch.target),
+        "tags": _tags(batch) if batch and report.case.tags else None,
+        "answers": [asdict(answer) for answer in answers(batch)] if batch else [],
         "strategies": [asdict(strategy) for strategy in strategies(batch)] if batch else [],
         "additions": _additions(batch) if batch and report.case.added_tokens else None,
         "why": why_payload(batch, focus) if batch and "why" in tabs else None,
@@ -38,6 +42,11 @@ def report_payload(report: Report, tabs: Collection[str] = TABS, focus: Focus = 
 
 def _additions(batch: Batch) -> dict[str, Any]:
     return {"summary": additions_line(batch), "tokens": [asdict(addition) for addition in additions(batch)]}
+
+
+def _tags(batch: Batch) -> dict[str, Any]:
+    texts = tagged_words(batch)
+    return {"summary": tags_line(batch, texts), "texts": [[vars(word) for word in words] for words in texts]}
 
 
 def finding_payload(finding: Finding) -> dict[str, Any]:
@@ -57,7 +66,8 @@ def finding_payload(finding: Finding) -> dict[str, Any]:
 
 def batch_payload(batch: Batch) -> dict[str, Any]:
     facts = batch.checkpoint.facts
-    ids = chain(*(row.input_ids for row in batch.rows), *(source.ids for source in batch.sources))
+    fed = (row.decoder_input_ids or () for row in batch.rows)
+    ids = chain(*(row.input_ids for row in batch.rows), *(source.ids for source in batch.sources), *fed)
     counts = source_counts(batch)
     return {
         "shape": shape_line(batch),
@@ -66,6 +76,8 @@ def batch_payload(batch: Batch) -> dict[str, Any]:
         "noTypes": types_line(batch),
         "standIn": stand_in_line(batch),
         "kind": batch.checkpoint.kind,
+        "predictsNext": batch.predicts_next,
+        "tagNames": {id: name for name, id in tag_ids(batch.case, batch.checkpoint).items()},
         "returnsMask": batch.returns_mask,
         "positions": positions_note(batch.checkpoint),
         "eos": facts.eos and facts.eos.id,
@@ -97,7 +109,7 @@ def batch_payload(batch: Batch) -> dict[str, Any]:
 
 def _answer_marks(source: Source, batch: Batch) -> dict[str, Any]:
     marks: dict[str, Any] = {}
-    if label_rule(batch.case, batch.checkpoint) == "answer":
+    if batch.case.answer_spans or label_rule(batch.case, batch.checkpoint) == "answer":
         marks["learned"] = [(tokens.start, tokens.stop) for tokens in source.answer_tokens]
     if batch.case.completions:
         marks["boundary"] = source.answers[0][0]
@@ -115,6 +127,8 @@ def _row(row: Row, label: str, is_pair: bool) -> dict[str, Any]:
         "special": _digits(row.special_tokens_mask),
         "types": row.token_type_ids,
         "labels": row.labels,
+        "fed": row.decoder_input_ids if row.target is None else None,
+        "answer": None if row.answer is None else [*row.answer[:1], *row.answer[-1:]],
         "offsets": _flat(row.offset_mapping),
         "words": row.word_ids,
         "sequences": row.sequence_ids if is_pair else None,

@@ -18,6 +18,7 @@ from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, s
 from tokviz.views.colours import token_colours
 from tokviz.views.explainers import additions, additions_line, strategies
 from tokviz.views.inspection import inspection_payload
+from tokviz.views.labels import answers, tagged_words, tags_line
 from tokviz.wording import visible
 
 _PALETTE = [
@@ -44,24 +45,45 @@ class TerminalReport:
         if batch:
             about = " · ".join(checkpoint_lines(batch.checkpoint))
             yield Text.assemble((visible(batch.checkpoint.origin.name), "bold"), "  ", (visible(about), "dim"))
-            piece = pieces(batch.checkpoint, (id for each in batch.rows for id in each.input_ids))
-            colours = [token_colours(source.ids) for source in batch.sources]
-            yield Text(f"\n{text_title(batch)}", "bold")
-            for number, counts in enumerate(source_counts(batch)[:_MOST_ROWS]):
-                label = batch.sources[number].label
-                yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
-                yield Text(f"{' ' * len(label)}  {counts}", "dim")
-            yield Text.assemble(("\nWhat the model receives", "bold"), "  ", (shape_line(batch), "dim"))
-            for note in filter(None, (stand_in_line(batch), types_line(batch))):
-                yield Text(note, "dim")
-            for number, row in enumerate(batch.rows[:_MOST_ROWS]):
-                yield from _grid(row, batch.row_label(number), _fields(row, batch), piece, colours, options.max_width)
-            longest = max(len(each) for each in (*(row.real for row in batch.rows), *(s.ids for s in batch.sources)))
-            if max(len(batch.rows), len(batch.sources)) > _MOST_ROWS or longest > _MOST_TOKENS:
-                limits = f"{_MOST_ROWS} rows and {_MOST_TOKENS:,} tokens of each"
-                yield Text(f"\nOnly the first {limits} are drawn. --json has them all.", "dim")
+            for each in filter(None, (batch, batch.target)):
+                yield from _texts_and_rows(each, options.max_width)
+            yield from _labels(batch)
             yield from _explainers(batch)
         yield from findings_text(self.report.findings)
+
+
+def _texts_and_rows(batch: Batch, width: int) -> Iterator[Text]:
+    piece = pieces(batch.checkpoint, (id for each in batch.rows for id in each.input_ids))
+    colours = [token_colours(source.ids) for source in batch.sources]
+    yield Text(f"\n{text_title(batch)}", "bold")
+    for number, counts in enumerate(source_counts(batch)[:_MOST_ROWS]):
+        label = batch.sources[number].label
+        yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
+        yield Text(f"{' ' * len(label)}  {counts}", "dim")
+    yield Text.assemble(
+        (f"\nWhat the {'decoder' if batch.is_target else 'model'} receives", "bold"), "  ", (shape_line(batch), "dim")
+    )
+    for note in filter(None, (stand_in_line(batch), types_line(batch))):
+        yield Text(note, "dim")
+    for number, row in enumerate(batch.rows[:_MOST_ROWS]):
+        yield from _grid(row, batch.row_label(number), _fields(row, batch), piece, colours, width)
+    longest = max(len(each) for each in (*(row.real for row in batch.rows), *(s.ids for s in batch.sources)))
+    if max(len(batch.rows), len(batch.sources)) > _MOST_ROWS or longest > _MOST_TOKENS:
+        limits = f"{_MOST_ROWS} rows and {_MOST_TOKENS:,} tokens of each"
+        yield Text(f"\nOnly the first {limits} are drawn. --json has them all.", "dim")
+
+
+def _labels(batch: Batch) -> Iterator[Text]:
+    if texts := tagged_words(batch):
+        yield Text.assemble(("\nTags", "bold"), "  ", (visible(tags_line(batch, texts)), "dim"))
+    for number, words in enumerate(texts, 1):
+        line = " ".join(f"{each.word}/{each.tag}" + (f"«{each.lost}»" if each.lost else "") for each in words)
+        yield Text.assemble((f"text {number}  ", "dim"), visible(line))
+    for answer in answers(batch):
+        yield Text.assemble((f"\nAnswer of {answer.label}", "bold"), "  ", f"{answer.says}. {answer.note}".strip())
+        for row, held in answer.windows:
+            start, end = held or (0, 0)
+            yield Text(f"  row {row}: start_position {start}, end_position {end}" + " (misses it)" * (not held))
 
 
 class TerminalInspection:
@@ -154,6 +176,8 @@ def _explainers(batch: Batch) -> Iterator[Text]:
 
 def _fields(row: Row, batch: Batch) -> Fields:
     mode = batch.case.mode
+    if batch.is_target:
+        return {name: values for name in ("labels", "decoder_input_ids") if (values := getattr(row, name)) is not None}
     fields: dict[str, Sequence[int | None] | None] = {
         "input_ids": row.input_ids,
         "attention_mask": row.attention_mask,

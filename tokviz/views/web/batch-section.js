@@ -8,7 +8,7 @@ const LAYOUTS = { text: "By text", ids: "input_ids", mask: "attention_mask", att
 
 export function batchSection(context, findings) {
   const { model, state, change } = context;
-  const [{ types, labels, ids, sequences, words, positions }] = model.rows;
+  const [{ types, labels, ids, sequences, words, positions, answer }] = model.rows;
   const showsTypes = Boolean(types) && (state.types ?? model.rows.some((row) => row.types.some(Boolean)));
   const fields = [
     ...["tokens", "input_ids", "attention_mask"],
@@ -18,6 +18,8 @@ export function batchSection(context, findings) {
     state.special && "special_tokens_mask",
     positions && "position_ids",
     labels && "labels",
+    Object.keys(model.tagNames).length > 0 && "tag",
+    answer && "answer",
   ];
   const views = {
     text: () => gridView(context, fields.filter(Boolean), findingMarks(findings, "tokens")),
@@ -83,7 +85,8 @@ export function legend(model, lines = ["attention_mask"]) {
     ...["·", "Ġ", "▁"].map((sign) => uses(sign) && `“${sign}” is a space`),
     !model.raw && pieces.some(([id]) => model.isBytes(id)) && "hex pairs are bytes of a character",
     model.rows[0].labels && "label -100: not learned",
-    model.sources[0].learned && "underlined: learned",
+    model.sources[0].learned && `underlined: ${model.rows[0].answer ? "the answer" : "learned"}`,
+    model.rows[0].labels && model.predictsNext && "point at a label to see which token must predict it",
     model.rows.some(({ starts }) => starts.length > 1) && "a bar in position_ids starts a sample",
   ]
     .filter(Boolean)

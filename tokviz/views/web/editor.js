@@ -3,13 +3,14 @@
 import { batchEditor } from "./batch-editor.js";
 import { chatEditor } from "./chat-editor.js";
 import { choice, el, fill } from "./dom.js";
-import { completionsEditor, pairsEditor, textsEditor, wordsEditor } from "./texts-editor.js";
+import { completionsEditor, pairsEditor, targetsEditor, textsEditor, wordsEditor } from "./texts-editor.js";
 
 const MODES = {
   texts: ["Texts", textsEditor],
   pairs: ["Pairs", pairsEditor],
   chats: ["Chat", chatEditor],
   completions: ["Prompt + answer", completionsEditor],
+  targets: ["Source + target", targetsEditor],
   words: ["Words", wordsEditor],
   batch: ["Paste ids", batchEditor],
 };
@@ -38,7 +39,9 @@ export class Editor {
     this.revision = revision;
     Object.assign(this, { mode, inputs: structuredClone(inputs) });
     const hadFocus = this.modes.contains(document.activeElement);
-    const labels = Object.fromEntries(Object.entries(MODES).map(([name, [label]]) => [name, label]));
+    // Answers are joined to their prompts or kept apart, as the model needs it, under one button.
+    const offered = Object.entries(MODES).filter(([name]) => name !== (mode === "targets" ? "completions" : "targets"));
+    const labels = Object.fromEntries(offered.map(([name, [label]]) => [name, label]));
     fill(
       this.modes,
       choice("Input", labels, mode, (chosen) => this.act({ type: "mode", mode: chosen })),

@@ -1,10 +1,10 @@
 // The columns of the batch grid: one for each position, or one for a folded run of them.
 import { range } from "./dom.js";
 import { cellWidth } from "./glyphs.js";
+import { IGNORED } from "./model.js";
 
 const FOLD_FROM = 12;
 const CHARACTER = 7.3;
-export const IGNORED = -100;
 
 /**
  * @typedef {{start: number, stop: number, folded?: string}} Column
@@ -42,7 +42,10 @@ export function columnEdges(model, columns, showsTokens, left) {
   const edges = [left];
   for (const { start, folded } of columns) {
     let most = folded ? 15 : 4.5;
-    for (const { ids } of model.rows) if (!folded && start < ids.length) most = Math.max(most, width(ids[start]));
+    for (const { ids, fed, labels } of model.rows) {
+      if (folded || start >= ids.length) continue;
+      most = Math.max(most, width(ids[start]), fed ? width(fed[start]) : 0, model.tagNames[labels?.[start]]?.length ?? 0);
+    }
     edges.push(edges.at(-1) + Math.ceil(Math.min(most, 16) * CHARACTER) + 14);
   }
   return edges;

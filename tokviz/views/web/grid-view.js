@@ -1,7 +1,8 @@
 // The batch as a grid: for each row, its tokens and the fields under them.
 import { el, fill, floorIndex, number, range } from "./dom.js";
 import { clipped, spelled } from "./glyphs.js";
-import { IGNORED, columnEdges, foldedColumns } from "./grid-columns.js";
+import { columnEdges, foldedColumns } from "./grid-columns.js";
+import { IGNORED } from "./model.js";
 import { scroller } from "./scrolling.js";
 
 const [LINE, RULER, GAP, SIGHT] = [24, 18, 7, 420];
@@ -22,6 +23,13 @@ const FIELDS = {
     row.starts.includes(at) ? "tv-flag.tv-sample-start" : "tv-plain",
   ],
   labels: (model, row, at) => [row.labels[at] ?? "none", row.labels[at] === IGNORED ? "tv-off" : "tv-plain"],
+  tag: ({ tagNames }, { labels }, at) => (labels[at] in tagNames ? [spelled(tagNames[labels[at]]), "tv-flag"] : ["", "tv-plain"]),
+  answer: (model, { answer: [first, last] }, at) => {
+    const name = at === first ? (at === last ? "both" : "start") : at === last ? "end" : "";
+    return [name, first <= at && at <= last ? "tv-mark-kept" : "tv-plain"];
+  },
+  decoder_input_ids: (model, row, at) => [row.fed[at], "tv-plain"],
+  "decoder reads": (model, row, at) => [model.name(row.fed[at]), "tv-off"],
 };
 
 /**

@@ -20,22 +20,22 @@ export class Linker {
     this.followers = [];
     this.status = el("span.tv-status", { "aria-live": "polite" });
     root.addEventListener("pointermove", ({ target }) => {
-      if (!target.closest("svg")) this.light(keyOf(target) ?? this.focusedKey(), viewOf(target));
+      if (!this.owns(target)) this.light(null);
+      else if (!target.closest("svg")) this.light(keyOf(target) ?? this.focusedKey(), viewOf(target));
     });
     root.addEventListener("pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
     root.addEventListener("pointerdown", () => (this.cursor = this.key));
     /** @type {?(key: string) => void} Called when a token is clicked, or Enter is pressed on it. */
     this.onChoose = null;
     root.addEventListener("click", ({ target }) => {
-      if (viewOf(target) && keyOf(target) && getSelection().isCollapsed) this.onChoose?.(keyOf(target));
+      if (this.owns(target) && viewOf(target) && keyOf(target) && getSelection().isCollapsed) this.onChoose?.(keyOf(target));
     });
     root.addEventListener("keydown", ({ key }) => key === "Enter" && this.focusedKey() && this.onChoose?.(this.cursor));
   }
 
   focusedKey() {
-    return this.root.contains(document.activeElement) && document.activeElement.matches("[data-view]")
-      ? this.cursor
-      : null;
+    const focused = document.activeElement;
+    return this.root.contains(focused) && this.owns(focused) && focused.matches("[data-view]") ? this.cursor : null;
   }
 
   /** Have `reveal(key)` called whenever another view lights a token, or the keyboard does. */
@@ -53,9 +53,18 @@ export class Linker {
 
   /** Views call this after drawing more of themselves. */
   paint() {
-    for (const node of this.root.querySelectorAll(".tv-lit")) node.classList.remove("tv-lit");
-    if (this.key)
-      for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`)) node.classList.add("tv-lit");
+    for (const node of this.root.querySelectorAll(".tv-lit")) if (this.owns(node)) node.classList.remove("tv-lit");
+    for (const node of this.root.querySelectorAll(".tv-predicts")) node.classList.remove("tv-predicts");
+    if (!this.key) return;
+    for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`)) if (this.owns(node)) node.classList.add("tv-lit");
+    const before = this.model.predictor(this.key);
+    if (before)
+      for (const node of this.root.querySelectorAll(`[data-field="tokens"][data-k="${before.key}"]`)) node.classList.add("tv-predicts");
+  }
+
+  /** The targets sit inside a report, with the same keys and a linker of their own. */
+  owns(node) {
+    return (node.closest(".tv-target") ?? this.root) === this.root;
   }
 
   /**

@@ -24,6 +24,8 @@ import { spelled } from "./glyphs.js";
  * @property {string} special
  * @property {?number[]} types
  * @property {?number[]} labels
+ * @property {?number[]} fed A target's decoder_input_ids.
+ * @property {?number[]} answer Its first and last position; empty where the row misses it.
  * @property {?number[]} offsets Start and end of each position in turn.
  * @property {?(?number)[]} words
  * @property {?(?number)[]} sequences
@@ -39,6 +41,7 @@ import { spelled } from "./glyphs.js";
  * @property {number} [index]
  */
 
+export const IGNORED = -100;
 const [BYTES, CONTINUES, SPECIAL] = [1, 2, 4];
 
 export class Model {
@@ -150,6 +153,13 @@ export class Model {
     return this.runs[source];
   }
 
+  /** A decoder shifts its labels itself: the token whose output is scored against this token's label, if it has one. */
+  predictor(key) {
+    const [row, at] = this.places(key)[0] ?? [];
+    const label = this.predictsNext ? this.rows[row]?.labels?.[at] : null;
+    return label == null || label === IGNORED || at === 0 ? null : { ...this.cell(row, at - 1), at: at - 1 };
+  }
+
   /** Everything about a token, in one line. */
   describe(key) {
     const token = this.find(key);
@@ -158,8 +168,10 @@ export class Model {
     // The row has the library's own offsets, which for words count from the start of each word.
     const offsets = place && this.rows[place[0]].offsets?.slice(2 * place[1], 2 * place[1] + 2);
     const span = token.source == null ? null : (offsets ?? this.span(token.source, token.index));
+    const before = this.predictor(key);
     return [
       spelled(raw),
+      before && `its label is predicted at position ${before.at}, after ${this.name(before.id)}`,
       `id ${token.id}`,
       this.isBytes(token.id) && `bytes ${text}`,
       span && `characters ${span[0]}–${span[1]}`,

@@ -4,6 +4,7 @@ import { decodedView } from "./decoded-view.js";
 import { button, choice, codeBlock, el, fill, heading } from "./dom.js";
 import { additionsView, strategiesView } from "./explainers-view.js";
 import { findingsView } from "./findings-view.js";
+import { answersView, tagsView, targetView } from "./labels-view.js";
 import { Linker } from "./linking.js";
 import { Model } from "./model.js";
 import { renderedSection } from "./rendered-view.js";
@@ -30,10 +31,13 @@ export function reportView(outer, report) {
   fill(
     root,
     model.mode === "chats" ? el("div.tv-beside", {}, renderedSection(context), split) : split,
+    tagsView(report.tags),
+    answersView(report.answers),
     strategiesView(context, report.strategies),
     additionsView(report.additions),
     findings,
     batchSection(context, report.findings),
+    targetView(outer, report.target, report.findings),
     tabs(context, report),
   );
   return root;

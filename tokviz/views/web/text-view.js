@@ -10,7 +10,7 @@ const UNTRACED = 20000;
 const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Script=Thaana}\p{Script=Nko}]/u;
 const GRAPHEMES = new Intl.Segmenter("en", { granularity: "grapheme" });
 
-export function textView(context) {
+export function textView(context, name = "texts") {
   const { model, linker } = context;
   const pending = new Map();
   let budget = BLOCK;
@@ -33,7 +33,7 @@ export function textView(context) {
     });
     return el("div.tv-text", {}, el("span.tv-number", {}, label.split(" ").at(-1)), el("div.tv-blocks", {}, blocks));
   });
-  const view = scroller("texts", context, lines);
+  const view = scroller(name, context, lines);
   const show = (block) => {
     pending.get(block)?.();
     pending.delete(block);

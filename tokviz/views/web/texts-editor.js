@@ -1,4 +1,5 @@
 // A list of inputs to add to, remove from and paste into: texts, pairs, prompts with answers, or words.
+import { ANSWERS, TAGS, WORDS, jsonList, plain } from "./columns.js";
 import { button, el, number } from "./dom.js";
 import { pasteMenu, removeButton, textField } from "./fields.js";
 
@@ -6,52 +7,21 @@ import { pasteMenu, removeButton, textField } from "./fields.js";
 const MOST_FIELDS = 1100;
 
 const linesOf = (text) => text.split(/\r\n|\r|\n/).filter((line) => line.trim());
-const plain = (key, label, placeholder) => ({ key, label, placeholder, show: (text) => text, read: (text) => text });
 
 export const textsEditor = listEditor("text", [plain("texts", "Text", "Type or paste a text")]);
-export const pairsEditor = listEditor("pair", [
-  plain("texts", "First text", "First text"),
-  plain("pairs", "Second text", "Second text"),
-]);
-export const completionsEditor = listEditor("text", [
-  plain("texts", "Prompt", "Prompt"),
-  plain("completions", "Answer", "Answer"),
-]);
-export const wordsEditor = listEditor("text", [
-  {
-    key: "words",
-    label: "Words",
-    placeholder: 'Words with spaces between, or a JSON list: ["New York", "!"]',
-    show: showWords,
-    read: readWords,
-  },
-]);
+export const pairsEditor = listEditor("pair", [plain("texts", "First text"), plain("pairs", "Second text"), ANSWERS]);
+export const completionsEditor = listEditor("text", [plain("texts", "Prompt"), plain("completions", "Answer")]);
+export const targetsEditor = listEditor("text", [plain("texts", "Source"), plain("targets", "Target")]);
+export const wordsEditor = listEditor("text", [WORDS, TAGS]);
 
-function jsonWords(text) {
-  try {
-    const words = JSON.parse(text);
-    return Array.isArray(words) && words.every((word) => typeof word === "string") ? words : null;
-  } catch {
-    return null;
-  }
-}
-
-function readWords(text) {
-  return jsonWords(text) ?? text.split(/\s+/).filter(Boolean);
-}
-
-function showWords(words) {
-  const joined = words.join(" ");
-  return JSON.stringify(readWords(joined)) === JSON.stringify(words) ? joined : JSON.stringify(words);
-}
-
-/** An editor with one line for each input, and in it one field for each of `columns`. */
-function listEditor(noun, columns) {
+/** An editor with one line for each input, and in it one field for each column in use. */
+function listEditor(noun, all) {
   /** @param {import("./editor.js").Desk} desk */
   return ({ inputs, typed, restructure }) => {
+    const columns = all.filter(({ key }) => inputs[key]);
     const count = inputs[columns[0].key].length;
     // A pasted line holds its fields with a tab between them, as a spreadsheet copies them.
-    const fieldsOf = (line) => (columns.length > 1 ? line.match(/^([^\t]*)\t?(.*)$/s).slice(1) : [line]);
+    const fieldsOf = (line) => line.match(new RegExp(`^${"([^\\t]*)\\t?".repeat(columns.length - 1)}(.*)$`, "s")).slice(1);
     const replace = (start, removed, lines, focus, step) => {
       columns.forEach(({ key, read }, column) => {
         const added = lines.map((line) => read(fieldsOf(line)[column]));
@@ -66,7 +36,7 @@ function listEditor(noun, columns) {
         note.hidden = !(
           columns[0].key === "words" &&
           /^\s*\[\s*["']/.test(areas[0].value) &&
-          !jsonWords(areas[0].value)
+          !jsonList(areas[0].value)
         );
         const lines = columns[0].key === "texts" && columns.length === 1 ? linesOf(areas[0].value).length : 0;
         split.hidden = lines < 2 || lines > MOST_FIELDS;
@@ -74,8 +44,9 @@ function listEditor(noun, columns) {
       };
       const areas = columns.map(({ key, label, placeholder, show, read }) => {
         const changed = (value) => ((inputs[key][index] = read(value)), annotate(), typed());
-        return textField(`${label} ${index + 1}`, show(inputs[key][index]), changed, placeholder);
+        return textField(`${label} ${index + 1}`, show(inputs[key][index], inputs, index), changed, placeholder);
       });
+      for (const { tie } of columns) tie?.(inputs, index, areas, typed);
       annotate();
       const remove =
         count > 1 &&
@@ -89,12 +60,21 @@ function listEditor(noun, columns) {
       close();
       replace(keep ? count : 0, count, linesOf(text), null, "Pasted lines");
     };
-    const hint = columns.length > 1 ? "One a line, with a tab between the two parts" : "One text a line";
+    const hint = columns.length > 1 ? "One a line, with a tab between its parts" : "One text a line";
     const paste = pasteMenu("Paste lines", "Lines to paste", hint, {
       [`Replace the ${noun}s`]: take(false),
       "Add to them": take(true),
     });
     const body = Array.from({ length: Math.min(count, MOST_FIELDS) }, (_, index) => line(index));
-    return { body, tools: [paste, button(`+ Add ${noun}`, () => replace(count, 0, [""], count))] };
+    const switches = all
+      .filter(({ optional }) => optional)
+      .map(({ key, read, optional }) => {
+        const flip = () => {
+          inputs[key] = inputs[key] ? null : Array.from({ length: count }, () => read(""));
+          restructure(inputs[key] ? all.length - 1 : 0, inputs[key] ? undefined : `Removed the ${optional}`);
+        };
+        return button(inputs[key] ? `Remove ${optional}` : `+ Add ${optional}`, flip);
+      });
+    return { body, tools: [paste, switches, button(`+ Add ${noun}`, () => replace(count, 0, [""], count))] };
   };
 }
