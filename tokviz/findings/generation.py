@@ -44,7 +44,10 @@ def _drop_eos(batch: Batch, rows: list[Row], eos: str) -> tuple[Fix, ...]:
     for key in ("texts", "pairs", "completions"):
         texts = getattr(case, key) or ()
         if any(text.endswith(eos) for text in texts):
-            changes[key] = [_without_ending(text, eos) for text in texts]
+            changes[key] = shorter = [_without_ending(text, eos) for text in texts]
+            if key == "pairs" and case.answer_spans:
+                spans = zip(case.answer_spans, shorter, strict=True)
+                changes["answer_spans"] = [[min(edge, len(text)) for edge in span] for span, text in spans]
     unset = ("append_eos",) if case.append_eos else ()
     return (Fix("Drop the EOS", changes, unset),) if changes or unset else ()
 
