@@ -1,7 +1,9 @@
 """Starts the app and routes to its pages."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from tokviz.ui.connections import mark_owner
 from tokviz.ui.frame import configure
 
 
@@ -19,4 +21,4 @@ def main() -> None:
 
 
 # With a pages/ folder beside it, a plain script is skipped when a link opens one of the pages cold.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(mark_owner)])

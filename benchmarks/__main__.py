@@ -26,7 +26,7 @@ TARGETS = [
 def measure() -> dict[str, float]:
     # Both servers start in the project's folder, so the five-line app has the same tuned Streamlit settings.
     five_lines = streamlit_command(ROOT / "benchmarks" / "five_lines.py")
-    with serving() as (app, _), serving(five_lines) as (plain, _), open_browser() as browser:
+    with serving() as (app, *_), serving(five_lines) as (plain, *_), open_browser() as browser:
 
         def typist(url: str, field: str = ".tv-editor textarea", results: str = ".tv-stage .tv-section") -> Typist:
             page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()

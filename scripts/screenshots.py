@@ -8,7 +8,7 @@ from tokviz.links import to_link
 CASES = {example.title: Case.from_dict(example.case) for example in EXAMPLES}
 IMAGES = ROOT / "docs" / "images"
 
-with serving() as (address, _), open_browser() as browser:
+with serving() as (address, *_), open_browser() as browser:
     page = browser.new_page(viewport={"width": 1440, "height": 800})
     page.goto(to_link(CASES["The end of my text is gone"], address))
     page.locator(".tv-token", has_text="bel").wait_for(timeout=120_000)

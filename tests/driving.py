@@ -8,14 +8,22 @@ import sys
 import tempfile
 import time
 import urllib.request
+from collections.abc import Callable
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[1]
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
+
+
+class Server(NamedTuple):
+    address: str
+    log: Callable[[], str]
+    pid: int
 
 
 def find_browser():
@@ -39,9 +47,13 @@ def streamlit_command(script, *options):
     return [sys.executable, "-m", "streamlit", "run", str(script), *options, "--server.port"]
 
 
+def serve_command(*flags):
+    return [sys.executable, "-m", "tokviz.cli", "serve", *map(str, flags), "--port"]
+
+
 @contextmanager
 def serving(command=None, cwd=ROOT, **environment):
-    """Run a command that takes a port as its last argument. Yields its address and a reader of its log."""
+    """Run a command that takes a port as its last argument."""
     port = free_port()
     command = [*(command or streamlit_command(ROOT / "app.py")), str(port)]
     environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **environment}
@@ -55,7 +67,7 @@ def serving(command=None, cwd=ROOT, **environment):
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"The app did not start:\n{log()}")
                 time.sleep(0.2)
-            yield address, log
+            yield Server(address, log, server.pid)
         finally:
             server.kill()
             server.wait()

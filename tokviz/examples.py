@@ -1,9 +1,9 @@
 """Cases that each show one thing."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
+from tokviz.checkpoints.policy import opening_checkpoint
 from tokviz.checkpoints.reference import CHAT_MODEL
 
 _BERT = "google-bert/bert-base-uncased"
@@ -21,11 +21,10 @@ OPENING: dict[str, Any] = {
     "padding": "longest",
 }
 # Set by `tokviz serve --checkpoint`, for the app that it starts.
-CHECKPOINT_VARIABLE = "TOKVIZ_CHECKPOINT"
 
 
 def opening_case() -> dict[str, Any]:
-    return {**OPENING, "checkpoint": os.environ.get(CHECKPOINT_VARIABLE, "").strip() or OPENING["checkpoint"]}
+    return {**OPENING, "checkpoint": opening_checkpoint() or OPENING["checkpoint"]}
 
 
 @dataclass(frozen=True)

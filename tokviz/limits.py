@@ -8,7 +8,9 @@ CELLS = 1_000_000
 TEMPLATE_SECONDS = 5
 # Room for every field of a batch at the limit of cells, as Python prints it.
 PRINTED_CHARACTERS = 50_000_000
+# Also the most that a guest may have the server download for one tokenizer.
 UPLOAD_BYTES = 200 * 2**20
+GUEST_CACHE_BYTES = 2 * 2**30
 # One row of a data file. Tokenizing takes about a hundred bytes for each character.
 ROW_CHARACTERS = 10_000_000
 # Steps grow with the square of a word's length: the first limit is for one word, the second for `tokviz explain`.

@@ -22,7 +22,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser):
-    with serving() as (address, log):
+    with serving() as (address, log, _):
         yield address
         assert "Traceback" not in log()
 

@@ -36,7 +36,7 @@ def test_the_installed_command_encodes(installed, tmp_path):
 def test_the_installed_app_serves_and_when_shared_opens_no_folder(installed, tab, tmp_path):
     with serving([installed, "serve", "--shared", "--checkpoint", "demo:wordpiece", "--port"], tmp_path) as (
         address,
-        _,
+        *_,
     ):
         page = tab(address)
         expect(cells(page).nth(1)).to_have_text("the", timeout=90_000)

@@ -44,7 +44,7 @@ def test_with_no_network_every_lesson_runs_on_the_demos_beside_a_teachers_own(ta
     )
     (tmp_path / "mine.md").write_text(own)
     command = [sys.executable, "-m", "tokviz.cli", "serve", "--lessons", str(tmp_path), "--port"]
-    with serving(command, HF_HOME=str(tmp_path / "empty"), HF_HUB_OFFLINE="1") as (address, log):
+    with serving(command, HF_HOME=str(tmp_path / "empty"), HF_HUB_OFFLINE="1") as (address, log, _):
         page = tab(address + "learn")
         expect(page.get_by_text("so this runs on the small demo:wordpiece")).to_be_visible(timeout=90_000)
         expect(page.get_by_text("“broken.md”: It does not start with its settings")).to_be_visible()

@@ -160,7 +160,7 @@ def test_the_findings_use_the_named_model_or_an_adapters_base(copy_of):
 def test_a_policy_without_folders_cannot_tell_that_one_exists(tmp_path):
     for path in (tmp_path, tmp_path / "missing"):
         with pytest.raises(TokvizError, match="opens no folders"):
-            load(Reference(str(path)), Policy(folders=False))
+            load(Reference(str(path)), Policy(is_guest=True))
 
 
 @pytest.mark.parametrize(

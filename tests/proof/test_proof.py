@@ -102,7 +102,8 @@ def test_a_model_that_does_not_fit_is_refused_with_a_small_one_to_try(tiny_model
     [
         ("demo:bpe", Policy(), "without a model"),
         (WAV2VEC, Policy(), "sound"),
-        (T5, Policy(models=False), "does not run"),
+        (T5, Policy(is_guest=True), "does not run"),
+        (T5, Policy(is_guest=True, models=(DISTILGPT2,)), "runs only distilbert/distilgpt2"),
     ],
 )
 def test_where_there_can_be_no_proof_a_sentence_says_why(checkpoint, policy, words):

@@ -3,6 +3,7 @@
 from tokviz.checkpoints.checkpoint import Checkpoint
 from tokviz.checkpoints.folders import NoVocabularyError
 from tokviz.checkpoints.loading import adopt, load
-from tokviz.checkpoints.reference import DEMOS, SUGGESTED, Policy, Reference
+from tokviz.checkpoints.policy import Policy
+from tokviz.checkpoints.reference import DEMOS, Reference
 
-__all__ = ["DEMOS", "SUGGESTED", "Checkpoint", "NoVocabularyError", "Policy", "Reference", "adopt", "load"]
+__all__ = ["DEMOS", "Checkpoint", "NoVocabularyError", "Policy", "Reference", "adopt", "load"]

@@ -25,6 +25,8 @@ class Origin:
     # The library takes this at load time only.
     add_prefix_space: bool | None = None
     follow_file: bool = False
+    # Whether a guest chose the files, so that the paths in them must not be followed.
+    is_untrusted: bool = False
 
 
 @dataclass(frozen=True, eq=False)

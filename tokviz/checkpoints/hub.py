@@ -4,6 +4,7 @@ import difflib
 import re
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,11 @@ from urllib.parse import unquote
 
 from cachetools import TTLCache, cached
 
+from tokviz import limits
 from tokviz.checkpoints.folders import TOKENIZER_FILES, has_vocabulary_file
-from tokviz.checkpoints.reference import SUGGESTED, Policy
+from tokviz.checkpoints.hub_cache import all_or_nothing, trim
+from tokviz.checkpoints.policy import Policy
+from tokviz.checkpoints.reference import SUGGESTED
 from tokviz.errors import TokvizError, first_line
 from tokviz.wording import quote
 
@@ -40,33 +44,63 @@ def parse(typed: str) -> tuple[str, str | None] | None:
 
 def access(policy: Policy) -> dict[str, Any]:
     """The arguments of a Hub download that the policy decides."""
-    return {"token": None if policy.hub_login else False, "cache_dir": policy.hub_cache}
+    return {"token": False if policy.is_guest else None, "cache_dir": policy.hub_cache}
 
 
-@cached(TTLCache(maxsize=256, ttl=3600), lock=threading.Lock())
 def snapshot(name: str, revision: str | None, policy: Policy) -> Path:
     """The cache folder that holds the repository's tokenizer and config files, downloaded if need be."""
-    from huggingface_hub import snapshot_download
+    folder, files = _snapshot(name, revision, policy)
+    if all((folder / file).exists() for file in files):
+        return folder
+    with _asking:
+        _answers.pop((name, revision, policy), None)
+    return _snapshot(name, revision, policy)[0]
 
+
+_answers: TTLCache[tuple[Any, ...], tuple[Path, list[str]]] = TTLCache(maxsize=256, ttl=3600)
+_asking = threading.Condition()
+
+
+@cached(_answers, condition=_asking)
+def _snapshot(name: str, revision: str | None, policy: Policy) -> tuple[Path, list[str]]:
     at_hand = _cached_folder(name, revision, policy)
     try:
         info = describe(name, revision, policy, _PATIENCE_CACHED if at_hand else _PATIENCE)
-        wanted = [
-            file.rfilename
+        sizes = {
+            file.rfilename: file.size or 0
             for file in info.siblings or ()
             if any(_matches(file.rfilename, pattern) for pattern in TOKENIZER_FILES)
-        ]
-        if not wanted:
+        }
+        if not sizes:
             raise TokvizError(f"{name} holds no tokenizer files: pick the checkpoint that it was made from.")
-        if at_hand and at_hand.name == info.sha and all((at_hand / file).exists() for file in wanted):
-            return at_hand
-        return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, **access(policy)))
+        if at_hand and at_hand.name == info.sha and all((at_hand / file).exists() for file in sizes):
+            return at_hand, list(sizes)
+        return _download(name, revision, info.sha, sizes, policy), list(sizes)
     except TokvizError:
         raise
     except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
         if at_hand:
-            return at_hand
-        raise explain(error, name, revision) from error
+            return at_hand, [file.name for file in at_hand.iterdir() if file.exists()]
+        raise explain(error, name, revision, policy) from error
+
+
+def _download(name: str, revision: str | None, commit: str, sizes: dict[str, int], policy: Policy) -> Path:
+    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub.file_download import repo_folder_name
+
+    if policy.is_guest and sum(sizes.values()) > limits.UPLOAD_BYTES:
+        raise TokvizError(
+            f"The tokenizer files of {name} are over this server's limit of {limits.UPLOAD_BYTES >> 20} MB: "
+            "run tokviz on your own machine."
+        )
+    repository = Path(policy.hub_cache or constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"))
+    with all_or_nothing(repository / "snapshots" / commit, list(sizes)):
+        folder = snapshot_download(name, revision=revision, allow_patterns=list(sizes), **access(policy))
+    if policy.hub_cache:
+        spared = {each[0].lower() for each in map(parse, policy.named) if each}
+        with suppress(OSError):  # Another replica may be trimming too.
+            trim(policy.hub_cache, limits.GUEST_CACHE_BYTES, spared)
+    return Path(folder)
 
 
 def describe(name: str, revision: str | None, policy: Policy, patience: float = _PATIENCE) -> Any:
@@ -77,7 +111,8 @@ def describe(name: str, revision: str | None, policy: Policy, patience: float = 
 
     def ask() -> None:
         try:
-            answer.set_result(model_info(name, revision=revision, timeout=patience, token=access(policy)["token"]))
+            options = {"timeout": patience, "token": access(policy)["token"], "files_metadata": policy.is_guest}
+            answer.set_result(model_info(name, revision=revision, **options))
         except Exception as error:
             answer.set_exception(error)
 
@@ -85,12 +120,12 @@ def describe(name: str, revision: str | None, policy: Policy, patience: float = 
     return answer.result(patience)
 
 
-def explain(error: Exception, name: str, revision: str | None, part: str = "") -> TokvizError:
+def explain(error: Exception, name: str, revision: str | None, policy: Policy, part: str = "") -> TokvizError:
     """A failed request to the Hub as one sentence with the remedy."""
     from huggingface_hub import errors
 
     status = getattr(getattr(error, "response", None), "status_code", None)
-    login = "log in with “hf auth login”"
+    login = "upload its tokenizer files" if policy.is_guest else "log in with “hf auth login”"
     if isinstance(error, errors.GatedRepoError) or isinstance(error.__cause__, errors.GatedRepoError):
         return TokvizError(f"{name} is gated: accept its terms at huggingface.co/{name}, then {login}.")
     if isinstance(error, errors.RevisionNotFoundError) or (revision and status in (403, 404)):

@@ -2,24 +2,34 @@
 
 import copy
 import threading
-from contextlib import suppress
+import weakref
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache, cached
 
 from tokviz.checkpoints.changes import with_changes
 from tokviz.checkpoints.checkpoint import Checkpoint, Origin
+from tokviz.checkpoints.confining import confined_copy
 from tokviz.checkpoints.facts import read_facts
 from tokviz.checkpoints.folders import adapter_base, file_times, read_as_file_says, read_tokenizer
+from tokviz.checkpoints.hub_cache import discard_damaged
 from tokviz.checkpoints.locating import locate
 from tokviz.checkpoints.model_facts import ModelFacts, read_model_facts
-from tokviz.checkpoints.reference import Changes, Policy, Reference
+from tokviz.checkpoints.policy import Policy
+from tokviz.checkpoints.reference import Changes, Reference
 from tokviz.errors import TokvizError, first_line
 
 # The library's lazy imports are not safe to start from two threads at once.
 _IMPORT_LOCK = threading.Lock()
 _OWNER = Policy()
+_loading = threading.Condition()
+_bases: LRUCache[tuple[Any, ...], Checkpoint] = LRUCache(maxsize=8)
+_variants: LRUCache[tuple[Any, ...], Checkpoint] = LRUCache(maxsize=8)
+# A class can have more variants open than the cache holds, and each keystroke would then copy a tokenizer.
+_in_use: weakref.WeakValueDictionary[tuple[Checkpoint, Changes], Checkpoint] = weakref.WeakValueDictionary()
 
 
 def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Checkpoint:
@@ -42,6 +52,11 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
     model = locate(reference.model, None, policy) if reference.model else None
     try:
         base = (_base if keep else _base.__wrapped__)(origin, model, policy, _times(origin) + _times(model))
+    except TokvizError:
+        for each in (origin, model):
+            if each and each.kind == "hub" and each.folder:
+                discard_damaged(each.folder, each.name)
+        raise
     except OSError as error:
         raise TokvizError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
     except (TypeError, AttributeError, KeyError) as error:
@@ -76,22 +91,29 @@ def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
     return with_changes(base, reference.changes) if reference.changes else base
 
 
+def forget(folder: Path) -> None:
+    """Drop from memory whatever was loaded from a folder."""
+    with _loading:
+        for key, base in list(_bases.items()):
+            if any(each and each.folder == folder for each in (base.origin, base.model_origin)):
+                del _bases[key]
+                for changed in [each for each in _variants if each[0] is base]:
+                    del _variants[changed]
+
+
 def _times(origin: Origin | None) -> tuple[Any, ...]:
     """Only someone's own folder changes under a running app."""
     return file_times(origin.folder) if origin and origin.folder and origin.kind == "folder" else ()
 
 
-@cached(LRUCache(maxsize=8), condition=threading.Condition())
+@cached(_bases, condition=_loading)
 def _base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any, ...]) -> Checkpoint:
     if model:
         facts, model_origin = _model(model, policy)
         if facts is None:
             raise TokvizError(f"model is {model.name}, which has no config.json: name the model's own checkpoint.")
         return replace(_base(origin, None, policy, _times(origin)), model=facts, model_origin=model_origin)
-    assert origin.folder
-    tokenizer = read_tokenizer(origin.folder, origin.name, origin.add_prefix_space)
-    if origin.follow_file:
-        tokenizer = read_as_file_says(tokenizer, origin.folder, origin.name)
+    tokenizer = _read(origin)
     try:
         tokenizer_facts = read_facts(tokenizer)
     except Exception as error:  # Some load and then refuse plain text, such as those that want layout boxes.
@@ -99,6 +121,19 @@ def _base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any
             f"The tokenizer in {origin.name} loads but cannot encode a text ({first_line(error)}): pick another."
         ) from error
     return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer)
+
+
+def _read(origin: Origin) -> Any:
+    assert origin.folder
+    confined = confined_copy(origin.folder, origin.name) if origin.is_untrusted else None
+    with ExitStack() as removal:
+        folder = Path(removal.enter_context(confined)) if confined else origin.folder
+        tokenizer = read_tokenizer(folder, origin.name, origin.add_prefix_space)
+        if origin.follow_file:
+            tokenizer = read_as_file_says(tokenizer, folder, origin.name)
+        if not tokenizer.is_fast:  # Copying a Python tokenizer reads its files again.
+            weakref.finalize(tokenizer, removal.pop_all().close)
+    return tokenizer
 
 
 def _model(origin: Origin | None, policy: Policy) -> tuple[ModelFacts | None, Origin | None]:
@@ -115,6 +150,7 @@ def _model(origin: Origin | None, policy: Policy) -> tuple[ModelFacts | None, Or
     return None, None
 
 
-_variant = cached(LRUCache[tuple[Checkpoint, Changes], Checkpoint](maxsize=8), condition=threading.Condition())(
-    with_changes
-)
+@cached(_variants, condition=_loading)
+def _variant(base: Checkpoint, changes: Changes) -> Checkpoint:
+    variant = _in_use[base, changes] = _in_use.get((base, changes)) or with_changes(base, changes)
+    return variant

@@ -1,9 +1,8 @@
-"""What to load, and what this visitor is allowed to load."""
+"""What to load."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from tokviz.case import AddedToken, Case, PadFix
@@ -66,25 +65,3 @@ class Reference:
         pad_token = case.pad_token if case.pad_fix in ("add-pad", "register-pad") else None
         changes = Changes(case.pad_fix, pad_token, case.added_tokens or ())
         return cls(case.checkpoint, case.revision, case.model, changes, case.add_prefix_space, bool(case.follow_file))
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What a visitor may reach. The default suits the owner of the machine."""
-
-    folders: bool = True
-    hub_login: bool = True
-    models: bool = True
-    hub_cache: Path | None = None
-    uploads: Mapping[str, Path] = field(default_factory=dict, hash=False, compare=False)
-
-
-# Set by `tokviz serve --shared`, for the app that it starts.
-SHARED_VARIABLE = "TOKVIZ_SHARED"
-
-
-def shared_policy() -> Policy:
-    """For other people's visits. The cache is separate, since the library serves a gated repo from its cache."""
-    from huggingface_hub.constants import HF_HOME
-
-    return Policy(folders=False, hub_login=False, models=False, hub_cache=Path(HF_HOME, "tokviz-shared"))

@@ -7,9 +7,8 @@ from typing import Annotated
 
 import typer
 
-from tokviz.checkpoints.reference import SHARED_VARIABLE
+from tokviz.checkpoints.policy import ALLOW_VARIABLE, CHECKPOINT_VARIABLE, MODELS_VARIABLE, SHARED_VARIABLE
 from tokviz.errors import TokvizError
-from tokviz.examples import CHECKPOINT_VARIABLE
 from tokviz.wording import quote
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -22,6 +21,12 @@ def serve(
         str, typer.Option(help="The address to listen on. Any but loopback implies --shared.")
     ] = "localhost",
     shared: Annotated[bool, typer.Option("--shared", help="Keep visitors from your folders and Hub login.")] = False,
+    allow: Annotated[
+        list[str] | None, typer.Option(help="Open only this checkpoint; repeat for more. Implies --shared.")
+    ] = None,
+    allow_model: Annotated[
+        list[str] | None, typer.Option(help="Let visitors run this model; repeat for more. Implies --shared.")
+    ] = None,
     lessons: Annotated[Path | None, typer.Option(help="A folder of further lessons, as Markdown files.")] = None,
 ) -> None:
     """Open the app in the browser."""
@@ -31,7 +36,12 @@ def serve(
         os.environ[CHECKPOINT_VARIABLE] = checkpoint
     if lessons:
         _offer_lessons(lessons)
-    if shared or host not in _LOOPBACK:
+    for variable, names in ((ALLOW_VARIABLE, allow), (MODELS_VARIABLE, allow_model)):
+        if names:
+            if not all(map(str.strip, names)):
+                raise TokvizError("--allow or --allow-model has an empty name: give a Hub name or a folder.")
+            os.environ[variable] = "\n".join(names)
+    if shared or allow or allow_model or host not in _LOOPBACK:
         os.environ[SHARED_VARIABLE] = "1"
     options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
     cli.main(["run", str(_app_file()), *options], prog_name="tokviz")

@@ -93,7 +93,7 @@ class DataFile:
 
 def find_files(typed: str, policy: Policy) -> list[DataFile]:
     """The file at a path, the data files under a folder, or those that a glob matches."""
-    if not policy.folders:
+    if policy.is_guest:
         raise TokvizError("This server opens no paths: upload the file instead.")
     name = typed.strip().strip("\"'")
     try:

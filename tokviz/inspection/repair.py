@@ -31,7 +31,8 @@ def verified_diff(checkpoint: Checkpoint, texts: Sequence[str]) -> str | None:
                 shutil.copyfile(file, Path(copy, file.name))
         Path(copy, _FILE).write_bytes(after.encode())
         try:
-            if find_drift(load(Reference(copy), Policy(), keep=False), texts, framed=True):
+            policy = Policy(checkpoint.origin.is_untrusted, uploads={"upload:copy": Path(copy)})
+            if find_drift(load(Reference("upload:copy"), policy, keep=False), texts, framed=True):
                 return None
         except TokvizError:
             return None

@@ -17,7 +17,7 @@ _SKIPPED = {".no_exist", ".git", ".locks", "blobs", "__pycache__", "node_modules
 
 
 def find_checkpoints(root: str, policy: Policy) -> list[Path]:
-    if not policy.folders:
+    if policy.is_guest:
         raise TokvizError("This server opens no folders: run tokviz on your own machine to scan.")
     top = os.path.expanduser(root.strip().strip("\"'"))  # noqa: PTH111
     if not os.path.isdir(top):  # noqa: PTH112

@@ -3,11 +3,12 @@
 import threading
 
 from tokviz.checkpoints import Policy
+from tokviz.checkpoints.hub_cache import discard_damaged
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError, first_line
 from tokviz.jobs import Progress
 from tokviz.proof.outcome import Proof
-from tokviz.proof.weights import fetch, find_weights
+from tokviz.proof.weights import UnsuitableModelError, fetch, find_weights
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -20,7 +21,12 @@ def run_proof(batch: Batch, policy: Policy, progress: Progress) -> Proof:
         folder = fetch(weights, policy, progress)
         from tokviz.proof.running import prove
 
-        return prove(batch, folder, weights.kind, progress)
+        try:
+            return prove(batch, folder, weights.kind, progress)
+        except UnsuitableModelError:
+            if weights.origin.kind == "hub":
+                discard_damaged(folder, weights.origin.name)
+            raise
     except TokvizError:
         raise
     except Exception as error:  # A model can fail in any way, and the page must say so.

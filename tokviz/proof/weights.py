@@ -13,8 +13,10 @@ import psutil
 from tokviz.checkpoints import Checkpoint, Policy, hub
 from tokviz.checkpoints.checkpoint import Origin
 from tokviz.checkpoints.folders import read_json
+from tokviz.checkpoints.locating import is_among
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
+from tokviz.wording import listing
 
 Kind = Literal["decoder", "classifier", "encoder", "encoder-decoder"]
 
@@ -60,8 +62,10 @@ def proof_kind(checkpoint: Checkpoint) -> Kind:
 
 def find_weights(checkpoint: Checkpoint, policy: Policy) -> Weights:
     """What a proof needs, found without downloading it. Raises `TokvizError` where there can be no proof."""
-    if not policy.models:
-        raise TokvizError("This server does not run models: run tokviz on your own machine for the proof.")
+    origins = filter(None, (checkpoint.origin, checkpoint.model_origin))
+    if policy.is_guest and not all(is_among(each.name, each.revision, policy.models) for each in origins):
+        runs = f"runs only {listing(policy.models)}: pick that, or" if policy.models else "does not run models:"
+        raise TokvizError(f"This server {runs} run tokviz on your own machine for the proof.")
     if find_spec("torch") is None:
         raise TokvizError(
             "The proof needs torch: start again with “python run.py”, without --no-torch, "
@@ -104,7 +108,7 @@ def _sizes_on_hub(origin: Origin, policy: Policy) -> dict[str, int]:
         token = hub.access(policy)["token"]
         return {name: get_hf_file_metadata(url, token=token, timeout=10).size or 0 for name, url in urls.items()}
     except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
-        raise hub.explain(error, origin.name, origin.revision, "the weights of ") from error
+        raise hub.explain(error, origin.name, origin.revision, policy, "the weights of ") from error
 
 
 def _check_fit(weights: Weights, size: int, config: dict[str, Any]) -> None:
@@ -147,6 +151,6 @@ def fetch(weights: Weights, policy: Policy, progress: Progress) -> Path:
         try:
             file = hf_hub_download(origin.name, name, revision=folder.name, **options, **hub.access(policy))
         except Exception as error:
-            raise hub.explain(error, origin.name, origin.revision, "the weights of ") from error
+            raise hub.explain(error, origin.name, origin.revision, policy, "the weights of ") from error
         folder = Path(file).parent
     return folder

@@ -93,6 +93,7 @@ def _scan(visit: Visit, action: Action) -> None:
         page.scan.cancel()
     lines = page.lines = []
     page.scan = Job(lambda progress: _run_scan(action["folder"], policy, lines, progress))
+    visit.at_end.callback(page.scan.cancel)
 
 
 def _run_scan(root: str, policy: Policy, lines: list[dict[str, Any]], progress: Progress) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from tokviz.checkpoints import SUGGESTED, Checkpoint, Reference, load
+from tokviz.checkpoints import Checkpoint, Reference, load
 from tokviz.compare.splits import plain_texts
 from tokviz.errors import TokvizError
 from tokviz.ui.actions import Handler
@@ -21,7 +21,8 @@ def _others(visit: Visit) -> list[dict[str, Any]]:
     if "compare" in visit.values:
         return list(visit.values["compare"])
     own = visit.values["checkpoint"]
-    usual = ("demo:wordpiece", "demo:bpe") if own.startswith("demo:") else _USUAL
+    usual: tuple[str, ...] = ("demo:wordpiece", "demo:bpe") if own.startswith("demo:") else _USUAL
+    usual = tuple(visit.policy.offered) if visit.policy.only_named else usual
     return [{"checkpoint": name} for name in usual if name != own][:2]
 
 
@@ -58,7 +59,7 @@ def sidebar(visit: Visit) -> None:
         st.session_state[f"compare-file-{slot}"] = bool(other.get("follow_file"))
         st.selectbox(
             f"Checkpoint {slot + 2}",
-            list(dict.fromkeys([*SUGGESTED, *filter(None, [visit.values["checkpoint"], shown])])),
+            list(dict.fromkeys([*visit.policy.offered, *filter(None, [visit.values["checkpoint"], shown])])),
             index=None,
             key=f"compare-{slot}",
             accept_new_options=True,

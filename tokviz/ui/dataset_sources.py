@@ -11,7 +11,7 @@ from tokviz.ui.visit import Visit
 
 def source_picker(visit: Visit) -> None:
     state = dataset_state()
-    upload, path = st.columns(2, vertical_alignment="top") if visit.policy.folders else (st.container(), None)
+    upload, path = (st.container(), None) if visit.policy.is_guest else st.columns(2, vertical_alignment="top")
     upload.file_uploader(
         "Upload CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX or text",
         accept_multiple_files=True,

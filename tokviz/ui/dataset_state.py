@@ -10,6 +10,7 @@ from tokviz.corpus.files import DataFile
 from tokviz.corpus.survey import BATCH_SIZE
 from tokviz.corpus.table import Reading
 from tokviz.jobs import Job, Progress
+from tokviz.ui.frame import current_visit
 
 T = TypeVar("T")
 # Work that ends this soon is shown at once, with no progress bar before it.
@@ -51,5 +52,8 @@ class DatasetState:
 
 
 def dataset_state() -> DatasetState:
-    state: DatasetState = st.session_state.setdefault("dataset", DatasetState())
+    if "dataset" not in st.session_state:
+        st.session_state["dataset"] = DatasetState()
+        current_visit().at_end.callback(st.session_state["dataset"].use, [], "")
+    state: DatasetState = st.session_state["dataset"]
     return state

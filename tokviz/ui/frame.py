@@ -7,6 +7,8 @@ import streamlit as st
 
 from tokviz.errors import TokvizError
 from tokviz.links import PARAMETER, from_link
+from tokviz.ui.connections import connection_policy
+from tokviz.ui.departure import end_when_left
 from tokviz.ui.picker import picker
 from tokviz.ui.sidebar import call_settings
 from tokviz.ui.visit import Visit
@@ -28,8 +30,9 @@ def configure() -> None:
 
 def current_visit() -> Visit:
     if "visit" not in st.session_state:
-        st.session_state["visit"] = Visit()
+        st.session_state["visit"] = Visit(connection_policy())
     visit: Visit = st.session_state["visit"]
+    end_when_left(visit)
     return visit
 
 

@@ -1,5 +1,6 @@
 """What the Learn page shows for a visit, and what its buttons do."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -24,9 +25,11 @@ def _learner() -> Learner:
 
 def begin_lesson() -> Visit:
     """Open the lesson that the address names, draw the sidebar, and return the lesson's own visit."""
-    lessons = catalog().lessons
+    lessons, own = catalog().lessons, current_visit()
     if "learner" not in st.session_state:
-        st.session_state["learner"] = Learner(Visit(id=current_visit().id), next(iter(lessons.values())))
+        apart = Visit(replace(own.policy, uploads={}), own.id)
+        own.at_end.callback(apart.end)
+        st.session_state["learner"] = Learner(apart, next(iter(lessons.values())))
         _learner().begin(_learner().lesson)
     learner = _learner()
     name = st.session_state.pop("wanted_lesson", None) or st.query_params.get("lesson", learner.lesson.name)

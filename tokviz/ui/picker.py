@@ -4,7 +4,8 @@ from importlib.metadata import version
 
 import streamlit as st
 
-from tokviz.checkpoints import SUGGESTED, Checkpoint
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.reference import SUGGESTED
 from tokviz.checkpoints.uploads import store_upload
 from tokviz.errors import TokvizError
 from tokviz.ui import controls
@@ -13,20 +14,21 @@ from tokviz.ui.workbench import forget_link
 from tokviz.views.captions import checkpoint_lines
 from tokviz.wording import visible
 
-_HELP = "Pick one, or type any Hub name, Hub URL or folder and press Enter."
-
 
 def picker(visit: Visit) -> None:
-    current = visit.values["checkpoint"]
+    current, policy = visit.values["checkpoint"], visit.policy
     st.session_state["checkpoint"] = current
+    kinds = "Hub name or URL" if policy.is_guest else "Hub name, URL or folder"
+    intro = "This server opens only these." if policy.only_named else f"Pick one, or type any {kinds} and press Enter."
+    notes = [f"- `{name}`: {SUGGESTED[name]}" for name in policy.offered if name in SUGGESTED]
     st.selectbox(
         "Checkpoint",
-        list(dict.fromkeys([*SUGGESTED, *visit.uploads, current])),
+        list(dict.fromkeys([*policy.offered, *policy.uploads, current])),
         key="checkpoint",
-        accept_new_options=True,
+        accept_new_options=not policy.only_named,
         filter_mode="contains",
-        placeholder="Hub name, URL or folder",
-        help=_HELP + "\n\n" + "\n".join(f"- `{name}`: {note}" for name, note in SUGGESTED.items()),
+        placeholder=kinds,
+        help="\n".join([intro, "", *notes]),
         on_change=_picked,
         args=(visit,),
     )
@@ -48,6 +50,7 @@ def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
         "Tokenizer files",
         accept_multiple_files=True,
         key="upload",
+        disabled=visit.policy.only_named,
         help="tokenizer.json, with tokenizer_config.json and config.json if you have them.",
         on_change=_uploaded,
         args=(visit,),
@@ -76,8 +79,5 @@ def _uploaded(visit: Visit) -> None:
     except TokvizError as error:
         visit.complaint = str(error)
         return
-    visit.uploads = {"upload:files": folder}
-    visit.complaint = None
-    visit.pick("upload:files")
-    visit.retry()
+    visit.take_upload(folder)
     forget_link(visit)

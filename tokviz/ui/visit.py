@@ -1,8 +1,8 @@
 """One browser tab's state. It holds the case as typed, valid or not, so that bad input loses nothing."""
 
-import os
 import secrets
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 from tokviz.case import Case
 from tokviz.case_inputs import INPUT_KEYS, Mode, mode_of
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
-from tokviz.checkpoints.reference import SHARED_VARIABLE, shared_policy
+from tokviz.checkpoints.loading import forget
 from tokviz.errors import TokvizError
 from tokviz.examples import opening_case
 from tokviz.findings.vocabulary import no_vocabulary
@@ -21,6 +21,7 @@ from tokviz.ui.modes import ANSWER_MODES, answer_mode, mode_keys, parse_typed, s
 from tokviz.ui.proof_panel import ProofPanel
 
 _UNDO_STEPS = 50
+_UPLOAD = "upload:files"
 # These share one button.
 _APART_OR_JOINED = ("completions", "targets")
 # Shared, so that no revision of a lesson's visit equals one of the visitor's own.
@@ -37,6 +38,7 @@ class Step:
 
 @dataclass
 class Visit:
+    policy: Policy
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     values: dict[str, Any] = field(default_factory=opening_case)
     # Is new whenever the inputs change other than by typing, which tells the browser to take them.
@@ -44,7 +46,6 @@ class Visit:
     # What each mode held when it was last in use.
     shelf: dict[Mode, dict[str, Any]] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
-    uploads: dict[str, TemporaryDirectory[str]] = field(default_factory=dict)
     tab: str = "table"
     # The source and the token whose split is explained.
     focus: tuple[int, int] = (0, 0)
@@ -57,16 +58,14 @@ class Visit:
     complaint: str | None = None
     # An answer for the browser: a file to save, or a share link.
     reply: dict[str, Any] | None = None
+    # What to delete and to cancel when the visit ends.
+    at_end: ExitStack = field(default_factory=ExitStack)
+    _upload: ExitStack = field(default_factory=ExitStack)
     _picked: bool = False
     _tried: Reference | None = None
     _failure: TokvizError | None = None
     _report: Report | None = None
     _case: Case | None = None
-
-    @property
-    def policy(self) -> Policy:
-        base = shared_policy() if os.environ.get(SHARED_VARIABLE) else Policy()
-        return replace(base, uploads={name: Path(folder.name) for name, folder in self.uploads.items()})
 
     @property
     def mode(self) -> Mode:
@@ -79,6 +78,21 @@ class Visit:
     @property
     def settings(self) -> dict[str, Any]:
         return {key: value for key, value in self.values.items() if key not in INPUT_KEYS}
+
+    def take_upload(self, folder: TemporaryDirectory[str]) -> None:
+        """Open uploaded tokenizer files, and delete the last ones."""
+        self._upload.close()
+        path = Path(self._upload.enter_context(folder))
+        self._upload.callback(forget, path)
+        self.policy = replace(self.policy, uploads={_UPLOAD: path})
+        self.complaint = None
+        self.pick(_UPLOAD)
+        self.retry()
+
+    def end(self) -> None:
+        self.proof.cancel()
+        self._upload.close()
+        self.at_end.close()
 
     def revise(self) -> None:
         self.revision = next(_revisions)

@@ -1,0 +1,78 @@
+"""A visitor without a browser: it speaks Streamlit's own protocol to a server on this machine."""
+
+import json
+import time
+from urllib.parse import urlsplit
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
+
+from tokviz.case import Case
+from tokviz.links import to_link
+
+
+class Visitor:
+    """`data` is what the page's component was last given to draw."""
+
+    def __init__(self, address, page="", headers=None, **case):
+        url = address.replace("http", "ws", 1) + "_stcore/stream"
+        options = {"max_size": None, "proxy": None, "ping_interval": None, "compression": None}
+        self._socket = connect(url, subprotocols=["streamlit"], additional_headers=headers, **options)
+        self._page, self._draft = page, {}
+        message = BackMsg()
+        message.rerun_script.page_name = page
+        message.rerun_script.query_string = urlsplit(to_link(Case.from_dict(case), address)).query if case else ""
+        self._run(message)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._socket.close()
+
+    def type(self, **inputs):
+        self._draft = {"draft": {"revision": self.data["editor"]["revision"], "inputs": inputs}}
+        return self._run(self._rerun())
+
+    def act(self, type, **fields):
+        message = self._rerun()
+        event = json.dumps([{"event": "action", "value": {"type": type, **fields}}])
+        message.rerun_script.widget_states.widgets.add(
+            id=f"$$STREAMLIT_INTERNAL_KEY_{self._id}__events", json_trigger_value=event
+        )
+        return self._run(message)
+
+    def wait_for(self, part):
+        """Poll, as the page does, until that part's work is done."""
+        deadline = time.monotonic() + 120
+        while self.data[part].get("busy") and time.monotonic() < deadline:
+            time.sleep(0.1)
+            self.act("poll")
+        return self.data[part]
+
+    @property
+    def ids(self):
+        return [row["ids"] for row in self.data["report"]["batch"]["rows"]]
+
+    @property
+    def problem(self):
+        return " ".join(notice["message"] for notice in self.data["notices"])
+
+    def _rerun(self):
+        message = BackMsg()
+        message.rerun_script.page_name, message.rerun_script.fragment_id = self._page, self._fragment
+        message.rerun_script.widget_states.widgets.add(id=self._id, json_value=json.dumps(self._draft))
+        return message
+
+    def _run(self, message):
+        self._socket.send(message.SerializeToString())
+        while True:
+            reply = ForwardMsg.FromString(self._socket.recv(timeout=180))
+            element = reply.delta.new_element
+            assert not element.HasField("exception"), element.exception.message
+            if element.bidi_component.component_name == "tokviz":
+                self._id, self._fragment = element.bidi_component.id, reply.delta.fragment_id
+                self.data = json.loads(element.bidi_component.json)
+            if reply.HasField("script_finished") and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+                return self

@@ -1,0 +1,64 @@
+"""Keeping the Hub's cache on disk whole, and the guests' one small."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tokviz.errors import TokvizError
+from tokviz.wording import listing
+
+
+@contextmanager
+def all_or_nothing(folder: Path, files: list[str]) -> Iterator[None]:
+    """Take back a download that fails midway, since some of a tokenizer's files can load as another tokenizer."""
+    new = [folder / file for file in files if not (folder / file).exists()]
+    try:
+        yield
+    except BaseException:
+        for file in new:
+            with suppress(OSError):
+                file.unlink()
+        raise
+
+
+def discard_damaged(folder: Path, name: str) -> None:
+    """After a failed load: remove the cached files that are not what the Hub sent, and say so."""
+    damaged = [file for file in sorted(folder.iterdir()) if file.is_symlink() and _is_damaged(file)]
+    if not damaged:
+        return
+    with suppress(OSError):
+        for file in damaged:
+            file.resolve().unlink(missing_ok=True)
+            file.unlink()
+        names = listing(file.name for file in damaged)
+        raise TokvizError(f"The cached copy of {name} was damaged ({names}): try again to download it anew.")
+
+
+def _is_damaged(link: Path) -> bool:
+    """The cache names each file by its hash: Git's for a small one, SHA-256 for a large one."""
+    named = link.readlink().name
+    if len(named) not in (40, 64):
+        return False
+    try:
+        with link.open("rb") as file:
+            header = b"blob %d\0" % os.fstat(file.fileno()).st_size
+            start = hashlib.sha256() if len(named) == 64 else hashlib.sha1(header, usedforsecurity=False)
+            return hashlib.file_digest(file, lambda: start).hexdigest() != named
+    except OSError:
+        return False
+
+
+def trim(cache: Path, most_bytes: int, spared: Collection[str]) -> None:
+    """Delete the revisions that were downloaded first until the rest fit. `spared` repositories do not count."""
+    from huggingface_hub import scan_cache_dir
+
+    found = scan_cache_dir(cache)
+    revisions = [each for repo in found.repos if repo.repo_id.lower() not in spared for each in repo.revisions]
+    oldest, size = [], 0
+    for revision in sorted(revisions, key=lambda each: each.last_modified, reverse=True):
+        size += revision.size_on_disk
+        if size > most_bytes:
+            oldest.append(revision.commit_hash)
+    found.delete_revisions(*oldest).execute()
