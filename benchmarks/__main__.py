@@ -1,74 +1,69 @@
 """`python run.py bench`: print each ratio beside its target, and exit with 1 if one is missed."""
 
 import sys
-from urllib.parse import quote
+from statistics import mean
 
-from benchmarks import lengths
+from benchmarks import classroom, lengths, pages, reports
 from benchmarks.checkpoints import check_and_load, scan_megabytes
-from benchmarks.keystrokes import TEXT, Typist, medians
-from tests.driving import ROOT, find_browser, open_browser, serving, streamlit_command
-from tokviz.case import Case
-from tokviz.checkpoints.reference import CHAT_MODEL
-from tokviz.links import to_link
-
-BERT = "google-bert/bert-base-uncased"
-GPT2 = "openai-community/gpt2"
-# Training draws the most: three grids, with labels.
-TRAINING = {"checkpoint": "distilbert/distilgpt2", "texts": [TEXT, TEXT[:150]], "padding": True, "task": "train"}
-# What is timed, what it is held against, and the most that the ratio may be.
-TARGETS = [
-    ("Explore", "five-line app", 2.5),
-    ("Fix padding", "Explore, same case", 2.0),
-    ("Chat", "Texts, same tokens", 1.5),
-]
-
-
-def measure() -> dict[str, float]:
-    # Both servers start in the project's folder, so the five-line app has the same tuned Streamlit settings.
-    five_lines = streamlit_command(ROOT / "benchmarks" / "five_lines.py")
-    with serving() as (app, *_), serving(five_lines) as (plain, *_), open_browser() as browser:
-
-        def typist(url: str, field: str = ".tv-editor textarea", results: str = ".tv-stage .tv-section") -> Typist:
-            page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
-            page.goto(url)
-            return Typist(page, field, results)
-
-        def link(path: str = "", **keys: object) -> str:
-            return to_link(Case.from_dict(keys), app + path)
-
-        return medians(
-            {
-                "five-line app": typist(f"{plain}?text={quote(TEXT)}", "input", '[data-testid="stText"]'),
-                "Explore": typist(link(checkpoint=BERT, texts=[TEXT])),
-                "Explore, same case": typist(link(**TRAINING)),
-                "Texts, same tokens": typist(link(checkpoint=CHAT_MODEL, texts=[TEXT + " red blue"])),
-                "Chat": typist(
-                    link(checkpoint=CHAT_MODEL, chats=[[{"role": "user", "content": " ".join(TEXT.split()[:24])}]])
-                ),
-                "Fix padding": typist(link("fix-padding", **TRAINING), results=".tv-card"),
-            }
-        )
+from tests.running import BERT, GPT2, SMOL
 
 
 def show(name: str, value: float, against: str, base: float, unit: str, target: float) -> bool:
-    print(
-        f"  {name} {value:.0f} {unit} / {against} {base:.0f} {unit} = {value / base:.2f}x (target {target}x)",
-        flush=True,
-    )
-    return value / base <= target
+    met = value / base <= target
+    figures = f"{name} {value:.0f} {unit} / {against} {base:.0f} {unit} = {value / base:.3g}x"
+    print(f"  {figures} (at most {target}x){'' if met else ' MISSED'}", flush=True)
+    return met
+
+
+def compare(times: dict[str, float], *targets: tuple[str, str, float]) -> list[bool]:
+    """Each target is what is timed, what it is held against, and the most that the ratio may be."""
+    return [show(name, times[name], against, times[against], "ms", most) for name, against, most in targets]
 
 
 def keystrokes() -> list[bool]:
-    if not find_browser():
-        sys.exit("The keystroke benchmarks need Chromium or Chrome on PATH.")
-    print("Keystroke to paint, about 50 tokens, median of 60 keys", flush=True)
-    times = measure()
-    return [show(name, times[name], against, times[against], "ms", target) for name, against, target in TARGETS]
+    print("Keystroke to paint, about 50 tokens", flush=True)
+    return compare(
+        pages.keystrokes(),
+        ("Explore", "five-line app", 2),
+        ("Fix padding", "Explore, same case", 2),
+        ("Chat", "Texts, same tokens", 1.5),
+    )
+
+
+def toggles() -> list[bool]:
+    print("A click on a setting to paint", flush=True)
+    return compare(pages.toggles(), ("10,000 tokens", "EncodingVisualizer", 0.2), ("64 x 512", "Styler", 0.05))
+
+
+def report() -> list[bool]:
+    print("A whole report with BERT, and starting tokviz", flush=True)
+    return [
+        *compare(reports.milliseconds(), ("64 x 512", "bare call", 4), ("320 x 512", "32 x 512", 12)),
+        show("320 x 512", reports.megabytes(320), "32 x 512", reports.megabytes(32), "MB", 12),
+        *compare(
+            reports.starts(),
+            ("tokviz --help", "importing AutoTokenizer", 0.25),
+            ("import tokviz", "importing AutoTokenizer", 0.25),
+        ),
+    ]
+
+
+def shared() -> list[bool]:
+    print("30 visitors typing on three checkpoints, from sending a change to receiving its rows", flush=True)
+    outcomes = classroom.measure()
+    for name, each in outcomes.items():
+        times = f"median {each.percentile(50):.0f} ms, 95th percentile {each.percentile(95):.0f} ms"
+        print(f"  {name}: {len(each.milliseconds):,} replies, {each.wrong} wrong, {times}")
+    memory = outcomes["class"].megabytes
+    return [
+        not any(each.wrong for each in outcomes.values()),
+        show("memory in the last minute", mean(memory[-60:]), "the second", mean(memory[60:120]), "MB", 1.05),
+    ]
 
 
 def checkpoints() -> list[bool]:
     met = []
-    for name in (BERT, GPT2, CHAT_MODEL):
+    for name in (BERT, GPT2, SMOL):
         print(name)
         check, load = check_and_load(name)
         met.append(show("check", check, "loading", load, "ms", 5))
@@ -87,7 +82,7 @@ def dataset() -> list[bool]:
     ]
 
 
-GROUPS = {"keystrokes": keystrokes, "checkpoints": checkpoints, "dataset": dataset}
+GROUPS = {group.__name__: group for group in (keystrokes, toggles, report, checkpoints, dataset, shared)}
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")
 results = [met for group in sys.argv[1:] or GROUPS for met in GROUPS[group]()]

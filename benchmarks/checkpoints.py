@@ -1,37 +1,26 @@
 """What checking a checkpoint costs in time, and scanning many in memory."""
 
 import shutil
-import statistics
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.processes import TOKVIZ, usage
+from benchmarks.processes import TOKVIZ, medians_in_turn, usage
 from tokviz.checkpoints import Policy, Reference
 from tokviz.checkpoints.folders import is_tokenizer_file
 from tokviz.checkpoints.locating import locate
 from tokviz.inspection.check import load_and_inspect
 
 
-def _milliseconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - start)
-
-
 def check_and_load(name: str) -> tuple[float, float]:
-    """Medians of five turns each, after one turn that pays for the imports and starts the template process."""
     from transformers import AutoTokenizer
 
     folder = str(locate(name, None, Policy()).folder)
-    works = (
-        lambda: load_and_inspect(Reference(folder), Policy(), keep=False),
-        lambda: AutoTokenizer.from_pretrained(folder),
-    )
-    _, *turns = [[_milliseconds(work) for work in works] for _ in range(6)]
-    check, load = map(statistics.median, zip(*turns, strict=True))
-    return check, load
+    works = {
+        "check": lambda: load_and_inspect(Reference(folder), Policy(), keep=False),
+        "load": lambda: AutoTokenizer.from_pretrained(folder),
+    }
+    times = medians_in_turn(works, 5)
+    return times["check"], times["load"]
 
 
 def scan_megabytes(name: str, copies: int) -> float:

@@ -22,7 +22,9 @@ def with_changes(base: Checkpoint, changes: Changes) -> Checkpoint:
             for token in changes.added_tokens
         ]
     )
-    return Checkpoint(base.origin, read_facts(tokenizer), base.model, base.model_origin, tokenizer, base)
+    return Checkpoint(
+        base.origin, read_facts(tokenizer), base.model, base.model_origin, tokenizer, base, base.is_shared
+    )
 
 
 def _fix_pad(tokenizer: Any, base: Checkpoint, changes: Changes) -> None:

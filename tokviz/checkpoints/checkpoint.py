@@ -13,6 +13,9 @@ from typing import Any, Literal
 from tokviz.checkpoints.facts import TokenizerFacts
 from tokviz.checkpoints.model_facts import Kind, ModelFacts
 
+# A call over this many characters or cells takes some tens of milliseconds.
+_HEAVY = 30_000
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -29,6 +32,12 @@ class Origin:
     is_untrusted: bool = False
 
 
+@dataclass
+class _Spare:
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    tokenizer: Any = None
+
+
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
     origin: Origin
@@ -38,7 +47,10 @@ class Checkpoint:
     _tokenizer: Any
     # The checkpoint as it was before the case's PAD fix and added tokens.
     before_changes: Checkpoint | None = None
+    # Whether guests use it. Their heavy calls then run on a spare copy, so that nobody's keystroke waits for them.
+    is_shared: bool = False
     _lock: threading.RLock = field(default_factory=threading.RLock)
+    _spare: _Spare = field(default_factory=_Spare)
 
     @property
     def unchanged(self) -> Checkpoint:
@@ -66,22 +78,27 @@ class Checkpoint:
         )
 
     @contextmanager
-    def borrow(self, truncation_side: str | None = None) -> Iterator[Any]:
+    def borrow(self, truncation_side: str | None = None, size: int = 0) -> Iterator[Any]:
         """The tokenizer, for this thread alone: a call leaves its settings on the backend while it runs.
 
         `truncation_side` is set here because the library ignores it as an argument of a call.
+        `size` is about how many characters or cells the call will go through.
         """
-        with self._lock:
-            self._tokenizer.truncation_side = truncation_side or self.facts.truncation_side
+        spare = self._spare if self.is_shared and size > _HEAVY else None
+        with spare.lock if spare else self._lock:
+            if spare and spare.tokenizer is None:
+                spare.tokenizer = self.copy_tokenizer()
+            tokenizer = spare.tokenizer if spare else self._tokenizer
+            tokenizer.truncation_side = truncation_side or self.facts.truncation_side
             try:
-                yield self._tokenizer
+                yield tokenizer
             finally:
-                self._tokenizer.truncation_side = self.facts.truncation_side
+                tokenizer.truncation_side = self.facts.truncation_side
 
     @contextmanager
-    def borrow_backend(self) -> Iterator[Any]:
+    def borrow_backend(self, size: int = 0) -> Iterator[Any]:
         """The `tokenizers` pipeline, for this thread alone, and free of whatever the last call left behind."""
-        with self.borrow() as tokenizer:
+        with self.borrow(size=size) as tokenizer:
             yield _cleared(tokenizer)
 
     def copy_tokenizer(self) -> Any:
@@ -106,13 +123,13 @@ class Checkpoint:
 
     def decode(self, ids: list[int], **options: bool) -> str:
         """Ids outside the vocabulary are left out."""
-        with self.borrow() as tokenizer:
+        with self.borrow(size=len(ids)) as tokenizer:
             options.setdefault("clean_up_tokenization_spaces", False)
             return str(tokenizer.decode([id for id in ids if self.has_id(id)], **options))
 
     def plain_ids(self, texts: list[str], **settings: Any) -> list[list[int]]:
         """The ids of each text with nothing added, cut or padded."""
-        with self.borrow() as tokenizer:
+        with self.borrow(size=sum(map(len, texts))) as tokenizer:
             ids: list[list[int]] = tokenizer(texts, add_special_tokens=False, verbose=False, **settings)["input_ids"]
         return ids
 

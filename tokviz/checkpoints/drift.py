@@ -80,7 +80,7 @@ def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = Fals
         return None
 
     def both(batch: Sequence[str], specials: bool = framed) -> list[tuple[list[int], list[int]]]:
-        with checkpoint.borrow() as tokenizer:
+        with checkpoint.borrow(size=sum(map(len, batch))) as tokenizer:
             loaded = tokenizer(list(batch), add_special_tokens=specials, split_special_tokens=False, verbose=False)
         filed = file.backend.encode_batch_fast(list(batch), add_special_tokens=specials)
         return [(each.ids, ids) for each, ids in zip(filed, loaded["input_ids"], strict=True)]

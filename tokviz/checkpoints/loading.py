@@ -120,7 +120,7 @@ def _base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any
         raise TokvizError(
             f"The tokenizer in {origin.name} loads but cannot encode a text ({first_line(error)}): pick another."
         ) from error
-    return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer)
+    return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer, None, policy.is_guest)
 
 
 def _read(origin: Origin) -> Any:

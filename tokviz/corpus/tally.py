@@ -80,7 +80,8 @@ class Tally:
     def _ids(self, inputs: list[Any]) -> list[list[int]]:
         if not self.checkpoint.facts.has_offsets:
             return self.checkpoint.plain_ids(inputs) if inputs else []
-        with self.checkpoint.borrow_backend() as backend:
+        size = sum(len(given if isinstance(given, str) else "".join(given)) for given in inputs)
+        with self.checkpoint.borrow_backend(size) as backend:
             return [encoding.ids for encoding in backend.encode_batch_fast(inputs, add_special_tokens=False)]
 
     def _add(self, rows: list[Row], inputs: list[Any], ids: list[list[int]]) -> int:
@@ -124,7 +125,7 @@ class Tally:
         """Count the characters behind the unknown tokens. Offsets cost more, so only these texts get them."""
         unk = self.checkpoint.facts.unk
         assert unk
-        with self.checkpoint.borrow_backend() as backend:
+        with self.checkpoint.borrow_backend(sum(map(len, texts))) as backend:
             encodings = backend.encode_batch(texts, add_special_tokens=False)
         words = Counter(
             text[start:end]

@@ -77,7 +77,8 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_targ
     }
     # Always a batch: the library treats ("a", "") alone differently.
     inputs = [[source.given for source in sources[sequence::per_sample]] for sequence in range(per_sample)]
-    with checkpoint.borrow(case.truncation_side) as tokenizer:
+    size = sum(max(len(source.text), case.max_length or 0, case.pad_to_multiple_of or 0) for source in sources)
+    with checkpoint.borrow(case.truncation_side, size) as tokenizer:
         named = dict(zip(["text_target" if is_target else "text", "text_pair"], inputs, strict=False))
         output = tokenizer(**named, **arguments, verbose=False)
     plan = make_plan(case, facts)

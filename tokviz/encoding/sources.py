@@ -27,7 +27,7 @@ def read_sources(case: Case, checkpoint: Checkpoint, is_target: bool = False) ->
     settings = {key: arguments[key] for key in ("split_special_tokens", "is_split_into_words") if key in arguments}
     _check_token_count([source.text for source in sources], checkpoint)
     try:
-        with checkpoint.borrow() as tokenizer:
+        with checkpoint.borrow(size=sum(len(source.text) for source in sources)) as tokenizer:
             plain = tokenizer(
                 **{"text_target" if is_target else "text": [source.given for source in sources]},
                 add_special_tokens=False,

@@ -142,7 +142,7 @@ def _control(visit: Visit, action: Action) -> None:
 def _explore(visit: Visit, action: Action) -> None:
     """Also leads to another page, as a finding's button may."""
     own = current_visit()
-    own.uploads |= visit.uploads
+    own.policy = replace(own.policy, uploads={**own.policy.uploads, **visit.policy.uploads})
     own.open(f"Lesson: {_learner().lesson.title}", visit.case())
     st.session_state["next_page"] = action.get("page", "explore")
 

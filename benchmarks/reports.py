@@ -1,0 +1,38 @@
+"""What a whole report costs, and what starting tokviz does."""
+
+import statistics
+import sys
+import tracemalloc
+
+from benchmarks.processes import TOKVIZ, medians_in_turn, usage
+from benchmarks.texts import FULL_WIDTH, batch
+from tests.running import BERT, library, run
+
+
+def _report(rows: int) -> object:
+    return run(BERT, batch(rows), **FULL_WIDTH).to_dict()
+
+
+def milliseconds() -> dict[str, float]:
+    works = {f"{rows} x 512": lambda rows=rows: _report(rows) for rows in (32, 64, 320)}
+    works["bare call"] = lambda: library(BERT)(batch(64), return_offsets_mapping=True, **FULL_WIDTH)
+    return medians_in_turn(works, 15)
+
+
+def megabytes(rows: int) -> float:
+    """The peak of what Python allocates."""
+    tracemalloc.start()
+    _report(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def starts() -> dict[str, float]:
+    commands = {
+        "tokviz --help": [*TOKVIZ, "--help"],
+        "import tokviz": [sys.executable, "-c", "import tokviz"],
+        "importing AutoTokenizer": [sys.executable, "-c", "from transformers import AutoTokenizer"],
+    }
+    turns = [[usage(*command).milliseconds for command in commands.values()] for _ in range(3)]
+    return dict(zip(commands, map(statistics.median, zip(*turns, strict=True)), strict=True))
