@@ -73,9 +73,9 @@ def toggles() -> dict[str, float]:
             "10,000 tokens": Toggler(opened(texts=[document()]), *specials, SECTION),
             "EncodingVisualizer": Toggler(tab(visualizer), *specials, PRINTED),
         }
-        times = medians(long, 6)
+        times = medians(long, 2)
         wide = {
             "64 x 512": Toggler(opened(texts=batch(64), **FULL_WIDTH), *sides, SECTION),
             "Styler": Toggler(tab(styler), *sides, PRINTED),
         }
-        return times | medians(wide, 3)
+        return times | medians(wide, 4)

@@ -8,13 +8,13 @@ from playwright.sync_api import Page
 
 # From the event until the frame after the one in which the results were drawn anew.
 _WATCH = """([event, results]) => {
-  const read = () => document.querySelector(results)?.textContent;
+  const read = () => [...document.querySelectorAll(results)].map((node) => node.textContent).join("");
   const [node, before] = [document.querySelector(results), read()];
   window.painted = new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error(`${results} was not redrawn`)), 120000);
     addEventListener(event, ({ timeStamp }) => {
       const watcher = new MutationObserver(() => {
-        if ((node.isConnected && read() === before) || read() == null) return;
+        if ((node.isConnected && read() === before) || !read()) return;
         watcher.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
       });

@@ -11,7 +11,7 @@ FULL_WIDTH = {"padding": "max_length", "truncation": True, "max_length": 512}
 @cache
 def document() -> str:
     """A little over 10,000 tokens with BERT."""
-    return " ".join(random.Random(0).choices(WORDS, k=7_700))
+    return " ".join(random.Random(0).choices(WORDS, k=8_100))
 
 
 @cache

@@ -74,5 +74,6 @@ class Visitor:
             if element.bidi_component.component_name == "tokviz":
                 self._id, self._fragment = element.bidi_component.id, reply.delta.fragment_id
                 self.data = json.loads(element.bidi_component.json)
+                self.data |= {key: json.loads(value) for key, value in self.data["results"].items()}
             if reply.HasField("script_finished") and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 return self

@@ -1,10 +1,13 @@
 """The fragment that a keystroke reruns: one component, which holds the inputs and draws every view."""
 
+import gc
+import json
 import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import streamlit as st
@@ -75,7 +78,15 @@ def _fragment(visit: Visit, page: Page, component: Callable[..., Any]) -> None:
             visit.checkpoint()
         visit.after_loading()
         page.load(visit)
+        _settle()
         st.rerun()
+
+
+@cache
+def _settle() -> None:
+    """Keep the collector from walking the libraries' million objects, which stalls a run for a tenth of a second."""
+    gc.collect()
+    gc.freeze()
 
 
 def _data(visit: Visit, page: Page, pending: str | None) -> dict[str, Any]:
@@ -105,7 +116,8 @@ def _data(visit: Visit, page: Page, pending: str | None) -> dict[str, Any]:
         "reply": visit.reply,
         # Data that equals the last run's would not reach the component, which polls only when it is updated.
         "run": time.monotonic(),
-        **computed,
+        # Streamlit would write nested data out twice for each run, and parse it for each of its own renders.
+        "results": {key: json.dumps(value, separators=(",", ":")) for key, value in computed.items()},
     }
 
 

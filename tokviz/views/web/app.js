@@ -15,7 +15,13 @@ import { Stage, freshState } from "./stage.js";
 import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
 
 // By the key under which a page sends its data.
-const VIEWS = { report: reportView, padding: padView, comparison: compareView, inspection: inspectionView, lesson: lessonView };
+const VIEWS = {
+  report: reportView,
+  padding: padView,
+  comparison: compareView,
+  inspection: inspectionView,
+  lesson: lessonView,
+};
 // The module outlives a change of page, and so do the reader's choices.
 const state = freshState();
 const apps = new WeakMap();
@@ -39,7 +45,14 @@ class App {
     this.share = shareMenu(act);
     this.undo = el("span.tv-undo", { role: "status" });
     this.notices = el("div.tv-findings", { "aria-live": "polite" });
-    this.toolbar = el("div.tv-bar", {}, this.editor.modes, this.undo, examplesMenu(component.data.examples, act), this.editor.tools);
+    this.toolbar = el(
+      "div.tv-bar",
+      {},
+      this.editor.modes,
+      this.undo,
+      examplesMenu(component.data.examples, act),
+      this.editor.tools,
+    );
     this.sharing = el("span.tv-tools", {}, this.share, exportMenu(act));
     this.node = el(
       "div.tv.tv-app",
@@ -61,7 +74,9 @@ class App {
   update(component) {
     this.component = component;
     const { visit, settings, editor, undo, notices, loading, reply, tab, hasInputs, shares, isLesson } = component.data;
-    const { lead, proof, vocabulary, scan, dataset } = component.data;
+    const { results } = component.data;
+    const parsed = Object.fromEntries(Object.entries(results).map(([key, json]) => [key, JSON.parse(json)]));
+    const { lead, proof, vocabulary, scan, dataset } = parsed;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
     const kept = visit === lastVisit ? null : lastVisit ? ownCase() : keptOverReload();
     lastVisit = visit;
@@ -103,9 +118,9 @@ class App {
     // While another checkpoint loads, the last results stay, dimmed, so that the page does not jump.
     this.lead.node.inert = this.stage.node.inert = this.proof.node.inert = this.dataset.node.inert = Boolean(loading);
     if (!loading) {
-      const shown = Object.keys(VIEWS).find((key) => component.data[key]);
+      const shown = Object.keys(VIEWS).find((key) => parsed[key]);
       this.lead.show(leadView, lead);
-      this.stage.show(VIEWS[shown], component.data[shown]);
+      this.stage.show(VIEWS[shown], parsed[shown], results[shown]);
       this.vocabulary.update(vocabulary);
       this.scan.update(scan);
       this.dataset.update(dataset);

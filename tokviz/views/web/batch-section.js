@@ -1,6 +1,6 @@
 // "What the model receives": the grid or the mask, with its controls and its legend.
 import { attentionView } from "./attention-view.js";
-import { choice, el, heading, toggle } from "./dom.js";
+import { choice, el, fill, heading, toggle } from "./dom.js";
 import { gridView } from "./grid-view.js";
 import { maskView } from "./mask-view.js";
 
@@ -48,9 +48,8 @@ export function batchSection(context, findings) {
       "Show tokens as the vocabulary spells them, with Ġ, ▁ and ##.",
     ),
   ];
-  return el(
-    "section.tv-section",
-    {},
+  return fill(
+    context.keep("batch", "section.tv-section"),
     heading(
       "What the model receives",
       model.shape,

@@ -13,12 +13,20 @@
  */
 
 /** @returns {Column} */
-export const plain = (key, label, placeholder = label) => ({ key, label, placeholder, show: (text) => text, read: (text) => text });
+export const plain = (key, label, placeholder = label) => ({
+  key,
+  label,
+  placeholder,
+  show: (text) => text,
+  read: (text) => text,
+});
 
 export function jsonList(text) {
   try {
     const items = JSON.parse(text);
-    return Array.isArray(items) && items.every((item) => typeof item === "string" || Number.isInteger(item)) ? items.map(String) : null;
+    return Array.isArray(items) && items.every((item) => typeof item === "string" || Number.isInteger(item))
+      ? items.map(String)
+      : null;
   } catch {
     return null;
   }
@@ -34,7 +42,12 @@ function listColumn(key, label, placeholder, separator) {
   return { key, label, placeholder, read, show };
 }
 
-export const WORDS = listColumn("words", "Words", 'Words with spaces between, or a JSON list: ["New York", "!"]', /\s+/);
+export const WORDS = listColumn(
+  "words",
+  "Words",
+  'Words with spaces between, or a JSON list: ["New York", "!"]',
+  /\s+/,
+);
 export const TAGS = { ...listColumn("tags", "Tags", "A name or a number for each word", /[\s,]+/), optional: "tags" };
 
 // Spans count code points, and a field counts UTF-16 units.
@@ -58,7 +71,8 @@ export const ANSWERS = {
     // An edit that moves the answer turns its span into its text, which is then found again.
     const follow = () => {
       const answer = inputs.answer_spans[index];
-      if (Array.isArray(answer) && excerpt(context.value, answer) !== field.value) inputs.answer_spans[index] = field.value;
+      if (Array.isArray(answer) && excerpt(context.value, answer) !== field.value)
+        inputs.answer_spans[index] = field.value;
     };
     context.addEventListener("input", follow, { capture: true });
   },

@@ -22,13 +22,19 @@ export function sourceView({ act }, { name, reading, source }) {
     name && button("Back to the sample", () => act({ type: "use-sample" }), {}, "tv-link"),
   );
   const controls = [source && columnControls(source, reading, set), formatControls(source, reading, set)];
-  const used = (cell, at) => (source.used.includes(source.head[at]) && at ? el("bdi.tv-used", {}, cell) : el("bdi", {}, cell));
+  const used = (cell, at) =>
+    source.used.includes(source.head[at]) && at ? el("bdi.tv-used", {}, cell) : el("bdi", {}, cell);
   return el(
     "section.tv-section.tv-first-rows",
     {},
     title,
     el("div.tv-bar", {}, controls),
-    source && factTable("The first rows", source.head, source.rows.map((cells) => [cells.map(used), false])),
+    source &&
+      factTable(
+        "The first rows",
+        source.head,
+        source.rows.map((cells) => [cells.map(used), false]),
+      ),
   );
 }
 
@@ -38,9 +44,24 @@ function columnControls({ columns, used, kind }, { pair, answer }, set) {
   const setSecond = (key, name) => set({ column: used[0] ?? null, pair: null, answer: null, [key]: name });
   const isChats = kind === "chats" && !second;
   return [
-    select(isChats ? "column of chats" : "column", used.length ? columns : [[null, "choose"], ...columns], used[0] ?? null, (column) => set({ column })),
-    columns.length > 1 && select("second column", [[null, "none"], ...columns], second, (name) => setSecond(role, name)),
-    second && select("as", [["pair", "a pair"], ["answer", "a chat's answer"]], role, (key) => setSecond(key, second)),
+    select(
+      isChats ? "column of chats" : "column",
+      used.length ? columns : [[null, "choose"], ...columns],
+      used[0] ?? null,
+      (column) => set({ column }),
+    ),
+    columns.length > 1 &&
+      select("second column", [[null, "none"], ...columns], second, (name) => setSecond(role, name)),
+    second &&
+      select(
+        "as",
+        [
+          ["pair", "a pair"],
+          ["answer", "a chat's answer"],
+        ],
+        role,
+        (key) => setSecond(key, second),
+      ),
   ];
 }
 
@@ -48,7 +69,8 @@ function columnControls({ columns, used, kind }, { pair, answer }, set) {
 function formatControls(source, reading, set) {
   const anew = (changes) => set({ column: null, pair: null, answer: null, ...changes });
   const { encoding, separator, header_line: headerLine } = source ?? reading;
-  const withOwn = (key, value, options) => [[null, "detect"], ...options].filter(([each]) => each !== null || value == null || reading[key] != null);
+  const withOwn = (key, value, options) =>
+    [[null, "detect"], ...options].filter(([each]) => each !== null || value == null || reading[key] != null);
   const line = el("input.tv-field", {
     type: "number",
     min: 0,
@@ -60,10 +82,14 @@ function formatControls(source, reading, set) {
   });
   const encodings = (source?.encodings ?? ["utf-8", "utf-16", "cp1252", "gb18030"]).map((each) => [each, each]);
   return [
-    source?.sheets.length > 1 && select("sheet", source.sheets, source.sheet, (sheet) => anew({ sheet, header_line: null })),
-    (!source || encoding) && select("encoding", withOwn("encoding", encoding, encodings), encoding, (value) => anew({ encoding: value })),
+    source?.sheets.length > 1 &&
+      select("sheet", source.sheets, source.sheet, (sheet) => anew({ sheet, header_line: null })),
+    (!source || encoding) &&
+      select("encoding", withOwn("encoding", encoding, encodings), encoding, (value) => anew({ encoding: value })),
     (!source || source.isDelimited) &&
-      select("separator", withOwn("separator", separator, Object.entries(SEPARATORS)), separator, (value) => anew({ separator: value })),
+      select("separator", withOwn("separator", separator, Object.entries(SEPARATORS)), separator, (value) =>
+        anew({ separator: value }),
+      ),
     (!source || headerLine != null) && el("label.tv-setting", {}, "header line", line),
   ];
 }

@@ -5,7 +5,13 @@ import { histogramView } from "./histogram-view.js";
 import { factTable } from "./inspection-view.js";
 import { Stage } from "./stage.js";
 
-const LISTS = { longest: "Longest", unknown: "Unknown tokens", special: "Special tokens", empty: "Empty", skipped: "Skipped" };
+const LISTS = {
+  longest: "Longest",
+  unknown: "Unknown tokens",
+  special: "Special tokens",
+  empty: "Empty",
+  skipped: "Skipped",
+};
 
 export class DatasetView {
   constructor(state, act) {
@@ -105,22 +111,46 @@ function rowsView({ state, change, act }, { rows, skipped, notes, counts, python
   const open = kinds.includes(state.rowList) ? state.rowList : "longest";
   const labels = kinds.map((kind) => [kind, LISTS[kind] + (counts[kind] ? ` (${number(counts[kind])})` : "")]);
   const opener = (row) =>
-    button("Open in Explore", () => act({ type: "open-row", row }), { "aria-label": `Open row ${row} in Explore`, "data-name": `row ${row}` }, "tv-link");
+    button(
+      "Open in Explore",
+      () => act({ type: "open-row", row }),
+      { "aria-label": `Open row ${row} in Explore`, "data-name": `row ${row}` },
+      "tv-link",
+    );
   const [columns, lines] =
     open === "skipped"
       ? [["row", "at", "why"], skipped.map(([row, ...cells]) => [number(row), ...cells])]
       : [
           ["row", "at", "tokens", "text", ""],
-          rows[open].map(([row, place, length, text]) => [number(row), place, number(length), el("bdi", {}, text), opener(row)]),
+          rows[open].map(([row, place, length, text]) => [
+            number(row),
+            place,
+            number(length),
+            el("bdi", {}, text),
+            opener(row),
+          ]),
         ];
   const save = (what) => button(`Download ${what.toUpperCase()}`, () => act({ type: "download", what }));
   return [
     el(
       "section.tv-section.tv-listed",
       {},
-      heading("Rows to look at", "", choice("Rows", Object.fromEntries(labels), open, (rowList) => change({ rowList }))),
-      Object.keys(notes).length > 0 && el("ul.tv-notes", {}, Object.values(notes).map((note) => el("li", {}, note))),
-      factTable(LISTS[open], columns, lines.map((cells) => [cells, false])),
+      heading(
+        "Rows to look at",
+        "",
+        choice("Rows", Object.fromEntries(labels), open, (rowList) => change({ rowList })),
+      ),
+      Object.keys(notes).length > 0 &&
+        el(
+          "ul.tv-notes",
+          {},
+          Object.values(notes).map((note) => el("li", {}, note)),
+        ),
+      factTable(
+        LISTS[open],
+        columns,
+        lines.map((cells) => [cells, false]),
+      ),
       counts[open] > lines.length && el("p.tv-quiet", {}, `The first ${lines.length} of ${number(counts[open])}.`),
     ),
     el(

@@ -17,15 +17,42 @@ export function el(name, attributes = {}, ...children) {
     if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
     else if (value != null && value !== false) node.setAttribute(key, value);
   }
-  fill(node, ...children);
+  return children.length ? fill(node, children) : node;
+}
+
+const listed = (children) => children.flat(5).filter((child) => child != null && child !== false);
+
+/** Replace the children of `node`, taking them as `el` does. Those that are there already are not moved. */
+export function fill(node, ...children) {
+  const wanted = listed(children);
+  if (node.firstChild) {
+    const stays = new Set(wanted);
+    for (const child of [...node.childNodes]) if (!stays.has(child)) child.remove();
+  }
+  let next = node.firstChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextSibling;
+    else if (next) next.before(child);
+    else node.append(child);
+  }
   return node;
 }
 
-/** Replace the children of `node`, taking them as `el` does. */
-export function fill(node, ...children) {
-  const fragment = document.createDocumentFragment();
-  for (const child of children.flat(4)) if (child != null && child !== false) fragment.append(child);
-  node.replaceChildren(fragment);
+/**
+ * As `fill`, but a child that looks like the one in its place is dropped for it, which spares the browser its layout
+ * and paint. So nothing may hold on to the children, and only a button may have a listener.
+ */
+export function patch(node, ...children) {
+  const wanted = listed(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const present = [...node.childNodes];
+  wanted.forEach((child, place) => {
+    const old = present[place];
+    if (!old) node.append(child);
+    else if (child.nodeName === "DIV" && old.cloneNode().isEqualNode(child.cloneNode()))
+      patch(old, [...child.childNodes]);
+    else if (child.nodeName === "BUTTON" || !old.isEqualNode(child)) old.replaceWith(child);
+  });
+  for (const old of present.slice(wanted.length)) old.remove();
 }
 
 /** `data-name` lets a redraw give the focus back to the same control. */

@@ -1,9 +1,11 @@
 // Controls that the editors and the toolbar share.
 import { button, el, fill } from "./dom.js";
 
+const SIZES_ITSELF = CSS.supports("field-sizing", "content");
+
 /** A text area that reports every finished keystroke, and waits while an input method is composing. */
 export function textField(label, value, changed, placeholder = "") {
-  const fit = () => (area.rows = Math.min(area.value.split("\n", 9).length, 8));
+  const fit = () => SIZES_ITSELF || (area.rows = Math.min(area.value.split("\n", 9).length, 8));
   const report = (event) => {
     fit();
     if (!event.isComposing) changed(area.value);

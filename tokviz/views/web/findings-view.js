@@ -38,7 +38,9 @@ export function findingsView({ state, change, act, lessons }, findings) {
     }
     const lesson = lessons?.[code];
     const learn = lesson && button("Learn why", () => act({ type: "go", page: "learn", lesson }), {}, "tv-link");
-    const box = callout(severity, null, [el("b", {}, headline), " ", detail, " ", learn], actions, { "data-code": code });
+    const box = callout(severity, null, [el("b", {}, headline), " ", detail, " ", learn], actions, {
+      "data-code": code,
+    });
     box.firstChild.title = code;
     if (opened) box.append(el("div.tv-advice", {}, el("p", {}, opened.advice), opened.code && codeBlock(opened.code)));
     return box;

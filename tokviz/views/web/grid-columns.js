@@ -44,7 +44,12 @@ export function columnEdges(model, columns, showsTokens, left) {
     let most = folded ? 15 : 4.5;
     for (const { ids, fed, labels } of model.rows) {
       if (folded || start >= ids.length) continue;
-      most = Math.max(most, width(ids[start]), fed ? width(fed[start]) : 0, model.tagNames[labels?.[start]]?.length ?? 0);
+      most = Math.max(
+        most,
+        width(ids[start]),
+        fed ? width(fed[start]) : 0,
+        model.tagNames[labels?.[start]]?.length ?? 0,
+      );
     }
     edges.push(edges.at(-1) + Math.ceil(Math.min(most, 16) * CHARACTER) + 14);
   }

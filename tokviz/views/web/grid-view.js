@@ -1,5 +1,5 @@
 // The batch as a grid: for each row, its tokens and the fields under them.
-import { el, fill, floorIndex, number, range } from "./dom.js";
+import { el, floorIndex, number, patch, range } from "./dom.js";
 import { clipped, spelled } from "./glyphs.js";
 import { columnEdges, foldedColumns } from "./grid-columns.js";
 import { IGNORED } from "./model.js";
@@ -23,7 +23,8 @@ const FIELDS = {
     row.starts.includes(at) ? "tv-flag.tv-sample-start" : "tv-plain",
   ],
   labels: (model, row, at) => [row.labels[at] ?? "none", row.labels[at] === IGNORED ? "tv-off" : "tv-plain"],
-  tag: ({ tagNames }, { labels }, at) => (labels[at] in tagNames ? [spelled(tagNames[labels[at]]), "tv-flag"] : ["", "tv-plain"]),
+  tag: ({ tagNames }, { labels }, at) =>
+    labels[at] in tagNames ? [spelled(tagNames[labels[at]]), "tv-flag"] : ["", "tv-plain"],
   answer: (model, { answer: [first, last] }, at) => {
     const name = at === first ? (at === last ? "both" : "start") : at === last ? "end" : "";
     return [name, first <= at && at <= last ? "tv-mark-kept" : "tv-plain"];
@@ -49,7 +50,9 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   const starts = columns.map(({ start }) => start);
   const edges = columnEdges(model, columns, showsTokens, labelWidth);
   const pitch = lines.length * LINE + (lines.length > 1 ? GAP : 0);
-  const sheet = el("div.tv-sheet", { style: `width:${edges.at(-1)}px;height:${RULER + model.rows.length * pitch}px` });
+  const sheet = context.keep(name, "div.tv-sheet", {
+    style: `width:${edges.at(-1)}px;height:${RULER + model.rows.length * pitch}px`,
+  });
   const box = (first, stop = first + 1) => `left:${edges[first]}px;width:${edges[stop] - edges[first] - 2}px`;
 
   function cellNode(rowNumber, field, column, rowMarks) {
@@ -115,7 +118,7 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
         ),
       );
     });
-    fill(sheet, el("div.tv-line.tv-ruler", { "aria-hidden": "true" }, label("position"), ruler), body);
+    patch(sheet, el("div.tv-line.tv-ruler", { "aria-hidden": "true" }, label("position"), ruler), body);
     linker.paint();
   }
 

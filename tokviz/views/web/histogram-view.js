@@ -15,7 +15,11 @@ export function histogramView({ width }, { step, counts, beyond, covers, limit, 
     const height = rows && Math.max((rows / most) * HEIGHT, 2);
     const box = { x: x(from), y: floor - height, width: Math.max(x(to) - x(from) - 1, 1), height };
     const lengths = step > 1 ? `${number(from + 1)} to ${number(to)}` : number(to);
-    return el(`rect.${from >= maxLength ? "tv-lost" : "tv-on"}`, box, el("title", {}, `${lengths} tokens: ${number(rows)} rows`));
+    return el(
+      `rect.${from >= maxLength ? "tv-lost" : "tv-on"}`,
+      box,
+      el("title", {}, `${lengths} tokens: ${number(rows)} rows`),
+    );
   });
   const label = (length, y, text, look = "tv-axis") => {
     const anchor = x(length) > width - 4 * text.length ? "end" : x(length) < 4 * text.length ? "start" : "middle";
@@ -51,5 +55,10 @@ export function histogramView({ width }, { step, counts, beyond, covers, limit, 
     beyond > 0 && `${number(beyond)} off the chart`,
     !limitShown && (limit ? limitText : "the model states no limit"),
   ];
-  return el("section.tv-section", {}, heading("Tokens a row", [summary, ...outside].filter(Boolean).join(" · ")), picture);
+  return el(
+    "section.tv-section",
+    {},
+    heading("Tokens a row", [summary, ...outside].filter(Boolean).join(" · ")),
+    picture,
+  );
 }

@@ -26,10 +26,20 @@ export function tagsView(tags) {
             {},
             el(
               `span.tv-piece.${lost ? "tv-cut" : "tv-word"}`,
-              { "data-k": range(first, Math.min(stop, first + 50)).map((at) => `t${source}.${at}`).join(" ") || null },
+              {
+                "data-k":
+                  range(first, Math.min(stop, first + 50))
+                    .map((at) => `t${source}.${at}`)
+                    .join(" ") || null,
+              },
               spelled(word.slice(0, 100)) || "(empty)",
             ),
-            el(`span.tv-piece.${lost ? "tv-mark-lost" : "tv-flag"}`, {}, spelled(tag.slice(0, 40)), lost && `: ${lost}`),
+            el(
+              `span.tv-piece.${lost ? "tv-mark-lost" : "tv-flag"}`,
+              {},
+              spelled(tag.slice(0, 40)),
+              lost && `: ${lost}`,
+            ),
           ),
         ),
       ),
@@ -47,7 +57,9 @@ export function answersView(answers) {
   const line = ({ label, says, note, windows }) =>
     el("div.tv-bar.tv-answer", {}, el("span.tv-quiet", {}, label), says, windows.map(place), note && el("b", {}, note));
   const note = "start_position and end_position, both included; 0 and 0 where a row misses the answer";
-  return answers.length > 0 && el("section.tv-section", {}, heading("Answers", note), listed("Answers", answers.map(line)));
+  return (
+    answers.length > 0 && el("section.tv-section", {}, heading("Answers", note), listed("Answers", answers.map(line)))
+  );
 }
 
 /** The targets have tokens of their own, so they are linked among themselves. */
@@ -55,7 +67,7 @@ export function targetView(outer, target, findings) {
   if (!target) return null;
   const root = el("div.tv-target");
   const model = new Model(target, outer.state.raw);
-  const context = { ...outer, model, linker: new Linker(root, model) };
+  const context = { ...outer, model, linker: new Linker(root, model, outer.signal) };
   const fields = ["tokens", "labels", ...(model.rows[0].fed ? ["decoder_input_ids", "decoder reads"] : [])];
   const own = findings.filter(({ line }) => line === "target").map((finding) => ({ ...finding, line: "labels" }));
   fill(
@@ -67,7 +79,11 @@ export function targetView(outer, target, findings) {
       heading("What the decoder receives", model.shape),
       model.standIn && el("p.tv-stand-in", {}, model.standIn),
       gridView(context, fields, findingMarks(own, "tokens"), "target grid"),
-      el("p.tv-quiet", {}, "label -100: not learned · the decoder reads the labels moved one to the right, and must write each"),
+      el(
+        "p.tv-quiet",
+        {},
+        "label -100: not learned · the decoder reads the labels moved one to the right, and must write each",
+      ),
     ),
   );
   return root;

@@ -50,7 +50,9 @@ export function lessonView(context, { controls, asks, choices, outcome, views })
       "span.tv-bar",
       {},
       el("code", {}, key),
-      choice(key, { ...labels }, String(chosen), (index) => context.act({ type: "control", key, index: Number(index) })),
+      choice(key, { ...labels }, String(chosen), (index) =>
+        context.act({ type: "control", key, index: Number(index) }),
+      ),
     );
   return [
     controls.length > 0 && el("div.tv-bar.tv-controls", {}, controls.map(control)),
@@ -95,7 +97,9 @@ function prediction({ act, state }, choices) {
 
 function verdict({ act }, { predicted, right, now, tells, next }) {
   const isRight = predicted === right;
-  const said = isRight ? `✓ Right: ${right}.` : `${predicted ? `You said “${predicted}”. ` : ""}The answer is: ${right}.`;
+  const said = isRight
+    ? `✓ Right: ${right}.`
+    : `${predicted ? `You said “${predicted}”. ` : ""}The answer is: ${right}.`;
   return [
     el(
       `p.tv-verdict.${isRight ? "tv-good" : "tv-warning"}`,
@@ -116,7 +120,7 @@ function verdict({ act }, { predicted, right, now, tells, next }) {
 function liveViews(outer, { names, batch, findings, weights }) {
   const root = el("div.tv-report");
   const model = new Model(batch, null);
-  const context = { ...outer, model, linker: new Linker(root, model) };
+  const context = { ...outer, model, linker: new Linker(root, model, outer.signal) };
   const [row] = model.rows;
   const lacks = { offsets: !row.offsets, token_type_ids: !row.types, labels: !row.labels };
   const lines = LINES.filter((line) => names.includes(line) && !lacks[line]);
@@ -133,7 +137,8 @@ function liveViews(outer, { names, batch, findings, weights }) {
       ),
     names.includes("attention") && section("Who sees whom", "", attentionView(context, false)),
     names.includes("position_ids") && section("Positions in row 1", "", positionIds(model, row.mask, row)),
-    weights && section("One token's attention", "made-up scores; a share is e^score over the row's sum", worked(model, weights)),
+    weights &&
+      section("One token's attention", "made-up scores; a share is e^score over the row's sum", worked(model, weights)),
     el("div.tv-findings", {}, findingsView(context, findings)),
   );
   return root;
@@ -142,11 +147,16 @@ function liveViews(outer, { names, batch, findings, weights }) {
 function worked(model, all) {
   const weights = all.filter((weight, index) => index < MOST_WEIGHTS || weight.is_padding);
   const share = (value, isWasted) =>
-    el(`td.tv-share${isWasted ? ".tv-wasted" : ""}`, { style: `--share:${100 * value}%` }, `${Math.round(100 * value)}%`);
+    el(
+      `td.tv-share${isWasted ? ".tv-wasted" : ""}`,
+      { style: `--share:${100 * value}%` },
+      `${Math.round(100 * value)}%`,
+    );
   const lines = {
     score: ({ score }) => el("td", {}, String(score)),
     "share without the mask": ({ unmasked, is_padding: isPadding }) => share(unmasked, isPadding),
-    attention_mask: ({ is_padding: isPadding }) => el(`td.${isPadding ? "tv-off" : "tv-on"}`, {}, isPadding ? "0" : "1"),
+    attention_mask: ({ is_padding: isPadding }) =>
+      el(`td.${isPadding ? "tv-off" : "tv-on"}`, {}, isPadding ? "0" : "1"),
     "score with the mask": ({ score, is_padding: isPadding }) => el("td", {}, isPadding ? "−∞" : String(score)),
     "share with the mask": ({ masked }) => share(masked),
   };

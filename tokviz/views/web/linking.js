@@ -11,26 +11,28 @@ const STEPS = {
 };
 
 export class Linker {
-  /** @param {HTMLElement} root @param {import("./model.js").Model} model */
-  constructor(root, model) {
+  /** @param {HTMLElement} root @param {import("./model.js").Model} model @param {AbortSignal} signal */
+  constructor(root, model, signal) {
+    this.listen = (node, type, listener) => node.addEventListener(type, listener, { signal });
     this.root = root;
     this.model = model;
     this.key = null;
     this.cursor = null;
     this.followers = [];
     this.status = el("span.tv-status", { "aria-live": "polite" });
-    root.addEventListener("pointermove", ({ target }) => {
+    this.listen(root, "pointermove", ({ target }) => {
       if (!this.owns(target)) this.light(null);
       else if (!target.closest("svg")) this.light(keyOf(target) ?? this.focusedKey(), viewOf(target));
     });
-    root.addEventListener("pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
-    root.addEventListener("pointerdown", () => (this.cursor = this.key));
+    this.listen(root, "pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
+    this.listen(root, "pointerdown", () => (this.cursor = this.key));
     /** @type {?(key: string) => void} Called when a token is clicked, or Enter is pressed on it. */
     this.onChoose = null;
-    root.addEventListener("click", ({ target }) => {
-      if (this.owns(target) && viewOf(target) && keyOf(target) && getSelection().isCollapsed) this.onChoose?.(keyOf(target));
+    this.listen(root, "click", ({ target }) => {
+      if (this.owns(target) && viewOf(target) && keyOf(target) && getSelection().isCollapsed)
+        this.onChoose?.(keyOf(target));
     });
-    root.addEventListener("keydown", ({ key }) => key === "Enter" && this.focusedKey() && this.onChoose?.(this.cursor));
+    this.listen(root, "keydown", ({ key }) => key === "Enter" && this.focusedKey() && this.onChoose?.(this.cursor));
   }
 
   focusedKey() {
@@ -56,10 +58,12 @@ export class Linker {
     for (const node of this.root.querySelectorAll(".tv-lit")) if (this.owns(node)) node.classList.remove("tv-lit");
     for (const node of this.root.querySelectorAll(".tv-predicts")) node.classList.remove("tv-predicts");
     if (!this.key) return;
-    for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`)) if (this.owns(node)) node.classList.add("tv-lit");
+    for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`))
+      if (this.owns(node)) node.classList.add("tv-lit");
     const before = this.model.predictor(this.key);
     if (before)
-      for (const node of this.root.querySelectorAll(`[data-field="tokens"][data-k="${before.key}"]`)) node.classList.add("tv-predicts");
+      for (const node of this.root.querySelectorAll(`[data-field="tokens"][data-k="${before.key}"]`))
+        node.classList.add("tv-predicts");
   }
 
   /** The targets sit inside a report, with the same keys and a linker of their own. */
@@ -97,13 +101,13 @@ export class Linker {
     view.tabIndex = 0;
     view.setAttribute("role", "group");
     view.setAttribute("aria-label", `${label}. The arrow keys move from token to token.`);
-    view.addEventListener("focus", () => {
+    this.listen(view, "focus", () => {
       if (!view.matches(":focus-visible")) return;
       settle();
       if (place) go(place);
     });
-    view.addEventListener("blur", () => this.light(null));
-    view.addEventListener("keydown", (event) => {
+    this.listen(view, "blur", () => this.light(null));
+    this.listen(view, "keydown", (event) => {
       if (!STEPS[event.key] || event.target !== view) return;
       settle();
       if (!place) return;

@@ -24,13 +24,17 @@ export function reportView(outer, report) {
     hint && el("p.tv-quiet", {}, hint.text, " ", follow),
   );
   if (!report.batch) return findings;
-  const root = el("div.tv-report");
+  const root = outer.keep("report", "div.tv-report");
   const model = new Model(report.batch, outer.state.raw);
-  const context = { ...outer, model, linker: new Linker(root, model) };
-  const split = el("section.tv-section", {}, heading(model.title, context.linker.status), textView(context));
+  const context = { ...outer, model, linker: new Linker(root, model, outer.signal) };
+  const split = fill(
+    outer.keep("split", "section.tv-section"),
+    heading(model.title, context.linker.status),
+    textView(context),
+  );
   fill(
     root,
-    model.mode === "chats" ? el("div.tv-beside", {}, renderedSection(context), split) : split,
+    model.mode === "chats" ? fill(outer.keep("chat", "div.tv-beside"), renderedSection(context), split) : split,
     tagsView(report.tags),
     strategiesView(context, report.strategies),
     answersView(report.answers),
@@ -53,9 +57,8 @@ function tabs(context, report) {
   };
   const download =
     act && state.tab === "table" && button("Download CSV", () => act({ type: "export", what: "csv" }), {}, "tv-link");
-  return el(
-    "section.tv-section.tv-details",
-    {},
+  return fill(
+    context.keep("tabs", "section.tv-section.tv-details"),
     el(
       "div.tv-tab-bar",
       {},

@@ -1,14 +1,14 @@
 // A scrolling view that draws only what is in sight, and keeps its place across redraws.
-import { el } from "./dom.js";
+import { fill } from "./dom.js";
 
 /**
  * @param {string} name
- * @param {{state: object, mounted: Function[], width: number}} context
+ * @param {object} context As a stage makes it.
  * @param {(left: number, top: number) => void} [draw]
  * @param {number} [home] How far across it stands until the reader scrolls.
  */
 export function scroller(name, context, content, draw, home = 0) {
-  const view = el("div.tv-scroller", { "data-view": name, "data-name": name }, content);
+  const view = fill(context.keep(name, "div.tv-scroller", { "data-view": name, "data-name": name }), content);
   const { scroll } = context.state;
   let drawn = scroll[name] ?? [home, 0];
   const update = (byReader = true) => {
@@ -19,7 +19,7 @@ export function scroller(name, context, content, draw, home = 0) {
     draw?.(...now);
   };
   draw?.(...drawn);
-  view.addEventListener("scroll", () => view.isConnected && update(), { passive: true });
+  view.addEventListener("scroll", () => view.isConnected && update(), { passive: true, signal: context.signal });
   // Setting a scroll position forces a layout, so an unscrolled view leaves it alone.
   if (drawn[0] || drawn[1]) context.mounted.push(() => (view.scrollTo(...drawn), update(name in scroll)));
   /** Scroll the view, and never the page, until the box is in sight. */

@@ -1,4 +1,4 @@
-// A part of the page that is redrawn whole, keeping the reader's choices, scroll positions and focus.
+// A part of the page that is redrawn from its data, keeping the reader's choices, scroll positions and focus.
 import { el, fill } from "./dom.js";
 
 export const freshState = () => ({
@@ -31,6 +31,7 @@ export class Stage {
     this.state = state;
     this.host = host;
     this.width = 0;
+    this.kept = new Map();
     new ResizeObserver(([{ contentRect }]) => {
       if (!contentRect.width || Math.abs(contentRect.width - this.width) < 20) return;
       this.width = contentRect.width;
@@ -41,9 +42,9 @@ export class Stage {
   /**
    * Data that has not changed is not drawn again, since a redraw in the middle of a click would lose it.
    * @param {(context: object, data: any) => any} view Makes the nodes.
+   * @param {string} [serial] The data as JSON.
    */
-  show(view, data) {
-    const serial = JSON.stringify(data);
+  show(view, data, serial = JSON.stringify(data)) {
     if (this.build && serial === this.serial) return;
     this.serial = serial;
     this.build = (context) => data && view(context, data);
@@ -54,11 +55,23 @@ export class Stage {
     if (!this.build) return;
     this.width ||= this.node.clientWidth;
     const focused = this.node.contains(document.activeElement) ? document.activeElement.dataset.name : null;
+    this.lifetime?.abort();
+    this.lifetime = new AbortController();
+    const [earlier, kept] = [this.kept, (this.kept = new Map())];
     const context = {
       state: this.state,
       width: this.width || innerWidth,
       ...this.host,
       mounted: [],
+      // A container that stays on the page from one redraw to the next. Its listeners must end with `signal`.
+      keep: (key, name, attributes = {}) => {
+        const node = (!kept.has(name + key) && earlier.get(name + key)) || el(name);
+        for (const [attribute, value] of Object.entries(attributes))
+          if (node.getAttribute(attribute) !== value) node.setAttribute(attribute, value);
+        kept.set(name + key, node);
+        return node;
+      },
+      signal: this.lifetime.signal,
       change: (changes) => {
         Object.assign(this.state, changes);
         this.host.onChange?.(changes);

@@ -1,5 +1,5 @@
 // The token table: one line for each cell of the batch.
-import { el, fill, floorIndex, number, range } from "./dom.js";
+import { el, fill, floorIndex, number, patch, range } from "./dom.js";
 import { clipped, spelled } from "./glyphs.js";
 import { scroller } from "./scrolling.js";
 
@@ -27,7 +27,7 @@ export function tableView(context) {
   for (const { start, stop, folded } of stretches) firstLines.push(firstLines.at(-1) + (folded ? 1 : stop - start));
   const total = firstLines.pop();
   const scale = Math.min(1, TALLEST / (total * LINE || 1));
-  const body = el("div.tv-table-body", { role: "rowgroup", style: `height:${total * LINE * scale}px` });
+  const body = context.keep("", "div.tv-table-body", { role: "rowgroup", style: `height:${total * LINE * scale}px` });
   const cell = (name, content) =>
     el(`span.tv-column-${name}${name === "source" ? clipped(content) : ""}`, { role: "cell" }, content);
 
@@ -51,7 +51,7 @@ export function tableView(context) {
     const reach = total * LINE * scale - (SIGHT - 3) * LINE;
     const exact = scale < 1 ? Math.min(top / reach, 1) * (total - SIGHT + 3) : top / LINE;
     const first = Math.floor(exact);
-    fill(
+    patch(
       body,
       range(first, Math.min(first + SIGHT, total)).map((line) => lineNode(line, top + (line - exact) * LINE)),
     );
@@ -59,9 +59,12 @@ export function tableView(context) {
   }
 
   const header = columns.map(([name]) => el(`span.tv-column-${name}`, { role: "columnheader" }, name));
-  const table = el(
-    "div.tv-table",
-    { role: "table", "aria-label": "Token table", style: `--row-width:${rows.at(-1).label.length + 3}ch` },
+  const table = fill(
+    context.keep("", "div.tv-table", {
+      role: "table",
+      "aria-label": "Token table",
+      style: `--row-width:${rows.at(-1).label.length + 3}ch`,
+    }),
     el("div.tv-record.tv-header", { role: "row" }, header),
     body,
   );

@@ -1,6 +1,6 @@
 // The original texts, with each token's characters highlighted.
 import { banded, windowsOf } from "./bands.js";
-import { el, fill, floorIndex, pointIn, range } from "./dom.js";
+import { el, fill, floorIndex, patch, pointIn, range } from "./dom.js";
 import { glyphs } from "./glyphs.js";
 import { scroller } from "./scrolling.js";
 
@@ -11,7 +11,7 @@ const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Sc
 const GRAPHEMES = new Intl.Segmenter("en", { granularity: "grapheme" });
 
 export function textView(context, name = "texts") {
-  const { model, linker } = context;
+  const { model, linker, keep, signal } = context;
   const pending = new Map();
   let budget = BLOCK;
   const blocksOf = model.sources.map((_, source) => blockStarts(model, source));
@@ -20,24 +20,32 @@ export function textView(context, name = "texts") {
     const windows = windowsOf(model, source);
     const blocks = starts.map((first, number) => {
       const stop = starts[number + 1] ?? ids.length;
-      const block = el(windows ? "div.tv-block.tv-windowed" : "div.tv-block", { dir: "auto" });
+      const block = keep(`${name}${source}.${number}`, windows ? "div.tv-block.tv-windowed" : "div.tv-block", {
+        dir: "auto",
+      });
       const tail = stop === ids.length && el("bdi.tv-counts", {}, counts);
-      const draw = () => fill(block, tokenNodes(model, source, first, stop, windows), tail);
+      const draw = () => {
+        patch(block, tokenNodes(model, source, first, stop, windows), tail);
+        block.removeAttribute("style");
+      };
       if (budget > 0) draw();
       else {
         block.style.minHeight = `${Math.ceil(((stop - first) * 42) / context.width) * 30}px`;
-        pending.set(block, draw);
+        pending.set(fill(block), draw);
       }
       budget -= stop - first + 20;
       return block;
     });
-    return el("div.tv-text", {}, el("span.tv-number", {}, label.split(" ").at(-1)), el("div.tv-blocks", {}, blocks));
+    return fill(
+      keep(name + source, "div.tv-text"),
+      el("span.tv-number", {}, label.split(" ").at(-1)),
+      fill(keep(name + source, "div.tv-blocks"), blocks),
+    );
   });
   const view = scroller(name, context, lines);
   const show = (block) => {
     pending.get(block)?.();
     pending.delete(block);
-    block.style.minHeight = "";
   };
   // Filling a block moves those after it, so the token that another view asked for is brought back into sight.
   let wanted = null;
@@ -47,7 +55,7 @@ export function textView(context, name = "texts") {
     const [top, bottom] = [box.top, box.bottom].map((clientY) => pointIn(view, { clientY }).y);
     view.reveal({ top: top + view.scrollTop - 4, height: bottom - top + 8 });
   };
-  view.addEventListener("pointerenter", () => (wanted = null));
+  view.addEventListener("pointerenter", () => (wanted = null), { signal });
   if (pending.size) {
     const watcher = new IntersectionObserver(
       (entries) => {
@@ -58,6 +66,7 @@ export function textView(context, name = "texts") {
       { root: view, rootMargin: "200px" },
     );
     for (const block of pending.keys()) watcher.observe(block);
+    signal.addEventListener("abort", () => watcher.disconnect());
   }
   linker.walk(view, model.title, "sources");
   linker.follow(view, (key) => {

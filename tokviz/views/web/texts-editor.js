@@ -21,7 +21,8 @@ function listEditor(noun, all) {
     const columns = all.filter(({ key }) => inputs[key]);
     const count = inputs[columns[0].key].length;
     // A pasted line holds its fields with a tab between them, as a spreadsheet copies them.
-    const fieldsOf = (line) => line.match(new RegExp(`^${"([^\\t]*)\\t?".repeat(columns.length - 1)}(.*)$`, "s")).slice(1);
+    const fieldsOf = (line) =>
+      line.match(new RegExp(`^${"([^\\t]*)\\t?".repeat(columns.length - 1)}(.*)$`, "s")).slice(1);
     const replace = (start, removed, lines, focus, step) => {
       columns.forEach(({ key, read }, column) => {
         const added = lines.map((line) => read(fieldsOf(line)[column]));

@@ -19,7 +19,8 @@ function sheet(units, least, pitch) {
     return el(`span.tv-box.${look}`, { style }, content);
   };
   const size = () => ({ width: edges.at(-1), height: (lanes - 1) * pitch + BOX + 2 });
-  const finish = (...nodes) => el("div.tv-boxes", { style: `width:${size().width}px;height:${size().height}px` }, nodes);
+  const finish = (...nodes) =>
+    el("div.tv-boxes", { style: `width:${size().width}px;height:${size().height}px` }, nodes);
   return { edges, box, size, finish };
 }
 
@@ -37,7 +38,12 @@ function mergeTree(word, at) {
   word.steps.forEach((step, index) => {
     const left = standing.get(step.start);
     const right = standing.get(left.stop);
-    const node = { ...step, lane: Math.max(left.lane, right.lane) + 1, isLater: index >= at, isNewest: index === at - 1 };
+    const node = {
+      ...step,
+      lane: Math.max(left.lane, right.lane) + 1,
+      isLater: index >= at,
+      isNewest: index === at - 1,
+    };
     standing.delete(right.start);
     standing.set(node.start, node);
     nodes.push(node);

@@ -7,7 +7,9 @@ export function whyView(context, { words, none, stages, framings }) {
   const { model, linker, state, change, act } = context;
   if (!words.length) return el("p.tv-quiet", {}, none);
   const holding = (token) =>
-    words.find(({ source, first, count }) => source === token?.source && first <= token.index && token.index < first + count);
+    words.find(
+      ({ source, first, count }) => source === token?.source && first <= token.index && token.index < first + count,
+    );
   const choose = (token) => {
     if (token.source == null || !(act || holding(token))) return;
     // Words near the ends of those that were sent have neighbours that were not.
@@ -27,7 +29,9 @@ export function whyView(context, { words, none, stages, framings }) {
         {
           "aria-pressed": String(each === word),
           "data-name": `word ${each.first}`,
-          "data-k": range(0, each.tokens.length).map((at) => `t${each.source}.${each.first + at}`).join(" "),
+          "data-k": range(0, each.tokens.length)
+            .map((at) => `t${each.source}.${each.first + at}`)
+            .join(" "),
           disabled: each.count === 0,
         },
         "tv-piece",
@@ -38,20 +42,39 @@ export function whyView(context, { words, none, stages, framings }) {
     return el("span.tv-result", {}, chip(text, look, { "data-k": key }), el("span.tv-quiet", {}, String(word.ids[at])));
   });
   const does = (stage, idle) => (stage in stages ? stages[stage] || idle : "");
-  const normalized = word.isAdded ? "left as an added token" : word.normalized == null ? "depends on the text around it" : "no change";
+  const normalized = word.isAdded
+    ? "left as an added token"
+    : word.normalized == null
+      ? "depends on the text around it"
+      : "no change";
   const framing = framings[word.source];
   return el(
     "div.tv-why",
     {},
-    stage("Original", "Click any token to explain its word.", chip(word.original), quiet(model.sources[word.source].label)),
+    stage(
+      "Original",
+      "Click any token to explain its word.",
+      chip(word.original),
+      quiet(model.sources[word.source].label),
+    ),
     stage(
       "Normalizer",
       does("normalizer", "this tokenizer has none"),
       word.changed && word.normalized != null ? chip(word.normalized, "tv-flag") : quiet(normalized),
     ),
-    stage("Pre-tokenizer", does("pre-tokenizer", "none, so the text is one word"), pieces, word.legend && quiet(word.legend)),
+    stage(
+      "Pre-tokenizer",
+      does("pre-tokenizer", "none, so the text is one word"),
+      pieces,
+      word.legend && quiet(word.legend),
+    ),
     stage("Model", does("model", ""), word.unavailable ? el("p", {}, word.unavailable) : steps(context, word)),
-    stage("Tokens", "with their ids", tokens, word.count > tokens.length && quiet(`and ${number(word.count - tokens.length)} more`)),
+    stage(
+      "Tokens",
+      "with their ids",
+      tokens,
+      word.count > tokens.length && quiet(`and ${number(word.count - tokens.length)} more`),
+    ),
     stage(
       "Post-processor",
       "adds special tokens",
@@ -87,12 +110,21 @@ function steps({ state, change, mounted }, word) {
   );
   mounted.push(() => {
     const newest = picture.querySelector(".tv-newest");
-    if (newest) picture.scrollTo(newest.offsetLeft - picture.clientWidth / 2, newest.offsetTop - picture.clientHeight / 2);
+    if (newest)
+      picture.scrollTo(newest.offsetLeft - picture.clientWidth / 2, newest.offsetTop - picture.clientHeight / 2);
   });
   return el(
     "div.tv-walk",
     {},
-    el("div.tv-bar", {}, go("From the start", 0), go("Back", at - 1), go("Forward", at + 1), go("To the result", last), el("b", {}, place)),
+    el(
+      "div.tv-bar",
+      {},
+      go("From the start", 0),
+      go("Back", at - 1),
+      go("Forward", at + 1),
+      go("To the result", last),
+      el("b", {}, place),
+    ),
     el("p", { role: "status" }, at === 0 ? word.opening : at === last ? word.closing : word.steps[at - 1].says),
     picture,
   );
