@@ -31,6 +31,22 @@ def find_browser():
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def require(found, name):
+    """A test skips without a program that it needs, except in CI."""
+    import pytest
+
+    if not found:
+        (pytest.fail if os.environ.get("TOKVIZ_REQUIRE_TOOLS") else pytest.skip)(f"install {name} to run this test")
+    return found
+
+
+def eventually(holds, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, "it never came to hold"
+        time.sleep(0.1)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -1,5 +1,8 @@
 """A report: the rows of a case, what is wrong with them, and the Python that rebuilds them."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +13,19 @@ from tokviz.encoding import Batch, encode
 from tokviz.findings import Finding, find
 from tokviz.findings.vocabulary import no_vocabulary
 from tokviz.snippets import batch_script
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A pair of offsets for each cell would set off one full collection after another, and none holds a cycle."""
+    was_on = gc.isenabled()
+    if was_on:  # Otherwise it is another thread's, or the caller's, to turn back on.
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -23,6 +39,7 @@ class Report:
     def python(self) -> str:
         return batch_script(self.batch) if self.batch else ""
 
+    @_collector_paused()
     def to_dict(self) -> dict[str, Any]:
         batch = self.batch
         return {
@@ -32,6 +49,7 @@ class Report:
         }
 
 
+@_collector_paused()
 def report(case: Case, checkpoint: Checkpoint) -> Report:
     batch = encode(case, checkpoint)
     return Report(case, find(batch), batch)

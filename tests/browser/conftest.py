@@ -1,10 +1,9 @@
-import os
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.driving import find_browser, open_browser, serving
+from tests.driving import find_browser, open_browser, require, serving
 from tokviz.case import Case
 from tokviz.links import to_link
 
@@ -13,9 +12,7 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture(scope="session")
 def browser():
-    if not find_browser():
-        reason = "no Chromium or Chrome is on PATH: install one to run the browser tests"
-        (pytest.fail if os.environ.get("TOKVIZ_REQUIRE_BROWSER") else pytest.skip)(reason)
+    require(find_browser(), "Chromium or Chrome")
     with open_browser() as browser:
         yield browser
 

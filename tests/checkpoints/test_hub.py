@@ -1,77 +1,24 @@
 """The real Hub client against a small server on loopback that answers as the Hub does."""
 
-import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests.driving import free_port
+from tests.mock_hub import mock_hub
 from tests.running import command, ids, run
-from tokviz.checkpoints import DEMOS
-
-FILES = {file.name: file.read_bytes() for file in DEMOS["demo:bpe"].iterdir()}
-COMMIT = "a" * 40
-
-
-class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path = self.path.split("?")[0]
-        if self.server.silent:
-            self.server.closing.wait(60)
-        elif "org/missing" in path:
-            self.answer(401, b"", {"X-Error-Code": "RepoNotFound"})
-        elif "/revision/nope" in path:
-            self.answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
-        elif "/tree/" in path:
-            tree = [
-                {"type": "file", "path": name, "size": len(data), "oid": etag(data)} for name, data in FILES.items()
-            ]
-            self.answer(200, json.dumps(tree).encode())
-        elif path.startswith("/api/"):
-            info = {"id": "org/name", "sha": COMMIT, "siblings": [{"rfilename": name} for name in FILES]}
-            self.answer(200, json.dumps(info).encode())
-        elif "org/gated" in path and self.headers["Authorization"] != "Bearer mine":
-            self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
-        else:
-            data = FILES[path.rsplit("/", 1)[1]]
-            self.answer(200, data, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag(data)}"'})
-
-    do_HEAD = do_GET
-
-    def answer(self, status, body, headers=None):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-def etag(data):
-    return hashlib.sha1(data).hexdigest()
 
 
 @pytest.fixture
 def hub(tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.silent, server.closing = False, threading.Event()
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-
-    def encode(*names, port=server.server_port, token=""):
+    def encode(*names, port=None, token=""):
         cases = "\n".join(json.dumps({"checkpoint": name, "texts": ["The sky"]}) for name in names).encode()
-        environment = {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HOME": str(tmp_path), "HF_TOKEN": token}
-        environment["HF_HUB_CACHE"] = str(tmp_path / "hub")
-        return command("encode", "--case", "-", "--ids", stdin=cases, **environment)
+        elsewhere = {"HF_ENDPOINT": f"http://127.0.0.1:{port}"} if port else {}
+        return command("encode", "--case", "-", "--ids", stdin=cases, HF_TOKEN=token, **server.environment | elsewhere)
 
-    server.encode = encode
-    yield server
-    server.closing.set()
-    server.shutdown()
+    with mock_hub(tmp_path) as server:
+        server.encode = encode
+        yield server
 
 
 def sky():
@@ -99,3 +46,23 @@ def test_without_a_network_a_cached_checkpoint_opens_and_an_uncached_one_offers_
         assert (status, out) == (2, sky() * 2)
         assert err.startswith("The Hub cannot be reached and org/other is not in the cache")
         assert "demo:wordpiece" in err
+
+
+def test_a_download_that_is_cut_leaves_no_half_tokenizer_and_the_next_try_works(hub):
+    hub.cuts = "tokenizer_config.json"
+    for port in (None, free_port()):
+        status, out, err = hub.encode("org/open", port=port)
+        assert (status, out) == (2, "")
+        assert err.startswith("The Hub cannot be reached")
+    hub.cuts = None
+    assert hub.encode("org/open") == (0, sky(), "")
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "config.json"])
+def test_a_damaged_cached_file_is_named_and_the_next_try_works(hub, tmp_path, name):
+    hub.encode("org/open")
+    (file,) = tmp_path.glob(f"hub/*/snapshots/*/{name}")
+    file.write_bytes(file.read_bytes()[:40])
+    status, out, err = hub.encode("org/open", "org/open")
+    assert (status, out) == (2, sky())
+    assert err == f"The cached copy of org/open was damaged ({name}): try again to download it anew.\n"

@@ -17,7 +17,7 @@ export function foldedColumns(model, open) {
   const kind = (position) => (isPadding(position) ? "padding" : isIgnored(position) ? "not learned" : null);
   const columns = [];
   const single = (start, stop) => range(start, stop).forEach((at) => columns.push({ start: at, stop: at + 1 }));
-  for (let start = 0; start < model.width;) {
+  for (let start = 0; start < model.width; ) {
     const folded = kind(start);
     let stop = start + 1;
     while (folded && stop < model.width && kind(stop) === folded) stop += 1;

@@ -120,7 +120,7 @@ function tokenNodes(model, source, first, stop, windows) {
   };
   const near = windows?.filter((window) => window.first < stop && window.stop > first);
   const put = (from, to, content) => nodes.push(near ? banded(near, from, to, content) : content);
-  for (let index = first; index < stop;) {
+  for (let index = first; index < stop; ) {
     const tokens = [model.token(source, index)];
     const gap = advance(start(index));
     if (gap.length) put(index, index, tokens[0].look === "tv-cut" ? el("span.tv-cut", {}, gap) : gap);

@@ -1,0 +1,75 @@
+"""A small server on loopback that answers as the Hub does, for the real Hub client to talk to."""
+
+import hashlib
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tokviz.checkpoints import DEMOS
+
+FILES = {file.name: file.read_bytes() for file in DEMOS["demo:bpe"].iterdir()}
+COMMIT = "a" * 40
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path = self.path.split("?")[0]
+        self.server.logins += filter(None, [self.headers["Authorization"]])
+        if self.server.silent:
+            self.server.closing.wait(60)
+        elif "org/missing" in path:
+            self.answer(401, b"", {"X-Error-Code": "RepoNotFound"})
+        elif "/revision/nope" in path:
+            self.answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
+        elif "/tree/" in path:
+            tree = [
+                {"type": "file", "path": name, "size": len(data), "oid": etag(data)} for name, data in FILES.items()
+            ]
+            self.answer(200, json.dumps(tree).encode())
+        elif path.startswith("/api/"):
+            scale = 10**5 if "org/huge" in path else 1
+            files = [{"rfilename": name, "size": len(data) * scale} for name, data in FILES.items()]
+            info = {"id": "org/name", "sha": COMMIT, "siblings": files}
+            self.answer(200, json.dumps(info).encode())
+        elif "org/gated" in path and self.headers["Authorization"] != "Bearer mine":
+            self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
+        else:
+            data = FILES[path.rsplit("/", 1)[1]]
+            self.answer(200, data, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag(data)}"'})
+
+    do_HEAD = do_GET
+
+    def answer(self, status, body, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command == "GET":
+            is_cut = self.server.cuts and self.path.endswith(self.server.cuts)
+            self.wfile.write(body[: len(body) // 2] if is_cut else body)
+
+    def log_message(self, *_):
+        pass
+
+
+def etag(data):
+    return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+
+
+@contextmanager
+def mock_hub(home):
+    """Its `environment` sends a process to it, with `home` as the cache."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    server.silent, server.closing, server.cuts, server.logins = False, threading.Event(), None, []
+    server.environment = {
+        "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+        "HF_HOME": str(home),
+        "HF_HUB_CACHE": str(home / "hub"),
+    }
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.closing.set()
+        server.shutdown()
