@@ -5,11 +5,16 @@ import shlex
 
 import pytest
 
+from scripts import findings_page
 from tests.driving import ROOT
 from tests.running import execute
 from tokviz import Case
 
 PAGES = "\n".join(page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
+
+
+def test_the_findings_page_is_fresh():
+    assert findings_page.PAGE.read_text(encoding="utf-8") == findings_page.page(), "run python -m scripts.findings_page"
 
 
 def test_the_findings_page_lists_exactly_the_codes():

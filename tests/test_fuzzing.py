@@ -26,13 +26,14 @@ CASES = (ROOT / "tests/stored/version-1.jsonl").read_text(encoding="utf-8").stri
 LESSONS = [file.read_text(encoding="utf-8") for file in sorted(ROOT.glob("tokviz/lessons/built_in/*.md"))]
 PRINTED = [
     "{'input_ids': tensor([[ 2, 7, 3, 0],\n [ 2, 9, 8, 3]], device='cuda:0'), 'labels': tensor([1., 0.])}",
-    "BatchEncoding({'input_ids': array([[2 7 3]]), 'attention_mask': <tf.Tensor: shape=(1, 3), numpy=array([[1, 1, 0]])>})",
+    "BatchEncoding({'input_ids': array([[2 7]]), 'attention_mask': <tf.Tensor: shape=(1, 2), numpy=array([[1, 0]])>})",
     '[{"input_ids": [2, 7], "labels": [-100, 7], "position_ids": [0, 1]}, {"input_ids": [2], "labels": [2]}]',
     "messages = [{'role': 'user', 'content': [{'type': 'text', 'text': 'Hi'}]}, {'role': 'assistant', 'content': 'a'}]",
 ]
 ODD = [
-    *"[]{}(),:'\"\\#*&!%|-=\n\t\0", "", "null", "true", "-1", "0", "1.5", "1e999", "NaN", "9" * 30, "9" * 5000, "[]", "{}",
-    '""', "[[]]", "[null]", '{"a": 1}', '"\\ud800"', "[" * 3000, "...", "²", "٣", "\ufeff", "{{", "}}", "{% if %}", "---",
+    *"[]{}(),:'\"\\#*&!%|-=\n\t\0", "", "null", "true", "-1", "0", "1.5", "1e999", "NaN", "9" * 30, "9" * 5000,
+    "[]", "{}", "{% if %}", "---",
+    '""', "[[]]", "[null]", '{"a": 1}', '"\\ud800"', "[" * 3000, "...", "²", "٣", "\ufeff", "{{", "}}",
     "2024-13-45", "!!binary", "## Answer", "```",
 ]  # fmt: skip
 _PART = re.compile(r'"[^"\n]*"|\[[^][{}]*\]|\w+|\s+|.', re.DOTALL)

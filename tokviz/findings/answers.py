@@ -13,6 +13,10 @@ from tokviz.wording import count, listing, quote, sentence_case
 
 
 def answer_truncated(batch: Batch) -> Finding | None:
+    """Truncation cuts into the answer, its end marker, or the generation prompt.
+
+    Fix: the length that fits; drop the oldest turns.
+    """
     losses = {
         number: lost
         for number, source in enumerate(batch.sources)
@@ -83,6 +87,10 @@ def _shortened(chat: list[dict[str, Any]], source: Source, room: int) -> list[di
 
 
 def boundary_merge(batch: Batch) -> Finding | None:
+    """A prompt's ids are no prefix of the joined ids.
+
+    Fix: move the space.
+    """
     merges = {
         number: len(commonprefix([source.prompt_ids, source.ids]))  # noqa: RUF071
         for number, source in enumerate(batch.sources)
@@ -118,6 +126,10 @@ def _move_space(batch: Batch, numbers: list[int]) -> Fix:
 
 
 def nothing_to_learn(batch: Batch) -> Finding | None:
+    """`train`, and all of a row's labels after the first are -100.
+
+    Fix: depends on the cause, which it names.
+    """
     if batch.case.task != "train" or batch.rows[0].labels is None:
         return None
     # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.

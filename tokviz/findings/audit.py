@@ -16,6 +16,10 @@ _COLLATORS = Fix(
 
 
 def shape_mismatch(batch: Batch) -> Finding | None:
+    """Fields differ in shape, other than class labels and an encoder-decoder's labels.
+
+    Fix: none.
+    """
     assert batch.given
     misfits = dict(batch.given.misfits)
     if batch.is_ragged and any(row.labels is not None and len(row.labels) != len(row) for row in batch.rows):
@@ -31,6 +35,10 @@ def shape_mismatch(batch: Batch) -> Finding | None:
 
 
 def ragged_labels(batch: Batch) -> Finding | None:
+    """The inputs are padded and the labels are not.
+
+    Fix: a collator that pads labels.
+    """
     short = [n for n, row in enumerate(batch.rows) if row.labels is not None and len(row.labels) != len(row)]
     targets = {len(row.target) for row in batch.rows if isinstance(row.target, list)}
     if batch.is_ragged or not (short or len(targets) > 1):
@@ -47,6 +55,10 @@ def ragged_labels(batch: Batch) -> Finding | None:
 
 
 def mask_mismatch(batch: Batch) -> Finding | None:
+    """Padding has mask 1, real text has mask 0, or a padded batch has no mask.
+
+    Fix: the right mask.
+    """
     assert batch.given
     if "attention_mask" in batch.given.misfits:
         return None
@@ -113,6 +125,10 @@ def _right_mask(row: Row, batch: Batch, fillers: set[int]) -> list[int]:
 
 
 def labels_on_padding(batch: Batch) -> Finding | None:
+    """A label other than -100 stands where the mask is 0.
+
+    Fix: set it to -100.
+    """
     cells: list[Cells] = [
         (number, at, at + 1)
         for number, row in enumerate(batch.rows)

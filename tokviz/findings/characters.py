@@ -32,6 +32,10 @@ def _is_mark(character: str) -> bool:
 
 
 def text_dropped(batch: Batch) -> Finding | None:
+    """A character or word reaches no token, or a model that writes text loses newlines.
+
+    Fix: strip it.
+    """
     dropped = dropped_characters(batch)
     if not dropped:
         return _words_dropped(batch)
@@ -73,6 +77,10 @@ def _tokens_after(source: Source, characters: Collection[str]) -> list[int]:
 
 
 def offsets_misaligned(batch: Batch) -> Finding | None:
+    """The library's spans point at the wrong characters.
+
+    Fix: strip the erased character.
+    """
     hits = {number: source.misaligned for number, source in enumerate(batch.sources) if source.misaligned}
     if not hits:
         return None
@@ -111,6 +119,10 @@ def _strip(batch: Batch, characters: list[str]) -> Fix:
 
 
 def offsets_unavailable(batch: Batch) -> Finding | None:
+    """The tokenizer gives no offsets.
+
+    Fix: none.
+    """
     if batch.checkpoint.facts.has_offsets:
         return None
     return Finding(

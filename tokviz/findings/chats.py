@@ -11,6 +11,10 @@ from tokviz.wording import listing, quote, sentence_case
 
 
 def no_generation_prompt(batch: Batch) -> Finding | None:
+    """`generate`, and nothing opens the assistant's turn. A note for plain texts on a chat model.
+
+    Fix: `add_generation_prompt`; make it a chat.
+    """
     case = batch.case
     if case.task != "generate":
         return None
@@ -47,6 +51,10 @@ def no_generation_prompt(batch: Batch) -> Finding | None:
 
 
 def turn_end_not_a_stop(batch: Batch) -> Finding | None:
+    """The marker that closes a turn is not one token, or is none of the model's stop ids.
+
+    Fix: register it; add it to the stop ids.
+    """
     checkpoint, chat = batch.checkpoint, batch.sources[0].chat
     if (
         batch.case.task not in ("generate", "train")
@@ -97,6 +105,10 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
 
 
 def template_drops_content(batch: Batch) -> Finding | None:
+    """A message's content or tool call is not in the rendered text. A note for earlier reasoning.
+
+    Fix: none.
+    """
     lost: list[str] = []
     old_reasoning: list[str] = []
     for source in batch.sources:
@@ -121,6 +133,10 @@ def template_drops_content(batch: Batch) -> Finding | None:
 
 
 def no_assistant_mask(batch: Batch) -> Finding | None:
+    """`answer` labels on a template with no `{% generation %}`.
+
+    Fix: the code that derives them.
+    """
     chat = batch.sources[0].chat
     if label_rule(batch.case, batch.checkpoint) != "answer" or chat is None or chat.generated is not None:
         return None

@@ -12,6 +12,10 @@ FOLLOW_FILE = Fix("Follow the file", {"follow_file": True})
 def drift_finding(
     drift: Drift, checkpoint: Checkpoint, fixes: tuple[Fix, ...], cells: tuple[Cells, ...] = ()
 ) -> Finding:
+    """The loaded tokenizer and `tokenizer.json` give different ids on a probe or on your text.
+
+    Fix: `follow_file`; a diff of `tokenizer_config.json`, or the loading code.
+    """
     filed, loaded = (" ".join(map(quote, tokens[:20])) or "nothing" for tokens in (drift.from_file, drift.as_loaded))
     return Finding(
         "class-drift",

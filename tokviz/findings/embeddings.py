@@ -7,6 +7,10 @@ from tokviz.wording import listing, quote
 
 
 def id_out_of_range(batch: Batch) -> Finding | None:
+    """An id has no row in the model's embedding table. A warning when the case added the token.
+
+    Fix: resize.
+    """
     checkpoint = batch.checkpoint
     rows = (checkpoint.model and checkpoint.model.rows) or (batch.given and checkpoint.facts.size)
     if not rows or all(0 <= min(row.input_ids) <= max(row.input_ids) < rows for row in batch.rows if len(row)):

@@ -11,6 +11,10 @@ def generates(batch: Batch) -> bool:
 
 
 def prompt_ends_in_eos(batch: Batch) -> Finding | None:
+    """`generate` on a decoder, and a prompt ends in EOS.
+
+    Fix: drop it.
+    """
     facts = batch.checkpoint.facts
     if not generates(batch) or facts.eos is None:
         return None
@@ -59,6 +63,10 @@ def _without_ending(text: str, ending: str) -> str:
 
 
 def empty_prompt(batch: Batch) -> Finding | None:
+    """`generate` on a decoder, and a row has no real token.
+
+    Fix: none.
+    """
     empty = [number for number, row in enumerate(batch.rows) if not row.real]
     if not generates(batch) or not empty:
         return None
@@ -72,6 +80,10 @@ def empty_prompt(batch: Batch) -> Finding | None:
 
 
 def no_room_to_reply(batch: Batch) -> Finding | None:
+    """The width plus `max_new_tokens` is more than the model's positions.
+
+    Fix: cut from the left.
+    """
     limit, wanted = batch.checkpoint.limit, batch.case.max_new_tokens
     wanted = 20 if wanted is None else wanted
     if not generates(batch) or limit is None or wanted == 0 or batch.width + wanted <= limit:

@@ -15,6 +15,10 @@ _WORD_END = regex.compile(rf"(?V1){_SPACED}{{0,30}}")
 
 
 def double_bos(batch: Batch) -> Finding | None:
+    """The tokenizer adds BOS to a text that starts with it.
+
+    Fix: `add_special_tokens=False`.
+    """
     bos = batch.checkpoint.facts.opening or (batch.checkpoint.facts.bos if batch.given else None)
     if bos is None or (batch.given and bos == batch.checkpoint.facts.pad and not batch.returns_mask):
         return None
@@ -37,6 +41,10 @@ def double_bos(batch: Batch) -> Finding | None:
 
 
 def words_glued(batch: Batch) -> Finding | None:
+    """`words` on a byte-level tokenizer have no space between them.
+
+    Fix: `add_prefix_space`.
+    """
     if batch.case.mode != "words" or not batch.checkpoint.facts.byte_level:
         return None
     hits = {number: tokens for number, source in enumerate(batch.sources) if (tokens := _glued(source, batch))}
@@ -71,6 +79,10 @@ def _glued(source: Source, batch: Batch) -> list[int]:
 
 
 def added_token_splits_word(batch: Batch) -> Finding | None:
+    """An added token matches inside a word.
+
+    Fix: `single_word`.
+    """
     facts = batch.checkpoint.facts
     ordinary = facts.added_anywhere - facts.specials.keys()
     hits = {

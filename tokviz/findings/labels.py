@@ -28,6 +28,10 @@ def _relabelled(batch: Batch, labels: list[list[int]]) -> dict[str, object]:
 
 
 def prompt_is_trained(batch: Batch) -> Finding | None:
+    """`train` on chats or completions, and the prompt has labels.
+
+    Fix: `answer` labels, with a collator that keeps them.
+    """
     if batch.case.task != "train" or not batch.predicts_next or batch.rows[0].labels is None:
         return None
     prompts = _pasted_prompts(batch) if batch.given else _prompts(batch)
@@ -81,6 +85,10 @@ def _pasted_prompts(batch: Batch) -> list[Cells]:
 
 
 def labels_already_shifted(batch: Batch) -> Finding | None:
+    """A pasted decoder's labels are its ids moved one to the left.
+
+    Fix: shift them back.
+    """
     if not batch.predicts_next or any(row.labels is None or len(row.labels) != len(row) for row in batch.rows):
         return None
     labelled = [
@@ -112,6 +120,10 @@ def labels_already_shifted(batch: Batch) -> Finding | None:
 
 
 def pad_in_labels(batch: Batch) -> Finding | None:
+    """A pasted encoder-decoder's labels hold the PAD id; its cells count in the labels.
+
+    Fix: set them to -100.
+    """
     pad = batch.checkpoint.facts.pad
     if batch.target is None or pad is None:
         return None
@@ -143,6 +155,10 @@ def pad_in_labels(batch: Batch) -> Finding | None:
 
 
 def tags_misaligned(batch: Batch) -> Finding | None:
+    """`classify` on a pasted batch, and a special token has a tag.
+
+    Fix: align by `word_ids`.
+    """
     mask = batch.checkpoint.facts.mask
     cells = [
         (number, at, at + 1)

@@ -8,6 +8,10 @@ from tokviz.wording import count, listing, quote, sentence_case
 
 
 def text_truncated(batch: Batch) -> Finding | None:
+    """Some tokens are in no row. A warning when over half of a text is lost.
+
+    Fix: a longer `max_length`, the other side, windows.
+    """
     cuts = {number: cut for number in range(len(batch.sources)) if (cut := batch.cut(number))}
     if not cuts:
         return None
@@ -61,6 +65,10 @@ def _other_cuts(batch: Batch) -> tuple[Fix, ...]:
 
 
 def no_length_limit(batch: Batch) -> Finding | None:
+    """Truncation or `padding="max_length"` rests on the 1e30 placeholder.
+
+    Fix: the model's real limit.
+    """
     idle, limit = batch.plan.idle, batch.checkpoint.limit
     if not idle:
         return None
@@ -83,6 +91,10 @@ def no_length_limit(batch: Batch) -> Finding | None:
 
 
 def exceeds_model_limit(batch: Batch) -> Finding | None:
+    """A row is wider than the model takes. An error when its positions are absolute.
+
+    Fix: truncate.
+    """
     limit, model, plan = batch.checkpoint.limit, batch.checkpoint.model, batch.plan
     # After a refusal the rows may be uncut stand-ins for rows that would have fitted.
     if limit is None or batch.width <= limit or (batch.refusal and plan.truncation and (plan.max_length or 0) <= limit):

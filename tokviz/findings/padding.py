@@ -25,6 +25,10 @@ def pad_fixes(checkpoint: Checkpoint, new_token: str | None = None) -> tuple[Fix
 
 
 def no_pad_token(batch: Batch) -> Finding | None:
+    """Padding or `pad-id` labels are asked for, and there is no PAD.
+
+    Fix: register one, EOS as PAD, add one.
+    """
     if batch.checkpoint.facts.pad:
         return None
     if batch.plan.padding:
@@ -43,6 +47,10 @@ def no_pad_token(batch: Batch) -> Finding | None:
 
 
 def ragged_batch(batch: Batch) -> Finding | None:
+    """Rows differ in length. A note with padding off, and an error with `return_tensors`.
+
+    Fix: pad, or truncate.
+    """
     if not batch.is_ragged or batch.refusal or no_pad_token(batch):
         return None
     plan, case = batch.plan, batch.case

@@ -12,6 +12,10 @@ Changes = dict[str, Any]
 
 
 def impossible_settings(batch: Batch) -> Finding | None:
+    """The library refuses these settings on these inputs, or returns rows wider than it was to cut to.
+
+    Fix: the nearest value that works.
+    """
     plan, refusal = batch.plan, batch.refusal
     if refusal and refusal.cause == "no-pad":
         return None

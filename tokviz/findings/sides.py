@@ -6,6 +6,10 @@ from tokviz.wording import listing, sentence_case
 
 
 def right_padded_generation(batch: Batch) -> Finding | None:
+    """`generate` on a decoder, and a row ends in padding.
+
+    Fix: pad left.
+    """
     if batch.case.task != "generate" or batch.checkpoint.kind != "decoder":
         return None
     cells = tuple((n, row.real.stop, len(row)) for n, row in enumerate(batch.rows) if 0 < row.real.stop < len(row))
@@ -22,6 +26,10 @@ def right_padded_generation(batch: Batch) -> Finding | None:
 
 
 def left_padded_positions(batch: Batch) -> Finding | None:
+    """`classify` or `train`, a row starts with padding, and the model counts positions by column or pools column 0.
+
+    Fix: pad right, or `position_ids`.
+    """
     model = batch.checkpoint.model
     shifts = bool(model and model.positions_follow_columns)
     pools = batch.checkpoint.kind == "encoder"
@@ -58,6 +66,10 @@ def left_padded_positions(batch: Batch) -> Finding | None:
 
 
 def model_pad_unset(batch: Batch) -> Finding | None:
+    """`classify` on a decoder with several rows, and its config has no PAD id, or another one.
+
+    Fix: set `model.config.pad_token_id`.
+    """
     model, pad = batch.checkpoint.model, batch.checkpoint.facts.pad
     if batch.case.task != "classify" or not model or model.kind != "decoder" or len(batch.rows) < 2:
         return None

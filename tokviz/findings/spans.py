@@ -8,6 +8,10 @@ from tokviz.wording import count, listing, quote
 
 
 def answer_in_no_window(batch: Batch) -> Finding | None:
+    """No row holds all the tokens of an answer span.
+
+    Fix: a stride that holds it; a longer `max_length`.
+    """
     if not batch.case.answer_spans:
         return None
     held = {row.sample for row in batch.rows if row.answer}

@@ -71,6 +71,10 @@ def is_ignored(row: Row, at: int) -> bool:
 
 
 def eos_not_learned(batch: Batch) -> Finding | None:
+    """`train` on a decoder, and the closing stop token has label -100, or there is none.
+
+    Fix: labels by mask, add a PAD, append EOS.
+    """
     if batch.case.task != "train" or not batch.predicts_next or not batch.checkpoint.stop_ids:
         return None
     # A decoder that is trained to classify has one label for each row, and writes nothing.

@@ -16,12 +16,20 @@ _MEANT = re.compile(r"mask|extra_id_\d|sentinel|fim[_▁]", re.IGNORECASE)
 
 
 def no_vocabulary(error: NoVocabularyError) -> Finding:
+    """A folder has a config and no vocabulary.
+
+    Fix: save the tokenizer there.
+    """
     advice = "Put the files of the model's tokenizer, such as tokenizer.json, beside the config."
     code = 'AutoTokenizer.from_pretrained("the-base-model").save_pretrained("this-folder")'
     return Finding("no-vocabulary", "error", str(error), advice, fixes=(Fix("Save it there", {}, (), advice, code),))
 
 
 def unknown_tokens(batch: Batch) -> Finding | None:
+    """The UNK id stands for other text.
+
+    Fix: add tokens.
+    """
     unk = batch.checkpoint.facts.unk
     if unk is None:
         return None
@@ -67,6 +75,10 @@ def is_meant_to_be_typed(id: int, token: str, facts: TokenizerFacts) -> bool:
 
 
 def special_token_in_text(batch: Batch) -> Finding | None:
+    """A text spells a special token, other than a mask, a template's marker or a training text's EOS.
+
+    Fix: `split_special_tokens`.
+    """
     facts = batch.checkpoint.facts
     asked_for = {token if isinstance(token, str) else token.content for token in batch.case.added_tokens or ()}
     watched = {

@@ -116,9 +116,7 @@ def _try_template(checkpoint: Checkpoint) -> tuple[tuple[tuple[str, str], ...], 
         except TokvizError as error:
             shown.append((title, str(error)))
             if len(shown) == 1:  # Refusing a system message is a template's right. Refusing every chat is not.
-                return tuple(shown), [
-                    Finding("template-fails", "warning", "The chat template fails on a plain chat.", str(error))
-                ]
+                return tuple(shown), [rules.template_fails(error)]
             continue
         shown.append((title, batch.sources[0].text))
         for finding in filter(None, (chats.turn_end_not_a_stop(batch), chats.template_drops_content(batch))):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import tokenizer_file
 from tokviz.checkpoints.vocabulary import agreement
+from tokviz.errors import TokvizError
 from tokviz.findings import Finding, Fix
 from tokviz.snippets import literal
 from tokviz.snippets.fix_script import RESIZE
@@ -17,6 +18,10 @@ def _edit(label: str, file: str, line: str) -> tuple[Fix, ...]:
 
 
 def no_pad_token(checkpoint: Checkpoint) -> Finding | None:
+    """There is no PAD.
+
+    Fix: give it one.
+    """
     facts = checkpoint.facts
     if facts.pad:
         return None
@@ -29,6 +34,10 @@ def no_pad_token(checkpoint: Checkpoint) -> Finding | None:
 
 
 def pad_not_registered(checkpoint: Checkpoint) -> Finding | None:
+    """No PAD is set, but the vocabulary holds a reserved one.
+
+    Fix: edit `tokenizer_config.json`.
+    """
     reserved = checkpoint.facts.reserved_pad
     if reserved is None:
         return None
@@ -42,6 +51,10 @@ def pad_not_registered(checkpoint: Checkpoint) -> Finding | None:
 
 
 def pad_is_eos(checkpoint: Checkpoint) -> Finding | None:
+    """The two share an id.
+
+    Fix: labels by mask.
+    """
     pad, eos = checkpoint.facts.pad, checkpoint.facts.eos
     if pad is None or eos is None or pad.id != eos.id:
         return None
@@ -56,6 +69,10 @@ def pad_is_eos(checkpoint: Checkpoint) -> Finding | None:
 
 
 def special_id_mismatch(checkpoint: Checkpoint) -> Finding | None:
+    """The PAD, BOS or EOS id contradicts `config.json` or `generation_config.json`.
+
+    Fix: edit that file.
+    """
     declared = checkpoint.model.declared_ids if checkpoint.model else {}
     clashes = [
         (file, role, special, ids)
@@ -81,6 +98,10 @@ def special_id_mismatch(checkpoint: Checkpoint) -> Finding | None:
 
 
 def id_out_of_range(checkpoint: Checkpoint) -> Finding | None:
+    """The tokenizer has more ids than the model has rows.
+
+    Fix: resize.
+    """
     rows, size = checkpoint.model and checkpoint.model.rows, checkpoint.facts.size
     if not rows or size <= rows:
         return None
@@ -94,23 +115,41 @@ def id_out_of_range(checkpoint: Checkpoint) -> Finding | None:
     )
 
 
-def length_limit(checkpoint: Checkpoint) -> Finding | None:
+def no_length_limit(checkpoint: Checkpoint) -> Finding | None:
+    """`model_max_length` is the placeholder.
+
+    Fix: edit `tokenizer_config.json`.
+    """
+    if checkpoint.facts.limit is not None:
+        return None
+    headline = "model_max_length is the placeholder 1e30,"
+    detail = "so truncation=True does nothing unless max_length is given."
+    return Finding("no-length-limit", "note", headline, detail, fixes=_set_limit(checkpoint))
+
+
+def length_limit_mismatch(checkpoint: Checkpoint) -> Finding | None:
+    """`model_max_length` is above the model's positions.
+
+    Fix: edit `tokenizer_config.json`.
+    """
     limit, positions = checkpoint.facts.limit, checkpoint.model and checkpoint.model.positions
-    fixes = _edit(
-        "Set the limit",
-        "tokenizer_config.json",
-        f'"model_max_length": {positions or "the length that the model takes"}',
-    )
-    if limit is None:
-        detail = "so truncation=True does nothing unless max_length is given."
-        return Finding("no-length-limit", "note", "model_max_length is the placeholder 1e30,", detail, fixes=fixes)
-    if not positions or limit <= positions:
+    if limit is None or not positions or limit <= positions:
         return None
     headline = f"model_max_length is {limit:,}, and the model has {count(positions, 'position')}."
-    return Finding("length-limit-mismatch", "warning", headline, "truncation=True leaves rows too long.", fixes=fixes)
+    detail = "truncation=True leaves rows too long."
+    return Finding("length-limit-mismatch", "warning", headline, detail, fixes=_set_limit(checkpoint))
+
+
+def _set_limit(checkpoint: Checkpoint) -> tuple[Fix, ...]:
+    positions = (checkpoint.model and checkpoint.model.positions) or "the length that the model takes"
+    return _edit("Set the limit", "tokenizer_config.json", f'"model_max_length": {positions}')
 
 
 def baked_in_settings(checkpoint: Checkpoint) -> Finding | None:
+    """`tokenizer.json` holds padding or truncation.
+
+    Fix: edit that file.
+    """
     file = tokenizer_file(checkpoint)
     if file is None or not (file.padding or file.truncation):
         return None
@@ -126,6 +165,10 @@ def baked_in_settings(checkpoint: Checkpoint) -> Finding | None:
 
 
 def model_mismatch(checkpoint: Checkpoint, models_own: Checkpoint) -> Finding | None:
+    """The same ids mean other tokens in the tokenizer of `model`, or of an adapter's base.
+
+    Fix: the model's own tokenizer.
+    """
     found = agreement(checkpoint, models_own)
     if not found.clashing:
         return None
@@ -138,11 +181,20 @@ def model_mismatch(checkpoint: Checkpoint, models_own: Checkpoint) -> Finding | 
     return Finding("model-mismatch", "warning", f"These ids are not those of {name}.", str(found), fixes=(fix,))
 
 
+def template_fails(error: TokvizError) -> Finding:
+    """The chat template raises on a question and its answer.
+
+    Fix: none.
+    """
+    return Finding("template-fails", "warning", "The chat template fails on a plain chat.", str(error))
+
+
 RULES: tuple[Callable[[Checkpoint], Finding | None], ...] = (
     pad_not_registered,
     special_id_mismatch,
     id_out_of_range,
-    length_limit,
+    length_limit_mismatch,
+    no_length_limit,
     no_pad_token,
     pad_is_eos,
     baked_in_settings,

@@ -1,0 +1,62 @@
+"""Writes docs/findings.md from the rules: a function that makes a finding, with "Fix:" in its docstring."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+from tokviz.findings.finding import SEVERITIES
+
+ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs" / "findings.md"
+_OPENING = """\
+<!-- Written by `python -m scripts.findings_page` from the rules' docstrings. -->
+
+# Findings
+
+| Severity | Meaning |
+|---|---|
+| error | your code would raise, or the result is useless |
+| warning | it runs, and silently does harm |
+| note | worth knowing |
+
+A fix either changes the case, and can be undone, or is advice with code for what lies outside it. For a pasted
+batch, fixes that would change a setting come as advice.
+"""
+_CHECKPOINT = """A checkpoint
+
+These come from `tokviz check`, `tokviz scan` and the Checkpoint page, with `no-vocabulary` and the template's
+`turn-end-not-a-stop` and `template-drops-content`. Explore shows `class-drift` too, when it changes the texts on
+screen."""
+_SECTIONS = {
+    "Settings and length": ("padding", "settings", "length"),
+    "Characters and vocabulary": ("vocabulary", "characters", "embeddings", "joins"),
+    "The task": ("sides", "generation", "training"),
+    "Chats and answers": ("chats", "answers"),
+    "A pasted batch": ("audit",),
+    "Labels": ("labels", "spans"),
+    _CHECKPOINT: ("drift", "../inspection/rules"),
+}
+
+
+def _rows(module: str) -> Iterator[str]:
+    source = (ROOT / "tokviz" / "findings" / f"{module}.py").read_text(encoding="utf-8")
+    for rule in (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)):
+        when, is_rule, fix = " ".join((ast.get_docstring(rule) or "").split()).partition(" Fix: ")
+        if is_rule:
+            nodes = list(ast.walk(rule))
+            call = next(node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "Finding")
+            named = [node.value for node in nodes if isinstance(node, ast.Constant)]
+            severities = " or ".join(each for each in SEVERITIES if each in named)
+            yield f"| `{ast.literal_eval(call.args[0])}` | {severities} | {when} | {fix.removesuffix('.')} |\n"
+
+
+def page() -> str:
+    head = "| Code | Severity | Fires when | Fix |\n|---|---|---|---|\n"
+    return _OPENING + "".join(
+        f"\n## {title}\n\n{head}" + "".join(row for module in modules for row in _rows(module))
+        for title, modules in _SECTIONS.items()
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
