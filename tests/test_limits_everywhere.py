@@ -31,7 +31,7 @@ CHAT = [[{"role": "user", "content": "the sky " * 25}]]
 
 
 def windows(over):
-    return {"texts": ["a " * (2499 + over)], "truncation": True, "max_length": 500, "stride": 499, **KEEP_WINDOWS}
+    return {"texts": ["a " * (4498 + over)], "truncation": True, "max_length": 500, "stride": 498, **KEEP_WINDOWS}
 
 
 def looping(times):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -18,8 +19,10 @@ class Visitor:
     def __init__(self, address, page="", headers=None, **case):
         url = address.replace("http", "ws", 1) + "_stcore/stream"
         options = {"max_size": None, "proxy": None, "ping_interval": None, "compression": None}
-        self._socket = connect(url, subprotocols=["streamlit"], additional_headers=headers, **options)
-        self._page, self._draft = page, {}
+        self._open, self._draft = ExitStack(), {}
+        self._socket = self._open.enter_context(
+            connect(url, subprotocols=["streamlit"], additional_headers=headers, **options)
+        )
         message = BackMsg()
         message.rerun_script.page_name = page
         message.rerun_script.query_string = urlsplit(to_link(Case.from_dict(case), address)).query if case else ""
@@ -29,7 +32,7 @@ class Visitor:
         return self
 
     def __exit__(self, *_):
-        self._socket.close()
+        self._open.close()
 
     def type(self, **inputs):
         self._draft = {"draft": {"revision": self.data["editor"]["revision"], "inputs": inputs}}
@@ -61,7 +64,7 @@ class Visitor:
 
     def _rerun(self):
         message = BackMsg()
-        message.rerun_script.page_name, message.rerun_script.fragment_id = self._page, self._fragment
+        message.rerun_script.page_script_hash, message.rerun_script.fragment_id = self._page, self._fragment
         message.rerun_script.widget_states.widgets.add(id=self._id, json_value=json.dumps(self._draft))
         return message
 
@@ -73,6 +76,7 @@ class Visitor:
             assert not element.HasField("exception"), element.exception.message
             if element.bidi_component.component_name == "tokviz":
                 self._id, self._fragment = element.bidi_component.id, reply.delta.fragment_id
+                self._page = reply.metadata.active_script_hash
                 self.data = json.loads(element.bidi_component.json)
                 self.data |= {key: json.loads(value) for key, value in self.data["results"].items()}
             if reply.HasField("script_finished") and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:

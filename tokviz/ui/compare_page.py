@@ -96,10 +96,9 @@ def results(visit: Visit) -> dict[str, Any]:
     return {"comparison": {"failures": failures, **(comparison_payload(entrants, texts) if entrants else {})}}
 
 
-def pending(visit: Visit) -> str | None:
-    """While one of the others is still to be loaded, its name."""
+def pending(visit: Visit) -> list[str]:
     seen: set[Reference] = st.session_state.setdefault("compare_seen", set())
-    return next((reference.name for reference in map(_reference, _others(visit)) if reference not in seen), None)
+    return [reference.name for reference in map(_reference, _others(visit)) if reference not in seen]
 
 
 def load_others(visit: Visit) -> None:

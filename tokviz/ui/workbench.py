@@ -23,6 +23,7 @@ from tokviz.links import PARAMETER
 from tokviz.ui.actions import Handler, perform
 from tokviz.ui.visit import Visit
 from tokviz.views.assets import script
+from tokviz.wording import listing
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Page:
     shares: bool = True
     # A lesson's case is not the visitor's own, which the browser keeps over a reload.
     is_lesson: bool = False
-    # The name of a further checkpoint that is still to be loaded, and how to load those.
-    pending: Callable[[Visit], str | None] = lambda _: None
+    # The names of further checkpoints that are still to be loaded, and how to load them.
+    pending: Callable[[Visit], list[str]] = lambda _: []
     load: Callable[[Visit], None] = lambda _: None
 
 
@@ -65,7 +66,8 @@ def _fragment(visit: Visit, page: Page, component: Callable[..., Any]) -> None:
         st.switch_page(_PAGES[destination])
     if st.session_state.pop("sidebar_is_stale", False):
         st.rerun()
-    pending = visit.values["checkpoint"] if visit.must_load else page.pending(visit)
+    names = list(filter(None, [visit.must_load and visit.values["checkpoint"], *page.pending(visit)]))
+    pending = listing(names) if names else None
     component(
         key=_KEY,
         data=_data(visit, page, pending),
