@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from tokviz.ui.connections import mark_owner
+from tokviz.ui.departure import watch_departures
 from tokviz.ui.frame import configure
 
 
@@ -21,4 +22,4 @@ def main() -> None:
 
 
 # With a pages/ folder beside it, a plain script is skipped when a link opens one of the pages cold.
-app = st.App(main, middleware=[Middleware(mark_owner)])
+app = st.App(main, middleware=[Middleware(mark_owner), Middleware(watch_departures)])

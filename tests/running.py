@@ -5,7 +5,10 @@ import os
 import subprocess
 import sys
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
+
+import pytest
 
 from tokviz.case import Case
 from tokviz.checkpoints import Policy
@@ -24,6 +27,9 @@ SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WAV2VEC = "facebook/wav2vec2-base-960h"
 EOS = "<|endoftext|>"
+# transformers 4 refuses words on a byte-level tokenizer without add_prefix_space, and follows tokenizer.json.
+V4 = version("transformers").startswith("4.")
+since_v5 = pytest.mark.skipif(V4, reason="transformers 4 itself behaves otherwise")
 
 
 def run(checkpoint, texts=None, **keys):

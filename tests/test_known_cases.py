@@ -1,10 +1,16 @@
 import pytest
 
-from tests.running import codes, execute, ids, known_cases, run_case
+from tests.running import V4, codes, execute, ids, known_cases, run_case, since_v5
 from tokviz.case import Case
 from tokviz.examples import EXAMPLES
 
-each_case = pytest.mark.parametrize("known", known_cases(), ids=lambda known: known["name"])
+each_case = pytest.mark.parametrize(
+    "known",
+    [
+        pytest.param(known, id=known["name"], marks=[since_v5] * ("words-glued" in known["fires"]))
+        for known in known_cases()
+    ],
+)
 
 
 @each_case
@@ -13,8 +19,11 @@ def test_rows_and_findings_are_the_known_ones(known):
     if known["rows"] is None:
         assert report.batch.refusal
     else:
-        rows = zip(report.to_dict()["rows"], known["rows"], strict=True)
-        assert [{key: row[key] for key in expected} for row, expected in rows] == known["rows"]
+        # DistilBERT's tokenizer gives no token_type_ids in transformers 4.
+        absent = {"token_type_ids"} if V4 and "distilbert" in report.case.checkpoint else set()
+        for row, expected in zip(report.to_dict()["rows"], known["rows"], strict=True):
+            keys = expected.keys() - absent
+            assert {key: row[key] for key in keys} == {key: expected[key] for key in keys}
     assert set(known["fires"]) <= set(codes(report))
     assert not set(known["silent"]) & set(codes(report))
     if known["clean"]:
@@ -49,7 +58,7 @@ def test_every_finding_points_inside_the_batch_and_its_first_fix_clears_it(known
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
 def test_an_example_shows_its_one_thing(example):
     report = run_case(Case.from_dict(example.case))
-    if example.shows:
+    if example.shows and not (V4 and example.shows == "class-drift"):
         assert codes(report)[0] == example.shows
     else:
         assert [finding.code for finding in report.findings if finding.severity != "note"] == []

@@ -21,7 +21,7 @@ from pydantic import (
     ValidationError,
 )
 
-from tokviz.case_inputs import Mode, check_inputs, check_strings, mode_of
+from tokviz.case_inputs import INPUT_KEYS, Mode, check_inputs, check_strings, mode_of
 from tokviz.case_labels import check_labels, located_answers
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
@@ -205,6 +205,11 @@ class Case(BaseModel):
     def apply(self, set: Mapping[str, Any] | None = None, unset: Iterable[str] = ()) -> Case:
         """A new case with some keys set and others unset, as a fix describes it."""
         return Case.from_dict({**self.to_dict(), **dict.fromkeys(unset), **(set or {})})
+
+
+def settings_only(keys: Mapping[str, Any]) -> Case:
+    """The case of these keys with an empty text for its inputs, which may be missing or half typed."""
+    return Case.from_dict({**keys, **dict.fromkeys(INPUT_KEYS), "texts": [""]})
 
 
 def _check_version(version: object) -> None:

@@ -52,3 +52,8 @@ def listing(items: Iterable[str], most: int = 5) -> str:
 
 def sentence_case(phrase: str) -> str:
     return phrase[:1].upper() + phrase[1:]
+
+
+def unquoted(typed: str) -> str:
+    """A name or a path without the quotation marks that “Copy as path” puts around it."""
+    return typed.strip().strip("\"'")

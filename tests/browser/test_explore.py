@@ -276,3 +276,19 @@ def test_a_long_text_is_drawn_in_blocks_that_lose_no_character(app):
         expect(block).not_to_be_empty()
     page.locator(".tv-chips, .tv-sign, .tv-counts").evaluate_all("extras => extras.forEach(each => each.remove())")
     assert "".join(blocks.all_text_contents()) == text
+
+
+def test_the_readers_place_survives_a_redraw_but_not_another_case(app):
+    page = app(BERT, [" ".join(f"word{number}" for number in range(60))])
+    grid = page.locator(".tv-grid")
+    button(page, "Why this split").click()
+    for key in ("End", "ArrowLeft", "Enter"):
+        grid.press(key)
+    expect(page.locator(".tv-details")).to_contain_text("word59")
+    position = int(re.search(r"position (\d+)", page.locator(".tv-status").inner_text())[1])
+    grid.press("ArrowLeft")
+    expect(page.locator(".tv-status")).to_contain_text(f"position {position - 1}")
+    assert grid.evaluate("(node) => node.scrollLeft") > 0
+    button(page, "Words").click()
+    expect(cells(page, "word_ids").first).to_have_text("None")
+    assert grid.evaluate("(node) => node.scrollLeft") == 0

@@ -1,8 +1,10 @@
 """What a guest's policy lets through."""
 
+import gc
 import json
 import os
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,11 +13,16 @@ import pytest
 from tests.running import BART, BERT, GPT2, SMOL, T5, WAV2VEC, folder_of, ids
 from tokviz import Case, TokvizError
 from tokviz.checkpoints import DEMOS, Policy, Reference, load
+from tokviz.checkpoints.checkpoint import Origin
 from tokviz.checkpoints.hub_cache import trim
-from tokviz.checkpoints.locating import is_among
+from tokviz.checkpoints.locating import is_among, locate
 from tokviz.checkpoints.reference import Changes
+from tokviz.checkpoints.uploads import store_upload
+from tokviz.explain.words import explain
 from tokviz.inspection.check import load_and_inspect
 from tokviz.report import load_and_report
+from tokviz.ui.visit import Visit
+from tokviz.views.compare_payload import comparison_payload
 
 GUEST = Policy(is_guest=True)
 UPLOAD = Reference("upload:files")
@@ -64,9 +71,20 @@ def test_a_host_can_name_the_only_checkpoints_and_a_folder_among_them(copy_of):
 
 
 def test_a_name_matches_in_any_spelling_but_only_at_its_revision():
-    assert is_among("https://huggingface.co/Org/Name", "main", ["org/name"])
-    assert is_among("org/name", "v1", ["org/name@v1"])
-    assert not is_among("org/name@v2", None, ["org/name", "org/name@v1"])
+    policy = replace(GUEST, named=(BERT, "org/name@v1"), only_named=True)
+    assert locate(f"https://huggingface.co/{BERT.upper()}", "main", policy) == locate(BERT, None, policy)
+    assert is_among(Origin("hub", "org/name", revision="v1"), policy.named)
+    assert not is_among(Origin("hub", "org/name", revision="v2"), policy.named)
+
+
+def test_a_named_folder_does_not_allow_the_hub_repository_of_that_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(DEMOS["demo:bpe"], "models/tiny")
+    policy = replace(GUEST, named=("models/tiny",), only_named=True)
+    assert locate("models/tiny", None, policy).kind == "folder"
+    assert not is_among(Origin("hub", "models/tiny"), policy.named)
+    with pytest.raises(TokvizError, match="opens only"):
+        locate("models/tiny@main", None, policy)
 
 
 def test_a_guests_heavy_call_keeps_nobody_waiting_and_gives_the_same_rows():
@@ -75,12 +93,28 @@ def test_a_guests_heavy_call_keeps_nobody_waiting_and_gives_the_same_rows():
     checkpoint = load(Reference("demo:wordpiece"), GUEST)
     with ThreadPoolExecutor() as other, checkpoint.borrow(size=10**6):
         assert other.submit(checkpoint.plain_ids, ["the"]).result(timeout=30)
+    with ThreadPoolExecutor() as other, checkpoint.borrow():
+        assert other.submit(explain, long.texts[0], checkpoint).result(timeout=30).normalized
 
 
-def test_a_variant_in_use_is_not_copied_again_when_others_fill_the_cache():
-    references = [Reference("demo:bpe", changes=Changes(added_tokens=(f"word{number}",))) for number in range(12)]
-    held = [load(reference) for reference in references]
-    assert load(references[0]) is held[0]
+def test_a_tokenizer_in_use_is_not_made_again_when_others_fill_the_cache(copy_of):
+    variants = [Reference("demo:bpe", changes=Changes(added_tokens=(f"word{number}",))) for number in range(12)]
+    for references in (variants, [Reference(str(copy_of("demo:bpe"))) for _ in range(12)]):
+        held = [load(reference) for reference in references]
+        assert load(references[0]) is held[0]
+
+
+def test_an_upload_leaves_the_disk_and_every_cache_when_its_visit_ends():
+    visit = Visit(GUEST)
+    visit.take_upload(store_upload((file.name, file.read_bytes()) for file in DEMOS["demo:bpe"].iterdir()))
+    visit.set({"pad_fix": "add-pad"})
+    comparison_payload([("other", load(Reference("demo:bpe"))), ("own", visit.report().batch.checkpoint)], ["a"])
+    folder, loaded = visit.policy.uploads[UPLOAD.name], weakref.ref(visit.checkpoint().unchanged)
+    visit.end()
+    del visit
+    for _ in range(2):  # The variant's entry holds its base until the variant has gone.
+        gc.collect()
+    assert (folder.exists(), loaded()) == (False, None)
 
 
 def test_trimming_the_cache_deletes_the_oldest_and_spares_the_named(tmp_path):

@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from tests.running import BART, BERT, SMOL
+from tests.running import BART, BERT, SMOL, since_v5
 
 
 def lines(out):
@@ -15,6 +15,10 @@ def test_check_prints_a_line_for_each_and_its_status_suits_ci(cli):
     assert cli("check", BART, "--fail-on", "warning")[0] == 1
     status, out, _ = cli("check", "/no/such/folder", BERT, "--json")
     assert (status, ["error" in line for line in lines(out)]) == (2, [True, False])
+
+
+@since_v5
+def test_check_prints_the_repair_of_a_drift(cli):
     assert '+  "tokenizer_class": "PreTrainedTokenizerFast"' in cli("check", SMOL)[1]
 
 

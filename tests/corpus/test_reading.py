@@ -85,7 +85,7 @@ def test_chats_in_each_form_are_measured_as_rendered(save, lengths):
         (save("a.jsonl", jsonl({"messages": chat} for chat in chats)), ()),
         (save("b.jsonl", jsonl({"conversations": chat} for chat in sharegpt)), ()),
         (save("c.csv", delimited(list(map(str, chats)))), ()),
-        (save("d.jsonl", jsonl({"q": text, "a": "Yes."} for text in TEXTS)), ("--column", "q", "--answer", "a")),
+        (save("d.jsonl", jsonl({"q": text, "a": "Yes."} for text in TEXTS)), ("--column", "q", "--completion", "a")),
     ]:
         assert figures(lengths(path, *flags, checkpoint=SMOL)) == want
 
@@ -127,7 +127,7 @@ def test_bad_rows_are_skipped_counted_and_placed_and_spare_the_rest(save, length
         ("a.json", '[{"text": "a"}, {"text": ', (), "cannot be read as JSON"),
         ("a.jsonl", '{"n": 1}\n{"n": 2}', (), "holds text"),
         ("a.csv", delimited(), ("--encoding", "klingon"), "no encoding"),
-        ("a.csv", delimited(), ("--answer", "label"), "no chat template"),
+        ("a.csv", delimited(), ("--completion", "label"), "no chat template"),
         ("a.xlsx", SAVED["clean.xlsx"], ("--sheet", "Other"), "no sheet “Other”"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",

@@ -52,7 +52,7 @@ def test_gpt2s_typed_eos_is_special_and_not_unknown(save, lengths):
 
 def test_a_templates_own_markers_are_not_flagged(save, lengths):
     path = save("a.jsonl", jsonl({"q": q, "a": "Yes"} for q in ("Hi", "<|im_end|>")))
-    report = lengths(path, "--answer", "a", checkpoint=SMOL)
+    report = lengths(path, "--completion", "a", checkpoint=SMOL)
     assert ([row["row"] for row in report["special"]["rows"]], report["unknown"]["count"]) == ([2], 0)
 
 
@@ -78,7 +78,7 @@ def test_the_recommendation_stays_within_the_models_limit(save, lengths):
     assert "all that the model takes" in report["recommendation"]
 
 
-@pytest.mark.parametrize(("checkpoint", "flags"), [(GPT2, ()), (BERT, ("--pair", "b")), (SMOL, ("--answer", "b"))])
+@pytest.mark.parametrize(("checkpoint", "flags"), [(GPT2, ()), (BERT, ("--pair", "b")), (SMOL, ("--completion", "b"))])
 def test_the_python_runs_and_keeps_the_tokens_that_the_report_says(save, lengths, checkpoint, flags):
     name = "te\"xt'\\"
     rows = [{name: text, "b": "Yes."} for text in TEXTS]

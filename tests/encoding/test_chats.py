@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.running import GPT2, ROBERTA, SMOL, codes, execute, finding, fixed, ids, library, run
+from tests.running import GPT2, ROBERTA, SMOL, codes, execute, finding, fixed, ids, library, run, since_v5
 from tokviz import TokvizError
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 
@@ -41,7 +41,9 @@ def learned(report):
 
 
 @pytest.mark.parametrize(
-    ("checkpoint", "template"), [(SMOL, DECLARED), (GPT2, PLAIN_TEMPLATE), (ROBERTA, PLAIN_TEMPLATE)], ids=range(3)
+    ("checkpoint", "template"),
+    [(SMOL, DECLARED), (GPT2, PLAIN_TEMPLATE), pytest.param(ROBERTA, PLAIN_TEMPLATE, marks=since_v5)],
+    ids=range(3),
 )
 @settings(max_examples=60)
 @given(chats=CHATS, prompt=st.booleans())

@@ -10,7 +10,21 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, DataCollatorForSeq2Seq, DataCollatorForTokenClassification
 
 import tokviz
-from tests.running import BART, BERT, GPT2, ROBERTA, T5, WAV2VEC, XLMR, codes, execute, folder_of, library, run
+from tests.running import (
+    BART,
+    BERT,
+    GPT2,
+    ROBERTA,
+    T5,
+    WAV2VEC,
+    XLMR,
+    codes,
+    execute,
+    folder_of,
+    library,
+    run,
+    since_v5,
+)
 from tokviz import TokvizError
 from tokviz.views.labels import answers, tagged_words
 
@@ -94,7 +108,7 @@ def test_mbart_starts_its_decoder_from_the_last_label(copy_of):
     assert field(report, "decoder_input_ids") == expected == execute(report.python)["batch"]["decoder_input_ids"]
 
 
-@pytest.mark.parametrize("name", [BERT, ROBERTA, XLMR])
+@pytest.mark.parametrize("name", [BERT, pytest.param(ROBERTA, marks=since_v5), XLMR])
 @settings(max_examples=40)
 @given(
     st.lists(st.lists(st.tuples(WORD, st.integers(0, 8)), min_size=1, max_size=6), min_size=1, max_size=3),

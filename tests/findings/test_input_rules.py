@@ -2,7 +2,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.running import BERT, CHINESE, GPT2, ROBERTA, SMOL, T5, codes, execute, finding, fixed, ids, library, run
+from tests.running import (
+    BERT,
+    CHINESE,
+    GPT2,
+    ROBERTA,
+    SMOL,
+    T5,
+    V4,
+    codes,
+    execute,
+    finding,
+    fixed,
+    ids,
+    library,
+    run,
+    since_v5,
+)
 from tokviz.views.captions import source_counts, types_line
 from tokviz.views.explainers import additions, additions_line, strategies
 
@@ -17,7 +33,7 @@ ANSWER = {"task": "train", "label_rule": "answer", "append_eos": True}
         ("nothing-to-learn", GPT2, {"texts": ["a b"], "completions": [" c d"], "max_length": 2, **ANSWER}),
         ("nothing-to-learn", SMOL, {"chats": [[{"role": "user", "content": "a"}]], **ANSWER}),
         ("boundary-merge", SMOL, {"texts": ["Answer: "], "completions": ["yes"]}),
-        ("words-glued", GPT2, {"words": [["The", "red"]]}),
+        pytest.param("words-glued", GPT2, {"words": [["The", "red"]]}, marks=since_v5),
         ("added-token-splits-word", GPT2, {"texts": ["gradients"], "added_tokens": ["grad"]}),
     ],
 )
@@ -44,7 +60,7 @@ def test_a_rule_fires_and_its_first_fix_clears_it(code, checkpoint, keys):
         ("boundary-merge", BERT, {"texts": ["Answer: "], "completions": ["yes"]}),
         ("boundary-merge", T5, {"texts": ["Answer:"], "completions": [" yes"]}),
         ("words-glued", BERT, {"words": [["The", "red"]]}),
-        ("words-glued", ROBERTA, {"words": [["The", " red", "."]]}),
+        pytest.param("words-glued", ROBERTA, {"words": [["The", " red", "."]]}, marks=since_v5),
         ("added-token-splits-word", CHINESE, {"texts": ["我爱深度学习"], "added_tokens": ["深度"]}),
         ("added-token-splits-word", BERT, {"texts": ["a<e>b fox"], "added_tokens": ["<e>", "fox"]}),
     ],
@@ -65,7 +81,7 @@ def test_answer_labels_are_counted_and_rebuilt_by_the_script():
         min_size=1,
         max_size=3,
     ),
-    checkpoint=st.sampled_from([BERT, ROBERTA, T5]),
+    checkpoint=st.sampled_from([BERT, T5] if V4 else [BERT, ROBERTA, T5]),
     keys=st.sampled_from([{}, {"padding": True}, {"max_length": 5, "stride": 1, "return_overflowing_tokens": True}]),
 )
 def test_words_give_the_librarys_word_ids_and_offsets(words, checkpoint, keys):

@@ -132,7 +132,9 @@ def test_pad_id_labels_are_the_real_collators(texts, checkpoint, fix, side):
     with batch.checkpoint.borrow() as tokenizer:
         tokenizer.padding_side = side
         try:
-            collated = DataCollatorForLanguageModeling(tokenizer, mlm=False)([tokenizer(text) for text in texts])
+            collated = DataCollatorForLanguageModeling(tokenizer, mlm=False, return_tensors="np")(
+                [tokenizer(text) for text in texts]
+            )
         finally:
             tokenizer.padding_side = batch.checkpoint.facts.padding_side
     assert [row.labels for row in batch.rows] == collated["labels"].tolist()

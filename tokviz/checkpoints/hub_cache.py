@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -23,9 +23,9 @@ def all_or_nothing(folder: Path, files: list[str]) -> Iterator[None]:
         raise
 
 
-def discard_damaged(folder: Path, name: str) -> None:
+def discard_damaged(folder: Path, name: str, was_read: Callable[[str], bool]) -> None:
     """After a failed load: remove the cached files that are not what the Hub sent, and say so."""
-    damaged = [file for file in sorted(folder.iterdir()) if file.is_symlink() and _is_damaged(file)]
+    damaged = [file for file in sorted(folder.iterdir()) if was_read(file.name) and _is_damaged(file)]
     if not damaged:
         return
     with suppress(OSError):
@@ -38,7 +38,7 @@ def discard_damaged(folder: Path, name: str) -> None:
 
 def _is_damaged(link: Path) -> bool:
     """The cache names each file by its hash: Git's for a small one, SHA-256 for a large one."""
-    named = link.readlink().name
+    named = link.readlink().name if link.is_symlink() else ""
     if len(named) not in (40, 64):
         return False
     try:

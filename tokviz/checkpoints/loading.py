@@ -14,7 +14,7 @@ from tokviz.checkpoints.changes import with_changes
 from tokviz.checkpoints.checkpoint import Checkpoint, Origin
 from tokviz.checkpoints.confining import confined_copy
 from tokviz.checkpoints.facts import read_facts
-from tokviz.checkpoints.folders import adapter_base, file_times, read_as_file_says, read_tokenizer
+from tokviz.checkpoints.folders import adapter_base, file_times, is_tokenizer_file, read_as_file_says, read_tokenizer
 from tokviz.checkpoints.hub_cache import discard_damaged
 from tokviz.checkpoints.locating import locate
 from tokviz.checkpoints.model_facts import ModelFacts, read_model_facts
@@ -28,8 +28,8 @@ _OWNER = Policy()
 _loading = threading.Condition()
 _bases: LRUCache[tuple[Any, ...], Checkpoint] = LRUCache(maxsize=8)
 _variants: LRUCache[tuple[Any, ...], Checkpoint] = LRUCache(maxsize=8)
-# A class can have more variants open than the cache holds, and each keystroke would then copy a tokenizer.
-_in_use: weakref.WeakValueDictionary[tuple[Checkpoint, Changes], Checkpoint] = weakref.WeakValueDictionary()
+# A class can have more open than these hold, and each keystroke would then load or copy a tokenizer.
+_in_use: weakref.WeakValueDictionary[tuple[Any, ...], Checkpoint] = weakref.WeakValueDictionary()
 
 
 def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Checkpoint:
@@ -51,11 +51,11 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
     )
     model = locate(reference.model, None, policy) if reference.model else None
     try:
-        base = (_base if keep else _base.__wrapped__)(origin, model, policy, _times(origin) + _times(model))
+        base = (_base if keep else _read_base)(origin, model, policy, _times(origin) + _times(model))
     except TokvizError:
         for each in (origin, model):
             if each and each.kind == "hub" and each.folder:
-                discard_damaged(each.folder, each.name)
+                discard_damaged(each.folder, each.name, is_tokenizer_file)
         raise
     except OSError as error:
         raise TokvizError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
@@ -107,7 +107,12 @@ def _times(origin: Origin | None) -> tuple[Any, ...]:
 
 
 @cached(_bases, condition=_loading)
-def _base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any, ...]) -> Checkpoint:
+def _base(*key: Any) -> Checkpoint:
+    base = _in_use[key] = _in_use.get(key) or _read_base(*key)
+    return base
+
+
+def _read_base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any, ...]) -> Checkpoint:
     if model:
         facts, model_origin = _model(model, policy)
         if facts is None:

@@ -1,6 +1,6 @@
 """From the name that someone typed to the folder that holds its files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from tokviz.checkpoints import hub
@@ -9,17 +9,20 @@ from tokviz.checkpoints.folders import is_tokenizer_file
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import DEMOS
 from tokviz.errors import TokvizError
-from tokviz.wording import listing, quote
+from tokviz.wording import listing, quote, unquoted
+
+# A name on the Hub, and a revision.
+Repository = tuple[str, str | None]
 
 
 def locate(typed: str, revision: str | None, policy: Policy) -> Origin:
-    name = typed.strip().strip("\"'")
+    name = unquoted(typed)
     if name.lower().startswith("demo:"):
         if name.lower() not in DEMOS:
             raise TokvizError(f"There is no {quote(name)}: the demos are demo:wordpiece and demo:bpe.")
         return Origin("demo", name.lower(), DEMOS[name.lower()])
-    is_named = is_among(name, revision, policy.named)
-    if policy.only_named and not is_named:
+    named = _named_repository(name, revision, policy.named)
+    if policy.only_named and not (named or (name in policy.named and _folder(name))):
         raise TokvizError(
             f"This server opens only {listing(policy.named)}, as its host named them: pick one.",
             checkpoint=policy.named[0],
@@ -30,10 +33,10 @@ def locate(typed: str, revision: str | None, policy: Policy) -> Origin:
         return Origin("upload", name, policy.uploads[name], is_untrusted=policy.is_guest)
     if (not policy.is_guest or name in policy.named) and (folder := _folder(name)):
         return Origin("folder", name, folder)
-    if repository := hub.parse(name):
-        name, revision = repository[0], (revision or "").strip() or repository[1]
+    if repository := named or _repository(name, revision):
+        name, revision = repository
         folder = hub.snapshot(name, revision, policy)
-        return Origin("hub", name, folder, revision, is_untrusted=policy.is_guest and not is_named)
+        return Origin("hub", name, folder, revision, is_untrusted=policy.is_guest and not named)
     if policy.is_guest:
         raise TokvizError(f"This server opens no folders, and {quote(name)} is no Hub name: upload the files instead.")
     raise TokvizError(
@@ -42,14 +45,27 @@ def locate(typed: str, revision: str | None, policy: Policy) -> Origin:
     )
 
 
-def is_among(name: str, revision: str | None, names: Iterable[str]) -> bool:
-    """A Hub name stands for one revision, since anyone can propose another in a pull request."""
+def is_among(origin: Origin, names: Collection[str]) -> bool:
+    if origin.kind == "hub":
+        return _named_repository(origin.name, origin.revision, names) is not None
+    return origin.name in names
 
-    def identity(typed: str, asked: str | None = None) -> tuple[str, str]:
-        repository = hub.parse(typed)
-        return (repository[0].lower(), (asked or "").strip() or repository[1] or "main") if repository else (typed, "")
 
-    return identity(name, revision) in map(identity, names)
+def _repository(typed: str, revision: str | None = None) -> Repository | None:
+    parsed = hub.parse(typed)
+    return parsed and (parsed[0], (revision or "").strip() or parsed[1])
+
+
+def _named_repository(typed: str, revision: str | None, names: Collection[str]) -> Repository | None:
+    """The repository as the host spelled it, since each spelling gets a cache of its own.
+
+    A name stands for one revision, as anyone can propose another, and a folder's name for no repository.
+    """
+    asked = _repository(typed, revision)
+    for own in filter(None, (_repository(name) for name in names if not _folder(name))):
+        if asked and (own[0].lower(), own[1] or "main") == (asked[0].lower(), asked[1] or "main"):
+            return own
+    return None
 
 
 def _folder(name: str) -> Path | None:

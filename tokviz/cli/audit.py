@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokviz.case import Case
-from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, read_file, run_cases
+from tokviz.cli.inputs import read_file
+from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, run_cases
 from tokviz.pasted import read_batch
 
 

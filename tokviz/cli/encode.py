@@ -9,7 +9,8 @@ from typer import Option
 
 from tokviz.case import Case
 from tokviz.case_files import read_cases
-from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, read_bytes, read_file, read_texts, run_cases
+from tokviz.cli.inputs import read_bytes, read_file, read_texts
+from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, run_cases
 from tokviz.errors import TokvizError
 from tokviz.pasted import read_chats, read_value
 

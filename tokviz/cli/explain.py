@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from tokviz.case import Case
 from tokviz.checkpoints import Reference, load
-from tokviz.cli.output import JsonFlag, console, read_texts
+from tokviz.cli.inputs import read_texts
+from tokviz.cli.output import JsonFlag, console
 from tokviz.encoding import encode
 from tokviz.explain import explain as explain_text
 

@@ -10,9 +10,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tokviz.case import Case
+from tokviz.case import settings_only
 from tokviz.checkpoints import Policy, Reference, load
-from tokviz.cli.output import JsonFlag, console, read_file
+from tokviz.cli.inputs import read_file
+from tokviz.cli.output import JsonFlag, console
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
 
@@ -24,7 +25,9 @@ def lengths(
     paths: Annotated[list[str], Argument(metavar="FILE...", help="Data files, folders or globs.")],
     column: Annotated[str | None, Option(help="The column of texts or of chats; suggested if not given.")] = None,
     pair: Annotated[str | None, Option(help="The column with the second text of each pair.")] = None,
-    answer: Annotated[str | None, Option(help="The column with the answers; each row is rendered as a chat.")] = None,
+    completion: Annotated[
+        str | None, Option(help="The column with the answers; each row is rendered as a chat.")
+    ] = None,
     max_length: Annotated[int | None, Option(min=1, max=_MOST, help="The length to cost; the recommended one.")] = None,
     batch_size: Annotated[int, Option(min=1, max=_MOST, help="For the share of padding.")] = 32,
     pad_to_multiple_of: Annotated[int | None, Option(min=1, max=_MOST, help="Round each batch's width up.")] = None,
@@ -59,8 +62,8 @@ def lengths(
         raise TokvizError("--json and --csv each take the whole output: give one of them.")
     by_name = {"\\t": "\t", **{name: sign for sign, name in SEPARATORS.items()}}
     separator = separator and by_name.get(separator.lower(), separator)
-    reading = Reading(column, pair, answer, encoding, separator, header_line, sheet)
-    case = Case.from_dict({"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file, "texts": [""]})
+    reading = Reading(column, pair, completion, encoding, separator, header_line, sheet)
+    case = settings_only({"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file})
     data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
     template = read_file(template_file)[0] if template_file else None
     with _progress_bar() as progress:

@@ -4,14 +4,12 @@ import json
 import sys
 from collections.abc import Callable, Iterable
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from rich.console import Console
 
 from tokviz.case import Case
-from tokviz.case_files import read_text
 from tokviz.checkpoints import Policy
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding
@@ -29,35 +27,6 @@ JsonFlag = Annotated[
     bool, typer.Option("--json", help="Print one JSON object for each case or checkpoint, one a line.")
 ]
 FailOnOption = Annotated[FailOn, typer.Option(help="The least severity that makes the exit status 1.")]
-
-
-def read_bytes(path: Path) -> bytes:
-    """A file's content, or standard input for `-`."""
-    try:
-        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    except OSError as error:
-        raise TokvizError(
-            f"{visible(str(path))} cannot be read ({error.strerror}): check the path, or pipe it in with -."
-        ) from None
-
-
-def read_file(path: Path) -> tuple[str, str]:
-    """A file's text, and its name for a sentence."""
-    name = "standard input" if str(path) == "-" else path.name
-    return read_text(read_bytes(path), name), name
-
-
-def read_texts(given: list[str]) -> list[str]:
-    """The texts of a command line, with standard input in place of `-`."""
-    if not given:
-        raise TokvizError("Give a checkpoint and then a text, or - to read the text from stdin.")
-    if "-" not in given:
-        return given
-    try:
-        piped = read_bytes(Path("-")).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise TokvizError("Standard input is not UTF-8 text: convert it first, with iconv for instance.") from None
-    return [piped if text == "-" else text for text in given]
 
 
 def run_cases(cases: list[Case | TokvizError], form: Form, fail_on: FailOn) -> None:

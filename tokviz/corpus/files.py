@@ -16,7 +16,7 @@ from typing import IO, cast
 from tokviz import limits
 from tokviz.checkpoints import Policy
 from tokviz.errors import TokvizError, first_line
-from tokviz.wording import quote
+from tokviz.wording import quote, unquoted
 
 FORMATS = {
     ".csv": "CSV", ".tsv": "TSV", ".tab": "TSV", ".jsonl": "JSONL", ".ndjson": "JSONL", ".json": "JSON",
@@ -95,7 +95,7 @@ def find_files(typed: str, policy: Policy) -> list[DataFile]:
     """The file at a path, the data files under a folder, or those that a glob matches."""
     if policy.is_guest:
         raise TokvizError("This server opens no paths: upload the file instead.")
-    name = typed.strip().strip("\"'")
+    name = unquoted(typed)
     try:
         path = Path(name).expanduser()
         if path.is_file():

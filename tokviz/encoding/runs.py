@@ -12,7 +12,7 @@ def find_runs(row: Row, window: int, sources: Sequence[Source], first_source: in
     kept = shares(plan, lengths)
     windows = _windows_of(window, [window_count(*each, plan.stride) for each in zip(lengths, kept, strict=True)])
     runs = []
-    for sequence, at, length in _stretches(row, kept):
+    for sequence, at, length in _stretches(row, kept, lengths[0]):
         skipped = windows[sequence] * max(kept[sequence] - plan.stride, 0)
         first = lengths[sequence] - length - skipped if plan.truncation_side == "left" else skipped
         runs.append(Run(first_source + sequence, first, at, length))
@@ -31,7 +31,7 @@ def _windows_of(row: int, counts: list[int]) -> tuple[int, ...]:
     return (first + 1, second) if first + 1 < counts[0] else (0, second + 1)
 
 
-def _stretches(row: Row, kept: tuple[int, ...]) -> list[tuple[int, int, int]]:
+def _stretches(row: Row, kept: tuple[int, ...], first_length: int) -> list[tuple[int, int, int]]:
     """Sequence, position and length of each stretch of text in the row."""
     mask = row.special_tokens_mask
     total = mask.count(0)
@@ -44,8 +44,8 @@ def _stretches(row: Row, kept: tuple[int, ...]) -> list[tuple[int, int, int]]:
     if 1 in mask[start:end]:
         head = mask.index(1, start) - start
     elif row.sequence_ids is not None:
-        # The library can leave the first text's later windows without a sequence id.
-        head = total - row.sequence_ids[start:end].count(1)
+        # The library can leave a text's later windows without a sequence id.
+        head = min(total - row.sequence_ids[start:end].count(1), first_length)
     else:
         head = min(total, kept[0])
     stretches = [(0, start, head), (1, end - (total - head), total - head)]

@@ -38,6 +38,10 @@ def read_sources(case: Case, checkpoint: Checkpoint, is_target: bool = False) ->
                 **settings,
             )
     except Exception as error:  # The Rust backend raises a bare Exception, as for a vocabulary without its UNK.
+        if case.words and checkpoint.facts.byte_level and not case.add_prefix_space:  # As transformers 4 demands.
+            raise TokvizError(
+                "This tokenizer takes words only with a space before each: set add_prefix_space."
+            ) from error
         raise TokvizError(f"The tokenizer refuses this input ({first_line(error)}): change it.") from error
     sources = [_with_tokens(source, plain, number) for number, source in enumerate(sources)]
     if case.completions:

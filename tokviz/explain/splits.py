@@ -45,15 +45,15 @@ class _Tap:
         self.pipeline.add_tokens(list(backend.get_added_tokens_decoder().values()))
 
 
-_taps: WeakKeyDictionary[Checkpoint, _Tap] = WeakKeyDictionary()
+# One for each backend, whose lock guards it.
+_taps: WeakKeyDictionary[Checkpoint, dict[int, _Tap]] = WeakKeyDictionary()
 
 
 def overhear(text: str, checkpoint: Checkpoint, split_special_tokens: bool | None) -> tuple[str, list[Split], Any]:
     """The normalized text, its words, and the library's encoding of it, whose `word_ids` number those words."""
-    with checkpoint.borrow_backend() as backend:
-        if checkpoint not in _taps:
-            _taps[checkpoint] = _Tap(backend)
-        tap = _taps[checkpoint]
+    with checkpoint.borrow_backend(len(text)) as backend:
+        taps = _taps.setdefault(checkpoint, {})
+        tap = taps[id(backend)] = taps.get(id(backend)) or _Tap(backend)
         if split_special_tokens is not None:
             backend.encode_special_tokens = split_special_tokens
         tap.pipeline.encode_special_tokens = backend.encode_special_tokens

@@ -9,7 +9,7 @@ from tokviz.checkpoints import Policy, Reference
 from tokviz.checkpoints.folders import read_json
 from tokviz.errors import TokvizError, first_line
 from tokviz.inspection.check import Inspection, load_and_inspect
-from tokviz.wording import quote
+from tokviz.wording import quote, unquoted
 
 _SIGNS = {"tokenizer.json", "tokenizer_config.json", "adapter_config.json"}
 # In the Hub's cache, .no_exist holds empty files under the names of real ones.
@@ -19,7 +19,7 @@ _SKIPPED = {".no_exist", ".git", ".locks", "blobs", "__pycache__", "node_modules
 def find_checkpoints(root: str, policy: Policy) -> list[Path]:
     if policy.is_guest:
         raise TokvizError("This server opens no folders: run tokviz on your own machine to scan.")
-    top = os.path.expanduser(root.strip().strip("\"'"))  # noqa: PTH111
+    top = os.path.expanduser(unquoted(root))  # noqa: PTH111
     if not os.path.isdir(top):  # noqa: PTH112
         raise TokvizError(f"{quote(root, 100)} is not a folder: check the path.")
     found, seen = [], set()

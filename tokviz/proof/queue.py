@@ -8,7 +8,7 @@ from tokviz.encoding import Batch
 from tokviz.errors import TokvizError, first_line
 from tokviz.jobs import Progress
 from tokviz.proof.outcome import Proof
-from tokviz.proof.weights import UnsuitableModelError, fetch, find_weights
+from tokviz.proof.weights import UnsuitableModelError, fetch, find_weights, is_weights
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -25,7 +25,7 @@ def run_proof(batch: Batch, policy: Policy, progress: Progress) -> Proof:
             return prove(batch, folder, weights.kind, progress)
         except UnsuitableModelError:
             if weights.origin.kind == "hub":
-                discard_damaged(folder, weights.origin.name)
+                discard_damaged(folder, weights.origin.name, is_weights)
             raise
     except TokvizError:
         raise

@@ -12,7 +12,7 @@ from tokviz.encoding import Batch, Row
 from tokviz.errors import TokvizError, first_line
 from tokviz.jobs import Progress
 from tokviz.proof.outcome import Proof, Reading, Trial, Way
-from tokviz.proof.weights import Kind, UnsuitableModelError
+from tokviz.proof.weights import Kind, UnsuitableModelError, loaded
 from tokviz.wording import count
 
 _CLASSES = {
@@ -27,8 +27,6 @@ _MOST_LOGITS = 10**8
 _NEW_TOKENS = 8
 # A difference below this share of the largest value is float32 rounding.
 _ROUNDING = 1e-4
-
-_loaded: dict[tuple[Any, ...], Any] = {}
 
 
 @dataclass(frozen=True)
@@ -101,8 +99,8 @@ def _choose_rows(batch: Batch, kind: Kind) -> tuple[list[int], int, list[str]]:
 def _model(folder: Path, kind: Kind, rows: int | None, name: str) -> Any:
     """The one model that is kept. A resized model is loaded anew, so that no proof sees another's rows."""
     key = (folder, kind, rows, max(file.stat().st_mtime_ns for file in folder.glob("*.safetensors")))
-    if key not in _loaded:
-        _loaded.clear()
+    if key not in loaded:
+        loaded.clear()
         try:
             model = getattr(transformers, _CLASSES[kind]).from_pretrained(
                 folder,
@@ -121,8 +119,8 @@ def _model(folder: Path, kind: Kind, rows: int | None, name: str) -> Any:
                 model.resize_token_embeddings(rows)
         # Plain greedy decoding, whatever sampling or penalties the checkpoint asks for.
         model.generation_config = _greedy(model.generation_config) if model.can_generate() else None
-        _loaded[key] = model.eval()
-    return _loaded[key]
+        loaded[key] = model.eval()
+    return loaded[key]
 
 
 def _greedy(config: Any) -> Any:

@@ -29,6 +29,8 @@ SMALL_MODELS: dict[Kind, str] = {
 _FILES = ("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json")
 # Room for the activations and logits of a proof.
 _WORKING_BYTES = 2**30
+# The one model that is kept between proofs. The next takes its place, so its memory counts as free.
+loaded: dict[tuple[Any, ...], Any] = {}
 
 
 class UnsuitableModelError(TokvizError):
@@ -63,7 +65,7 @@ def proof_kind(checkpoint: Checkpoint) -> Kind:
 def find_weights(checkpoint: Checkpoint, policy: Policy) -> Weights:
     """What a proof needs, found without downloading it. Raises `TokvizError` where there can be no proof."""
     origins = filter(None, (checkpoint.origin, checkpoint.model_origin))
-    if policy.is_guest and not all(is_among(each.name, each.revision, policy.models) for each in origins):
+    if policy.is_guest and not all(is_among(each, policy.models) for each in origins):
         runs = f"runs only {listing(policy.models)}: pick that, or" if policy.models else "does not run models:"
         raise TokvizError(f"This server {runs} run tokviz on your own machine for the proof.")
     if find_spec("torch") is None:
@@ -79,7 +81,7 @@ def find_weights(checkpoint: Checkpoint, policy: Policy) -> Weights:
         raise UnsuitableModelError(f"{origin.name} reads sound or images, not padded text", kind)
     if "quantization_config" in config:
         raise UnsuitableModelError(f"{origin.name} is quantised, and the proof compares full-precision numbers", kind)
-    here = {file.name: file.stat().st_size for file in origin.folder.iterdir() if _is_weights(file.name)}
+    here = {file.name: file.stat().st_size for file in origin.folder.iterdir() if is_weights(file.name)}
     is_whole = "model.safetensors" in here or origin.kind != "hub"
     sizes = here if is_whole else _sizes_on_hub(origin, policy)
     if not sizes:
@@ -91,7 +93,7 @@ def find_weights(checkpoint: Checkpoint, policy: Policy) -> Weights:
     return weights
 
 
-def _is_weights(name: str) -> bool:
+def is_weights(name: str) -> bool:
     return any(fnmatch(name, pattern) for pattern in _FILES)
 
 
@@ -103,7 +105,7 @@ def _sizes_on_hub(origin: Origin, policy: Policy) -> dict[str, int]:
         urls = {
             file.rfilename: hf_hub_url(origin.name, file.rfilename, revision=origin.revision)
             for file in files
-            if _is_weights(file.rfilename)
+            if is_weights(file.rfilename)
         }
         token = hub.access(policy)["token"]
         return {name: get_hf_file_metadata(url, token=token, timeout=10).size or 0 for name, url in urls.items()}
@@ -115,7 +117,8 @@ def _check_fit(weights: Weights, size: int, config: dict[str, Any]) -> None:
     assert weights.origin.folder
     # The proof runs in float32, so that rounding is far smaller than what it looks for.
     is_half = "16" in str(config.get("dtype") or config.get("torch_dtype"))
-    needs, free = size * (2 if is_half else 1) + _WORKING_BYTES, psutil.virtual_memory().available
+    needs = size * (2 if is_half else 1) + _WORKING_BYTES
+    free = psutil.virtual_memory().available + sum(model.get_memory_footprint() for model in list(loaded.values()))
     if needs > free:
         cause = f"{weights.origin.name} needs about {megabytes(needs)} of memory, and {megabytes(free)} is free"
         raise UnsuitableModelError(cause, weights.kind)

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from tokviz.case import Case
+from tokviz.case import Case, settings_only
 from tokviz.checkpoints import Policy
 from tokviz.checkpoints.reference import LOADING_KEYS
 from tokviz.corpus.advice import settings_script
@@ -54,7 +54,7 @@ def _fill(shown: dict[str, Any], visit: Visit, state: DatasetState) -> None:
     if not (measured := _outcome(measuring, shown)):
         return
     costs = _costs(measured, state)
-    python = settings_script(measured, costs, _loading_case(visit))
+    python = settings_script(measured, costs, settings_only(visit.values))
     shown["survey"] = {**survey_payload(measured, costs), "python": python, "asked": state.max_length}
     of, timing = state.jobs.get("timing", (None, None))
     if timing and of is measured and (timed := _outcome(timing, shown)):
@@ -83,10 +83,6 @@ def _outcome(job: Job[Any], shown: dict[str, Any]) -> Any:
 def _costs(measured: Survey, state: DatasetState) -> Costs:
     max_length = state.max_length and max(state.max_length, measured.tally.specials + 1)
     return measured.costs(max_length, state.batch_size, state.multiple)
-
-
-def _loading_case(visit: Visit) -> Case:
-    return Case.from_dict({**visit.settings, "texts": [""]})
 
 
 def _measured() -> Survey:
@@ -128,7 +124,7 @@ def _open_row(visit: Visit, action: Action) -> None:
 
 
 def _download(visit: Visit, action: Action) -> None:
-    report = survey_dict(_measured(), _costs(_measured(), dataset_state()), _loading_case(visit))
+    report = survey_dict(_measured(), _costs(_measured(), dataset_state()), settings_only(visit.values))
     if action["what"] == "csv":
         send_file(visit, "lengths.csv", survey_csv(report))
     else:

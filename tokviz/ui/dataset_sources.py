@@ -1,6 +1,7 @@
 """The Dataset page's widgets: where the data comes from, and how it is batched."""
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz import limits
 from tokviz.corpus.files import DataFile
@@ -60,6 +61,9 @@ def _uploaded(visit: Visit) -> None:
     """Each upload replaces the last, so that a file which was refused does not spoil the next."""
     files = st.session_state[_upload_key()]
     st.session_state["data-uploads"] = st.session_state.get("data-uploads", 0) + 1
+    if context := get_script_run_ctx():  # Streamlit would keep every upload until the visit ends.
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
     if sum(file.size for file in files) > limits.UPLOAD_BYTES:
         visit.complaint = (
             f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: give fewer files, or a path."

@@ -4,34 +4,50 @@ Left alone, Streamlit keeps a closed tab's state, uploads included, until enough
 """
 
 import asyncio
-from contextlib import suppress
 
 import streamlit as st
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit.runtime import get_instance
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.ui.visit import Visit
 
+# By Streamlit's session id.
+_visits: dict[str, Visit] = {}
+_endings: dict[str, asyncio.TimerHandle] = {}
+
 
 def end_when_left(visit: Visit) -> None:
     if context := get_script_run_ctx():
-        _presence(context.session_id, visit)
+        _visits[context.session_id] = visit
 
 
-def _disconnected(presence: tuple[str, Visit]) -> None:
+def watch_departures(app: ASGIApp) -> ASGIApp:
+    """The middleware that sees tabs go and come back."""
+
+    async def watching(scope: Scope, receive: Receive, send: Send) -> None:
+        # A tab that comes back names its session among the subprotocols.
+        for session in _endings.keys() & scope.get("subprotocols", ()):
+            _endings.pop(session).cancel()
+        try:
+            await app(scope, receive, send)
+        finally:
+            if scope["type"] == "websocket":
+                _start_endings()
+
+    return watching
+
+
+def _start_endings() -> None:
     # A second early, while Streamlit can still find the session to close it.
     seconds = st.get_option("server.disconnectedSessionTTL") - 1
-    with suppress(RuntimeError):  # There is no loop while the server shuts down.
-        asyncio.get_running_loop().call_later(seconds, _end, *presence)
+    for session in list(_visits):
+        if session not in _endings and not get_instance().is_active_session(session):
+            _endings[session] = asyncio.get_running_loop().call_later(seconds, _end, session)
 
 
-def _end(session: str, visit: Visit) -> None:
-    runtime = get_instance()
-    if not runtime.is_active_session(session):
-        runtime.close_session(session)
-        visit.end()
-
-
-@st.cache_resource(scope="session", on_release=_disconnected, show_spinner=False)
-def _presence(session: str, _visit: Visit) -> tuple[str, Visit]:
-    return session, _visit
+def _end(session: str) -> None:
+    del _endings[session]
+    if not get_instance().is_active_session(session):
+        get_instance().close_session(session)
+        _visits.pop(session).end()

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from tokviz.checkpoints.uploads import store_upload
 from tokviz.errors import TokvizError
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.lesson import Lesson
@@ -142,7 +143,8 @@ def _control(visit: Visit, action: Action) -> None:
 def _explore(visit: Visit, action: Action) -> None:
     """Also leads to another page, as a finding's button may."""
     own = current_visit()
-    own.policy = replace(own.policy, uploads={**own.policy.uploads, **visit.policy.uploads})
+    if folder := visit.policy.uploads.get(visit.values["checkpoint"]):
+        own.take_upload(store_upload((file.name, file.read_bytes()) for file in folder.iterdir()))
     own.open(f"Lesson: {_learner().lesson.title}", visit.case())
     st.session_state["next_page"] = action.get("page", "explore")
 

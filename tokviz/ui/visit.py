@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tokviz.case import Case
+from tokviz.case import Case, settings_only
 from tokviz.case_inputs import INPUT_KEYS, Mode, mode_of
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.checkpoints.loading import forget
@@ -106,7 +106,7 @@ class Visit:
 
     def restore(self, values: Mapping[str, Any]) -> None:
         """Take back what the browser kept over a reload or a restart. Its inputs may be half typed."""
-        Case.from_dict({**{key: value for key, value in values.items() if key not in INPUT_KEYS}, "texts": [""]})
+        settings_only(values)
         self.set({**dict.fromkeys(self.values), **values})
         self.revise()
 
@@ -174,7 +174,7 @@ class Visit:
 
     def reference(self) -> Reference:
         """What to load. It does not depend on the inputs being valid."""
-        return Reference.of(Case.from_dict({**self.settings, "texts": [""]}))
+        return Reference.of(settings_only(self.values))
 
     @property
     def must_load(self) -> bool:

@@ -66,7 +66,7 @@ def _fragment(visit: Visit, page: Page, component: Callable[..., Any]) -> None:
         st.switch_page(_PAGES[destination])
     if st.session_state.pop("sidebar_is_stale", False):
         st.rerun()
-    names = list(filter(None, [visit.must_load and visit.values["checkpoint"], *page.pending(visit)]))
+    names = [*([visit.values["checkpoint"]] if visit.must_load else []), *page.pending(visit)]
     pending = listing(names) if names else None
     component(
         key=_KEY,

@@ -1,8 +1,10 @@
 """The Compare page's data."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
+
+from cachetools import cached
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.pieces import pieces
@@ -73,17 +75,18 @@ def _line(
     return [(group.start, group.end, [chip(token) for token in range(group.first, group.stop)]) for group in own]
 
 
-@lru_cache(maxsize=4)
+@cached(WeakKeyDictionary(), key=lambda checkpoint: checkpoint)
 def _costs(checkpoint: Checkpoint) -> list[tuple[int, int]]:
     tallies = (tally(checkpoint, [source]) for source in split(checkpoint, list(SAMPLES.values())))
     return [(each.tokens, each.unknown) for each in tallies]
 
 
-_agreement = lru_cache(maxsize=3)(agreement)
+_agreements: WeakKeyDictionary[Checkpoint, WeakKeyDictionary[Checkpoint, Agreement]] = WeakKeyDictionary()
 
 
 def _interchange(first: Entrant, other: Entrant) -> dict[str, str]:
-    found: Agreement = _agreement(first[1], other[1])
+    known = _agreements.setdefault(first[1], WeakKeyDictionary())
+    found = known[other[1]] = known.get(other[1]) or agreement(first[1], other[1])
     verdict = "not interchangeable" if found.clashing else "interchangeable"
     extra = abs(first[1].facts.size - other[1].facts.size)
     return {

@@ -11,7 +11,7 @@ import { leadView, lessonView } from "./lesson-view.js";
 import { padView } from "./pad-view.js";
 import { proofView } from "./proof-view.js";
 import { reportView } from "./report-view.js";
-import { Stage, freshState } from "./stage.js";
+import { Stage, forgetPlace, freshState } from "./stage.js";
 import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
 
 // By the key under which a page sends its data.
@@ -27,6 +27,7 @@ const state = freshState();
 const apps = new WeakMap();
 let lastReply = null;
 let lastVisit = null;
+let lastRevision = null;
 // Gives the visitor's own case as it stands in this tab.
 let ownCase = () => null;
 keepOverReload(() => ownCase());
@@ -92,6 +93,8 @@ class App {
     }
     this.forgotten = null;
     this.editor.update(editor);
+    if (editor.revision !== lastRevision) forgetPlace(state);
+    lastRevision = editor.revision;
     const { inputs } = this.editor;
     if (!isLesson) ownCase = () => ({ ...settings, ...inputs });
     this.node.classList.toggle("tv-no-inputs", !hasInputs);

@@ -40,7 +40,7 @@ export function fill(node, ...children) {
 
 /**
  * As `fill`, but a child that looks like the one in its place is dropped for it, which spares the browser its layout
- * and paint. So nothing may hold on to the children, and only a button may have a listener.
+ * and paint. So nothing may hold on to the children, and a listener must follow from its attributes.
  */
 export function patch(node, ...children) {
   const wanted = listed(children).map((child) => (child instanceof Node ? child : new Text(child)));
@@ -50,7 +50,7 @@ export function patch(node, ...children) {
     if (!old) node.append(child);
     else if (child.nodeName === "DIV" && old.cloneNode().isEqualNode(child.cloneNode()))
       patch(old, [...child.childNodes]);
-    else if (child.nodeName === "BUTTON" || !old.isEqualNode(child)) old.replaceWith(child);
+    else if (!old.isEqualNode(child)) old.replaceWith(child);
   });
   for (const old of present.slice(wanted.length)) old.remove();
 }

@@ -62,7 +62,11 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
       const onclick = () => context.change({ unfolded: new Set([...state.unfolded, start]) });
       if (field !== fields[0]) return el("span.tv-cell.tv-plain", { style: box(column) }, "…");
       const title = `Show these ${number(stop - start)} positions`;
-      return el("button.tv-cell.tv-fold", { style: box(column), onclick, title }, `${number(stop - start)} ${folded}`);
+      return el(
+        "button.tv-cell.tv-fold",
+        { style: box(column), onclick, title, "data-name": `${name} fold ${rowNumber} ${start}` },
+        `${number(stop - start)} ${folded}`,
+      );
     }
     const token = model.cell(rowNumber, start);
     const [text, look] = FIELDS[field](model, row, start, token);

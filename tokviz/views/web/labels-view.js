@@ -67,7 +67,7 @@ export function targetView(outer, target, findings) {
   if (!target) return null;
   const root = el("div.tv-target");
   const model = new Model(target, outer.state.raw);
-  const context = { ...outer, model, linker: new Linker(root, model, outer.signal) };
+  const context = { ...outer, model, linker: new Linker(root, model, outer) };
   const fields = ["tokens", "labels", ...(model.rows[0].fed ? ["decoder_input_ids", "decoder reads"] : [])];
   const own = findings.filter(({ line }) => line === "target").map((finding) => ({ ...finding, line: "labels" }));
   fill(

@@ -120,7 +120,7 @@ function verdict({ act }, { predicted, right, now, tells, next }) {
 function liveViews(outer, { names, batch, findings, weights }) {
   const root = el("div.tv-report");
   const model = new Model(batch, null);
-  const context = { ...outer, model, linker: new Linker(root, model, outer.signal) };
+  const context = { ...outer, model, linker: new Linker(root, model, outer) };
   const [row] = model.rows;
   const lacks = { offsets: !row.offsets, token_type_ids: !row.types, labels: !row.labels };
   const lines = LINES.filter((line) => names.includes(line) && !lacks[line]);

@@ -11,13 +11,13 @@ const STEPS = {
 };
 
 export class Linker {
-  /** @param {HTMLElement} root @param {import("./model.js").Model} model @param {AbortSignal} signal */
-  constructor(root, model, signal) {
+  /** @param {HTMLElement} root @param {import("./model.js").Model} model @param {object} context A stage's. */
+  constructor(root, model, { signal, state, mounted }) {
+    Object.assign(this, { state, mounted });
     this.listen = (node, type, listener) => node.addEventListener(type, listener, { signal });
     this.root = root;
     this.model = model;
     this.key = null;
-    this.cursor = null;
     this.followers = [];
     this.status = el("span.tv-status", { "aria-live": "polite" });
     this.listen(root, "pointermove", ({ target }) => {
@@ -33,6 +33,15 @@ export class Linker {
         this.onChoose?.(keyOf(target));
     });
     this.listen(root, "keydown", ({ key }) => key === "Enter" && this.focusedKey() && this.onChoose?.(this.cursor));
+  }
+
+  get cursor() {
+    const { cursor } = this.state;
+    return cursor && this.model.find(cursor)?.key === cursor ? cursor : null;
+  }
+
+  set cursor(key) {
+    this.state.cursor = key;
   }
 
   focusedKey() {
@@ -101,11 +110,13 @@ export class Linker {
     view.tabIndex = 0;
     view.setAttribute("role", "group");
     view.setAttribute("aria-label", `${label}. The arrow keys move from token to token.`);
-    this.listen(view, "focus", () => {
+    const resume = () => {
       if (!view.matches(":focus-visible")) return;
       settle();
       if (place) go(place);
-    });
+    };
+    this.listen(view, "focus", resume);
+    this.mounted.push(resume);
     this.listen(view, "blur", () => this.light(null));
     this.listen(view, "keydown", (event) => {
       if (!STEPS[event.key] || event.target !== view) return;

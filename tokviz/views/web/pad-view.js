@@ -57,7 +57,7 @@ function ownPad(context, { own, report }) {
   ];
   root.append(
     el("div.tv-findings", {}, callout("good", "Has a PAD", message, example), findingsView(context, report.findings)),
-    batchSection({ ...context, model, linker: new Linker(root, model, context.signal) }, report.findings),
+    batchSection({ ...context, model, linker: new Linker(root, model, context) }, report.findings),
   );
   return root;
 }
@@ -109,13 +109,7 @@ function gridWithCaption(context, { caption, batch, marks, fault }, name) {
   const [, firstDifference, lastDifference] = marks.flatMap(({ cells }) => cells)[0] ?? [];
   // What matters is where the padding meets the text.
   const opensAt = firstDifference === 0 ? lastDifference : firstDifference;
-  const grid = gridView(
-    { ...context, model, linker: new Linker(root, model, context.signal) },
-    fields,
-    marks,
-    name,
-    opensAt,
-  );
+  const grid = gridView({ ...context, model, linker: new Linker(root, model, context) }, fields, marks, name, opensAt);
   root.append(...[caption && el("p.tv-caption", {}, caption), grid, fault && remarkView(fault)].filter(Boolean));
   return root;
 }

@@ -26,7 +26,7 @@ export function reportView(outer, report) {
   if (!report.batch) return findings;
   const root = outer.keep("report", "div.tv-report");
   const model = new Model(report.batch, outer.state.raw);
-  const context = { ...outer, model, linker: new Linker(root, model, outer.signal) };
+  const context = { ...outer, model, linker: new Linker(root, model, outer) };
   const split = fill(
     outer.keep("split", "section.tv-section"),
     heading(model.title, context.linker.status),

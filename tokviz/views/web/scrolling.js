@@ -16,12 +16,14 @@ export function scroller(name, context, content, draw, home = 0) {
     if (now[0] === drawn[0] && now[1] === drawn[1]) return;
     if (byReader) scroll[name] = now;
     drawn = now;
+    view.hasMoved = true;
     draw?.(...now);
   };
   draw?.(...drawn);
   view.addEventListener("scroll", () => view.isConnected && update(), { passive: true, signal: context.signal });
   // Setting a scroll position forces a layout, so an unscrolled view leaves it alone.
-  if (drawn[0] || drawn[1]) context.mounted.push(() => (view.scrollTo(...drawn), update(name in scroll)));
+  view.hasMoved ||= Boolean(drawn[0] || drawn[1]);
+  if (view.hasMoved) context.mounted.push(() => (view.scrollTo(...drawn), update(name in scroll)));
   /** Scroll the view, and never the page, until the box is in sight. */
   view.reveal = ({ left, top, width = 0, height = 0, margin = 0, headroom = 0 }) => {
     if (left != null)

@@ -19,7 +19,15 @@ export const freshState = () => ({
   typed: "",
   unfolded: new Set(),
   scroll: {},
+  // The token that the arrow keys go on from.
+  cursor: null,
 });
+
+/** The reader's place in one case means nothing in another. */
+export function forgetPlace(state) {
+  for (const name of Object.keys(state.scroll)) delete state.scroll[name];
+  Object.assign(state, { unfolded: new Set(), cursor: null });
+}
 
 export class Stage {
   /**

@@ -30,7 +30,7 @@ export function textView(context, name = "texts") {
       };
       if (budget > 0) draw();
       else {
-        block.style.minHeight = `${Math.ceil(((stop - first) * 42) / context.width) * 30}px`;
+        block.style.minHeight = `${block.drawnHeight ?? Math.ceil(((stop - first) * 42) / context.width) * 30}px`;
         pending.set(fill(block), draw);
       }
       budget -= stop - first + 20;
@@ -44,8 +44,11 @@ export function textView(context, name = "texts") {
   });
   const view = scroller(name, context, lines);
   const show = (block) => {
-    pending.get(block)?.();
+    if (!pending.has(block)) return;
+    pending.get(block)();
     pending.delete(block);
+    // The next redraw empties it again, and the text in sight must not move.
+    block.drawnHeight = block.offsetHeight;
   };
   // Filling a block moves those after it, so the token that another view asked for is brought back into sight.
   let wanted = null;
