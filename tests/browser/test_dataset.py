@@ -27,6 +27,14 @@ def open_page(app):
     return page
 
 
+def test_the_list_of_rows_ends_above_the_python_and_the_timing_appears_under_it(server, tab):
+    page = tab(server + "dataset")
+    page.get_by_role("button", name="Time one-by-one").click(timeout=90_000)
+    expect(page.get_by_text("a call for each took")).to_be_in_viewport(timeout=60_000)
+    rows, python = (page.locator(part).last.bounding_box() for part in (".tv-row-list table", ".tv-code"))
+    assert rows["y"] + rows["height"] < python["y"]
+
+
 def test_upload_move_max_length_and_open_the_longest_row(app):
     page = open_page(app)
     upload(page, "reviews.csv", SAVED["windows.csv"])

@@ -7,6 +7,8 @@ from tests.running import BERT, GPT2, T5
 def test_tags_are_typed_beside_the_words_and_the_rows_stay_while_they_are_out_of_step(app):
     page = app(BERT, words=[["Ada", "Lovelace", "ran"]], max_length=5)
     button(page, "+ Add tags").click()
+    expect(page.get_by_label("Tags 1")).to_have_value("O O O")
+    page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("B I")
     expect(page.locator("[data-problem]")).to_contain_text("Text 1 has 3 words and 2 tags")
     expect(cells(page)).to_have_count(5)
@@ -27,6 +29,18 @@ def test_an_answer_is_selected_in_the_context_and_follows_an_edit(app):
     expect(page.locator(".tv-answer")).to_contain_text("characters 9–14")
     page.get_by_label("Answer 1").fill("yes")
     expect(page.locator("[data-problem]")).to_contain_text("“yes” is not in the second text of pair 1")
+
+
+def test_an_answer_keeps_its_own_occurrence_and_outlives_a_selection_that_is_typed_over(app):
+    page = app(BERT, ["Where?"], pairs=["Paris is big. I live in Paris now."], answer_spans=[[24, 29]])
+    context = page.get_by_label("Second text 1")
+    context.evaluate("(field) => (field.focus(), field.setSelectionRange(0, 0))")
+    page.keyboard.type("Oh, ")
+    expect(page.locator(".tv-answer")).to_contain_text("“Paris”, characters 28–33")
+    context.evaluate("(field) => field.setSelectionRange(20, 24)")
+    expect(page.locator(".tv-answer")).to_contain_text("“live”")
+    page.keyboard.type("worked")
+    expect(page.locator(".tv-answer")).to_contain_text("“Paris”, characters 30–35")
 
 
 def test_prompt_and_answer_become_source_and_target_on_an_encoder_decoder_and_back(app):

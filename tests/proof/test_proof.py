@@ -10,7 +10,7 @@ from tokviz.checkpoints import Policy
 from tokviz.jobs import Job
 from tokviz.proof.outcome import Way
 from tokviz.proof.queue import run_proof
-from tokviz.proof.weights import UnsuitableModelError, find_weights
+from tokviz.proof.weights import UnsuitableModelError, find_weights, loaded
 
 torch = pytest.importorskip("torch", reason="the proof needs torch")
 
@@ -36,15 +36,21 @@ def test_distilgpt2_continues_rightly_only_when_padded_left_with_the_mask():
     assert [proof.verdict(way, generating=False)[0] for way in (LEFT, RIGHT)] == [False, True]
 
 
-def test_an_added_pad_is_proved_on_a_resized_model_and_the_next_proof_is_not():
-    from tokviz.proof import running
+def test_a_continuation_that_survives_right_padding_by_chance_is_no_pass():
+    texts = ["The reply was helpful.", "The answer was unbelievably helpful, but late."]
+    proof, by = prove(DISTILGPT2, texts, padding=True, pad_fix="eos-as-pad")
+    holds, headline, _ = proof.verdict(RIGHT, generating=True)
+    assert (by[RIGHT].same_output, holds, "only by chance" in headline) == (True, False, True)
+    assert "right" not in proof.verdict(LEFT, generating=True)[2]
 
+
+def test_an_added_pad_is_proved_on_a_resized_model_and_the_next_proof_is_not():
     texts = ["The sky is", "My favourite thing to cook is"]
     proof, by = prove(DISTILGPT2, texts, padding=True, pad_fix="add-pad")
     assert by[LEFT].same_output
     assert "resized to 50,258" in " ".join(proof.notes)
     prove(DISTILGPT2, texts, padding=True, pad_fix="eos-as-pad")
-    assert [model.config.vocab_size for model in running._loaded.values()] == [50257]
+    assert [model.config.vocab_size for model in loaded.values()] == [50257]
 
 
 def test_the_classifier_changes_its_mind_without_the_mask():

@@ -37,12 +37,12 @@ def pieces(checkpoint: Checkpoint, ids: Iterable[int]) -> dict[int, Piece]:
     distinct = list(set(ids))
     facts = checkpoint.facts
     return {
-        id: Piece(token, token) if id in facts.added or id in facts.specials else _read(token, facts)
+        id: Piece(token, token) if id in facts.added or id in facts.specials else read_piece(token, facts)
         for id, token in zip(distinct, checkpoint.tokens(distinct), strict=True)
     }
 
 
-def _read(token: str, facts: TokenizerFacts) -> Piece:
+def read_piece(token: str, facts: TokenizerFacts) -> Piece:
     if fallback := _FALLBACK_BYTE.fullmatch(token):
         return _from_bytes(token, bytes.fromhex(fallback[1]))
     text = token.removesuffix(facts.word_end_suffix) or token

@@ -11,9 +11,12 @@ def find_runs(row: Row, window: int, sources: Sequence[Source], first_source: in
     lengths = tuple(len(source.ids) for source in sources)
     kept = shares(plan, lengths)
     windows = _windows_of(window, [window_count(*each, plan.stride) for each in zip(lengths, kept, strict=True)])
+    skips = [number * max(share - plan.stride, 0) for number, share in zip(windows, kept, strict=True)]
+    # A text with no room at all overflows whole.
+    of_first = min(kept[0], lengths[0] - skips[0]) if kept[0] > 0 or not windows[0] else lengths[0]
     runs = []
-    for sequence, at, length in _stretches(row, kept, lengths[0]):
-        skipped = windows[sequence] * max(kept[sequence] - plan.stride, 0)
+    for sequence, at, length in _stretches(row, of_first if len(sources) > 1 else None):
+        skipped = skips[sequence]
         first = lengths[sequence] - length - skipped if plan.truncation_side == "left" else skipped
         runs.append(Run(first_source + sequence, first, at, length))
     return tuple(runs)
@@ -31,22 +34,17 @@ def _windows_of(row: int, counts: list[int]) -> tuple[int, ...]:
     return (first + 1, second) if first + 1 < counts[0] else (0, second + 1)
 
 
-def _stretches(row: Row, kept: tuple[int, ...], first_length: int) -> list[tuple[int, int, int]]:
-    """Sequence, position and length of each stretch of text in the row."""
+def _stretches(row: Row, of_first: int | None) -> list[tuple[int, int, int]]:
+    """Sequence, position and length of each stretch of text in the row, which holds `of_first` of a pair's first."""
     mask = row.special_tokens_mask
     total = mask.count(0)
     if total == 0:
         return []
     start = mask.index(0)
-    if len(kept) == 1:
+    if of_first is None:
         return [(0, start, total)]
     end = len(mask) - mask[::-1].index(0)
-    if 1 in mask[start:end]:
-        head = mask.index(1, start) - start
-    elif row.sequence_ids is not None:
-        # The library can leave a text's later windows without a sequence id.
-        head = min(total - row.sequence_ids[start:end].count(1), first_length)
-    else:
-        head = min(total, kept[0])
+    # sequence_ids would not do: in later windows the library leaves them out, or gives both texts the same.
+    head = mask.index(1, start) - start if 1 in mask[start:end] else min(total, of_first)
     stretches = [(0, start, head), (1, end - (total - head), total - head)]
     return [stretch for stretch in stretches if stretch[2]]

@@ -2,6 +2,7 @@
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import Drift, find_drift, tokenizer_file
+from tokviz.checkpoints.pieces import read_piece
 from tokviz.encoding import Batch, Cells
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.wording import quote
@@ -16,13 +17,19 @@ def drift_finding(
 
     Fix: `follow_file`; a diff of `tokenizer_config.json`, or the loading code.
     """
-    filed, loaded = (" ".join(map(quote, tokens[:20])) or "nothing" for tokens in (drift.from_file, drift.as_loaded))
+    facts = checkpoint.facts
+    filed, loaded = (
+        " ".join(quote(read_piece(token, facts).text if facts.byte_level else token) for token in tokens[:20])
+        or "nothing"
+        for tokens in (drift.from_file, drift.as_loaded)
+    )
     return Finding(
         "class-drift",
         "warning",
         f"{checkpoint.facts.class_name} does not tokenize as tokenizer.json says.",
         f"The file splits {quote(drift.text)} into {filed}, and the loaded tokenizer into {loaded}. "
-        f"The cause is in the {drift.stage}. If the model was trained with the file, it now gets other ids.",
+        f"The cause is in the {drift.stage}. Since transformers 5 a class can override the file, so if the model was "
+        "trained with the file, or before an upgrade, it now gets other ids.",
         cells,
         fixes,
     )

@@ -13,6 +13,11 @@ class Way:
     mask: bool
     position_ids: bool = False
 
+    @property
+    def suits_generation(self) -> bool:
+        """Any other way continues from padding or reads it, and gives the same reply only by chance."""
+        return self.side == "left" and self.mask
+
     def __str__(self) -> str:
         extras = "the mask and position_ids" if self.position_ids else "the mask"
         return f"{self.side}, {'with' if self.mask else 'without'} {extras}"
@@ -66,9 +71,13 @@ class Proof:
     def verdict(self, used: Way, generating: bool) -> tuple[bool, str, str]:
         """Whether the batch as it is set gives what each text gives alone, in a headline and a detail."""
         safe = self.ways("same_output" if generating else "same_numbers")
+        lucky = [way for way in safe if generating and not way.suits_generation]
+        safe = [way for way in safe if way not in lucky]
         what = "continuation" if generating else self.measure
         if used in safe:
             headline = f"Padded on the {used}, each text gives the same {what} as alone."
+        elif used in lucky:
+            headline = f"Padded on the {used}, these texts keep their continuation only by chance: try another."
         else:
             worst = max(each.difference for trial in self.trials for each in trial.readings if each.way == used)
             amount = "" if generating else f", by up to {worst:.3g}"
@@ -77,8 +86,8 @@ class Proof:
         if others:
             detail = f"{'Also unchanged' if used in safe else 'Unchanged'} when padded: {'; '.join(others)}."
         else:
-            detail = f"Every other way changes the {what}."
+            detail = f"Every other way changes the {what}{', or keeps it only by chance' if lucky else ''}."
         if self.kind == "decoder" and not generating:
-            good = [str(way) for way in self.ways("same_output") if not way.position_ids]
+            good = [str(way) for way in self.ways("same_output") if way.suits_generation and not way.position_ids]
             detail += f" Generation is unchanged when padded: {'; '.join(good) or 'in no way'}."
         return used in safe, headline, detail

@@ -3,8 +3,13 @@
 from typing import Any
 
 from tokviz.encoding import Batch
-from tokviz.proof.outcome import Proof, Way
+from tokviz.proof.outcome import Proof, Reading, Way
 from tokviz.wording import listing, quote
+
+_TWO_MEASURES = (
+    "The output is from generate(), which corrects positions by itself, and is what counts for generation. "
+    "The logits are from a plain call over the text's own tokens, and are what counts for training and scoring."
+)
 
 
 def proof_payload(proof: Proof, batch: Batch) -> dict[str, Any]:
@@ -22,7 +27,7 @@ def proof_payload(proof: Proof, batch: Batch) -> dict[str, Any]:
         )
     return {
         "remarks": remarks,
-        "notes": " ".join(proof.notes),
+        "notes": " ".join([*([_TWO_MEASURES] if proof.kind == "decoder" else []), *proof.notes]),
         "output": {"classifier": "probabilities", "encoder": None}.get(proof.kind, "greedy output"),
         "measure": proof.measure,
         "trials": [
@@ -37,8 +42,7 @@ def proof_payload(proof: Proof, batch: Batch) -> dict[str, Any]:
                         "difference": f"{reading.difference:.2g}"
                         if reading.difference < 10
                         else f"{reading.difference:.0f}",
-                        "verdict": reading.verdict,
-                        "same": reading.same_output if generating else reading.same_numbers,
+                        **_judged(reading, generating),
                     }
                     for reading in trial.readings
                 ],
@@ -46,3 +50,9 @@ def proof_payload(proof: Proof, batch: Batch) -> dict[str, Any]:
             for trial in proof.trials
         ],
     }
+
+
+def _judged(reading: Reading, generating: bool) -> dict[str, Any]:
+    if generating and reading.same_output and not reading.way.suits_generation:
+        return {"verdict": "same continuation, by chance", "same": False}
+    return {"verdict": reading.verdict, "same": reading.same_output if generating else reading.same_numbers}

@@ -8,6 +8,7 @@
  * @property {(value: any, inputs: object, index: number) => string} show
  * @property {(text: string) => any} read
  * @property {string} [optional] Its name on the button that adds it, where a case can do without it.
+ * @property {(inputs: object, index: number) => any} [first] Its value when it is added, if not empty.
  * @property {(inputs: object, index: number, areas: HTMLTextAreaElement[], typed: () => void) => void} [tie] Ties it
  *   to the line's other fields.
  */
@@ -48,7 +49,11 @@ export const WORDS = listColumn(
   'Words with spaces between, or a JSON list: ["New York", "!"]',
   /\s+/,
 );
-export const TAGS = { ...listColumn("tags", "Tags", "A name or a number for each word", /[\s,]+/), optional: "tags" };
+export const TAGS = {
+  ...listColumn("tags", "Tags", "A name or a number for each word", /[\s,]+/),
+  optional: "tags",
+  first: ({ words }, index) => words[index].map(() => "O"),
+};
 
 // Spans count code points, and a field counts UTF-16 units.
 const excerpt = (text, [start, end]) => Array.from(text).slice(start, end).join("");
@@ -58,21 +63,37 @@ export const ANSWERS = {
   optional: "answers",
   show: (answer, { pairs }, index) => (Array.isArray(answer) ? excerpt(pairs[index], answer) : (answer ?? "")),
   tie(inputs, index, [, context, field], typed) {
-    const select = () => {
-      const { value, selectionStart, selectionEnd } = context;
+    const answers = () => inputs.answer_spans;
+    // The selection that set the answer, and the answer before it.
+    let chosen = null;
+    context.addEventListener("select", () => {
+      const { value, selectionStart: start, selectionEnd: end } = context;
       // Selecting everything is how people replace a text.
-      if (selectionStart === selectionEnd || selectionEnd - selectionStart === value.length) return;
+      if (start === end || end - start === value.length) return;
+      const grows = chosen && (chosen.start === start || chosen.end === end);
+      chosen = { start, end, before: grows ? chosen.before : [answers()[index], field.value] };
       inputs.pairs[index] = value;
-      inputs.answer_spans[index] = [selectionStart, selectionEnd].map((end) => Array.from(value.slice(0, end)).length);
-      field.value = value.slice(selectionStart, selectionEnd);
+      answers()[index] = [start, end].map((edge) => Array.from(value.slice(0, edge)).length);
+      field.value = value.slice(start, end);
       typed();
-    };
-    context.addEventListener("select", select);
-    // An edit that moves the answer turns its span into its text, which is then found again.
+    });
+    let earlier = context.value;
+    context.addEventListener("beforeinput", () => {
+      // A selection that is typed over was not meant as the answer.
+      if (chosen?.start === context.selectionStart && chosen.end === context.selectionEnd)
+        [answers()[index], field.value] = chosen.before;
+      chosen = null;
+    });
+    // A span moves with the text behind it. Failing that it becomes its text, which is then looked for.
     const follow = () => {
-      const answer = inputs.answer_spans[index];
-      if (Array.isArray(answer) && excerpt(context.value, answer) !== field.value)
-        inputs.answer_spans[index] = field.value;
+      const [answer, { value, selectionEnd }] = [answers()[index], context];
+      const growth = Array.from(value).length - Array.from(earlier).length;
+      earlier = value;
+      if (!Array.isArray(answer) || !field.value) return;
+      const moved = answer.map((edge) => edge + growth);
+      const isBehindEdit = moved[0] >= Array.from(value.slice(0, selectionEnd)).length;
+      const span = isBehindEdit ? moved : answer;
+      answers()[index] = excerpt(value, span) === field.value ? span : field.value;
     };
     context.addEventListener("input", follow, { capture: true });
   },

@@ -100,7 +100,7 @@ function costsView({ move }, { maxLength, cut, overLimit, covers, padding, batch
     el(
       "section.tv-section",
       {},
-      heading("Cells that are padding", `in batches of ${number(batchSize)}`),
+      heading("Cells that are padding", `striped, in batches of ${number(batchSize)}`),
       el("div.tv-shares", {}, padding.map(share)),
     ),
   ];
@@ -133,7 +133,7 @@ function rowsView({ state, change, act }, { rows, skipped, notes, counts, python
   const save = (what) => button(`Download ${what.toUpperCase()}`, () => act({ type: "download", what }));
   return [
     el(
-      "section.tv-section.tv-listed",
+      "section.tv-section.tv-row-list",
       {},
       heading(
         "Rows to look at",

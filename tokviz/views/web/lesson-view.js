@@ -98,7 +98,7 @@ function prediction({ act, state }, choices) {
 function verdict({ act }, { predicted, right, now, tells, next }) {
   const isRight = predicted === right;
   const said = isRight
-    ? `✓ Right: ${right}.`
+    ? `✓ Right${now === right ? "" : " when you answered"}: ${right}.`
     : `${predicted ? `You said “${predicted}”. ` : ""}The answer is: ${right}.`;
   return [
     el(

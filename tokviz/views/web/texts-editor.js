@@ -69,9 +69,11 @@ function listEditor(noun, all) {
     const body = Array.from({ length: Math.min(count, MOST_FIELDS) }, (_, index) => line(index));
     const switches = all
       .filter(({ optional }) => optional)
-      .map(({ key, read, optional }) => {
+      .map(({ key, read, optional, first }) => {
         const flip = () => {
-          inputs[key] = inputs[key] ? null : Array.from({ length: count }, () => read(""));
+          inputs[key] = inputs[key]
+            ? null
+            : Array.from({ length: count }, (_, index) => first?.(inputs, index) ?? read(""));
           restructure(inputs[key] ? all.length - 1 : 0, inputs[key] ? undefined : `Removed the ${optional}`);
         };
         return button(inputs[key] ? `Remove ${optional}` : `+ Add ${optional}`, flip);
