@@ -75,6 +75,23 @@ def test_hover_and_the_keyboard_light_a_token_in_every_view_without_the_server(a
     expect(page.locator(".tv-lit:is(.tv-token, .tv-cell)")).to_have_text(["ie", "##ie", "2666", "1", "##ie"])
 
 
+def test_the_light_stays_under_the_pointer_as_the_wheel_scrolls_but_yields_to_the_keys(app):
+    page = app(BERT, [" ".join(map(str, range(100, 200)))])
+    table = page.locator('[data-view="table"]')
+    lit = table.locator(".tv-record.tv-lit .tv-column-position")
+    table.locator(".tv-table-body .tv-record").nth(3).hover()
+    expect(lit).to_have_text("3")
+    page.mouse.wheel(0, 20 * table.locator(".tv-record.tv-lit").bounding_box()["height"])
+    expect(lit).to_have_text("23")
+    table.focus()
+    page.keyboard.press("ArrowDown")
+    start = int(lit.inner_text())
+    for _ in range(40):
+        page.keyboard.press("ArrowDown")
+    page.wait_for_timeout(300)
+    expect(lit).to_have_text(str(start + 40))
+
+
 def test_a_fix_applies_in_one_click_and_its_undo_keeps_later_typing(app):
     page = app(BERT, ["red green blue"], max_length=4)
     expect(page.locator(".tv-token.tv-cut")).to_have_text(["blue"])

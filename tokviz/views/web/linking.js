@@ -20,10 +20,16 @@ export class Linker {
     this.key = null;
     this.followers = [];
     this.status = el("span.tv-status", { "aria-live": "polite" });
-    this.listen(root, "pointermove", ({ target }) => {
+    const hover = ({ target }) => {
       if (!this.owns(target)) this.light(null);
       else if (!target.closest("svg")) this.light(keyOf(target) ?? this.focusedKey(), viewOf(target));
-    });
+    };
+    this.listen(root, "pointermove", hover);
+    // Scrolling moves tokens under a resting pointer. That is a hover when the wheel does it, but not when a key does.
+    let byWheel = false;
+    root.addEventListener("wheel", () => (byWheel = true), { passive: true, signal });
+    this.listen(root, "keydown", () => (byWheel = false));
+    this.listen(root, "pointerover", (event) => byWheel && hover(event));
     this.listen(root, "pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
     this.listen(root, "pointerdown", () => (this.cursor = this.key));
     /** @type {?(key: string) => void} Called when a token is clicked, or Enter is pressed on it. */
