@@ -35,6 +35,18 @@ def test_the_list_of_rows_ends_above_the_python_and_the_timing_appears_under_it(
     assert rows["y"] + rows["height"] < python["y"]
 
 
+def test_a_cancelled_timing_keeps_the_lengths_and_can_be_run_again(app):
+    page = open_page(app)
+    upload(page, "long.txt", "the reply was unbelievably late again " * 80_000)
+    expect(page.locator(".tv-survey")).to_contain_text("longest 800,002", timeout=60_000)
+    page.get_by_role("button", name="Time one-by-one").click()
+    expect(page.locator(".tv-working")).to_contain_text("Timing the calls")
+    button(page, "Cancel").click()
+    expect(page.locator(".tv-working")).to_be_hidden()
+    page.get_by_role("button", name="Time one-by-one").click()
+    expect(page.get_by_text("a call for each took")).to_be_visible(timeout=60_000)
+
+
 def test_upload_move_max_length_and_open_the_longest_row(app):
     page = open_page(app)
     upload(page, "reviews.csv", SAVED["windows.csv"])

@@ -11,7 +11,12 @@ from hypothesis import strategies as st
 
 from tests.corpus.saving import TEXTS, delimited, expected, figures, jsonl
 from tests.running import BERT, GPT2, SMOL, execute, run
+from tokviz.checkpoints import Policy
 from tokviz.corpus.costs import Lengths, costs
+from tokviz.corpus.files import find_files
+from tokviz.corpus.survey import open_data, survey
+from tokviz.corpus.table import Reading
+from tokviz.corpus.timing import time_calls
 
 
 @given(
@@ -43,6 +48,36 @@ def test_flagged_rows_are_counted_with_their_numbers_and_causes(save, lengths):
     rows = {kind: [row["row"] for row in report[kind]["rows"]] for kind in ("empty", "unknown", "special")}
     assert rows == {"empty": [2, 8], "unknown": [3, 7], "special": [4, 6]}
     assert (report["unknown"]["tokens"], report["unknown"]["characters"]) == (4, {"🤩": 2, "☃": 1})
+
+
+@pytest.mark.parametrize("flag", ["--pair", "--completion"])
+def test_a_row_is_empty_when_either_of_its_columns_is(save, lengths, flag):
+    path = save("a.csv", "q,a\nHi,Yes\nHi,\n ,Yes\nHi,No\n")
+    report = lengths(path, "--column", "q", flag, "a", checkpoint=SMOL)
+    assert (report["count"], [row["row"] for row in report["empty"]["rows"]]) == (4, [2, 3])
+
+
+def test_a_chat_is_empty_for_a_blank_turn_but_not_for_a_blank_system_prompt_or_tool_message(save, lengths):
+    def turn(role, content="", **more):
+        return {"role": role, "content": content, **more}
+
+    call = turn("assistant", tool_calls=[{"type": "function", "function": {"name": "now", "arguments": {}}}])
+    chats = [
+        [turn("system"), turn("user", "Hi"), turn("assistant", "Yes")],
+        [turn("system", "Be brief."), turn("user", "Hi"), turn("assistant")],
+        [turn("user", "Hi"), call, turn("tool"), turn("assistant", "Yes")],
+        [turn("system")],
+    ]
+    report = lengths(save("a.jsonl", jsonl({"messages": chat} for chat in chats)), checkpoint=SMOL)
+    assert (report["count"], [row["row"] for row in report["empty"]["rows"]]) == (4, [2, 4])
+
+
+def test_the_timing_reports_each_turn_so_that_it_can_be_cancelled(save):
+    data = open_data(find_files(str(save("a.txt", "Hi\nYes")), Policy()), Reading())
+    fractions = []
+    measured = survey(data, run(BERT, ["a"]).batch.checkpoint, lambda *_: None, None, None)
+    assert time_calls(measured, lambda _, fraction: fractions.append(fraction)).rows == 2
+    assert fractions == pytest.approx([turn / 6 for turn in range(6)])
 
 
 def test_gpt2s_typed_eos_is_special_and_not_unknown(save, lengths):

@@ -68,9 +68,10 @@ def lengths(
     template = read_file(template_file)[0] if template_file else None
     with _progress_bar() as progress:
         measured = survey(data, load(Reference.of(case)), progress, sample, template)
+        timing = time_calls(measured, progress) if timed else None
     costs = measured.costs(max_length, batch_size, pad_to_multiple_of)
     report = survey_dict(measured, costs, case)
-    if timing := timed and time_calls(measured):
+    if timing:
         report["timing"] = asdict(timing)
     if as_json:
         print(json.dumps(report))

@@ -95,21 +95,27 @@ class Tally:
         watched |= {facts.unk.id} if facts.unk else set()
         with_unknowns = []
         for length, row, given, row_ids in zip(lengths, rows, inputs, ids, strict=True):
-            texts = self._typed(row)
-            if not "".join(texts).strip():
+            if self._has_empty_text(row):
                 self.empty.add(length, row)
-            if not watched.isdisjoint(row_ids) and self._flag(length, row, texts, given, row_ids, watched):
+            if not watched.isdisjoint(row_ids) and self._flag(length, row, given, row_ids, watched):
                 with_unknowns.append(given)
         if with_unknowns and facts.has_offsets:
             self._blame([text for given in with_unknowns for text in ([given] if isinstance(given, str) else given)])
         return self.lengths.total()
 
-    def _typed(self, row: Row) -> Iterable[str]:
-        return [str(each.get("content", "")) for each in row.inputs[0]] if self.kind == "chats" else row.inputs
+    def _has_empty_text(self, row: Row) -> bool:
+        if self.kind != "chats":
+            return not all(map(str.strip, row.inputs))
+        # A blank system prompt, tool call or tool result is usual.
+        turns = [
+            each for each in row.inputs[0] if each["role"] not in ("system", "tool") and not each.get("tool_calls")
+        ]
+        return not all(str(each.get("content") or "").strip() for each in turns or row.inputs[0])
 
-    def _flag(self, length: int, row: Row, texts: Iterable[str], given: Any, ids: list[int], watched: set[int]) -> bool:
+    def _flag(self, length: int, row: Row, given: Any, ids: list[int], watched: set[int]) -> bool:
         """Note the special tokens that the row spells, and say whether it has unknown ones."""
         facts = self.checkpoint.facts
+        texts = [str(each.get("content", "")) for each in row.inputs[0]] if self.kind == "chats" else row.inputs
         tokens = [facts.specials[id] for id in watched.intersection(ids) if id in facts.specials]
         if spelled := [token for token in tokens if any(token in text for text in texts)]:
             self.special.add(length, row)

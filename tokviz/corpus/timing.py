@@ -1,11 +1,13 @@
 """One by one against batched tokenizing, on someone's own rows."""
 
 import timeit
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tokviz.corpus.rows import Skipped
 from tokviz.corpus.survey import Survey
+from tokviz.jobs import Progress
+
+_TURNS = 3
 
 
 @dataclass(frozen=True)
@@ -21,15 +23,15 @@ class Timing:
         )
 
 
-def time_calls(survey: Survey) -> Timing:
-    """The best of three turns each, on the first chunk of rows."""
+def time_calls(survey: Survey, progress: Progress) -> Timing:
+    """The best of a few turns each, on the first chunk of rows."""
     tally = replace(survey.tally, skipped=Skipped())
     _, inputs = tally.inputs(next(survey.data.chunks(tally.skipped, lambda *_: None)))
     calls = [given if isinstance(given, tuple) else (given,) for given in inputs]
     tokenizer = tally.checkpoint.copy_tokenizer()
-
-    def best(work: Callable[[], object]) -> float:
-        return min(timeit.repeat(work, number=1, repeat=3))
-
-    one_by_one = best(lambda: [tokenizer(*texts, verbose=False) for texts in calls])
-    return Timing(len(calls), one_by_one, best(lambda: tokenizer(inputs, verbose=False)))
+    ways = (lambda: [tokenizer(*texts, verbose=False) for texts in calls], lambda: tokenizer(inputs, verbose=False))
+    seconds = []
+    for done, way in enumerate(ways * _TURNS):
+        progress("Timing the calls", done / (len(ways) * _TURNS))
+        seconds.append(timeit.timeit(way, number=1))
+    return Timing(len(calls), min(seconds[::2]), min(seconds[1::2]))

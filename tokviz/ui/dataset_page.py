@@ -99,6 +99,8 @@ def _read_as(visit: Visit, action: Action) -> None:
 
 
 def _cancel(visit: Visit, action: Action) -> None:
+    # The timing has a button of its own to start it again, and the lengths stay.
+    dataset_state().forget("timing")
     for _, job in dataset_state().jobs.values():
         if job.running:
             job.cancel()
@@ -133,7 +135,7 @@ def _download(visit: Visit, action: Action) -> None:
 
 def _time(visit: Visit, action: Action) -> None:
     measured = _measured()
-    dataset_state().job("timing", measured, lambda _: time_calls(measured))
+    dataset_state().job("timing", measured, lambda progress: time_calls(measured, progress))
 
 
 ACTIONS: dict[str, Handler] = {

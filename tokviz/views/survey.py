@@ -201,7 +201,7 @@ def _notes(survey: Survey) -> dict[str, str]:
             f"A special token is spelled in {count(tally.special.rows, 'row')}, and becomes that token: {tokens}."
         )
     if tally.empty.rows:
-        notes["empty"] = f"The text is empty in {count(tally.empty.rows, 'row')}."
+        notes["empty"] = f"A text is empty in {count(tally.empty.rows, 'row')}."
     return {kind: visible(note) for kind, note in notes.items()}
 
 
