@@ -29,9 +29,10 @@ def time_calls(survey: Survey, progress: Progress) -> Timing:
     _, inputs = tally.inputs(next(survey.data.chunks(tally.skipped, lambda *_: None)))
     calls = [given if isinstance(given, tuple) else (given,) for given in inputs]
     tokenizer = tally.checkpoint.copy_tokenizer()
-    ways = (lambda: [tokenizer(*texts, verbose=False) for texts in calls], lambda: tokenizer(inputs, verbose=False))
-    seconds = []
-    for done, way in enumerate(ways * _TURNS):
-        progress("Timing the calls", done / (len(ways) * _TURNS))
-        seconds.append(timeit.timeit(way, number=1))
-    return Timing(len(calls), min(seconds[::2]), min(seconds[1::2]))
+    one_by_one, batched = [], []
+    for turn in range(_TURNS):
+        progress("Timing the calls", turn / _TURNS)
+        one_by_one.append(timeit.timeit(lambda: [tokenizer(*texts, verbose=False) for texts in calls], number=1))
+        progress("Timing the calls", (turn + 0.5) / _TURNS)
+        batched.append(timeit.timeit(lambda: tokenizer(inputs, verbose=False), number=1))
+    return Timing(len(calls), min(one_by_one), min(batched))

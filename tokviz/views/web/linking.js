@@ -14,7 +14,7 @@ export class Linker {
   /** @param {HTMLElement} root @param {import("./model.js").Model} model @param {object} context A stage's. */
   constructor(root, model, { signal, state, mounted }) {
     Object.assign(this, { state, mounted });
-    this.listen = (node, type, listener) => node.addEventListener(type, listener, { signal });
+    this.listen = (node, type, listener, options) => node.addEventListener(type, listener, { ...options, signal });
     this.root = root;
     this.model = model;
     this.key = null;
@@ -27,7 +27,7 @@ export class Linker {
     this.listen(root, "pointermove", hover);
     // Scrolling moves tokens under a resting pointer. That is a hover when the wheel does it, but not when a key does.
     let byWheel = false;
-    root.addEventListener("wheel", () => (byWheel = true), { passive: true, signal });
+    this.listen(root, "wheel", () => (byWheel = true), { passive: true });
     this.listen(root, "keydown", () => (byWheel = false));
     this.listen(root, "pointerover", (event) => byWheel && hover(event));
     this.listen(root, "pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
