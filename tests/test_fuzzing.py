@@ -22,7 +22,7 @@ from tokviz.views.payload import report_payload
 
 searching = settings(max_examples=int(os.environ.get("FUZZ", 200)))
 
-CASES = (ROOT / "tests/stored/version-1.jsonl").read_text(encoding="utf-8").strip().split("\n")
+CASES = (ROOT / "tests/released/version-1.jsonl").read_text(encoding="utf-8").strip().split("\n")
 LESSONS = [file.read_text(encoding="utf-8") for file in sorted(ROOT.glob("tokviz/lessons/built_in/*.md"))]
 PRINTED = [
     "{'input_ids': tensor([[ 2, 7, 3, 0],\n [ 2, 9, 8, 3]], device='cuda:0'), 'labels': tensor([1., 0.])}",

@@ -16,7 +16,7 @@ from tokviz.links import to_link
 class Visitor:
     """`data` is what the page's component was last given to draw."""
 
-    def __init__(self, address, page="", headers=None, **case):
+    def __init__(self, address, page="", headers=None, query="", **case):
         url = address.replace("http", "ws", 1) + "_stcore/stream"
         options = {"max_size": None, "proxy": None, "ping_interval": None, "compression": None}
         self._open, self._draft = ExitStack(), {}
@@ -25,7 +25,7 @@ class Visitor:
         )
         message = BackMsg()
         message.rerun_script.page_name = page
-        message.rerun_script.query_string = urlsplit(to_link(Case.from_dict(case), address)).query if case else ""
+        message.rerun_script.query_string = urlsplit(to_link(Case.from_dict(case), address)).query if case else query
         self._run(message)
 
     def __enter__(self):
