@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -16,12 +17,12 @@ STAMP = VENV / "tokviz-installed"
 
 USAGE = """\
   python run.py          open the app (takes the flags of `tokviz serve`)
-  python run.py test     run the tests (takes pytest's arguments)
+  python run.py test     run the tests (takes pytest's arguments, and --quick)
   python run.py lint     run ruff, mypy and import-linter
   python run.py bench    run the benchmarks"""
 COMMANDS = {
     "app": [["-m", "tokviz.cli", "serve"]],
-    "test": [["-m", "pytest"]],
+    "test": [["-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]],
     "bench": [["-m", "benchmarks"]],
     "lint": [
         ["-m", "ruff", "check", "."],
@@ -30,6 +31,11 @@ COMMANDS = {
         ["-c", "from importlinter.cli import lint_imports_command; lint_imports_command()", "--no-logo"],
     ],
 }
+
+
+def torch_has_wheel(macos: str, machine: str) -> bool:
+    """`macos` is that system's version, and empty on any other."""
+    return not macos or (machine == "arm64" and int(macos.split(".")[0]) >= 14)
 
 
 def install(parts: set[str]) -> None:
@@ -41,6 +47,11 @@ def install(parts: set[str]) -> None:
         done = {fingerprint}
     if parts <= done:
         return
+    if "torch" in parts and not torch_has_wheel(platform.mac_ver()[0], platform.machine()):
+        sys.exit(
+            "The torch that tokviz uses needs macOS 14 or newer on Apple silicon. "
+            "Add --no-torch to the command: everything but the model proof works without it."
+        )
     if not PYTHON.exists():
         print("Making .venv ...", flush=True)
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
@@ -50,7 +61,8 @@ def install(parts: set[str]) -> None:
     print(f"Installing into .venv, {size} ...", flush=True)
     project = ".[dev]" if "dev" in parts else "."
     if subprocess.call([PYTHON, "-m", "pip", "install", *pins, "--editable", project], cwd=ROOT):
-        sys.exit("The install failed, as pip explains above. Run the same command again to resume.")
+        way_out = " If it found no torch for this machine, add --no-torch." if "torch" in parts else ""
+        sys.exit(f"The install failed, as pip explains above. Run the same command again to resume.{way_out}")
     STAMP.write_text("\n".join(done | parts))
 
 
@@ -63,7 +75,9 @@ def main() -> int:
     command = "app" if not rest or rest[0].startswith("-") else rest.pop(0)
     if command not in COMMANDS:
         parser.error(f"there is no command {command}: use test, lint or bench")
-    install({"app", *([] if options.no_torch else ["torch"]), *([] if command == "app" else ["dev"])})
+    install(
+        {"app", *([] if options.no_torch or "--quick" in rest else ["torch"]), *([] if command == "app" else ["dev"])}
+    )
     try:
         # The app keeps the caller's folder, so that a relative checkpoint path means what they expect.
         folder = None if command == "app" else ROOT

@@ -5,7 +5,7 @@ from statistics import mean
 
 from benchmarks import classroom, lengths, pages, reports
 from benchmarks.checkpoints import check_and_load, scan_megabytes
-from tests.running import BERT, GPT2, SMOL
+from tests.support.running import BERT, GPT2, SMOL
 
 
 def show(name: str, value: float, against: str, base: float, unit: str, target: float) -> bool:

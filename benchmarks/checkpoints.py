@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.processes import TOKVIZ, medians_in_turn, usage
 from tokviz.checkpoints import Policy, Reference
-from tokviz.checkpoints.folders import is_tokenizer_file
-from tokviz.checkpoints.locating import locate
-from tokviz.inspection.check import load_and_inspect
+from tokviz.checkpoints.files import is_tokenizer_file
+from tokviz.checkpoints.loading.locating import locate
+from tokviz.checks.inspection import load_and_inspect
 
 
 def check_and_load(name: str) -> tuple[float, float]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import psutil
 
-from tests.driving import serve_command, serving
-from tests.running import BERT, GPT2, T5, library
-from tests.visitor import Visitor
+from tests.support.driving import serve_command, serving
+from tests.support.running import BERT, GPT2, T5, library
+from tests.support.visitor import Visitor
 
 CHECKPOINTS = (BERT, GPT2, T5)
 WORDS = "the reply was unbelievably helpful but late , 1234 café 深度 🤗".split()  # noqa: SIM905

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.processes import TOKVIZ, Usage, usage
-from tests.driving import ROOT
+from tests.support.driving import ROOT
 from tokviz.checkpoints import Policy
-from tokviz.checkpoints.locating import locate
+from tokviz.checkpoints.loading.locating import locate
 
 # The least that could be done: no transformers, no statistics, and chunks, which are quicker than one call.
 _BARE = """

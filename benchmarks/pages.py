@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 from benchmarks.painting import Toggler, Typist, medians
 from benchmarks.texts import FULL_WIDTH, batch, document
-from tests.driving import ROOT, find_browser, open_browser, serving, streamlit_command
-from tests.running import BERT, DISTILGPT2, SMOL
+from tests.support.driving import ROOT, find_browser, open_browser, serving, streamlit_command
+from tests.support.running import BERT, DISTILGPT2, SMOL
 from tokviz.case import Case
-from tokviz.links import to_link
+from tokviz.case.links import to_link
 
 # 48 words and BERT's two special tokens.
 TEXT = " ".join(["red", "green", "blue", "black", "white", "small", "large", "quick"] * 6)

@@ -6,7 +6,7 @@ import tracemalloc
 
 from benchmarks.processes import TOKVIZ, medians_in_turn, usage
 from benchmarks.texts import FULL_WIDTH, batch
-from tests.running import BERT, library, run
+from tests.support.running import BERT, library, run
 
 
 def _report(rows: int) -> object:

@@ -24,22 +24,21 @@ batch, fixes that would change a setting come as advice.
 """
 _CHECKPOINT = """A checkpoint
 
-These come from `tokviz check`, `tokviz scan` and the Checkpoint page, with `no-vocabulary` and the template's
-`turn-end-not-a-stop` and `template-drops-content`. Explore shows `class-drift` too, when it changes the texts on
-screen."""
+These come from `tokviz check`, `tokviz scan` and the Checkpoint page, which also give `no-vocabulary`,
+`class-drift`, `turn-end-not-a-stop` and `template-drops-content`."""
 _SECTIONS = {
-    "Settings and length": ("padding", "settings", "length"),
-    "Characters and vocabulary": ("vocabulary", "characters", "embeddings", "joins"),
-    "The task": ("sides", "generation", "training"),
-    "Chats and answers": ("chats", "answers"),
-    "A pasted batch": ("audit",),
-    "Labels": ("labels", "spans"),
-    _CHECKPOINT: ("drift", "../inspection/rules"),
+    "Settings and length": "findings/settings/*.py",
+    "Characters and vocabulary": "findings/text/*.py",
+    "The task": "findings/task/*.py",
+    "Chats and answers": "findings/chats/*.py",
+    "A pasted batch": "findings/pasted/*.py",
+    "Labels": "findings/labels/*.py",
+    _CHECKPOINT: "checks/*.py",
 }
 
 
-def _rows(module: str) -> Iterator[str]:
-    source = (ROOT / "tokviz" / "findings" / f"{module}.py").read_text(encoding="utf-8")
+def _rows(module: Path) -> Iterator[str]:
+    source = module.read_text(encoding="utf-8")
     for rule in (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)):
         when, is_rule, fix = " ".join((ast.get_docstring(rule) or "").split()).partition(" Fix: ")
         if is_rule:
@@ -53,7 +52,8 @@ def _rows(module: str) -> Iterator[str]:
 def page() -> str:
     head = "| Code | Severity | Fires when | Fix |\n|---|---|---|---|\n"
     return _OPENING + "".join(
-        f"\n## {title}\n\n{head}" + "".join(row for module in modules for row in _rows(module))
+        f"\n## {title}\n\n{head}"
+        + "".join(row for module in sorted(ROOT.glob(f"tokviz/{modules}")) for row in _rows(module))
         for title, modules in _SECTIONS.items()
     )
 

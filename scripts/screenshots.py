@@ -1,9 +1,9 @@
 """Take the README's pictures. Run it as `python -m scripts.screenshots`."""
 
-from tests.driving import ROOT, open_browser, serving
+from tests.support.driving import ROOT, open_browser, serving
 from tokviz.case import Case
-from tokviz.examples import EXAMPLES
-from tokviz.links import to_link
+from tokviz.case.links import to_link
+from tokviz.ui.examples import EXAMPLES
 
 CASES = {example.title: Case.from_dict(example.case) for example in EXAMPLES}
 IMAGES = ROOT / "docs" / "images"

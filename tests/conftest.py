@@ -6,8 +6,8 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.running import folder_of
-from tokviz.checkpoints.folders import is_tokenizer_file
+from tests.support.running import folder_of
+from tokviz.checkpoints.files import is_tokenizer_file
 from tokviz.cli import main
 
 # As the command sets it, which here starts after the Hub's client was imported.

@@ -1,20 +1,18 @@
-"""Every mode, task and setting together: a case gives a sentence, or a report whose views and fixes all work."""
-
-from contextlib import suppress
+"""Every mode, task and setting together: a case is refused for a known reason, or its views and fixes all work."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.running import ROBERTA, SMOL, T5, WAV2VEC, run, run_case
+from tests.support.running import ROBERTA, SMOL, T5, V4, WAV2VEC, library, run, run_case
 from tokviz import TokvizError
 from tokviz.checkpoints import Policy
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import as_sentence
-from tokviz.padding.previews import previews
-from tokviz.views.pad_payload import cards_payload
-from tokviz.views.payload import report_payload
-from tokviz.views.terminal import plain_text
+from tokviz.pad_fixes.previews import previews
+from tokviz.views.payloads.pad_fixes import cards_payload
+from tokviz.views.payloads.report import report_payload
+from tokviz.views.terminal.report import plain_text
 
 PIECES = [
     "red",
@@ -69,14 +67,35 @@ KEYS = st.fixed_dictionaries(
 )
 
 
+def refusals(checkpoint, case):
+    """The words of each reason for which the case must be refused."""
+    is_decoder = checkpoint in ("demo:bpe", SMOL)
+    reasons = {
+        "has targets": "targets" in case and checkpoint != T5,
+        "no chat template": "chats" in case and not case["chat_template"] and checkpoint != SMOL,
+        "no EOS token": "append_eos" in case and checkpoint == "demo:wordpiece",
+        "needs offsets": checkpoint == WAV2VEC and ("tags" in case or "answer_spans" in case),
+        "add_prefix_space": V4 and "words" in case and (is_decoder or checkpoint == ROBERTA),
+    }
+    return [words for words, holds in reasons.items() if holds]
+
+
 @pytest.mark.parametrize("checkpoint", ["demo:bpe", "demo:wordpiece", SMOL, ROBERTA, T5, WAV2VEC])
 @settings(max_examples=120)
 @given(inputs=INPUTS, keys=KEYS)
 def test_any_case_can_be_drawn_and_fixed(checkpoint, inputs, keys):
-    try:
-        report = run(checkpoint, **inputs, **keys)
-    except TokvizError:
+    if reasons := refusals(checkpoint, inputs | keys):
+        with pytest.raises(TokvizError, match="|".join(reasons)):
+            run(checkpoint, **inputs, **keys)
         return
+    report = run(checkpoint, **inputs, **keys)
+    assert {row.sample for row in report.batch.rows} == set(
+        range(len(inputs.get("texts") or inputs.get("words") or inputs["chats"]))
+    )
+    for source in report.batch.sources if "words" not in inputs else ():
+        splitting = {"split_special_tokens": "split_special_tokens" in keys}
+        if checkpoint != WAV2VEC and "added_tokens" not in keys:
+            assert source.ids == library(checkpoint)(source.text, add_special_tokens=False, **splitting)["input_ids"]
     assert report_payload(report)["batch"]
     assert plain_text(report)
     compile(report.python, "script", "exec")
@@ -85,8 +104,7 @@ def test_any_case_can_be_drawn_and_fixed(checkpoint, inputs, keys):
         for fix in finding.fixes:
             after = report.case.apply(fix.set, fix.unset)
             if checkpoint.startswith("demo:") and after != report.case:
-                with suppress(TokvizError):  # A fix may reach a limit, or a chat without a template.
-                    assert run_case(after).batch.rows
+                assert run_case(after).batch.rows
     if checkpoint == "demo:bpe":
         options = previews(report.case, report.batch.checkpoint, Policy())
         compile(cards_payload(options, report.case, "eos-as-pad")["cards"][0]["script"], "script", "exec")

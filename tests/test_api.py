@@ -1,13 +1,15 @@
 import copy
+import gc
 import html
 import subprocess
 import sys
+import typing
 
 import pandas as pd
 import pytest
 
 import tokviz
-from tests.running import BERT, GPT2, execute, library
+from tests.support.running import BERT, GPT2, execute, library
 
 
 def ids(result):
@@ -51,3 +53,42 @@ def test_a_result_draws_itself():
     result = tokviz.encode(BERT, "unbelievably")
     assert "un│bel│ie│va│bly" in repr(result)
     assert html.escape(result.to_html()) in result._repr_html_()
+
+
+def test_a_case_runs_as_its_keys_do_and_keywords_override_it():
+    case = tokviz.Case(checkpoint="demo:wordpiece", texts=["red", "the sky"], padding=True)
+    assert ids(tokviz.encode(case)) == ids(tokviz.encode(**case.to_dict())) == [[2, 215, 3, 0], [2, 104, 368, 3]]
+    assert ids(tokviz.encode(case, padding=None, add_special_tokens=False)) == [[215], [104, 368]]
+    assert ids(tokviz.encode(tokviz.Case(checkpoint="demo:wordpiece"), "red")) == [[2, 215, 3]]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({}, "no input"),
+        ({"texts": ["a"], "pairs": ["b", "c"]}, "texts has 1 and pairs has 2"),
+        ({"texts": ["a"], "words": [["a"]]}, "only one of them"),
+        ({"words": [["a"]], "tags": [[1, 2]]}, "a tag for each word"),
+        ({"texts": ["a"] * 1025}, "limit of 1,024"),
+        ({"texts": ["\ud83e"]}, "lone surrogate"),
+    ],
+)
+def test_a_case_that_was_built_directly_is_checked_when_it_runs(keys, words):
+    case = tokviz.Case(checkpoint="demo:bpe", **keys)
+    with pytest.raises(tokviz.TokvizError, match=words):
+        tokviz.encode(case)
+
+
+def test_every_key_of_a_case_is_a_typed_keyword():
+    (keys,) = typing.get_args(typing.get_type_hints(tokviz.encode)["keys"])
+    assert {"checkpoint", "texts", *typing.get_type_hints(keys)} == {"version", *tokviz.Case.model_fields}
+
+
+def test_the_callers_garbage_collector_stays_on():
+    states = set()
+    sys.setprofile(lambda *_: states.add(gc.isenabled()))
+    try:
+        tokviz.encode("demo:bpe", "a").to_dict()
+    finally:
+        sys.setprofile(None)
+    assert states == {True}

@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 from scripts import findings_page
-from tests.driving import ROOT
-from tests.running import execute
+from tests.support.driving import ROOT
+from tests.support.running import execute
 from tokviz import Case
 
 PAGES = "\n".join(page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
@@ -18,7 +18,7 @@ def test_the_findings_page_is_fresh():
 
 
 def test_the_findings_page_lists_exactly_the_codes():
-    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tokviz/*/*.py"))
+    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tokviz/**/*.py"))
     listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert set(listed) == (set(re.findall(r'Finding\(\s*"([a-z-]+)"', source)))
 

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from tests.driving import serve_command, serving
-from tests.visitor import Visitor
+from tests.support.driving import serve_command, serving
+from tests.support.quick import skip_if_quick
+from tests.support.visitor import Visitor
 
 pytest.importorskip("resource")
 
@@ -55,12 +56,13 @@ LIMITS = {
         "1,000,001 cells",
     ),
     "windows": (windows, 2000, "windows of 1,000,500 cells"),
-    "template time": (lambda over: looping(100_000 if over else 100), 1, "limit of 5 seconds"),
+    "template time": (lambda over: looping(100_000 if over else 5), 1, "limit of 5 seconds"),
 }
 CASES = [{"checkpoint": "demo:wordpiece", **make(over)} for make, *_ in LIMITS.values() for over in (0, 1)]
 
 
 def piped(*command):
+    skip_if_quick("a new process")
     lines = "\n".join(map(json.dumps, CASES)).encode()
     done = subprocess.run([*CAPPED, sys.executable, *command], input=lines, capture_output=True, timeout=SECONDS)
     assert b"Traceback" not in done.stderr

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
-from tokviz.case import Case
+from tokviz.case import Case, Task
+from tokviz.case.keywords import AuditKeys, EncodeKeys
+from tokviz.case.pasted import plain_batch, read_batch
 from tokviz.checkpoints import Policy, Reference, adopt
+from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.errors import TokvizError
-from tokviz.inspection.check import Inspection, load_and_inspect
-from tokviz.pasted import plain_batch, read_batch
 from tokviz.report import Report, load_and_report, report
 
 
@@ -24,34 +25,37 @@ class Result:
 
     def to_html(self) -> str:
         """Every view in one HTML page that needs no server."""
-        from tokviz.views.html import html_page
+        from tokviz.views.exports.html import html_page
 
         return html_page(self._report)
 
     def _repr_html_(self) -> str:
-        from tokviz.views.html import notebook_frame
+        from tokviz.views.exports.html import notebook_frame
 
         return notebook_frame(self._report)
 
     def __repr__(self) -> str:
-        from tokviz.views.terminal import plain_text
+        from tokviz.views.terminal.report import plain_text
 
         return plain_text(self._report)
 
 
-def encode(checkpoint: Any, texts: Any = None, **keys: Any) -> Result:
+def encode(checkpoint: Any, texts: Any = None, **keys: Unpack[EncodeKeys]) -> Result:
     """Show what a model receives for `texts`.
 
     `checkpoint` is a Hub name, a folder, "demo:wordpiece", "demo:bpe", or a tokenizer, which is left unchanged.
+    It may also be a whole `Case`, whose keys the other arguments then override.
     `texts` is a string or several. `keys` are those of a case, such as `padding=True` or `max_length=8`;
     `chats=` or `words=` take the place of `texts`.
     Raises `TokvizError` for input that cannot be run; what is wrong with a batch comes as a finding.
     """
-    keys["texts"] = texts.tolist() if hasattr(texts, "tolist") else texts
-    return _run(checkpoint, keys)
+    given = {**keys, **({} if texts is None else {"texts": texts.tolist() if hasattr(texts, "tolist") else texts})}
+    if isinstance(checkpoint, Case):  # `apply` makes the checks across keys that `Case(...)` leaves out.
+        return Result(load_and_report(checkpoint.apply(given), Policy()))
+    return _run(checkpoint, given)
 
 
-def audit(batch: Any, tokenizer: Any, *, task: str | None = None, **keys: Any) -> Result:
+def audit(batch: Any, tokenizer: Any, *, task: Task | None = None, **keys: Unpack[AuditKeys]) -> Result:
     """Decode a batch from your own pipeline, and say what is wrong with it.
 
     `batch` is what a collator or a DataLoader gives (tensors, arrays or lists), the ids alone, or the text that

@@ -1,8 +1,5 @@
 """A report: the rows of a case, what is wrong with them, and the Python that rebuilds them."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,21 +8,8 @@ from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.encoding import Batch, encode
 from tokviz.findings import Finding, find
-from tokviz.findings.vocabulary import no_vocabulary
+from tokviz.findings.text.vocabulary import no_vocabulary
 from tokviz.snippets import batch_script
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A pair of offsets for each cell would set off one full collection after another, and none holds a cycle."""
-    was_on = gc.isenabled()
-    if was_on:  # Otherwise it is another thread's, or the caller's, to turn back on.
-        gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -35,11 +19,18 @@ class Report:
     # None when the checkpoint has no vocabulary to make rows with.
     batch: Batch | None = None
 
+    @property
+    def name(self) -> str:
+        return self.case.checkpoint
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        return self.batch.checkpoint if self.batch else None
+
     @cached_property
     def python(self) -> str:
         return batch_script(self.batch) if self.batch else ""
 
-    @_collector_paused()
     def to_dict(self) -> dict[str, Any]:
         batch = self.batch
         return {
@@ -49,7 +40,6 @@ class Report:
         }
 
 
-@_collector_paused()
 def report(case: Case, checkpoint: Checkpoint) -> Report:
     batch = encode(case, checkpoint)
     return Report(case, find(batch), batch)

@@ -3,15 +3,17 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from tests.driving import find_browser, open_browser, require, serving
+from tests.support.driving import find_browser, open_browser, require, serving
+from tests.support.quick import skip_if_quick
 from tokviz.case import Case
-from tokviz.links import to_link
+from tokviz.case.links import to_link
 
 expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="session")
 def browser():
+    skip_if_quick("a browser")
     require(find_browser(), "Chromium or Chrome")
     with open_browser() as browser:
         yield browser

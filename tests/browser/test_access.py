@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.reading import button, cells
-from tests.driving import ROOT, require
-from tests.running import BERT, GPT2, SMOL, T5
+from tests.support.driving import ROOT, require
+from tests.support.locators import button, cells
+from tests.support.running import BERT, GPT2, SMOL, T5
 from tokviz import Case
-from tokviz.links import to_link
+from tokviz.case.links import to_link
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 CUT = {"texts": ["The reply [SEP] was 🤗 unbelievably late\x07.", "Hi"], "padding": True, "truncation": True}

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.browser.reading import button, cells, download
-from tests.running import BERT, GPT2, SMOL
+from tests.support.locators import button, cells, download
+from tests.support.running import BERT, GPT2, SMOL
 
 
 def test_drift_is_named_repaired_and_followed_on_every_page(app):

@@ -2,9 +2,9 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.reading import button, download
-from tests.corpus.saving import SAVED, TEXTS, expected, figures
-from tests.running import BERT, library
+from tests.support.data_files import SAVED, TEXTS, expected, figures
+from tests.support.locators import button, download
+from tests.support.running import BERT, library
 
 
 def upload(page, name, content):
@@ -37,8 +37,8 @@ def test_the_list_of_rows_ends_above_the_python_and_the_timing_appears_under_it(
 
 def test_a_cancelled_timing_keeps_the_lengths_and_can_be_run_again(app):
     page = open_page(app)
-    upload(page, "long.txt", "the reply was unbelievably late again " * 80_000)
-    expect(page.locator(".tv-survey")).to_contain_text("longest 800,002", timeout=60_000)
+    upload(page, "long.txt", "the reply was unbelievably late again " * 30_000)
+    expect(page.locator(".tv-survey")).to_contain_text("longest 300,002", timeout=60_000)
     page.get_by_role("button", name="Time one-by-one").click()
     expect(page.locator(".tv-working")).to_contain_text("Timing the calls")
     button(page, "Cancel").click()

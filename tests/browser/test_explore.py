@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import tokviz
-from tests.browser.reading import button, cells, choose, download, export, pick
-from tests.running import BERT, GPT2, T5, folder_of, ids, run
+from tests.support.locators import button, cells, choose, download, export, pick
+from tests.support.running import BERT, GPT2, T5, folder_of, ids, run
 
 MARKUP = "<img src=x onerror=alert(1)></script><script>alert(1)</script> **b** [a](http://example.com) $x$"
 

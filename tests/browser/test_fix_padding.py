@@ -1,10 +1,10 @@
 import zipfile
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.reading import button, cells, download
-from tests.running import BERT, DISTILGPT2, EOS, GPT2
+from tests.support.locators import button, cells, download
+from tests.support.quick import import_torch
+from tests.support.running import BERT, DISTILGPT2, EOS, GPT2
 
 TEXTS = ["a", "a b"]
 
@@ -77,7 +77,7 @@ def test_the_hint_switches_the_task_and_who_sees_whom_shows_the_triangle(app):
 
 
 def test_the_proof_runs_while_the_other_page_stays_usable(app):
-    pytest.importorskip("torch", reason="the proof needs torch")
+    import_torch()
     page = app(
         DISTILGPT2,
         ["The capital of France is"],
@@ -93,3 +93,26 @@ def test_the_proof_runs_while_the_other_page_stays_usable(app):
     page.get_by_role("link", name="Fix padding").click()
     expect(page.locator(".tv-proof .tv-good")).to_contain_text("the same continuation as alone", timeout=300_000)
     expect(page.locator(".tv-readings")).to_contain_text("·a·city·of·1.5·million·people")
+
+
+def test_a_click_counts_though_other_requests_follow_it_at_once(app):
+    page = app("demo:bpe", ["a", "a b c"], padding=True, path="fix-padding")
+    button(page, "Whole script").first.wait_for()
+    page.evaluate(
+        """() => {
+            for (const name of ["use add-pad", "script eos-as-pad"])
+              document.querySelector(`[data-name="${name}"]`).click();
+        }"""
+    )
+    expect(button(page, "Short code")).to_be_visible()
+    expect(page.locator('[data-fix="add-pad"]')).to_contain_text("In use")
+
+
+def test_a_click_counts_though_new_results_arrive_while_the_button_is_held(app):
+    page = app("demo:bpe", ["a", "a b c"], padding=True, path="fix-padding")
+    page.locator('[data-name="use add-pad"]').hover()
+    page.mouse.down()
+    page.locator("textarea").first.fill("another text")
+    page.wait_for_timeout(1500)
+    page.mouse.up()
+    expect(page.locator('[data-fix="add-pad"]')).to_contain_text("In use")

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.reading import cells
-from tests.driving import ROOT, eventually, free_port, require, serve_command, serving
-from tests.running import GPT2, folder_of
+from tests.support.driving import ROOT, eventually, free_port, require, serve_command, serving
+from tests.support.locators import cells
+from tests.support.running import GPT2, folder_of
 
 
 @pytest.fixture(scope="module")

@@ -8,13 +8,15 @@ import sysconfig
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.reading import cells, pick
-from tests.driving import ROOT, serving
+from tests.support.driving import ROOT, serving
+from tests.support.locators import cells, pick
+from tests.support.quick import skip_if_quick
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The built wheel, beside links to this environment's packages except torch and the checkout."""
+    skip_if_quick("the network")
     folder = tmp_path_factory.mktemp("installed")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"

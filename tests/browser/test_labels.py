@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.browser.reading import button, cells, pick
-from tests.running import BERT, GPT2, T5
+from tests.support.locators import button, cells, pick
+from tests.support.running import BERT, GPT2, T5
 
 
 def test_tags_are_typed_beside_the_words_and_the_rows_stay_while_they_are_out_of_step(app):

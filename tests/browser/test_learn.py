@@ -2,9 +2,9 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.browser.reading import button, cells
-from tests.driving import serving
-from tests.running import BERT, GPT2
+from tests.support.driving import serving
+from tests.support.locators import button, cells
+from tests.support.running import BERT, GPT2
 from tokviz.lessons.catalog import catalog
 
 

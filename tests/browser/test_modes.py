@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.browser.reading import button, cells, choose
-from tests.running import BERT, CHINESE, GPT2, ROBERTA, SMOL
+from tests.support.locators import button, cells, choose
+from tests.support.running import BERT, CHINESE, GPT2, ROBERTA, SMOL
 
 
 def test_pairs_show_both_texts_and_what_each_strategy_cuts(app):

@@ -10,19 +10,20 @@ from dataclasses import replace
 
 import pytest
 
-from tests.running import BART, BERT, GPT2, SMOL, T5, WAV2VEC, folder_of, ids
+from tests.support.running import BART, BERT, GPT2, SMOL, T5, WAV2VEC, folder_of, ids
 from tokviz import Case, TokvizError
 from tokviz.checkpoints import DEMOS, Policy, Reference, load
 from tokviz.checkpoints.checkpoint import Origin
-from tokviz.checkpoints.hub_cache import trim
-from tokviz.checkpoints.locating import is_among, locate
+from tokviz.checkpoints.loading.hub_cache import trim
+from tokviz.checkpoints.loading.locating import is_among, locate
+from tokviz.checkpoints.loading.uploads import store_upload
 from tokviz.checkpoints.reference import Changes
-from tokviz.checkpoints.uploads import store_upload
+from tokviz.checks.inspection import load_and_inspect
 from tokviz.explain.words import explain
-from tokviz.inspection.check import load_and_inspect
 from tokviz.report import load_and_report
-from tokviz.ui.visit import Visit
-from tokviz.views.compare_payload import comparison_payload
+from tokviz.ui.session.session import Session
+from tokviz.ui.session.visit import Visit
+from tokviz.views.payloads.compare import comparison_payload
 
 GUEST = Policy(is_guest=True)
 UPLOAD = Reference("upload:files")
@@ -33,11 +34,11 @@ def with_upload(folder):
 
 
 @pytest.mark.parametrize("name", [BERT, GPT2, T5, BART, SMOL, WAV2VEC])
-def test_a_confined_tokenizer_is_the_same_tokenizer(name):
-    confined, usual = load(UPLOAD, with_upload(folder_of(name))), load(Reference(name))
-    assert confined.facts == usual.facts
+def test_a_sanitized_tokenizer_is_the_same_tokenizer(name):
+    sanitized, usual = load(UPLOAD, with_upload(folder_of(name))), load(Reference(name))
+    assert sanitized.facts == usual.facts
     texts = ["Steps:\n\n1. MIX café 深度 </s>"]
-    assert confined.copy_tokenizer()(texts).input_ids == usual.copy_tokenizer()(texts).input_ids
+    assert sanitized.copy_tokenizer()(texts).input_ids == usual.copy_tokenizer()(texts).input_ids
 
 
 @pytest.mark.parametrize("file", ["tokenizer_config.json", "special_tokens_map.json"])
@@ -105,7 +106,7 @@ def test_a_tokenizer_in_use_is_not_made_again_when_others_fill_the_cache(copy_of
 
 
 def test_an_upload_leaves_the_disk_and_every_cache_when_its_visit_ends():
-    visit = Visit(GUEST)
+    visit = Visit(Session(GUEST))
     visit.take_upload(store_upload((file.name, file.read_bytes()) for file in DEMOS["demo:bpe"].iterdir()))
     visit.set({"pad_fix": "add-pad"})
     comparison_payload([("other", load(Reference("demo:bpe"))), ("own", visit.report().batch.checkpoint)], ["a"])

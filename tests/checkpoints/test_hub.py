@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.driving import free_port
-from tests.mock_hub import mock_hub
-from tests.running import command, ids, run
+from tests.support.driving import free_port
+from tests.support.mock_hub import mock_hub
+from tests.support.running import command, ids, run
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@ import os
 
 import pytest
 
-from tests.running import BERT, GPT2, ROBERTA, SMOL, T5, codes, folder_of, ids, run
+from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, codes, folder_of, ids, run
 from tokviz import TokvizError
 from tokviz.checkpoints import Policy, Reference, load
-from tokviz.checkpoints.hub import parse
-from tokviz.checkpoints.model_facts import describe_model
-from tokviz.checkpoints.uploads import store_upload
+from tokviz.checkpoints.facts.model import describe_model
+from tokviz.checkpoints.loading.hub import parse
+from tokviz.checkpoints.loading.uploads import store_upload
 from tokviz.views.captions import checkpoint_lines
 
 

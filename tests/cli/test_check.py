@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from tests.running import BART, BERT, SMOL, since_v5
+from tests.support.running import BART, BERT, SMOL, since_v5
 
 
 def lines(out):

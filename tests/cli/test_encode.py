@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.running import BERT, GPT2, command, run
+from tests.support.running import BERT, GPT2, command, run
 
 
 def test_json_is_the_report_and_flags_are_the_cases_keys(cli):
@@ -23,7 +23,7 @@ def test_a_switch_may_be_typed_as_the_librarys_argument(cli, flags):
 
 
 def test_a_huge_batch_is_drawn_in_part_and_says_so(cli):
-    out = cli("encode", "demo:wordpiece", *["a " * 1500] * 70)[1]
+    out = cli("encode", "demo:wordpiece", "a " * 1500, *["a"] * 69)[1]
     assert "Only the first 64 rows and 1,000 tokens of each are drawn" in out
     assert "text 65" not in out
 

@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.running import BERT, DISTILGPT2, GPT2, ROBERTA, T5, WAV2VEC, library
+from tests.support.running import BERT, DISTILGPT2, GPT2, ROBERTA, T5, WAV2VEC, library
 from tokviz.checkpoints import Reference, load
-from tokviz.views.compare_payload import comparison_payload
+from tokviz.views.payloads.compare import comparison_payload
 
 
 def compare(names, *texts):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.running import BERT, CHINESE, GPT2, ROBERTA, SMOL, T5, codes, fixed, ids, library, run
-from tokviz.views.payload import report_payload
+from tests.support.running import BERT, CHINESE, GPT2, ROBERTA, SMOL, T5, codes, fixed, ids, library, run
+from tokviz.views.payloads.report import report_payload
 
 FRAGMENTS = ["red", " fox", "Unbelievably", " ", "  ", "\n", "\t", "深度", "🤗", "é", "e\u0301", "12345", ".", "{", "ﬁ"]
 FRAGMENTS += ["\x07", "\u200b", "مرحبا", "[SEP]", "</s>", "<|endoftext|>", "<|im_end|>", "'s", " the"]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.running import GPT2, ROBERTA, SMOL, codes, execute, finding, fixed, ids, library, run, since_v5
+from tests.support.running import GPT2, ROBERTA, SMOL, codes, execute, finding, fixed, ids, library, run, since_v5
 from tokviz import TokvizError
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, DataCollatorForSeq2Seq, DataCollatorForTokenClassification
 
 import tokviz
-from tests.running import (
+from tests.support.quick import import_torch
+from tests.support.running import (
     BART,
     BERT,
     GPT2,
@@ -44,7 +45,7 @@ def sided(name, side):
 @cache
 def empty_model(folder):
     """Its shifting needs no weights."""
-    torch = pytest.importorskip("torch")
+    torch = import_torch()
     from transformers import AutoModelForSeq2SeqLM
 
     with torch.device("meta"):
@@ -103,7 +104,7 @@ def test_mbart_starts_its_decoder_from_the_last_label(copy_of):
     report = run(
         BART, ["a", "b"], targets=["one", "two and three"], padding=True, model=str(folder), add_special_tokens=False
     )
-    model, torch = empty_model(folder), pytest.importorskip("torch")
+    model, torch = empty_model(folder), import_torch()
     expected = model.prepare_decoder_input_ids_from_labels(torch.tensor(field(report, "labels"))).tolist()
     assert field(report, "decoder_input_ids") == expected == execute(report.python)["batch"]["decoder_input_ids"]
 
@@ -203,7 +204,8 @@ def test_an_answer_given_as_text_becomes_its_span_and_one_inside_a_token_gets_a_
     ],
 )
 def test_the_script_gives_tensors_with_labels_for_each_window(keys, kind):
-    pytest.importorskip({"np": "numpy", "pt": "torch"}[kind])
+    if kind == "pt":
+        import_torch()
     windows = {"truncation": True, "max_length": 6, "return_overflowing_tokens": True, "padding": True}
     report = run(**windows | keys, return_tensors=kind)
     batch = execute(report.python)["batch"]

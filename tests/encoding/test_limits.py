@@ -1,6 +1,6 @@
 import pytest
 
-from tests.running import BERT, T5, codes, run
+from tests.support.running import BERT, T5, codes, run
 from tokviz import TokvizError
 
 LONG = "red " * 1500

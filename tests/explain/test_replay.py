@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
-from tests.driving import ROOT
-from tests.running import BERT, GPT2, ROBERTA, SMOL, T5, WAV2VEC, XLMR, library, run
-from tokviz import limits
+from tests.support.driving import ROOT
+from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, WAV2VEC, XLMR, library, run
+from tokviz.case import limits
 from tokviz.checkpoints import Reference, adopt, load
 from tokviz.errors import TokvizError
 from tokviz.explain import explain
 from tokviz.explain.bpe import Bpe
-from tokviz.views.why import why_payload
+from tokviz.views.payloads.why import why_payload
 
 CORPUS = (ROOT / "scripts" / "demo_text.txt").read_text(encoding="utf-8").splitlines()
 PARTS = ["the", " unbelievably", "Héllo", " ", "  ", "\n", "12345", "don't", "🤗", "深度", "\x07", "ﬁ", "aaaa", "▁"]

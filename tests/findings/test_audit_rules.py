@@ -11,10 +11,11 @@ from transformers import (
 )
 
 import tokviz
-from tests.running import BERT, EOS, GPT2, ROBERTA, SMOL, T5, codes, execute, finding, fixed, ids, library, run
-from tokviz.views.html import html_page
-from tokviz.views.table import token_csv
-from tokviz.views.terminal import plain_text
+from tests.support.quick import import_torch
+from tests.support.running import BERT, EOS, GPT2, ROBERTA, SMOL, T5, codes, execute, finding, fixed, ids, library, run
+from tokviz.views.exports.html import html_page
+from tokviz.views.exports.table import token_csv
+from tokviz.views.terminal.report import plain_text
 
 TEXTS = ["Yes.", "Not now, sorry, and not later"]
 E = 50256
@@ -23,7 +24,7 @@ E = 50256
 @pytest.fixture(params=["pt", "np"])
 def kind(request):
     if request.param == "pt":
-        pytest.importorskip("torch", reason="tensors need torch")
+        import_torch()
     return request.param
 
 

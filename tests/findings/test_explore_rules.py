@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.running import (
+from tests.support.running import (
     BART,
     BERT,
     CHINESE,

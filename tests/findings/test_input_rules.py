@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.running import (
+from tests.support.running import (
     BERT,
     CHINESE,
     GPT2,

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.running import BART, BERT, GPT2, SMOL, T5, codes, finding, fixed, library, run
+from tests.support.running import BART, BERT, GPT2, SMOL, T5, codes, finding, fixed, library, run
 
 CHAT = [{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]
 QA = {"texts": ["When?"], "pairs": ["a b c d e f g h i j k l"], "answer_spans": ["e f g"], "padding": True}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import DataCollatorForLanguageModeling
 
-from tests.running import BART, BERT, EOS, GPT2, ROBERTA, SMOL, T5, codes, finding, fixed, run
+from tests.support.running import BART, BERT, EOS, GPT2, ROBERTA, SMOL, T5, codes, finding, fixed, run
 from tokviz.findings.hints import hint
 
 TWO = ["red", "red green blue"]

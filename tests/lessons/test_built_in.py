@@ -5,7 +5,8 @@ from itertools import product
 
 import pytest
 
-from tests.running import folder_of, library, run_case
+from tests.support.quick import import_torch
+from tests.support.running import folder_of, library, run_case
 from tokviz.case import Case
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.quiz import quiz
@@ -51,7 +52,7 @@ class Direct:
 
     def third_token_sees(self):
         """In a one-layer model of the checkpoint's kind, with random weights."""
-        torch = pytest.importorskip("torch")
+        torch = import_torch()
         from transformers import AutoConfig, AutoModel
 
         config = AutoConfig.from_pretrained(folder_of(self.case["checkpoint"]), num_hidden_layers=1)
@@ -59,7 +60,7 @@ class Direct:
         return int((model(torch.tensor(self.ids), output_attentions=True).attentions[0][0, 0, 2] > 0).sum())
 
     def attention_on_padding(self):
-        torch = pytest.importorskip("torch")
+        torch = import_torch()
         mask = torch.tensor(self.masks[0])
         share = ((1.0 + torch.tensor(self.ids[0]) % 2) * mask).softmax(0)[mask == 0].sum()
         return "none" if share == 0 else "most" if share > 0.505 else "some"

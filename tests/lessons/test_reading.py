@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from tests.driving import ROOT
-from tests.running import run_case
+from tests.support.driving import ROOT
+from tests.support.running import run_case
 from tokviz.case import Case
 from tokviz.errors import TokvizError
 from tokviz.lessons.catalog import LESSONS_VARIABLE, catalog

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from tests.running import DISTILGPT2, SST2, T5, WAV2VEC, run
+from tests.support.quick import import_torch
+from tests.support.running import DISTILGPT2, SST2, T5, WAV2VEC, run
 from tokviz import TokvizError
 from tokviz.checkpoints import Policy
 from tokviz.jobs import Job
@@ -12,7 +13,7 @@ from tokviz.proof.outcome import Way
 from tokviz.proof.queue import run_proof
 from tokviz.proof.weights import UnsuitableModelError, find_weights, loaded
 
-torch = pytest.importorskip("torch", reason="the proof needs torch")
+torch = import_torch()
 
 LEFT, LEFT_BARE, RIGHT, RIGHT_BARE = Way("left", True), Way("left", False), Way("right", True), Way("right", False)
 POSITIONED = Way("left", True, position_ids=True)

@@ -3,13 +3,13 @@
 import json
 from urllib.parse import parse_qs, urlsplit
 
-from tests.driving import ROOT
-from tests.running import run_case
+from tests.support.driving import ROOT
+from tests.support.running import run_case
 from tokviz import Case
-from tokviz.case_files import read_cases
+from tokviz.case.files import read_cases
+from tokviz.case.links import from_link
 from tokviz.lessons.quiz import quiz
 from tokviz.lessons.reading import read_lesson
-from tokviz.links import from_link
 
 FILE = ROOT / "tests/released/version-1.jsonl"
 

@@ -6,9 +6,9 @@ from inspect import Parameter
 import pytest
 
 import tokviz
-from tests.driving import ROOT, serve_command, serving
 from tests.released import surface
-from tests.visitor import Visitor
+from tests.support.driving import ROOT, serving
+from tests.support.visitor import Visitor
 
 RELEASED = json.loads((ROOT / "tests/released/surface.json").read_text(encoding="utf-8"))
 TWO_TEXTS = {"checkpoint": "demo:bpe", "texts": ["a", "a b"]}
@@ -101,9 +101,9 @@ def test_every_finding_code_still_has_a_rule():
 
 
 def test_every_route_and_lesson_link_opens_its_page():
-    shows = {"": "report", "fix-padding": "padding", "compare": "comparison", "dataset": "dataset"}
+    shows = {"": "report", "fix-padding": "padding", "compare": "comparison", "dataset": "reading"}
     shows |= {"checkpoint": "inspection", "learn": "lesson"}
-    with serving(serve_command("--checkpoint", "demo:bpe"), HF_HUB_OFFLINE="1") as server:
+    with serving(TOKVIZ_CHECKPOINT="demo:bpe", HF_HUB_OFFLINE="1") as server:
         for route in RELEASED["routes"]:
             with Visitor(server.address, route) as visitor:
                 assert visitor.data[shows[route]]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.running import BERT, execute, ids, run
+from tests.support.running import BERT, execute, ids, run
 from tokviz.snippets import literal
 
 VALUES = st.recursive(

@@ -2,12 +2,13 @@
 
 import pytest
 
-from tests.driving import serve_command, serving
-from tests.mock_hub import mock_hub
-from tests.running import DISTILGPT2, GPT2
-from tests.visitor import Visitor
+from tests.support.driving import serve_command, serving
+from tests.support.mock_hub import mock_hub
+from tests.support.quick import import_torch
+from tests.support.running import DISTILGPT2, GPT2
+from tests.support.visitor import Visitor
 from tokviz.checkpoints import DEMOS
-from tokviz.ui.connections import is_owner
+from tokviz.ui.session.connections import is_owner
 
 FOLDER = str(DEMOS["demo:bpe"])
 PROXIED = {"X-Forwarded-For": "127.0.0.1"}
@@ -61,7 +62,7 @@ def test_a_link_that_names_a_path_opens_for_the_owner_alone(address, keys):
 def test_a_guest_can_neither_scan_nor_compare_a_folder(address):
     case = {"checkpoint": "demo:bpe", "texts": ["sky"], "compare": [{"checkpoint": FOLDER}]}
     with Visitor(address, "compare", PROXIED, **case) as guest:
-        assert "opens no folders" in guest.data["comparison"]["failures"][0]
+        assert "opens no folders" in guest.data["failures"][0]
     with Visitor(address, "checkpoint", PROXIED, **case) as guest:
         scan = guest.act("scan", folder=FOLDER).wait_for("scan")
         assert scan["lines"] == []
@@ -91,7 +92,7 @@ def test_one_visitors_fix_and_text_reach_no_other(address):
 
 
 def test_the_host_names_the_checkpoints_and_the_one_model_that_runs():
-    pytest.importorskip("torch")
+    import_torch()
     with serving(serve_command("--allow", GPT2, "--allow-model", DISTILGPT2)) as server:
         with Visitor(server.address, "fix-padding") as guest:
             assert guest.data["settings"]["checkpoint"] == GPT2

@@ -5,12 +5,12 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.running import BERT, GPT2, WAV2VEC, run
+from tests.support.running import BERT, GPT2, WAV2VEC, run
 from tokviz.views.captions import shape_line, source_counts
 from tokviz.views.colours import token_colours
-from tokviz.views.decoded import decoded_rows
-from tokviz.views.payload import report_payload
-from tokviz.views.table import token_csv
+from tokviz.views.exports.table import token_csv
+from tokviz.views.payloads.decoded import decoded_rows
+from tokviz.views.payloads.report import report_payload
 
 IDS = st.lists(st.integers(0, 20), max_size=30)
 

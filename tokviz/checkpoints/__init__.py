@@ -1,8 +1,8 @@
 """Loading a checkpoint, and the facts about its tokenizer and its model."""
 
 from tokviz.checkpoints.checkpoint import Checkpoint
-from tokviz.checkpoints.folders import NoVocabularyError
-from tokviz.checkpoints.loading import adopt, load
+from tokviz.checkpoints.files import NoVocabularyError
+from tokviz.checkpoints.loading.cache import adopt, load
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import DEMOS, Reference
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from tokviz.checkpoints.facts import TokenizerFacts
-from tokviz.checkpoints.model_facts import Kind, ModelFacts
+from tokviz.checkpoints.facts.model import Kind, ModelFacts
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 
 # A call over this many characters or cells takes some tens of milliseconds.
 _HEAVY = 30_000

@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from tokviz.checkpoints.checkpoint import Checkpoint
-from tokviz.checkpoints.pipeline import stages
+from tokviz.checkpoints.facts.pipeline import stages
 
 DIGITS = "1234567890123"
 PROBES = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tokviz.checkpoints.checkpoint import Checkpoint
-from tokviz.checkpoints.facts import TokenizerFacts
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 
 _FALLBACK_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 

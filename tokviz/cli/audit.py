@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokviz.case import Case
+from tokviz.case.pasted import read_batch
 from tokviz.cli.inputs import read_file
 from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, run_cases
-from tokviz.pasted import read_batch
 
 
 def audit(

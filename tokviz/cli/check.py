@@ -9,10 +9,10 @@ import typer
 from typer import Argument, Option
 
 from tokviz.checkpoints import Policy, Reference
+from tokviz.checks.inspection import Inspection, load_and_inspect
+from tokviz.checks.scan import find_checkpoints, inspect_each
 from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, console, failing
 from tokviz.errors import TokvizError
-from tokviz.inspection.check import Inspection, load_and_inspect
-from tokviz.inspection.scan import find_checkpoints, inspect_each
 from tokviz.wording import visible
 
 
@@ -28,7 +28,7 @@ def check(
     \b
       tokviz check ./my-model --fail-on warning
     """
-    from tokviz.views.terminal import TerminalInspection
+    from tokviz.views.terminal.report import TerminalInspection
 
     status = 0
     for name in checkpoints:
@@ -59,7 +59,7 @@ def scan(
     from rich.table import Column, Table
     from rich.text import Text
 
-    from tokviz.views.inspection import scan_line
+    from tokviz.views.payloads.inspection import scan_line
 
     folders = find_checkpoints(str(folder), Policy())
     table = Table(*(Column(name, overflow="fold") for name in ("checkpoint", "class", "digits", "findings")), box=None)

@@ -8,11 +8,11 @@ import typer
 from typer import Option
 
 from tokviz.case import Case
-from tokviz.case_files import read_cases
+from tokviz.case.files import read_cases
+from tokviz.case.pasted import read_chats, read_value
 from tokviz.cli.inputs import read_bytes, read_file, read_texts
 from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, run_cases
 from tokviz.errors import TokvizError
-from tokviz.pasted import read_chats, read_value
 
 
 def encode(

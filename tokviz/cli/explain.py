@@ -27,7 +27,7 @@ def explain(
     \b
       tokviz explain openai-community/gpt2 "unbelievably"
     """
-    from tokviz.views.terminal_why import why_text
+    from tokviz.views.terminal.why import why_text
 
     (text,) = read_texts([text])
     keys = {"revision": revision, "follow_file": follow_file, "added_tokens": added_tokens or None}

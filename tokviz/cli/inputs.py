@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from tokviz.case_files import read_text
+from tokviz.decoding import read_text
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
 
@@ -30,8 +30,5 @@ def read_texts(given: list[str]) -> list[str]:
         raise TokvizError("Give a checkpoint and then a text, or - to read the text from stdin.")
     if "-" not in given:
         return given
-    try:
-        piped = read_bytes(Path("-")).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise TokvizError("Standard input is not UTF-8 text: convert it first, with iconv for instance.") from None
+    piped = read_text(read_bytes(Path("-")), "Standard input")
     return [piped if text == "-" else text for text in given]

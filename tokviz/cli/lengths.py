@@ -50,19 +50,19 @@ def lengths(
       tokviz lengths openai-community/gpt2 "data/*.parquet" --sample 10000 --max-length 512
     """
     # These import NumPy, which `--help` need not wait for.
-    from tokviz.corpus.delimited import SEPARATORS
-    from tokviz.corpus.files import find_files
-    from tokviz.corpus.survey import open_data, survey
-    from tokviz.corpus.table import Reading
-    from tokviz.corpus.timing import time_calls
-    from tokviz.views.survey import survey_csv, survey_dict
-    from tokviz.views.terminal_survey import survey_text
+    from tokviz.dataset.lengths.survey import open_data, survey
+    from tokviz.dataset.lengths.timing import time_calls
+    from tokviz.dataset.readers.delimited import SEPARATORS
+    from tokviz.dataset.readers.files import find_files
+    from tokviz.dataset.readers.table import ReadOptions
+    from tokviz.views.exports.survey import survey_csv, survey_dict
+    from tokviz.views.terminal.survey import survey_text
 
     if as_json and as_csv:
         raise TokvizError("--json and --csv each take the whole output: give one of them.")
     by_name = {"\\t": "\t", **{name: sign for sign, name in SEPARATORS.items()}}
     separator = separator and by_name.get(separator.lower(), separator)
-    reading = Reading(column, pair, completion, encoding, separator, header_line, sheet)
+    reading = ReadOptions(column, pair, completion, encoding, separator, header_line, sheet)
     case = settings_only({"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file})
     data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
     template = read_file(template_file)[0] if template_file else None

@@ -62,7 +62,7 @@ def console() -> Console:
 
 
 def _draw(report: Report) -> None:
-    from tokviz.views.terminal import TerminalReport
+    from tokviz.views.terminal.report import TerminalReport
 
     console().print(TerminalReport(report), crop=False)
 

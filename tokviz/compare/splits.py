@@ -22,7 +22,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Counts:
     tokens: int
     characters: int
     unknown: int
@@ -46,13 +46,11 @@ def split(checkpoint: Checkpoint, texts: Sequence[str]) -> tuple[Source, ...]:
     return read_sources(Case(checkpoint=checkpoint.origin.name, texts=tuple(texts) or ("",)), checkpoint)
 
 
-def tally(checkpoint: Checkpoint, sources: Sequence[Source]) -> Tally:
-    unk = checkpoint.facts.unk
-    return Tally(
+def count_tokens(checkpoint: Checkpoint, sources: Sequence[Source]) -> Counts:
+    return Counts(
         tokens=sum(len(source.ids) for source in sources),
         characters=sum(len(source.text) for source in sources),
-        # A typed UNK, or GPT-2's EOS, stands for its own spelling.
-        unknown=sum(max(s.ids.count(unk.id) - s.text.count(unk.token), 0) for s in sources) if unk else 0,
+        unknown=sum(len(source.unknown(checkpoint.facts)) for source in sources),
         round_trips=all(checkpoint.decode(source.ids) == source.text for source in sources),
     )
 

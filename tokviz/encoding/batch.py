@@ -11,6 +11,8 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
+from tokviz.checkpoints.unknown import unknown_places
 from tokviz.encoding.chats.rendering import Rendered
 from tokviz.encoding.plan import Plan, Refusal
 
@@ -56,6 +58,10 @@ class Source:
         """In a chat, the tokens that hold some of a message rather than only the template's own text."""
         spans = (span for part in (self.chat.parts if self.chat else ()) for span in part.spans)
         return frozenset(token for span in spans for token in self.tokens_in(span))
+
+    def unknown(self, facts: TokenizerFacts) -> list[int]:
+        """The tokens that stand for text which the vocabulary lacks."""
+        return unknown_places(facts, self.ids, self.text, None if self.misaligned else self.spans)
 
     def tokens_in(self, characters: Span) -> range:
         """The tokens that overlap a range of characters; none without offsets."""
@@ -204,6 +210,11 @@ class Batch:
             for run in row.runs:
                 placed[run.source].append((number, run))
         return placed
+
+    def unknown(self, source: int) -> list[int]:
+        """A source's unknown tokens. Pasted ids have no text to hold them against."""
+        own, facts = self.sources[source], self.checkpoint.facts
+        return unknown_places(facts, own.ids) if self.given else own.unknown(facts)
 
     def cut(self, source: int) -> list[Span]:
         """The ranges of a source's tokens that are in no row."""

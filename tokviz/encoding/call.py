@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from tokviz import limits
-from tokviz.case import Case
+from tokviz.case import Case, limits
 from tokviz.checkpoints import Checkpoint
-from tokviz.encoding.audited import read_given
 from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
-from tokviz.encoding.erased import check_offsets, vanishing_characters
+from tokviz.encoding.dropped import check_offsets, vanishing_characters
 from tokviz.encoding.labels import with_labels
+from tokviz.encoding.pasted import read_given
 from tokviz.encoding.plan import (
     Refusal,
     call_arguments,

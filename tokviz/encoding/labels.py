@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tokviz.case import Case
-from tokviz.case_labels import IGNORED
+from tokviz.case.labels import IGNORED
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.batch import Row, Source
 from tokviz.errors import TokvizError

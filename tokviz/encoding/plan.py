@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tokviz import limits
-from tokviz.case import Case
-from tokviz.checkpoints.facts import TokenizerFacts
+from tokviz.case import Case, limits
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 from tokviz.errors import TokvizError
 
 Lengths = Sequence[tuple[int, ...]]

@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from tokviz import limits
-from tokviz.case import Case
+from tokviz.case import Case, limits
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.batch import Source, Span
 from tokviz.encoding.chats.rendering import render_chats

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tokviz.case import Case
-from tokviz.case_labels import IGNORED
+from tokviz.case.labels import IGNORED
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.batch import Batch
 from tokviz.encoding.plan import make_plan

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from tokviz import limits
+from tokviz.case import limits
 from tokviz.checkpoints import Checkpoint
 from tokviz.errors import TokvizError, first_line
 from tokviz.explain.bpe import Bpe
+from tokviz.explain.pre_tokens import Split, pre_tokenize
 from tokviz.explain.replay import Replay, whole
-from tokviz.explain.splits import Split, overhear
 from tokviz.explain.unigram import Unigram
 from tokviz.explain.wordpiece import WordPiece
 from tokviz.wording import quote
@@ -99,7 +99,7 @@ def explain(text: str, checkpoint: Checkpoint, split_special_tokens: bool | None
         if not checkpoint.facts.has_offsets:
             (ids,) = checkpoint.plain_ids([text], split_special_tokens=bool(split_special_tokens))
             return Explanation(text, checkpoint, text, [Split(text, (0, len(text)), False)], ids, [0] * len(ids))
-        normalized, splits, encoding = overhear(text, checkpoint, split_special_tokens)
+        normalized, splits, encoding = pre_tokenize(text, checkpoint, split_special_tokens)
     except Exception as error:  # The Rust backend raises a bare Exception, as for a vocabulary without its UNK.
         raise TokvizError(f"The tokenizer refuses this input ({first_line(error)}): change it.") from error
     return Explanation(text, checkpoint, normalized, splits, encoding.ids, encoding.word_ids)

@@ -1,83 +1,35 @@
 """Rules that name what is wrong with a batch, and offer the fix."""
 
+import pkgutil
+from importlib import import_module
+
 from tokviz.encoding import Batch
-from tokviz.findings import (
-    answers,
-    audit,
-    characters,
-    chats,
-    drift,
-    embeddings,
-    generation,
-    joins,
-    labels,
-    length,
-    padding,
-    settings,
-    sides,
-    spans,
-    targets,
-    training,
-    vocabulary,
-)
-from tokviz.findings.finding import Finding, Fix, Rule, gravest_first
+from tokviz.findings.finding import Finding, Fix, gravest_first
+from tokviz.findings.pasted.fields import as_advice
+from tokviz.findings.registry import RULES
+from tokviz.findings.targets import target_findings
 
 __all__ = ["Finding", "Fix", "find"]
 
-# These need only the rows.
-_ROW_RULES: tuple[Rule, ...] = (
-    padding.ragged_batch,
-    length.exceeds_model_limit,
-    embeddings.id_out_of_range,
-    answers.nothing_to_learn,
-    sides.right_padded_generation,
-    sides.left_padded_positions,
-    sides.model_pad_unset,
-    generation.prompt_ends_in_eos,
-    generation.empty_prompt,
-    generation.no_room_to_reply,
-    training.eos_not_learned,
-    joins.double_bos,
-    labels.prompt_is_trained,
-)
-_CALL_RULES: tuple[Rule, ...] = (
-    padding.no_pad_token,
-    settings.impossible_settings,
-    answers.answer_truncated,
-    spans.answer_in_no_window,
-    answers.boundary_merge,
-    chats.no_generation_prompt,
-    chats.turn_end_not_a_stop,
-    chats.template_drops_content,
-    joins.words_glued,
-    joins.added_token_splits_word,
-    *_ROW_RULES,
-    chats.no_assistant_mask,
-    drift.class_drift,
-    length.no_length_limit,
-    length.text_truncated,
-    vocabulary.unknown_tokens,
-    vocabulary.special_token_in_text,
-    characters.text_dropped,
-    characters.offsets_misaligned,
-    characters.offsets_unavailable,
-)
-_AUDIT_RULES: tuple[Rule, ...] = (
-    audit.shape_mismatch,
-    audit.ragged_labels,
-    audit.mask_mismatch,
-    audit.labels_on_padding,
-    labels.labels_already_shifted,
-    labels.pad_in_labels,
-    labels.tags_misaligned,
-    *_ROW_RULES,
-    audit.unknown_ids,
-)
+for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
+    import_module(_module.name)
+
+# Within a severity these come first, in this order, since mending one often clears those after it.
+_CAUSES_FIRST = {code: place for place, code in enumerate([
+    "no-pad-token", "impossible-settings", "shape-mismatch", "ragged-labels", "mask-mismatch", "labels-on-padding",
+    "labels-already-shifted", "pad-in-labels", "tags-misaligned", "answer-truncated", "answer-in-no-window",
+    "boundary-merge", "no-generation-prompt", "turn-end-not-a-stop", "template-drops-content", "words-glued",
+    "added-token-splits-word", "ragged-batch", "exceeds-model-limit", "id-out-of-range", "nothing-to-learn",
+    "right-padded-generation", "left-padded-positions", "model-pad-unset", "prompt-ends-in-eos", "empty-prompt",
+    "no-room-to-reply", "eos-not-learned", "double-bos", "prompt-is-trained", "no-assistant-mask", "class-drift",
+    "no-length-limit", "text-truncated", "unknown-tokens", "special-token-in-text", "text-dropped",
+])}  # fmt: skip
 
 
 def find(batch: Batch) -> tuple[Finding, ...]:
     """Every finding about the batch, the gravest first."""
-    findings = [finding for rule in (_AUDIT_RULES if batch.given else _CALL_RULES) if (finding := rule(batch))]
+    findings = [finding for rule in RULES["pasted" if batch.given else "typed"] if (finding := rule(batch))]
+    findings.sort(key=lambda finding: (_CAUSES_FIRST.get(finding.code, len(_CAUSES_FIRST)), finding.code))
     if batch.given:
-        findings = [audit.as_advice(finding) for finding in findings]
-    return gravest_first([*findings, *targets.target_findings(batch, findings)])
+        findings = [as_advice(finding) for finding in findings]
+    return gravest_first([*findings, *target_findings(batch, findings)])

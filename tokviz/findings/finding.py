@@ -1,12 +1,12 @@
-"""A finding, its fixes, and the rule that looks for it."""
+"""A finding and its fixes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tokviz.encoding import Batch, Cells
+from tokviz.encoding import Cells
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -51,9 +51,6 @@ class Finding:
             "cells": [list(cells) for cells in self.cells],
             "fixes": [fix.to_dict() for fix in self.fixes],
         }
-
-
-Rule = Callable[[Batch], Finding | None]
 
 
 def merged(cells: Iterable[Cells]) -> tuple[Cells, ...]:

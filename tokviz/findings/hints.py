@@ -5,7 +5,8 @@ from typing import Any
 
 from tokviz.case import Task
 from tokviz.encoding import Batch
-from tokviz.findings import answers, chats, generation, sides, training
+from tokviz.findings.chats import answers, templates
+from tokviz.findings.task import generation, sides, training
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def _other_task(batch: Batch) -> Hint | None:
         and (found := training.eos_not_learned(train) or answers.nothing_to_learn(train))
     ):
         return _switch("train", f"For training: {found.headline}")
-    if batch.case.chats and chats.no_generation_prompt(generate):
+    if batch.case.chats and templates.no_generation_prompt(generate):
         return _switch("generate", "For generation, nothing opens the assistant's turn.")
     if sides.right_padded_generation(generate):
         return _switch("generate", "For generation, this padding is on the wrong side.")

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from tokviz.case import Case
 from tokviz.encoding import Batch
-from tokviz.findings import characters, length, padding, settings, vocabulary
 from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.settings import length, padding, refusals
+from tokviz.findings.text import characters, vocabulary
 
 _RULES = (length.text_truncated, vocabulary.unknown_tokens, vocabulary.special_token_in_text, characters.text_dropped)
 # Where these fire on the sources too, one finding is enough.
-_SHARED_RULES = (settings.impossible_settings, padding.ragged_batch, length.exceeds_model_limit)
+_SHARED_RULES = (refusals.impossible_settings, padding.ragged_batch, length.exceeds_model_limit)
 _RENAMED = {"max_length": "max_target_length", "texts": "targets"}
 
 

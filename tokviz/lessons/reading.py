@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from tokviz.case import Case
-from tokviz.case_files import read_text
+from tokviz.decoding import read_text
 from tokviz.errors import TokvizError, first_line
 from tokviz.lessons.lesson import Lesson, Question
 from tokviz.lessons.prose import check_expression, check_template

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tokviz.proof.weights import Kind
+from tokviz.proof.weights import ProofKind
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Proof:
-    kind: Kind
+    kind: ProofKind
     trials: tuple[Trial, ...]
     notes: tuple[str, ...]
     # Real tokens of the batch whose embedding row is about zero.

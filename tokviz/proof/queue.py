@@ -3,7 +3,7 @@
 import threading
 
 from tokviz.checkpoints import Policy
-from tokviz.checkpoints.hub_cache import discard_damaged
+from tokviz.checkpoints.loading.hub_cache import discard_damaged
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError, first_line
 from tokviz.jobs import Progress

@@ -12,7 +12,7 @@ from tokviz.encoding import Batch, Row
 from tokviz.errors import TokvizError, first_line
 from tokviz.jobs import Progress
 from tokviz.proof.outcome import Proof, Reading, Trial, Way
-from tokviz.proof.weights import Kind, UnsuitableModelError, loaded
+from tokviz.proof.weights import ProofKind, UnsuitableModelError, loaded
 from tokviz.wording import count
 
 _CLASSES = {
@@ -37,7 +37,7 @@ class _Answer:
     essence: Any
 
 
-def prove(batch: Batch, folder: Path, kind: Kind, progress: Progress) -> Proof:
+def prove(batch: Batch, folder: Path, kind: ProofKind, progress: Progress) -> Proof:
     """Run some of the batch's rows alone, and padded on each side with and without the mask."""
     checkpoint = batch.checkpoint
     assert checkpoint.facts.pad
@@ -70,7 +70,7 @@ def prove(batch: Batch, folder: Path, kind: Kind, progress: Progress) -> Proof:
     return Proof(kind, tuple(trials), tuple(notes), untrained)
 
 
-def _choose_rows(batch: Batch, kind: Kind) -> tuple[list[int], int, list[str]]:
+def _choose_rows(batch: Batch, kind: ProofKind) -> tuple[list[int], int, list[str]]:
     """The rows that have padding to prove anything about, the width to pad them to, and notes on that choice."""
     checkpoint = batch.checkpoint
     widest = min(checkpoint.limit or _WIDEST, _WIDEST) - (_NEW_TOKENS if kind == "decoder" else 0)
@@ -96,7 +96,7 @@ def _choose_rows(batch: Batch, kind: Kind) -> tuple[list[int], int, list[str]]:
     return padded[:most], width, notes
 
 
-def _model(folder: Path, kind: Kind, rows: int | None, name: str) -> Any:
+def _model(folder: Path, kind: ProofKind, rows: int | None, name: str) -> Any:
     """The one model that is kept. A resized model is loaded anew, so that no proof sees another's rows."""
     key = (folder, kind, rows, max(file.stat().st_mtime_ns for file in folder.glob("*.safetensors")))
     if key not in loaded:
@@ -128,7 +128,7 @@ def _greedy(config: Any) -> Any:
     return transformers.GenerationConfig(**{key: getattr(config, key) for key in kept}, max_new_tokens=_NEW_TOKENS)
 
 
-def _run(model: Any, kind: Kind, batch: Batch, rows: list[Row], width: int, way: Way) -> list[_Answer]:
+def _run(model: Any, kind: ProofKind, batch: Batch, rows: list[Row], width: int, way: Way) -> list[_Answer]:
     assert batch.checkpoint.facts.pad
     pad = batch.checkpoint.facts.pad.id
     lengths = [len(row.real) for row in rows]

@@ -10,17 +10,18 @@ from typing import Any, Literal
 
 import psutil
 
-from tokviz.checkpoints import Checkpoint, Policy, hub
+from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.checkpoints.checkpoint import Origin
-from tokviz.checkpoints.folders import read_json
-from tokviz.checkpoints.locating import is_among
+from tokviz.checkpoints.files import read_json
+from tokviz.checkpoints.loading import hub
+from tokviz.checkpoints.loading.locating import is_among
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
 from tokviz.wording import listing
 
-Kind = Literal["decoder", "classifier", "encoder", "encoder-decoder"]
+ProofKind = Literal["decoder", "classifier", "encoder", "encoder-decoder"]
 
-SMALL_MODELS: dict[Kind, str] = {
+SMALL_MODELS: dict[ProofKind, str] = {
     "decoder": "distilbert/distilgpt2",
     "classifier": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
     "encoder": "sentence-transformers/all-MiniLM-L6-v2",
@@ -36,7 +37,7 @@ loaded: dict[tuple[Any, ...], Any] = {}
 class UnsuitableModelError(TokvizError):
     """This model cannot be run here, but `instead` is a small one of the same kind."""
 
-    def __init__(self, cause: str, kind: Kind) -> None:
+    def __init__(self, cause: str, kind: ProofKind) -> None:
         self.instead = SMALL_MODELS[kind]
         super().__init__(f"{cause}: try {self.instead}, a small model of the same kind.")
 
@@ -44,7 +45,7 @@ class UnsuitableModelError(TokvizError):
 @dataclass(frozen=True)
 class Weights:
     origin: Origin
-    kind: Kind
+    kind: ProofKind
     # The files that are still to be downloaded, with their sizes.
     missing: tuple[tuple[str, int], ...]
 
@@ -57,7 +58,7 @@ def megabytes(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
 
 
-def proof_kind(checkpoint: Checkpoint) -> Kind:
+def proof_kind(checkpoint: Checkpoint) -> ProofKind:
     architecture = (checkpoint.model and checkpoint.model.architecture) or ""
     return "classifier" if architecture.endswith("ForSequenceClassification") else checkpoint.kind
 

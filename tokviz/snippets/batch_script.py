@@ -2,10 +2,10 @@
 
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import call_arguments
+from tokviz.snippets.causal_labels import causal_label_lines
 from tokviz.snippets.input_lines import input_lines
-from tokviz.snippets.job_lines import job_lines
-from tokviz.snippets.label_lines import label_lines
 from tokviz.snippets.literals import call, literal
+from tokviz.snippets.task_labels import task_label_lines
 from tokviz.snippets.tokenizer_lines import change_lines, import_line, load_lines
 
 
@@ -23,7 +23,7 @@ def batch_script(batch: Batch) -> str:
     if batch.refusal:
         lines.append("# As it stands, this call raises.")
     lines.append(call("batch = tokenizer", *names, **call_arguments(case)))
-    if labels := job_lines(batch) or label_lines(batch):
+    if labels := task_label_lines(batch) or causal_label_lines(batch):
         lines += labels + [f"batch.convert_to_tensors({literal(case.return_tensors)})"] * bool(case.return_tensors)
     return "\n".join(lines) + "\n"
 

@@ -8,8 +8,8 @@ from tokviz.encoding import IGNORED, Batch
 from tokviz.encoding.labels import label_rule
 from tokviz.encoding.plan import call_arguments
 from tokviz.snippets.batch_script import side_lines
+from tokviz.snippets.causal_labels import causal_label_lines
 from tokviz.snippets.input_lines import input_lines
-from tokviz.snippets.label_lines import label_lines
 from tokviz.snippets.literals import call, literal
 from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines, tokenizer_class
 
@@ -124,7 +124,7 @@ def _collator_lines(batch: Batch, names: list[str]) -> list[str]:
         ]
     else:
         lines += [
-            *label_lines(batch, padded=False),
+            *causal_label_lines(batch, padded=False),
             'examples = [{"input_ids": i, "labels": l} for i, l in zip(batch["input_ids"], batch["labels"])]',
             "# DataCollatorForLanguageModeling would overwrite these labels. This one keeps them.",
             call("collator = DataCollatorForSeq2Seq", "tokenizer", **options),

@@ -3,7 +3,7 @@
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.checkpoint import Origin
-from tokviz.checkpoints.folders import read_json, unnamed_settings
+from tokviz.checkpoints.files import read_json, unnamed_settings
 from tokviz.snippets.literals import bracket, call, literal
 
 _OWN_FOLDER = "my-tokenizer"

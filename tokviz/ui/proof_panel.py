@@ -1,7 +1,8 @@
 """One visitor's proof: what it would download, how far it has come, and what it found."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.encoding import Batch
@@ -10,7 +11,19 @@ from tokviz.jobs import Job
 from tokviz.proof.outcome import Proof
 from tokviz.proof.queue import run_proof
 from tokviz.proof.weights import UnsuitableModelError, Weights, find_weights, megabytes
-from tokviz.views.proof_payload import proof_payload
+from tokviz.views.payloads.proof import ProofPayload, proof_payload
+
+
+class ProofStatus(TypedDict, total=False):
+    offer: str
+    busy: str
+    fraction: float | None
+    cancels: bool
+    refusal: str
+    instead: str | None
+    """A checkpoint that the proof can run on."""
+    result: ProofPayload
+    stale: bool
 
 
 @dataclass
@@ -27,9 +40,9 @@ class ProofPanel:
             self._proving[1].cancel()
         self._proving = self._sizing = None
 
-    def payload(self, batch: Batch, policy: Policy) -> dict[str, Any]:
+    def payload(self, batch: Batch, policy: Policy) -> ProofStatus:
         checkpoint = batch.checkpoint.unchanged
-        shown: dict[str, Any] = {}
+        shown: ProofStatus = {}
         if self._proving:
             proven, job = self._proving
             if job.running:
@@ -50,5 +63,5 @@ class ProofPanel:
         return {"offer": f"Download the weights ({megabytes(size)}) and run" if size else run, **shown}
 
 
-def _refusal(error: TokvizError) -> dict[str, Any]:
+def _refusal(error: TokvizError) -> ProofStatus:
     return {"refusal": str(error), "instead": error.instead if isinstance(error, UnsuitableModelError) else None}

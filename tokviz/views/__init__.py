@@ -1,1 +1,1 @@
-"""Drawing a report: in the browser (web/), in a terminal, and as files."""
+"""Drawing results. The modules here hold the words and colours that every medium shares."""

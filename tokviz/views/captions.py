@@ -1,8 +1,20 @@
 """The short lines that every view prints beside the data."""
 
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import IGNORED, Batch
 from tokviz.wording import count, listing
+
+
+class PositionsNote(TypedDict):
+    counts: bool
+    """Whether the model counts positions by column."""
+    matter: NotRequired[bool]
+    """Whether left padding then changes its output."""
+    note: str
 
 
 def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
@@ -105,8 +117,7 @@ def text_title(batch: Batch) -> str:
     return titles.get(batch.case.mode, "Your text, as it was split")
 
 
-def positions_note(checkpoint: Checkpoint) -> dict[str, object]:
-    """Whether the model counts positions by column, whether left padding then matters, and why."""
+def positions_note(checkpoint: Checkpoint) -> PositionsNote:
     model = checkpoint.model
     if model is None:
         return {"counts": True, "matter": False, "note": "There is no config.json to say whether the shift matters."}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import foresee_truncation_refusal, shares
-from tokviz.findings.joins import word_around
+from tokviz.findings.text.joins import word_around
 from tokviz.wording import count
 
 _MOST_TOKENS = 20

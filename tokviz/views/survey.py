@@ -1,23 +1,43 @@
-"""A survey as JSON, as CSV, and as the lines that the page and the terminal both show."""
-
-import csv
-import io
-from collections.abc import Iterator
-from typing import Any
+"""A survey as the lines that the page and the terminal both show."""
 
 import numpy as np
+from typing_extensions import TypedDict
 
-from tokviz.case import Case
-from tokviz.corpus.advice import recommendation, settings_script
-from tokviz.corpus.costs import Costs
-from tokviz.corpus.delimited import SEPARATORS
-from tokviz.corpus.rows import Row
-from tokviz.corpus.survey import PERCENTS, Data, Survey
-from tokviz.corpus.tally import WHOLE_WORD
-from tokviz.views.spreadsheets import as_text_cell
+from tokviz.dataset.lengths.advice import recommendation
+from tokviz.dataset.lengths.costs import Costs
+from tokviz.dataset.lengths.survey import PERCENTS, Data, Survey
+from tokviz.dataset.lengths.tally import WHOLE_WORD
+from tokviz.dataset.readers.delimited import SEPARATORS
+from tokviz.dataset.readers.rows import DataRow
 from tokviz.wording import character_name, count, listing, percent, quote, visible
 
 _EXCERPT = 120
+
+
+class Cover(TypedDict):
+    percent: int
+    length: int
+    sure: str | None
+
+
+class SurveyLines(TypedDict):
+    """The figures in words."""
+
+    summary: str
+    recommendation: str
+    covers: list[Cover]
+    cut: list[tuple[str, str, str]]
+    overLimit: str | None
+    padding: list[tuple[str, float, str]]
+    notes: dict[str, str]
+    rows: dict[str, list[tuple[int, str, int, str]]]
+    skipped: list[tuple[int, str, str]]
+
+
+class Histogram(TypedDict):
+    step: int
+    counts: list[int]
+    beyond: int
 
 
 def excerpt(value: object) -> str:
@@ -25,7 +45,7 @@ def excerpt(value: object) -> str:
     return text if len(text) <= _EXCERPT else text[: _EXCERPT - 1] + "…"
 
 
-def shown_rows(survey: Survey) -> dict[str, list[tuple[int, Row]]]:
+def shown_rows(survey: Survey) -> dict[str, list[tuple[int, DataRow]]]:
     tally = survey.tally
     return {
         "longest": tally.longest,
@@ -35,94 +55,13 @@ def shown_rows(survey: Survey) -> dict[str, list[tuple[int, Row]]]:
     }
 
 
-def _row_text(survey: Survey, row: Row) -> str:
+def row_text(survey: Survey, row: DataRow) -> str:
     texts = (
         [f"{each['role']}: {each.get('content', '')}" for each in row.inputs[0]]
         if survey.tally.kind == "chats"
         else row.inputs
     )
     return excerpt(" ‖ ".join(texts))
-
-
-def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
-    """What `tokviz lengths --json` prints."""
-    tally, lengths, table = survey.tally, survey.lengths, survey.data.table
-
-    def where(row: Row) -> dict[str, Any]:
-        return {"row": row.number, "file": row.table.file.name, "line": row.line}
-
-    listed = {
-        name: [{**where(row), "length": length, "text": _row_text(survey, row)} for length, row in rows]
-        for name, rows in shown_rows(survey).items()
-    }
-    intervals = {str(each): lengths.interval(each) for each in PERCENTS}
-    return {
-        "count": lengths.rows,
-        "skipped": tally.skipped.total,
-        "max": lengths.longest,
-        "percentiles": {str(each): lengths.percentile(each) for each in PERCENTS},
-        "tokens": lengths.tokens,
-        "limit": tally.checkpoint.limit,
-        "sample": survey.drawn_from and {"of": survey.drawn_from, "intervals": intervals},
-        "read": {
-            "files": [file.name for file in survey.data.files],
-            "columns": list(survey.data.columns.names),
-            "as": tally.kind,
-            **{key: getattr(table, key) for key in ("encoding", "separator", "header_line", "sheet")},
-        },
-        "max_length": costs.max_length,
-        "rows_cut": costs.rows_cut,
-        "tokens_lost": costs.tokens_lost,
-        "padding": {
-            "batch_size": costs.batch_size,
-            "pad_to_multiple_of": costs.multiple,
-            **{
-                name: round(share, 6)
-                for name, share in (("max_length", costs.fixed), ("longest", costs.longest), ("grouped", costs.grouped))
-            },
-        },
-        "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
-        "python": settings_script(survey, costs, case),
-        "longest": listed["longest"],
-        "unknown": {
-            "count": tally.unknown.rows,
-            "tokens": tally.unknown_tokens,
-            "characters": {
-                each: times for each, times in tally.unknown_characters.most_common(20) if each != WHOLE_WORD
-            },
-            "rows": listed["unknown"],
-        },
-        "special": {"count": tally.special.rows, "tokens": dict(tally.special_tokens), "rows": listed["special"]},
-        "empty": {"count": tally.empty.rows, "rows": listed["empty"]},
-        "skipped_rows": [{**where(row), "reason": reason} for row, reason in survey.skipped],
-        "lengths": {str(length): rows for length, rows in sorted(tally.lengths.items())},
-    }
-
-
-def survey_csv(report: dict[str, Any]) -> bytes:
-    """`survey_dict` for a spreadsheet: a line for each figure, and one for each row that is listed."""
-
-    def lines(name: str, value: Any) -> Iterator[list[Any]]:
-        if isinstance(value, dict) and "row" in value:
-            yield [
-                name,
-                *(value.get(key) for key in ("length", "row", "file", "line")),
-                value.get("text", value.get("reason")),
-            ]
-        elif isinstance(value, dict):
-            yield from (line for key, each in value.items() for line in lines(f"{name}.{key}".lstrip("."), each))
-        elif isinstance(value, list | tuple):
-            yield from (line for each in value for line in lines(name, each))
-        elif value is not None:
-            yield [name, value, *[None] * 4]
-
-    text = io.StringIO()
-    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    table.writerow(["item", "value", "row", "file", "line", "text"])
-    table.writerows(
-        [as_text_cell(cell) if isinstance(cell, str) else cell for cell in line] for line in lines("", report)
-    )
-    return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def read_line(data: Data) -> str:
@@ -140,12 +79,11 @@ def read_line(data: Data) -> str:
     return " · ".join(filter(None, parts))
 
 
-def survey_lines(survey: Survey, costs: Costs) -> dict[str, Any]:
-    """The figures in words."""
+def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
     tally, lengths = survey.tally, survey.lengths
     limit = tally.checkpoint.limit
     drawn = f" drawn from {survey.drawn_from:,}" if survey.drawn_from else ""
-    covers = []
+    covers: list[Cover] = []
     for each in PERCENTS:
         low, high = lengths.interval(each)
         sure = f"{low:,} to {high:,}" if high is not None else f"{low:,} or more"
@@ -156,12 +94,12 @@ def survey_lines(survey: Survey, costs: Costs) -> dict[str, Any]:
         "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
         "covers": covers,
         "cut": [
-            ["rows cut", f"{costs.rows_cut:,}", percent(costs.rows_cut / lengths.rows)],
-            ["tokens lost", f"{costs.tokens_lost:,}", percent(costs.tokens_lost / (lengths.tokens or 1))],
+            ("rows cut", f"{costs.rows_cut:,}", percent(costs.rows_cut / lengths.rows)),
+            ("tokens lost", f"{costs.tokens_lost:,}", percent(costs.tokens_lost / (lengths.tokens or 1))),
         ],
         "overLimit": f"The model takes at most {limit:,} tokens." if limit and costs.max_length > limit else None,
         "padding": [
-            [name, share, percent(share)]
+            (name, share, percent(share))
             for name, share in (
                 ("to max_length", costs.fixed),
                 ("to the longest in a batch", costs.longest),
@@ -170,10 +108,10 @@ def survey_lines(survey: Survey, costs: Costs) -> dict[str, Any]:
         ],
         "notes": _notes(survey),
         "rows": {
-            name: [[row.number, survey.place(row), length, visible(_row_text(survey, row))] for length, row in rows]
+            name: [(row.number, survey.place(row), length, visible(row_text(survey, row))) for length, row in rows]
             for name, rows in shown_rows(survey).items()
         },
-        "skipped": [[row.number, survey.place(row), visible(reason)] for row, reason in survey.skipped],
+        "skipped": [(row.number, survey.place(row), visible(reason)) for row, reason in survey.skipped],
     }
 
 
@@ -205,7 +143,7 @@ def _notes(survey: Survey) -> dict[str, str]:
     return {kind: visible(note) for kind, note in notes.items()}
 
 
-def histogram(survey: Survey, bars: int, reach: int = 0) -> dict[str, Any]:
+def histogram(survey: Survey, bars: int, reach: int = 0) -> Histogram:
     """Bars of equal width from length 1 (the first has 0 too), far enough for `reach`. Outliers go in `beyond`."""
     lengths = survey.lengths
     end = max(min(lengths.longest, 2 * lengths.percentile(99)), reach, 1)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tokviz import limits
+from tokviz.case import limits
 from tokviz.errors import TokvizError
 
 _SECONDS_TO_START = 60

@@ -1,0 +1,28 @@
+import json
+
+import pytest
+
+from tests.support.running import GPT2
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def lengths(cli):
+    """The JSON of `tokviz lengths`. GPT-2 is the default since every stray space or byte changes its count."""
+
+    def measure(path, *flags, checkpoint=GPT2):
+        status, out, err = cli("lengths", checkpoint, path, "--json", *flags)
+        assert (status, err) == (0, "")
+        return json.loads(out)
+
+    return measure

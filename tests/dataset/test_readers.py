@@ -1,0 +1,146 @@
+import gzip
+
+import datasets
+import pytest
+
+from tests.support.data_files import CHINESE_TEXTS, SAVED, TEXTS, delimited, expected, figures, jsonl, records
+from tests.support.driving import ROOT
+from tests.support.quick import import_torch
+from tests.support.running import BERT, GPT2, SMOL, WAV2VEC, library
+
+PICTURE = (ROOT / "docs/images/explore.png").read_bytes()
+
+
+@pytest.mark.parametrize("flags", [(), ("--column", "text")], ids=["suggested", "named"])
+@pytest.mark.parametrize("name", SAVED)
+def test_each_way_of_saving_gives_the_lengths_of_the_library(save, lengths, name, flags):
+    assert figures(lengths(save(name, SAVED[name]), *flags)) == expected(GPT2, TEXTS)
+
+
+def test_gbk_is_read_and_named(save, lengths):
+    report = lengths(save("gbk.csv", delimited(CHINESE_TEXTS, header=("编号", "评论", "标签")).encode("gbk")))
+    assert figures(report) == expected(GPT2, CHINESE_TEXTS)
+    assert (report["read"]["encoding"], report["read"]["columns"]) == ("gb18030", ["评论"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_accents_that_come_only_after_megabytes_of_ascii_are_read_rightly(save, lengths, encoding):
+    filler = "".join(f"a,{'x' * 1000}\n" for _ in range(6000))
+    path = save("late.csv", f"text,other\n{filler}{TEXTS[6].replace(',', '')},x\n".encode(encoding))
+    assert lengths(path)["longest"][0]["text"] == TEXTS[6].replace(",", "")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\n\n", "\r"])
+def test_plain_text_has_a_row_on_each_line_whatever_it_holds(save, lengths, ending):
+    lines = [f"{n}, or so; a | b" for n in range(9)] + ["NA", '"open', "a\u2028b\x0cc"]
+    assert figures(lengths(save("lines.txt.gz", gzip.compress(ending.join(lines).encode())))) == expected(GPT2, lines)
+
+
+def test_a_file_without_a_header_keeps_its_first_row(save, lengths):
+    report = lengths(save("bare.csv", delimited(header=None)))
+    assert (figures(report), report["read"]["header_line"]) == (expected(GPT2, TEXTS), 0)
+
+
+def test_a_value_that_is_a_usual_name_is_no_header(save, lengths):
+    report = lengths(save("kinds.csv", "kind,payload\nimage,a red fox\ntext,hello\nimage,a hen\ntext,the blue sky\n"))
+    assert (report["count"], report["read"]["columns"]) == (4, ["payload"])
+
+
+def test_unquoted_tsv_and_unquoted_single_columns_keep_their_marks(save, lengths):
+    texts = ['"Never" she said, twice', '"open and, so on', "plain"]
+    assert figures(lengths(save("a.tsv", "text\tn\n" + "".join(f"{t}\t1\n" for t in texts)))) == expected(GPT2, texts)
+    texts = ["Hello, world", "one, two, three", "Fine, thanks"]
+    assert figures(lengths(save("b.csv", "\n".join(["text", *texts])))) == expected(GPT2, texts)
+
+
+def test_a_saved_dataset_a_folder_and_a_glob(save, lengths, tmp_path):
+    import_torch()  # datasets imports it wherever it is listed, even as blocked.
+    rows = datasets.Dataset.from_list(records())
+    datasets.DatasetDict(train=rows.select(range(30)), test=rows.select(range(30, len(rows)))).save_to_disk(
+        tmp_path / "d"
+    )
+    save("parts/a.csv", delimited(TEXTS[:9]))
+    save("parts/b.csv", "")
+    save("parts/c.jsonl", jsonl({"TEXT": text} for text in TEXTS[9:]))
+    save("parts/README.txt", "Not data.")
+    for path in ("d", "parts", "parts/*", "d/**/*.arrow"):
+        assert figures(lengths(tmp_path / path)) == expected(GPT2, TEXTS)
+
+
+def test_pairs_and_nested_columns(save, lengths):
+    path = save(
+        "pairs.jsonl", jsonl({"pair": {"a": a, "b": b}} for a, b in zip(TEXTS, ["", *TEXTS[:0:-1]], strict=True))
+    )
+    report = lengths(path, "--column", "pair.a", "--pair", "pair.b", checkpoint=BERT)
+    assert figures(report) == expected(BERT, TEXTS, ["", *TEXTS[:0:-1]])
+
+
+def test_a_python_tokenizer_is_measured_too(save, lengths):
+    assert figures(lengths(save("a.csv", delimited()), checkpoint=WAV2VEC)) == expected(WAV2VEC, TEXTS)
+
+
+def test_chats_in_each_form_are_measured_as_rendered(save, lengths):
+    chats = [[{"role": "user", "content": text}, {"role": "assistant", "content": "Yes."}] for text in TEXTS]
+    want = expected(SMOL, library(SMOL).apply_chat_template(chats, tokenize=False), add_special_tokens=False)
+    sharegpt = [[{"from": "human", "value": text}, {"from": "gpt", "value": "Yes."}] for text in TEXTS]
+    for path, flags in [
+        (save("a.jsonl", jsonl({"messages": chat} for chat in chats)), ()),
+        (save("b.jsonl", jsonl({"conversations": chat} for chat in sharegpt)), ()),
+        (save("c.csv", delimited(list(map(str, chats)))), ()),
+        (save("d.jsonl", jsonl({"q": text, "a": "Yes."} for text in TEXTS)), ("--column", "q", "--completion", "a")),
+    ]:
+        assert figures(lengths(path, *flags, checkpoint=SMOL)) == want
+
+
+def test_bad_rows_are_skipped_counted_and_placed_and_spare_the_rest(save, lengths):
+    rows = ["id,text", '1,"two\nlines"', "2,too,many", "3", '4,"never closed', "5,fine", "id,text", "6,also fine"]
+    report = lengths(save("bad.csv", "\n".join(rows)))
+    assert (report["count"], report["skipped"]) == (3, 4)
+    assert [(row["line"], row["reason"][:13]) for row in report["skipped_rows"]] == [
+        (4, "has 3 fields,"), (5, "has 1 field, "), (6, "has a quotati"), (8, "repeats the h"),
+    ]  # fmt: skip
+    lines = ['{"text": "a"}', "{broken", "", '{"text": null}', '{"text": 7}', '{"text": "\\ud800"}', '{"text": ""}']
+    report = lengths(save("bad.jsonl", "\n".join(lines).encode() + b'\n{"text": "caf\xe9"}'))
+    assert (report["count"], [row["line"] for row in report["skipped_rows"]]) == (2, [2, 4, 5, 6, 8])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "says"),
+    [
+        ("a.csv", "", (), "is empty"),
+        ("a.csv", "\n \n", (), "is empty"),
+        ("a.json", "[]", (), "is empty"),
+        ("a.csv", "id,text\n", (), "a header and no rows"),
+        (
+            "a.csv",
+            delimited(),
+            ("--column", "txt"),
+            "no column “txt”, only “id”, “text” and “label”: did you mean “text”?",
+        ),
+        ("a.csv", "Text,TEXT\na,b\n", ("--column", "text"), "several columns"),
+        ("a.csv", "text,text\na,b\n", ("--column", "text"), "several columns"),
+        ("a.csv", "a,b;c\nx,y;z\nu,v;w\n", (), "at each comma as at each semicolon"),
+        ("a.csv", PICTURE, (), "is not text"),
+        ("a.png", PICTURE, (), "not read as data"),
+        ("a.jsonl", PICTURE, (), "a.jsonl"),
+        ("a.parquet", "id,text", (), "cannot be read as Parquet"),
+        ("a.xlsx", "id,text", (), "cannot be read as XLSX"),
+        ("a.csv.gz", SAVED["packed.csv.gz"][:-40], (), "cannot be read as CSV"),
+        ("a.json", '[{"text": "a"}, {"text": ', (), "cannot be read as JSON"),
+        ("a.jsonl", '{"n": 1}\n{"n": 2}', (), "holds text"),
+        ("a.csv", delimited(), ("--encoding", "klingon"), "no encoding"),
+        ("a.csv", delimited(), ("--completion", "label"), "no chat template"),
+        ("a.xlsx", SAVED["clean.xlsx"], ("--sheet", "Other"), "no sheet “Other”"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_what_cannot_be_read_gets_a_sentence(save, cli, name, content, flags, says):
+    status, out, err = cli("lengths", "demo:bpe", save(name, content), *flags)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert says in err
+
+
+def test_the_user_can_overrule_each_guess(save, lengths):
+    path = save("a.csv", "a,b;c\nx,y;Привет\nu,v;мир\n".encode("cp1251"))
+    report = lengths(path, "--separator", ";", "--encoding", "cp1251", "--header-line", "0", "--column", "column 2")
+    assert figures(report) == expected(GPT2, ["c", "Привет", "мир"])

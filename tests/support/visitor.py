@@ -1,0 +1,83 @@
+"""A visitor without a browser: it speaks Streamlit's own protocol to a server on this machine."""
+
+import json
+import time
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
+
+from tokviz.case import Case
+from tokviz.case.links import to_link
+
+
+class Visitor:
+    """`data` is what the page's component was last given to draw."""
+
+    def __init__(self, address, page="", headers=None, query="", **case):
+        url = address.replace("http", "ws", 1) + "_stcore/stream"
+        options = {"max_size": None, "proxy": None, "ping_interval": None, "compression": None}
+        self._open = ExitStack()
+        self._socket = self._open.enter_context(
+            connect(url, subprotocols=["streamlit"], additional_headers=headers, **options)
+        )
+        message = BackMsg()
+        message.rerun_script.page_name = page
+        message.rerun_script.query_string = urlsplit(to_link(Case.from_dict(case), address)).query if case else query
+        self._run(message)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._open.close()
+
+    def type(self, **inputs):
+        return self.act("edit", revision=self.data["editor"]["revision"], inputs=inputs)
+
+    def act(self, type, **fields):
+        return self.send({"type": type, **fields})
+
+    def send(self, *actions):
+        done = self.data["done"]
+        messages = [
+            {"number": number, "page": self.data["page"], "action": action}
+            for number, action in enumerate(actions, done + 1)
+        ]
+        outbox = {"session": self.data["session"], "seen": done, "messages": messages}
+        message = BackMsg()
+        message.rerun_script.page_script_hash, message.rerun_script.fragment_id = self._page, self._fragment
+        message.rerun_script.widget_states.widgets.add(id=self._id, json_value=json.dumps({"outbox": outbox}))
+        return self._run(message)
+
+    def wait_for(self, part):
+        """Poll, as the page does, until that part's work is done."""
+        deadline = time.monotonic() + 120
+        while self.data[part].get("busy") and time.monotonic() < deadline:
+            time.sleep(0.1)
+            self.act("poll")
+        return self.data[part]
+
+    @property
+    def ids(self):
+        return [row["ids"] for row in self.data["report"]["batch"]["rows"]]
+
+    @property
+    def problem(self):
+        return " ".join(notice["message"] for notice in self.data["notices"])
+
+    def _run(self, message):
+        self._socket.send(message.SerializeToString())
+        while True:
+            reply = ForwardMsg.FromString(self._socket.recv(timeout=180))
+            element = reply.delta.new_element
+            assert not element.HasField("exception"), element.exception.message
+            if element.bidi_component.component_name == "tokviz":
+                self._id, self._fragment = element.bidi_component.id, reply.delta.fragment_id
+                self._page = reply.metadata.active_script_hash
+                update = json.loads(element.bidi_component.json)
+                self.data = json.loads(update["screen"]) | (json.loads(update["results"]) or {})
+            if reply.HasField("script_finished") and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+                return self

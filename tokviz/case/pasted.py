@@ -1,0 +1,138 @@
+"""Batches and chats as people hand them over: pasted, in a file, or as objects from a collator."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from tokviz.case import limits
+from tokviz.case.files import parse_json, without_asides
+from tokviz.case.printed import Reader
+from tokviz.errors import TokvizError
+
+_FIELDS = (
+    "input_ids",
+    "attention_mask",
+    "token_type_ids",
+    "special_tokens_mask",
+    "position_ids",
+    "labels",
+    "decoder_input_ids",
+)
+_ALIASES = {"label": "labels", "label_ids": "labels", "ids": "input_ids"}
+# What a copy from a notebook or a console brings along.
+_PROMPTS = re.compile(r"^[ \t]*(?:Out ?\[\d*\]:|(?:>>>|In ?\[\d*\]:).*)", re.MULTILINE)
+
+
+def read_batch(text: str, name: str = "the batch") -> dict[str, Any]:
+    """The `batch` of a case, from JSON or from what Python printed."""
+    if len(text) > limits.PRINTED_CHARACTERS:
+        raise TokvizError(f"There are over {limits.PRINTED_CHARACTERS:,} characters in {name}: give fewer rows.")
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError):
+        return _read_printed(text, name)
+    return plain_batch(whole)
+
+
+def _read_printed(text: str, name: str) -> dict[str, Any]:
+    reader = Reader(_PROMPTS.sub(lambda prompt: " " * len(prompt[0]), without_asides(text)), name)
+    if reader.kind == "end":
+        raise TokvizError("There is no batch yet: paste what print(batch) gives, or a list of ids.")
+    named: dict[str, Any] = {}
+    bare: list[Any] = []
+    while reader.kind != "end":
+        label = reader.label()
+        while label is not None and (further := reader.label()) is not None:  # A title, or "input ids:".
+            label = f"{label}_{further}" if f"{label}_{further}".lower() in _FIELDS else further
+        value = _line_of_numbers(reader) if reader.kind == "number" else reader.value()
+        if label is None:
+            bare.append(value)
+        else:
+            named[label] = value
+        reader.take(",")
+    values = [*named.values(), *bare]
+    if len(values) == 1 and not any(map(_field, named)):
+        return plain_batch(values[0])
+    if named and bare:
+        raise TokvizError(f"Some values in {name} have a name and some have none: print the batch as one dict.")
+    return plain_batch(named or bare)
+
+
+def _line_of_numbers(reader: Reader) -> list[Any]:
+    """Ids without brackets. A line is a row, unless it ends in a comma."""
+    numbers = [reader.value()]
+    while (reader.take(",") or not reader.on_new_line) and reader.kind in ("number", "dots"):
+        numbers.append(reader.value())
+    return numbers
+
+
+def _field(key: object) -> str | None:
+    name = re.sub(r"[ -]", "_", str(key).strip().lower())
+    name = _ALIASES.get(name, name)
+    return name if name in _FIELDS else None
+
+
+def plain_batch(batch: Any) -> dict[str, Any]:
+    """A batch's text fields as new lists, from a mapping, a list of examples, or the ids alone."""
+    if isinstance(batch, list | tuple) and batch and all(isinstance(example, Mapping) for example in batch):
+        if len(batch) == 1 and (only := plain_batch(batch[0])).get("input_ids") and _is_table(only["input_ids"]):
+            return only
+        batch = {key: [example.get(key) for example in batch] for key in batch[0]}
+    if not isinstance(batch, Mapping):
+        batch = {"input_ids": batch}
+    fields = {name: _lists(value, 0) for key, value in batch.items() if (name := _field(key)) and value is not None}
+    return fields or {"input_ids": None}
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and isinstance(value[0], list)
+
+
+def _lists(value: Any, depth: int) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple) and depth < 6:
+        return [item if type(item) is int else _lists(item, depth + 1) for item in value]
+    if (isinstance(value, float) and value.is_integer()) or (
+        isinstance(value, str) and re.fullmatch(r"-?\d{1,15}", value)
+    ):
+        return int(value)
+    is_json = isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_json else str(value)[:40]
+
+
+def read_chats(text: str, name: str = "the chat") -> dict[str, Any]:
+    """The `chats` (and `tools`) of a case: from messages, chats, or `{"messages": ...}` objects, one or a line each."""
+    text = without_asides(text)
+    lines = [line for line in text.split("\n") if line.strip()]
+    if not lines:
+        raise TokvizError(f'There is nothing in {name}: give messages, as in [{{"role": "user", "content": "Hi"}}].')
+    one_a_line = len(lines) > 1 and all(re.fullmatch(r"\s*(\{.*\}|\[.*\])\s*", line) for line in lines)
+    if one_a_line:
+        numbered = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+        value = [read_value(line, name, number) for number, line in numbered]
+    else:
+        value = read_value(text, name)
+    items = value if isinstance(value, list) else [value]
+    if not any(isinstance(item, list) or (isinstance(item, dict) and "messages" in item) for item in items):
+        return {"chats": [items]}
+    tools = next((item["tools"] for item in items if isinstance(item, dict) and item.get("tools")), None)
+    chats = [item.get("messages") if isinstance(item, dict) else item for item in items]
+    return {"chats": chats, **({"tools": tools} if tools else {})}
+
+
+def read_value(text: str, name: str, first_line: int = 1) -> Any:
+    """JSON, or the same as a Python literal."""
+    try:
+        return parse_json(text, name[:1].upper() + name[1:] if " " in name else name, first_line)
+    except TokvizError:
+        if not re.search(r"[{,]\s*'\w+'\s*:|:\s*(?:True|False|None)\b|^\s*\w+\s*=", text):
+            raise
+    reader = Reader("\n" * (first_line - 1) + text, name)
+    reader.label()
+    value = reader.value()
+    if reader.kind != "end":
+        reader.fail("the end")
+    return value

@@ -1,0 +1,1 @@
+"""What a checkpoint's tokenizer, pipeline and model config say about themselves."""

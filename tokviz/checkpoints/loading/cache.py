@@ -1,0 +1,162 @@
+"""The one way in: `load(reference, policy)`, with a bounded cache behind it."""
+
+import copy
+import threading
+import weakref
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache, cached
+
+from tokviz.checkpoints.checkpoint import Checkpoint, Origin
+from tokviz.checkpoints.facts.model import ModelFacts, read_model_facts
+from tokviz.checkpoints.facts.tokenizer import read_facts
+from tokviz.checkpoints.files import adapter_base, file_times, is_tokenizer_file
+from tokviz.checkpoints.loading.changes import with_changes
+from tokviz.checkpoints.loading.hub_cache import discard_damaged
+from tokviz.checkpoints.loading.locating import locate
+from tokviz.checkpoints.loading.sanitizing import sanitized_copy
+from tokviz.checkpoints.loading.tokenizer import read_as_file_says, read_tokenizer
+from tokviz.checkpoints.policy import Policy
+from tokviz.checkpoints.reference import Changes, Reference
+from tokviz.errors import TokvizError, first_line
+
+# The library's lazy imports are not safe to start from two threads at once.
+_IMPORT_LOCK = threading.Lock()
+_OWNER = Policy()
+_loading = threading.Condition()
+_bases: LRUCache[tuple[Any, ...], Checkpoint] = LRUCache(maxsize=8)
+_variants: LRUCache[tuple[Any, ...], Checkpoint] = LRUCache(maxsize=8)
+# A class can have more open than these hold, and each keystroke would then load or copy a tokenizer.
+_in_use: weakref.WeakValueDictionary[tuple[Any, ...], Checkpoint] = weakref.WeakValueDictionary()
+
+
+def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Checkpoint:
+    """The checkpoint with the reference's changes made. Raises `TokvizError` with the remedy.
+
+    With `keep` false it does not enter the cache, as suits a scan of many.
+    """
+    if reference.follow_file and reference.add_prefix_space is not None:
+        raise TokvizError(
+            "follow_file takes the prefix space from the file: unset add_prefix_space.", add_prefix_space=None
+        )
+    with _IMPORT_LOCK:
+        from transformers import AutoConfig, AutoTokenizer  # noqa: F401
+
+    origin = replace(
+        locate(reference.name, reference.revision, policy),
+        add_prefix_space=reference.add_prefix_space,
+        follow_file=reference.follow_file,
+    )
+    model = locate(reference.model, None, policy) if reference.model else None
+    try:
+        base = (_base if keep else _read_base)(origin, model, policy, _times(origin) + _times(model))
+    except TokvizError:
+        for each in (origin, model):
+            if each and each.kind == "hub" and each.folder:
+                discard_damaged(each.folder, each.name, is_tokenizer_file)
+        raise
+    except OSError as error:
+        raise TokvizError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
+    except (TypeError, AttributeError, KeyError) as error:
+        cause = f"A config file of {origin.name} has a value of the wrong kind ({first_line(error)})"
+        raise TokvizError(f"{cause}: get its files again.") from error
+    return _variant(base, reference.changes) if reference.changes else base
+
+
+def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
+    """A checkpoint around a copy of someone's own tokenizer object, which stays as it was."""
+    from transformers import PreTrainedTokenizerBase
+
+    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+        raise TokvizError(
+            f"A {type(tokenizer).__name__} is not a transformers tokenizer: pass a checkpoint's name, "
+            "or what `AutoTokenizer.from_pretrained` returns."
+        )
+    if reference.follow_file:
+        raise TokvizError("A tokenizer object has no file to follow: pass the checkpoint's name or folder.")
+    if reference.add_prefix_space is not None:
+        raise TokvizError(
+            "add_prefix_space works at load time only: pass it to `from_pretrained`, or pass a name here."
+        )
+    model: Origin | None = None
+    if reference.model:
+        model = locate(reference.model, None, _OWNER)
+    elif tokenizer.name_or_path:
+        with suppress(TokvizError):  # The findings make do without a config.
+            model = locate(str(tokenizer.name_or_path), None, _OWNER)
+    own = copy.deepcopy(tokenizer)
+    base = Checkpoint(Origin("object", reference.name), read_facts(own), *_model(model, _OWNER), own)
+    return with_changes(base, reference.changes) if reference.changes else base
+
+
+def forget(folder: Path) -> None:
+    """Drop from memory whatever was loaded from a folder."""
+    with _loading:
+        for key, base in list(_bases.items()):
+            if any(each and each.folder == folder for each in (base.origin, base.model_origin)):
+                del _bases[key]
+                for changed in [each for each in _variants if each[0] is base]:
+                    del _variants[changed]
+
+
+def _times(origin: Origin | None) -> tuple[Any, ...]:
+    """Only someone's own folder changes under a running app."""
+    return file_times(origin.folder) if origin and origin.folder and origin.kind == "folder" else ()
+
+
+@cached(_bases, condition=_loading)
+def _base(*key: Any) -> Checkpoint:
+    base = _in_use[key] = _in_use.get(key) or _read_base(*key)
+    return base
+
+
+def _read_base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any, ...]) -> Checkpoint:
+    if model:
+        facts, model_origin = _model(model, policy)
+        if facts is None:
+            raise TokvizError(f"model is {model.name}, which has no config.json: name the model's own checkpoint.")
+        return replace(_base(origin, None, policy, _times(origin)), model=facts, model_origin=model_origin)
+    tokenizer = _read(origin)
+    try:
+        tokenizer_facts = read_facts(tokenizer)
+    except Exception as error:  # Some load and then refuse plain text, such as those that want layout boxes.
+        raise TokvizError(
+            f"The tokenizer in {origin.name} loads but cannot encode a text ({first_line(error)}): pick another."
+        ) from error
+    return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer, None, policy.is_guest)
+
+
+def _read(origin: Origin) -> Any:
+    assert origin.folder
+    sanitized = sanitized_copy(origin.folder, origin.name) if origin.is_untrusted else None
+    with ExitStack() as removal:
+        folder = Path(removal.enter_context(sanitized)) if sanitized else origin.folder
+        tokenizer = read_tokenizer(folder, origin.name, origin.add_prefix_space)
+        if origin.follow_file:
+            tokenizer = read_as_file_says(tokenizer, folder, origin.name)
+        if not tokenizer.is_fast:  # Copying a Python tokenizer reads its files again.
+            weakref.finalize(tokenizer, removal.pop_all().close)
+    return tokenizer
+
+
+def _model(origin: Origin | None, policy: Policy) -> tuple[ModelFacts | None, Origin | None]:
+    """The config of the checkpoint or, for an adapter, of its base model."""
+    if origin is None or origin.folder is None:
+        return None, None
+    if facts := read_model_facts(origin.folder, origin.name):
+        return facts, origin
+    if name := adapter_base(origin.folder, origin.name):
+        with suppress(TokvizError):  # An adapter often names a path on the machine that trained it.
+            base = locate(name, None, policy)
+            assert base.folder
+            return read_model_facts(base.folder, base.name), base
+    return None, None
+
+
+@cached(_variants, condition=_loading)
+def _variant(base: Checkpoint, changes: Changes) -> Checkpoint:
+    variant = _in_use[base, changes] = _in_use.get((base, changes)) or with_changes(base, changes)
+    return variant

@@ -1,0 +1,73 @@
+"""Reading a tokenizer from a folder, without running any code that the folder brings."""
+
+from pathlib import Path
+from typing import Any
+
+from tokviz.checkpoints.files import NoVocabularyError, adapter_base, has_vocabulary_file, read_json, unnamed_settings
+from tokviz.errors import TokvizError, first_line
+
+# A class that finds no vocabulary file builds one from its special tokens and perhaps a "▁".
+_JUNK_VOCABULARY = 8
+
+
+def read_tokenizer(folder: Path, name: str, add_prefix_space: bool | None) -> Any:
+    """The tokenizer that `AutoTokenizer` gives for the folder."""
+    import transformers
+
+    tokenizer_config = read_json(folder, "tokenizer_config.json", name)
+    config = read_json(folder, "config.json", name)
+    _refuse_custom_code(tokenizer_config, config, name)
+    has_vocabulary = has_vocabulary_file(folder)
+    if not has_vocabulary and (base := adapter_base(folder, name)):
+        raise TokvizError(f"{name} is an adapter with no tokenizer of its own: pick its base model, {base}.")
+    if not (has_vocabulary or config or tokenizer_config):
+        raise TokvizError(
+            f"{name} holds no tokenizer: pick the folder that tokenizer.save_pretrained() wrote, or scan this one."
+        )
+    names_a_class = "tokenizer_class" in tokenizer_config or "model_type" in config
+    if has_vocabulary and not names_a_class and not (folder / "tokenizer.json").exists():
+        raise TokvizError(f"{name} does not say what kind of tokenizer it is: add its config.json or tokenizer.json.")
+    options = {} if add_prefix_space is None else {"add_prefix_space": add_prefix_space}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            folder, trust_remote_code=False, local_files_only=True, **options
+        )
+    except Exception as error:  # The Rust backend raises a bare Exception for a malformed file.
+        if not has_vocabulary:
+            raise NoVocabularyError(name) from error
+        read_json(folder, "tokenizer.json", name)
+        raise TokvizError(
+            f"transformers cannot load the tokenizer in {name} ({first_line(error)}): "
+            "check that all of its files are there and whole."
+        ) from error
+    if len(tokenizer) - len(tokenizer.added_tokens_decoder) < _JUNK_VOCABULARY and not has_vocabulary:
+        raise NoVocabularyError(name)
+    return tokenizer
+
+
+def read_as_file_says(usual: Any, folder: Path, name: str) -> Any:
+    """The tokenizer that `tokenizer.json` describes, with the special tokens and fields of the `usual` one."""
+    from transformers import PreTrainedTokenizerFast
+
+    if not (folder / "tokenizer.json").exists():
+        raise TokvizError(f"{name} has no tokenizer.json to follow: unset follow_file.", follow_file=None)
+    settings = unnamed_settings(usual, read_json(folder, "tokenizer_config.json", name))
+    try:
+        return PreTrainedTokenizerFast.from_pretrained(folder, local_files_only=True, **settings)
+    except Exception as error:
+        cause = f"The tokenizer.json of {name} does not load by itself ({first_line(error)})"
+        raise TokvizError(f"{cause}: unset follow_file.", follow_file=None) from error
+
+
+def _refuse_custom_code(tokenizer_config: dict[str, Any], config: dict[str, Any], name: str) -> None:
+    """With a known `model_type` the library would quietly load some other class in place of the custom one."""
+    import transformers
+
+    maps = [file.get("auto_map") for file in (tokenizer_config, config)]
+    wants_code = any(isinstance(map, list) or (isinstance(map, dict) and "AutoTokenizer" in map) for map in maps)
+    named_class = str(tokenizer_config.get("tokenizer_class")).removesuffix("Fast")
+    if wants_code and named_class not in dir(transformers):
+        raise TokvizError(
+            f"{name} needs its own Python code, which tokviz never runs: if you trust it, load it yourself "
+            "and pass the tokenizer to tokviz.encode() in Python."
+        )

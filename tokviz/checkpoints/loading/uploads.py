@@ -1,0 +1,39 @@
+"""Uploaded tokenizer files, laid out as a folder."""
+
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from tokviz.case import limits
+from tokviz.checkpoints.files import is_tokenizer_file
+from tokviz.errors import TokvizError
+from tokviz.wording import listing, quote
+
+# What a browser or a file manager appends to a second copy: "tokenizer (1).json", "config - Copy.json".
+_COPY_MARK = re.compile(r"(?: ?\(\d+\)|[ _-]+copy(?: \d+)?)+(?=\.\w+$)")
+
+
+def store_upload(files: Iterable[tuple[str, bytes]]) -> tempfile.TemporaryDirectory[str]:
+    """A folder with the tokenizer files among `files`. It is deleted when the returned object is dropped."""
+    kept: dict[str, bytes] = {}
+    others = []
+    for given, data in files:
+        name = _COPY_MARK.sub("", PurePosixPath(given.replace("\\", "/")).name.lower())
+        if name in kept:
+            raise TokvizError(f"The upload holds {name} twice: keep the one that belongs to this tokenizer.")
+        if is_tokenizer_file(name):
+            kept[name] = data
+        else:
+            others.append(quote(given))
+    if not kept:
+        raise TokvizError(
+            f"No tokenizer file is among {listing(others)}: upload tokenizer.json, under that name, "
+            "with tokenizer_config.json and config.json if you have them."
+        )
+    if sum(map(len, kept.values())) > limits.UPLOAD_BYTES:
+        raise TokvizError(f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: open it as a folder.")
+    folder = tempfile.TemporaryDirectory(prefix="tokviz-upload-")
+    for name, data in kept.items():
+        Path(folder.name, name).write_bytes(data)
+    return folder

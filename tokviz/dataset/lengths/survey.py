@@ -1,0 +1,131 @@
+"""A survey of some data: its lengths, the rows worth a look, and the `max_length` that they call for."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Any
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.dataset.lengths.costs import Costs, Lengths, costs
+from tokviz.dataset.lengths.tally import Tally
+from tokviz.dataset.readers.columns import Columns, choose_columns
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.rows import DataRow, Skipped, chunks, draw, open_tables
+from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.encoding.plan import round_up
+from tokviz.errors import TokvizError
+from tokviz.jobs import Progress
+from tokviz.wording import count, quote
+
+PERCENTS = (50, 90, 95, 99)
+BATCH_SIZE = 32
+
+
+@dataclass(frozen=True)
+class Data:
+    """Files, with the table of the first and the columns to measure."""
+
+    files: Sequence[DataFile]
+    reading: ReadOptions
+    table: Table
+    columns: Columns
+
+    def chunks(self, skipped: Skipped, progress: Progress) -> Iterator[list[DataRow]]:
+        later = self.files[next(at for at, file in enumerate(self.files) if file is self.table.file) + 1 :]
+        # The first file's suggestion holds for the others.
+        reading = replace(self.reading, column=self.reading.column or self.columns.names[0])
+        tables = chain([self.table], open_tables(later, reading, may_be_empty=True))
+        return chunks(tables, self.columns, skipped, progress)
+
+
+def open_data(files: Sequence[DataFile], reading: ReadOptions) -> Data:
+    table = next(open_tables(files, reading))
+    return Data(files, reading, table, choose_columns(table, reading))
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    data: Data
+    tally: Tally
+    lengths: Lengths
+    # How many rows the measured ones were drawn from, if they are a sample.
+    drawn_from: int | None
+    seconds: float
+
+    @cached_property
+    def skipped(self) -> list[tuple[DataRow, str]]:
+        return sorted(self.tally.skipped.first, key=lambda each: each[0].number)
+
+    def recommended(self, multiple: int | None) -> int:
+        """A length that covers 99% of the rows, or all where that takes little more, and that the model takes."""
+        step, limit = multiple or 8, self.tally.checkpoint.limit
+        most = self.lengths.percentile(99)
+        wanted = round_up(
+            max(self.lengths.longest if self.lengths.longest <= 1.25 * most else most, self.tally.specials + 1), step
+        )
+        return min(wanted, limit // step * step or limit) if limit else wanted
+
+    def costs(self, max_length: int | None, batch_size: int, multiple: int | None) -> Costs:
+        """At `max_length`, or at the recommended one."""
+        if max_length is not None and max_length <= self.tally.specials:
+            raise TokvizError(
+                f"max_length {max_length} leaves no room for text: with {count(self.tally.specials, 'special token')} "
+                f"it must be at least {self.tally.specials + 1}."
+            )
+        return costs(self.lengths, max_length or self.recommended(multiple), batch_size, multiple)
+
+    def place(self, row: DataRow) -> str:
+        """Where a row stands in its file: "line 12", or "b.csv, line 12" among several."""
+        return f"{row.table.file.name}, " * (len(self.data.files) > 1) + f"{row.table.unit} {row.line:,}"
+
+    def inputs(self, row: DataRow) -> dict[str, Any]:
+        """The row as the inputs of a case."""
+        if self.tally.kind == "chats":
+            return {"chats": list(row.inputs), "chat_template": self.tally.template}
+        return {key: [text] for key, text in zip(("texts", "pairs"), row.inputs, strict=False)}
+
+
+def survey(
+    data: Data, checkpoint: Checkpoint, progress: Progress, sample: int | None = None, template: str | None = None
+) -> Survey:
+    """Measure every row, or `sample` rows drawn from all. `template` stands in for the checkpoint's chat template."""
+    start = time.perf_counter()
+    tally = Tally(checkpoint, data.columns.kind, template, Skipped())
+    sizes = {id(file): file.size for file in data.files}
+    before = dict(zip(sizes, _starts(list(sizes.values())), strict=True))
+    fraction = 0.0
+
+    def read() -> Iterator[list[DataRow]]:
+        nonlocal fraction
+        for chunk in data.chunks(tally.skipped, progress):
+            file = chunk[-1].table.file
+            fraction = min((before[id(file)] + file.position) / sum(sizes.values()), 1)
+            if sample:
+                progress(f"Drawing from {chunk[-1].number:,} rows", fraction)
+            yield chunk
+
+    rows, total = draw(read(), sample) if sample else (read(), 0)
+    for done in tally.count(rows):
+        rate = done / (time.perf_counter() - start)
+        progress(f"{done:,} rows, {rate:,.0f} a second", done / min(sample, total) if sample else fraction)
+    if not tally.lengths:
+        raise _no_rows(data, tally.skipped)
+    drawn_from = total if sample and total > sample else None
+    return Survey(data, tally, Lengths(tally.lengths), drawn_from, time.perf_counter() - start)
+
+
+def _starts(sizes: list[int]) -> list[int]:
+    return list(accumulate(sizes, initial=0))[:-1]
+
+
+def _no_rows(data: Data, skipped: Skipped) -> TokvizError:
+    name = quote(data.table.file.name)
+    if not skipped.first:
+        return TokvizError(f"{name} has a header and no rows: add some, or set the header line to 0.")
+    row, reason = skipped.first[0]
+    return TokvizError(
+        f"No row of {name} can be measured: {row.table.unit} {row.line:,}, for one, {reason}. "
+        "Check the column, the separator and the encoding."
+    )

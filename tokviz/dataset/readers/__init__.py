@@ -1,0 +1,1 @@
+"""Reading data files of every format as one stream of rows."""

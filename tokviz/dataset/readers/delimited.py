@@ -1,0 +1,96 @@
+"""CSV, TSV and plain text."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from tokviz.case import limits
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.headers import Header, SplitLine, find_header, under_header
+from tokviz.dataset.readers.table import HEAD_ROWS, Bad, EmptyFileError, ReadOptions, Record, Table
+from tokviz.errors import TokvizError
+from tokviz.wording import quote
+
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
+
+
+def read_delimited(file: DataFile, reading: ReadOptions) -> Table:
+    encoding = reading.encoding or file.detect_encoding()
+    if not any(line.strip() for line in file.lines(encoding)):
+        raise EmptyFileError(file)
+    ways = sorted(_ways(file, encoding, reading), key=lambda way: way[1].rank, reverse=True)
+    if file.format == "text" and not reading.separator:
+        # Excel's "Unicode text" is a table, but a line of prose may hold any separator.
+        ways = [way for way in ways if _is_table(*way, reading)]
+        if not ways:
+            return Table(file, ["text"], lambda _: _plain_lines(file, encoding), encoding=encoding)
+    if not ways:
+        where = f"at line {reading.header_line}" if reading.header_line else "that can be split into fields"
+        raise TokvizError(f"{quote(file.name)} has no row {where}: check the header line and the quotation marks.")
+    (separator, header), *others = ways
+    if rivals := [other for other, its in others if its.rank == header.rank and len(header.cells) > 1 < len(its.cells)]:
+        raise TokvizError(
+            f"{quote(file.name)} splits as steadily at each {SEPARATORS[separator]} as at each "
+            f"{SEPARATORS[rivals[0]]}: set the separator."
+        )
+    spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
+
+    def records(names: Sequence[str]) -> Iterator[Record]:
+        return under_header(split_rows(file.lines(encoding), separator, spaced), header, names)
+
+    return Table(file, header.columns, records, encoding=encoding, separator=separator, header_line=header.line)
+
+
+def _ways(file: DataFile, encoding: str, reading: ReadOptions) -> Iterator[tuple[str, Header]]:
+    """Each separator with the header that it gives. The one that the file's name promises comes first."""
+    separators = sorted(SEPARATORS, key=lambda each: each != ("," if file.format == "CSV" else "\t"))
+    for separator in [reading.separator] if reading.separator else separators:
+        rows = split_rows(file.lines(encoding), separator, spaced=False)
+        if header := find_header(islice(rows, HEAD_ROWS + (reading.header_line or 0)), reading):
+            yield separator, header
+
+
+def _is_table(separator: str, header: Header, reading: ReadOptions) -> bool:
+    if len(header.cells) == 1:
+        return bool(reading.header_line) or (header.has_named and header.line == 1)
+    return header.has_named or (
+        header.steadiness >= 0.9 and header.line > 0 and (header.has_usual or separator == "\t")
+    )
+
+
+def _plain_lines(file: DataFile, encoding: str) -> Iterator[Record]:
+    for number, line in enumerate(file.lines(encoding), 1):
+        if not line.isspace():
+            yield number, (line.rstrip("\r\n"),)
+
+
+def split_rows(lines: Iterator[str], separator: str, spaced: bool) -> Iterator[SplitLine]:
+    """Each row's first line and its fields. With `spaced`, a space follows each separator.
+
+    An unclosed quotation mark swallows the lines after it, so those are read again.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+    taken: list[str] = []
+    again: deque[str] = deque()
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=spaced, strict=True):
+                yield number, cells
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            # Many TSV files quote nothing, so that a quotation mark is part of the text.
+            literal = taken[0].rstrip("\r\n").split("\t")
+            yield number, literal if separator == "\t" else Bad("has a quotation mark that does not close its field")
+            again.extendleft(reversed(taken[1:]))
+            number += 1
+            taken.clear()

@@ -1,0 +1,149 @@
+"""Rows from a batch that was made elsewhere. Its fields may disagree, and the findings say how."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.case.inputs import id_rows
+from tokviz.case.labels import IGNORED
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.unknown import unknown_places
+from tokviz.encoding.batch import Batch, Given, Row, Run, Source
+from tokviz.encoding.plan import make_plan
+from tokviz.encoding.targets import with_target
+
+_PER_TOKEN = ("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+
+
+def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
+    fields: Mapping[str, Any] = {name: value for name, value in (case.batch or {}).items() if value is not None}
+    ids = id_rows(fields["input_ids"])
+    tables = {name: _table(fields[name]) for name in _PER_TOKEN if name in fields}
+    if len(tables.get("position_ids") or ()) == 1 and len(ids) > 1:  # Models broadcast it.
+        tables["position_ids"] = (tables["position_ids"] or []) * len(ids)
+    fitting = {name: table for name, table in tables.items() if table is not None and _lengths(table) == _lengths(ids)}
+    misfits = {
+        name: _shape(fields[name]) + " and not rows of whole numbers" * (tables[name] is None)
+        for name in tables
+        if name not in fitting
+    }
+    labels, targets = _sort_labels(fields.get("labels"), ids, case, checkpoint)
+    if "labels" in fields and labels is None and targets is None:
+        misfits["labels"] = _shape(fields["labels"])
+    masks = fitting.get("attention_mask")
+    rows = []
+    for number, row_ids in enumerate(ids):
+        own = {name: [int(value) for value in table[number]] for name, table in fitting.items()}
+        row = Row(
+            sample=number,
+            input_ids=row_ids,
+            attention_mask=[int(bool(seen)) for seen in own.get("attention_mask", [1] * len(row_ids))],
+            special_tokens_mask=[
+                int(bool(each)) for each in own.get("special_tokens_mask") or _specials(row_ids, checkpoint)
+            ],
+            token_type_ids=own.get("token_type_ids"),
+            position_ids=own.get("position_ids"),
+            labels=labels[number] if labels else None,
+            target=targets[number] if targets else None,
+        )
+        rows.append(row)
+    given = Given(
+        "attention_mask" in fields, _shape(fields["input_ids"]), misfits, any(map(_numbers_samples, masks or ()))
+    )
+    batch = _decoded(rows, case, checkpoint, given)
+    is_seq2seq = checkpoint.kind == "encoder-decoder" and case.task != "classify"
+    if not (is_seq2seq and targets and _table(targets) == targets and max(_lengths(targets)) > 1):
+        return batch
+    fed = _table(fields.get("decoder_input_ids"))
+    fed = fed if fed and _lengths(fed) == _lengths(targets) else None
+    target_rows = [_target_row(n, own, fed[n] if fed else None, checkpoint) for n, own in enumerate(targets)]
+    return with_target(batch, _decoded(target_rows, case, checkpoint, replace(given, has_mask=True), is_target=True))
+
+
+def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, is_target: bool = False) -> Batch:
+    """The rows as a batch whose texts are what they decode to."""
+    sources, traced = [], []
+    for number, row in enumerate(rows):
+        real = row.input_ids[row.real.start : row.real.stop]
+        label = f"{'target' if is_target else 'row'} {number + 1}"
+        sources.append(Source(number, 0, label, checkpoint.decode(real), real))
+        traced.append(replace(row, runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
+    plan = make_plan(Case(checkpoint=case.checkpoint), checkpoint.facts)
+    return Batch(case, checkpoint, plan, tuple(sources), tuple(traced), given=given, is_target=is_target)
+
+
+def _target_row(number: int, labels: list[int], fed: list[int] | None, checkpoint: Checkpoint) -> Row:
+    pad = checkpoint.facts.pad.id if checkpoint.facts.pad else 0
+    ids = [pad if label == IGNORED else label for label in labels]
+    specials = list(map(int, _specials(ids, checkpoint)))
+    mask = [int(label != IGNORED) for label in labels]
+    return Row(number, ids, mask, specials, labels=labels, decoder_input_ids=fed)
+
+
+def _specials(ids: list[int], checkpoint: Checkpoint) -> list[bool]:
+    facts = checkpoint.facts
+    unknown = set(unknown_places(facts, ids))
+    return [id in facts.specials and at not in unknown for at, id in enumerate(ids)]
+
+
+def _numbers_samples(mask: list[Any]) -> bool:
+    """Some packing code writes each sample's number where the mask would have 1."""
+    return max(mask, default=0) > 1
+
+
+def _table(value: Any) -> list[list[int]] | None:
+    """The value as rows of whole numbers, if that is what it is."""
+    if not isinstance(value, list):
+        return None
+    rows = id_rows(value)
+    is_table = all(
+        isinstance(row, list) and all(isinstance(item, int) and abs(item) < 2**53 for item in row) for row in rows
+    )
+    return rows if is_table else None
+
+
+def _lengths(table: list[list[int]]) -> list[int]:
+    return list(map(len, table))
+
+
+def _shape(value: Any) -> str:
+    if not isinstance(value, list):
+        return "a single value"
+    if not (value and all(isinstance(row, list) for row in value)):
+        return f"{len(value):,}"
+    shortest, longest = min(map(len, value)), max(map(len, value))
+    if shortest != longest:
+        return f"{len(value):,} rows of {shortest:,} to {longest:,}"
+    return f"{len(value):,} × {_shape(value[0])}"
+
+
+def _sort_labels(
+    value: Any, ids: list[list[int]], case: Case, checkpoint: Checkpoint
+) -> tuple[list[list[int]] | None, list[Any] | None]:
+    """The labels as one for each token, or as one target for each row: a class, or an encoder-decoder's answer."""
+    if isinstance(value, int | float):
+        return None, [value] if len(ids) == 1 else None
+    if not isinstance(value, list):
+        return None, None
+    table = _table(value)
+    if table and len(table) == len(ids):
+        if checkpoint.kind == "encoder-decoder":
+            return None, table
+        lengths = _lengths(table)
+        if lengths == _lengths(ids):
+            return table, None
+        # Labels that were left unpadded are still labels for the tokens.
+        if len(set(lengths)) > 1 or (lengths[0] > 1 and _are_unpadded(lengths, case)):
+            return table, None
+    if len(value) != len(ids):
+        return None, None
+    is_flat = not any(isinstance(each, list) for each in value)
+    # One class in a list, several classes as 0 and 1, or scores.
+    is_classes = table is None or all(len(row) == 1 or set(row) <= {0, 1} for row in table)
+    return None, value if is_flat or is_classes else None
+
+
+def _are_unpadded(lengths: list[int], case: Case) -> bool:
+    masks = _table((case.batch or {}).get("attention_mask"))
+    return masks is not None and lengths == [sum(map(bool, mask)) for mask in masks]

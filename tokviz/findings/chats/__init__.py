@@ -1,0 +1,1 @@
+"""Rules about chats, their templates and their answers."""

@@ -1,0 +1,170 @@
+"""Rules about the answer that follows a prompt."""
+
+from bisect import bisect_left
+from os.path import commonprefix
+from typing import Any
+
+from tokviz.encoding import IGNORED, Batch, Source
+from tokviz.encoding.batch import Span
+from tokviz.encoding.labels import label_rule
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.findings.settings.length import fitting_fix
+from tokviz.wording import count, listing, quote, sentence_case
+
+
+@rule("typed")
+def answer_truncated(batch: Batch) -> Finding | None:
+    """Truncation cuts into the answer, its end marker, or the generation prompt.
+
+    Fix: the length that fits; drop the oldest turns.
+    """
+    losses = {
+        number: lost
+        for number, source in enumerate(batch.sources)
+        if (batch.case.completions or source.chat) and (lost := _lost_ending(batch, number))
+    }
+    if not losses:
+        return None
+    number, (what, tokens) = next(iter(losses.items()))
+    harm = "It learns an answer that never ends." if batch.case.task == "train" else "It gets a broken ending."
+    fixes = [*fitting_fix(batch), *_drop_turns(batch)]
+    if batch.plan.truncation_side == "right":
+        fixes.append(Fix("Cut from the left", {"truncation_side": "left"}))
+    more = f" The same holds for {count(len(losses) - 1, 'other input')}." if len(losses) > 1 else ""
+    return Finding(
+        "answer-truncated",
+        "warning",
+        f"Truncation cuts into {what} of {batch.sources[number].label}.",
+        f"The model loses {count(tokens, 'token')} of it. {harm}{more}",
+        merged(cell for n in losses for first, stop in batch.cut(n) for cell in batch.cells(n, (first - 1, stop))),
+        tuple(fixes),
+    )
+
+
+def _endings(source: Source, batch: Batch) -> list[tuple[str, Span]]:
+    """The stretches at the end of an input that must survive truncation."""
+    chat = source.chat
+    if chat is None:
+        return [("the answer", (source.answers[0][0], len(source.text)))]
+    end = len(chat.text)
+    endings = [("the closing EOS", (end, len(source.text)))] if source.appended else []
+    if batch.case.add_generation_prompt and chat.generation_prompt:
+        return [("the generation prompt", (end - len(chat.generation_prompt), end)), *endings]
+    for turn in chat.turns[-1:]:
+        closing = [("the end marker of the last answer", turn.closer)] if turn.closer else []
+        endings = [("the last answer", turn.content), *closing, *endings]
+    return endings
+
+
+def _lost_ending(batch: Batch, number: int) -> tuple[str, int] | None:
+    source, cut = batch.sources[number], batch.cut(number)
+    for what, span in _endings(source, batch) if cut else ():
+        tokens = source.tokens_in(span)
+        if lost := sum(len(range(max(first, tokens.start), min(stop, tokens.stop))) for first, stop in cut):
+            return what, lost
+    return None
+
+
+def _drop_turns(batch: Batch) -> list[Fix]:
+    """Dropping each chat's oldest exchanges, if that makes every chat fit. A system message stays."""
+    room, chats = batch.plan.room, batch.case.to_dict().get("chats")
+    if not chats or not room:
+        return []
+    shortened = [_shortened(chat, source, room) for chat, source in zip(chats, batch.sources, strict=True)]
+    return [] if None in shortened else [Fix("Drop the oldest turns", {"chats": shortened})]
+
+
+def _shortened(chat: list[dict[str, Any]], source: Source, room: int) -> list[dict[str, Any]] | None:
+    if len(source.ids) <= room:
+        return chat
+    assert source.chat
+    starts: dict[int, int] = {}
+    for part in source.chat.parts:
+        if part.spans and chat[part.message]["role"] == "user":
+            starts.setdefault(part.message, source.tokens_in(part.spans[0]).start)
+    users, tokens = list(starts), list(starts.values())
+    keep = bisect_left(tokens, tokens[0] + len(source.ids) - room) if users else 0
+    return chat[: users[0]] + chat[users[keep] :] if keep < len(users) else None
+
+
+@rule("typed")
+def boundary_merge(batch: Batch) -> Finding | None:
+    """A prompt's ids are no prefix of the joined ids.
+
+    Fix: move the space.
+    """
+    merges = {
+        number: len(commonprefix([source.prompt_ids, source.ids]))  # noqa: RUF071
+        for number, source in enumerate(batch.sources)
+        if source.prompt_ids is not None and source.ids[: len(source.prompt_ids)] != source.prompt_ids
+    }
+    if not merges:
+        return None
+    number, token = next(iter(merges.items()))
+    source = batch.sources[number]
+    alone, joined = (
+        " ".join(map(quote, batch.checkpoint.tokens(ids)))
+        for ids in ((source.prompt_ids or [])[token : token + 3], source.ids[token : token + 1])
+    )
+    return Finding(
+        "boundary-merge",
+        "warning",
+        f"In {listing(batch.sources[n].label for n in merges)} the end of the prompt merges with the answer.",
+        f"Alone, the prompt ends in {alone}; joined, it has {joined} there. "
+        "So the model is trained on other tokens than it is later prompted with.",
+        merged(cell for n, at in merges.items() for cell in batch.cells(n, [at])),
+        (_move_space(batch, list(merges)),),
+    )
+
+
+def _move_space(batch: Batch, numbers: list[int]) -> Fix:
+    texts, completions = list(batch.case.texts or ()), list(batch.case.completions or ())
+    for number in numbers:
+        prompt = texts[number].rstrip()
+        texts[number], completions[number] = prompt, texts[number][len(prompt) :] + completions[number]
+    if texts != list(batch.case.texts or ()):
+        return Fix("Move the space to the answer", {"texts": texts, "completions": completions})
+    return Fix("Separate them", advice="End the prompt at the end of a word, and begin the answer with a space.")
+
+
+@rule("typed", "pasted")
+def nothing_to_learn(batch: Batch) -> Finding | None:
+    """`train`, and all of a row's labels after the first are -100.
+
+    Fix: depends on the cause, which it names.
+    """
+    if batch.case.task != "train" or batch.rows[0].labels is None:
+        return None
+    # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.
+    skipped = int(batch.predicts_next)
+    idle = [n for n, row in enumerate(batch.rows) if set((row.labels or [])[skipped:]) <= {IGNORED}]
+    if not idle or (not skipped and len(idle) < len(batch.rows)):
+        return None
+    cause, fixes = _why_idle(batch, idle[0])
+    return Finding(
+        "nothing-to-learn",
+        "error",
+        f"{sentence_case(listing(map(batch.row_label, idle)))} {'has' if len(idle) == 1 else 'have'} nothing to learn.",
+        f"{cause} A batch of such rows has a loss of NaN.",
+        merged((number, 0, len(batch.rows[number])) for number in idle),
+        fixes,
+        "labels",
+    )
+
+
+def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
+    row = batch.rows[number]
+    source = batch.sources[row.runs[0].source] if row.runs else None
+    if batch.case.tags:
+        return "Every tag is -100, or its word has no token.", ()
+    if source is None or len(row.real) < 2:
+        return "A row needs two tokens, since the first is never predicted.", ()
+    if batch.given:
+        return "Every label is -100: probably truncation cut the answer, or its marker never matched the ids.", ()
+    if label_rule(batch.case, batch.checkpoint) != "answer":
+        return "Every token after the first is the PAD id, whose label is -100.", ()
+    if not any(source.answer_tokens):
+        what = "no assistant's turn, or the template marks none" if source.chat else "no answer"
+        return f"Only answers get labels, and there is {what}.", (Fix("Learn the whole text", {"label_rule": "mask"}),)
+    return "Only answers get labels, and truncation left none of its answer in this row.", fitting_fix(batch)

@@ -1,0 +1,1 @@
+"""Rules about a batch that was made elsewhere."""

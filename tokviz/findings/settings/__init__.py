@@ -1,0 +1,1 @@
+"""Rules about padding, truncation and length."""

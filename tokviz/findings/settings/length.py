@@ -1,0 +1,122 @@
+"""Rules about rows that are too long, and about what cutting them costs."""
+
+from tokviz.encoding import Batch
+from tokviz.encoding.plan import round_up
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.findings.settings.refusals import cut_to, workable
+from tokviz.wording import count, listing, quote, sentence_case
+
+
+@rule("typed")
+def text_truncated(batch: Batch) -> Finding | None:
+    """Some tokens are in no row. A warning when over half of a text is lost.
+
+    Fix: a longer `max_length`, the other side, windows.
+    """
+    cuts = {number: cut for number in range(len(batch.sources)) if (cut := batch.cut(number))}
+    if not cuts:
+        return None
+    lost = {number: sum(stop - first for first, stop in cut) for number, cut in cuts.items()}
+    worst = max(lost, key=lambda number: lost[number] / len(batch.sources[number].ids))
+    source, (first, stop) = batch.sources[worst], cuts[worst][0]
+    end = "last" if stop == len(source.ids) else "first"
+    loss = f"its {end} {count(lost[worst], 'token') if lost[worst] > 1 else 'token'}"
+    if lost[worst] == len(source.ids):
+        loss = "all of its tokens"
+    excerpt = source.trusted_excerpt(first, stop)
+    detail = f"{quote(excerpt)} " if excerpt else ""
+    detail += f"The model never sees {'them' if lost[worst] > 1 else 'it'}."
+    if len(cuts) > 1:
+        detail += f" In all, {len(cuts):,} texts lost {sum(lost.values()):,} tokens."
+    # The cut tokens are in no cell, so the cells are the ones that stand next to a cut.
+    beside = (batch.cells(n, (t for first, stop in cut for t in (first - 1, stop))) for n, cut in cuts.items())
+    return Finding(
+        "text-truncated",
+        "warning" if 2 * lost[worst] > len(source.ids) else "note",
+        f"{sentence_case(source.label)} lost {loss}{':' if excerpt else '.'}",
+        detail,
+        merged(cell for cells in beside for cell in cells),
+        (*fitting_fix(batch), *_other_cuts(batch)),
+    )
+
+
+def fitting_fix(batch: Batch, extra: int = 0) -> tuple[Fix, ...]:
+    """The `max_length` that holds every input and `extra` more tokens, or as much as the model takes."""
+    plan, limit = batch.plan, batch.checkpoint.limit
+    fits = round_up(batch.full_width + extra, plan.multiple if plan.padding else None)
+    changes = cut_to(batch, limit) if limit and fits > limit else workable(batch, {"max_length": fits})
+    if changes is None or changes["max_length"] <= (plan.max_length or 0):
+        return ()
+    return (Fix(f"Set max_length to {changes['max_length']:,}", changes),)
+
+
+def _other_cuts(batch: Batch) -> tuple[Fix, ...]:
+    plan = batch.plan
+    if not plan.room:
+        return ()
+    other = "left" if plan.truncation_side == "right" else "right"
+    fixes = [Fix(f"Cut from the {other}", {"truncation_side": other})]
+    if batch.checkpoint.facts.has_offsets and not plan.windows:
+        windows = workable(batch, {"return_overflowing_tokens": True, "stride": plan.stride or plan.room // 4})
+        if windows and batch.checkpoint.facts.pad and not plan.padding:
+            windows = workable(batch, windows | {"padding": "longest", "truncation": plan.truncation})
+        if windows:
+            fixes.append(Fix("Use windows", windows))
+    return tuple(fixes)
+
+
+@rule("typed")
+def no_length_limit(batch: Batch) -> Finding | None:
+    """Truncation or `padding="max_length"` rests on the 1e30 placeholder.
+
+    Fix: the model's real limit.
+    """
+    idle, limit = batch.plan.idle, batch.checkpoint.limit
+    if not idle:
+        return None
+    if limit and (changes := workable(batch, {"max_length": limit})):
+        fix = Fix(f"Set max_length to {changes['max_length']:,}", changes)
+    else:
+        fix = Fix(
+            "Give the length",
+            advice="The config names no limit either, so take it from the model's card.",
+            code="tokenizer.model_max_length = 512  # your model's limit",
+        )
+    return Finding(
+        "no-length-limit",
+        "warning",
+        f"{listing(idle)} {'does' if len(idle) == 1 else 'do'} nothing here:",
+        "max_length is unset, and this tokenizer's model_max_length is the placeholder 1e30."
+        + (f" The model takes {count(limit, 'token')}." if limit else ""),
+        fixes=(fix,),
+    )
+
+
+@rule("typed", "pasted")
+def exceeds_model_limit(batch: Batch) -> Finding | None:
+    """A row is wider than the model takes. An error when its positions are absolute.
+
+    Fix: truncate.
+    """
+    limit, model, plan = batch.checkpoint.limit, batch.checkpoint.model, batch.plan
+    # After a refusal the rows may be uncut stand-ins for rows that would have fitted.
+    if limit is None or batch.width <= limit or (batch.refusal and plan.truncation and (plan.max_length or 0) <= limit):
+        return None
+    wide = [number for number, row in enumerate(batch.rows) if len(row) > limit]
+    # A packed row may be wider than the limit, as long as its positions start again.
+    if all((positions := batch.rows[number].position_ids) and max(positions) < limit for number in wide):
+        return None
+    crashes = model is not None and model.absolute_positions
+    changes = cut_to(batch, limit)
+    return Finding(
+        "exceeds-model-limit",
+        "error" if crashes else "warning",
+        f"{sentence_case(batch.row_label(wide[0]))} has {len(batch.rows[wide[0]]):,} tokens, "
+        f"and the model takes {limit:,}.",
+        "It has no position embedding for the rest, so the forward pass raises."
+        if crashes
+        else "It may run, but it was not trained on rows this long, so its output can degrade.",
+        tuple((number, limit, len(batch.rows[number])) for number in wide),
+        (Fix(f"Truncate to {changes['max_length']:,}", changes),) if changes else (),
+    )

@@ -1,0 +1,1 @@
+"""Rules about what the batch is for: classifying, generating or training."""

@@ -1,0 +1,109 @@
+"""Rules about a prompt that a decoder is to continue."""
+
+from tokviz.encoding import Batch, Row
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.findings.settings.refusals import cut_to
+from tokviz.wording import count, listing, sentence_case
+
+
+def generates(batch: Batch) -> bool:
+    return batch.case.task == "generate" and batch.checkpoint.kind == "decoder"
+
+
+@rule("typed", "pasted")
+def prompt_ends_in_eos(batch: Batch) -> Finding | None:
+    """`generate` on a decoder, and a prompt ends in EOS.
+
+    Fix: drop it.
+    """
+    facts = batch.checkpoint.facts
+    if not generates(batch) or facts.eos is None:
+        return None
+    eos = facts.eos
+    # GPT-2's BOS is its EOS, and alone it asks for a new text on purpose.
+    shortest = 2 if facts.bos and facts.bos.id == eos.id else 1
+    ended = {
+        n: row
+        for n, row in enumerate(batch.rows)
+        if len(row.real) >= shortest and row.input_ids[row.real[-1]] == eos.id
+    }
+    if not ended:
+        return None
+    return Finding(
+        "prompt-ends-in-eos",
+        "warning",
+        f"{sentence_case(listing(map(batch.row_label, ended)))} {'ends' if len(ended) == 1 else 'end'} in {eos.token}.",
+        "To the model the text is over, so it starts an unrelated one instead of continuing.",
+        tuple((number, row.real.stop - 1, row.real.stop) for number, row in ended.items()),
+        _drop_eos(batch, list(ended.values()), eos.token),
+    )
+
+
+def _drop_eos(batch: Batch, rows: list[Row], eos: str) -> tuple[Fix, ...]:
+    case = batch.case
+    if batch.given:
+        return (Fix("Drop the EOS", advice="Do not end a prompt in EOS, and check that the tokenizer adds none."),)
+    changes: dict[str, object] = {}
+    if any(row.special_tokens_mask[row.real[-1]] for row in rows):
+        changes["add_special_tokens"] = False
+    for key in ("texts", "pairs", "completions"):
+        texts = getattr(case, key) or ()
+        if any(text.endswith(eos) for text in texts):
+            changes[key] = shorter = [_without_ending(text, eos) for text in texts]
+            if key == "pairs" and case.answer_spans:
+                spans = zip(case.answer_spans, shorter, strict=True)
+                changes["answer_spans"] = [[min(edge, len(text)) for edge in span] for span, text in spans]
+    unset = ("append_eos",) if case.append_eos else ()
+    return (Fix("Drop the EOS", changes, unset),) if changes or unset else ()
+
+
+def _without_ending(text: str, ending: str) -> str:
+    while text.endswith(ending):
+        text = text.removesuffix(ending)
+    return text
+
+
+@rule("typed", "pasted")
+def empty_prompt(batch: Batch) -> Finding | None:
+    """`generate` on a decoder, and a row has no real token.
+
+    Fix: none.
+    """
+    empty = [number for number, row in enumerate(batch.rows) if not row.real]
+    if not generates(batch) or not empty:
+        return None
+    return Finding(
+        "empty-prompt",
+        "warning",
+        f"There is no token to continue in {listing(map(batch.row_label, empty))}.",
+        "The model raises on such a row, or writes from padding alone. Give it a text, or BOS to start from nothing.",
+        merged((number, 0, len(batch.rows[number])) for number in empty),
+    )
+
+
+@rule("typed", "pasted")
+def no_room_to_reply(batch: Batch) -> Finding | None:
+    """The width plus `max_new_tokens` is more than the model's positions.
+
+    Fix: cut from the left.
+    """
+    limit, wanted = batch.checkpoint.limit, batch.case.max_new_tokens
+    wanted = 20 if wanted is None else wanted
+    if not generates(batch) or limit is None or wanted == 0 or batch.width + wanted <= limit:
+        return None
+    room = max(limit - batch.width, 0)
+    fixes = []
+    if changes := cut_to(batch, limit - wanted):
+        fixes.append(Fix(f"Keep the last {changes['max_length']:,}", changes | {"truncation_side": "left"}))
+    if room:
+        fixes.append(Fix(f"Set max_new_tokens to {room:,}", {"max_new_tokens": room}))
+    start = max(limit - wanted, 0)
+    return Finding(
+        "no-room-to-reply",
+        "warning",
+        f"The reply has room for {count(room, 'token')}, not {wanted:,}.",
+        f"The batch is {batch.width:,} wide, padding included, and the model has {count(limit, 'position')}.",
+        tuple((number, start, len(row)) for number, row in enumerate(batch.rows) if len(row) > start),
+        tuple(fixes),
+    )

@@ -1,0 +1,141 @@
+"""The rule about a decoder that is never shown where to stop."""
+
+from collections.abc import Iterator
+
+from tokviz.checkpoints.pieces import pieces
+from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.encoding.labels import label_rule
+from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.registry import rule
+from tokviz.findings.settings.length import fitting_fix
+from tokviz.findings.settings.padding import pad_fixes
+from tokviz.wording import listing
+
+LABELS_BY_MASK = Fix(
+    "Label by the mask",
+    {"label_rule": "mask"},
+    advice="DataCollatorForLanguageModeling overwrites labels that you made. DataCollatorForSeq2Seq keeps them, "
+    "on a decoder too.",
+    code='example["labels"] = list(example["input_ids"])\ncollator = DataCollatorForSeq2Seq(tokenizer)',
+)
+
+# A row, a position, and whether a stop token stands there. If not, it is where one should follow.
+Ending = tuple[int, int, bool]
+
+
+def endings(batch: Batch) -> Iterator[Ending]:
+    """The end of each text, of each chat's last answer, and of each closed sample in a packed row."""
+    for number in _last_rows(batch):
+        row = batch.rows[number]
+        if turn_end := _turn_end(batch, row):
+            yield *turn_end, True
+            continue
+        starts = [start for start in row.sample_starts if row.real.start < start < row.real.stop]
+        for start in starts:
+            yield number, *_ending(batch, row, range(row.real.start, start))
+        at, is_stop = _ending(batch, row, row.real)
+        inner = [at for at in row.real[1:] if row.input_ids[at] in batch.checkpoint.stop_ids] if batch.given else []
+        if is_stop or not (starts or inner):
+            yield number, at, is_stop
+        elif not starts:  # Packed texts run on into the next row, so its open end is no fault.
+            yield number, inner[-1], True
+
+
+def _ending(batch: Batch, row: Row, positions: range) -> tuple[int, bool]:
+    stops, tail = batch.checkpoint.stop_ids, positions[-3:]
+    piece = pieces(batch.checkpoint, (row.input_ids[at] for at in tail))
+    last = next((at for at in reversed(tail) if not piece[row.input_ids[at]].is_blank), tail[-1])
+    return (last, True) if row.input_ids[last] in stops else (tail[-1], False)
+
+
+def _turn_end(batch: Batch, row: Row) -> tuple[int, int] | None:
+    """The row and position of the one special token that closes a chat's last answer, whatever its id."""
+    number = row.runs[0].source if row.runs else None
+    source = None if number is None else batch.sources[number]
+    if number is None or not (source and source.chat and source.chat.turns and source.chat.turns[-1].closer):
+        return None
+    tokens = source.tokens_in(source.chat.turns[-1].closer)
+    if len(tokens) != 1 or source.ids[tokens[0]] not in batch.checkpoint.facts.added:
+        return None
+    return next(((each, at) for each, at, _ in batch.cells(number, tokens)), None)
+
+
+def _last_rows(batch: Batch) -> list[int]:
+    """Windows end in the middle of a text, except for the one that holds its end."""
+    numbers = [number for number, row in enumerate(batch.rows) if row.real]
+    order = reversed(numbers) if batch.plan.truncation_side == "left" else numbers
+    return sorted({batch.rows[number].sample: number for number in order}.values())
+
+
+def is_ignored(row: Row, at: int) -> bool:
+    return row.labels is not None and row.labels[at : at + 1] == [IGNORED]
+
+
+@rule("typed", "pasted")
+def eos_not_learned(batch: Batch) -> Finding | None:
+    """`train` on a decoder, and the closing stop token has label -100, or there is none.
+
+    Fix: labels by mask, add a PAD, append EOS.
+    """
+    if batch.case.task != "train" or not batch.predicts_next or not batch.checkpoint.stop_ids:
+        return None
+    # A decoder that is trained to classify has one label for each row, and writes nothing.
+    ends = list(endings(batch)) if batch.rows[0].target is None else []
+    hidden = [(number, at) for number, at, is_stop in ends if is_stop and is_ignored(batch.rows[number], at)]
+    missing = [(number, at) for number, at, is_stop in ends if not is_stop]
+    if not hidden and not missing:
+        return None
+    causes = [_why_hidden(batch, listing(batch.row_label(number) for number, _ in hidden))] if hidden else []
+    fixes = [
+        LABELS_BY_MASK,
+        *([] if label_rule(batch.case, batch.checkpoint) == "answer" else pad_fixes(batch.checkpoint)[-1:]),
+    ]
+    if missing:
+        was_cut = any(batch.cut(run.source) for number, _ in missing for run in batch.rows[number].runs)
+        cause = "Truncation leaves no EOS at the end of" if was_cut else "No EOS ends"
+        causes.append(f"{cause} {listing(batch.row_label(number) for number, _ in missing)}.")
+        fixes = _ending_fixes(batch, was_cut)
+    return Finding(
+        "eos-not-learned",
+        "warning",
+        "The model would never learn to stop.",
+        " ".join(causes),
+        tuple(sorted((number, at, at + 1) for number, at in hidden + missing)),
+        tuple(fixes),
+        "labels" if batch.rows[0].labels is not None else "tokens",
+    )
+
+
+def _why_hidden(batch: Batch, rows: str) -> str:
+    if batch.given:
+        return f"The EOS of {rows} has the label -100 (not learned), as the usual collator gives it when PAD is EOS."
+    if label_rule(batch.case, batch.checkpoint) == "answer":
+        return f"The EOS of {rows} lies outside what counts as the answer, so its label is -100 (not learned)."
+    return (
+        "PAD has the id of EOS, and the usual collator gives every PAD id the label -100 (not learned), "
+        f"so it hides the real EOS of {rows} too."
+    )
+
+
+def hides_eos(batch: Batch) -> bool:
+    """Whether the labels in force would leave out an EOS along with the padding."""
+    pad = batch.checkpoint.facts.pad
+    return (
+        label_rule(batch.case, batch.checkpoint) == "pad-id" and pad is not None and pad.id in batch.checkpoint.stop_ids
+    )
+
+
+def _ending_fixes(batch: Batch, was_cut: bool) -> list[Fix]:
+    if batch.checkpoint.facts.eos is None:
+        return []
+    changes: dict[str, object] = {"append_eos": True}
+    label, advice, code = "Append EOS", "", ""
+    if was_cut and batch.plan.truncation_side == "right":
+        eos = batch.checkpoint.facts.eos.token
+        longer = fitting_fix(batch, extra=not all(source.text.rstrip().endswith(eos) for source in batch.sources))
+        changes |= longer[0].set if longer else {"truncation_side": "left"}
+        label = f"{longer[0].label if longer else 'Cut from the left'}, ending in EOS"
+    if hides_eos(batch):
+        changes |= LABELS_BY_MASK.set
+        label, advice, code = f"{label}, label by the mask", LABELS_BY_MASK.advice, LABELS_BY_MASK.code
+    return [Fix(label, changes, ("split_special_tokens",) if batch.case.split_special_tokens else (), advice, code)]

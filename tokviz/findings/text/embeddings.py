@@ -1,0 +1,50 @@
+"""The rule about ids that the model has no embedding for."""
+
+from tokviz.encoding import Batch
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.snippets.fix_script import RESIZE, RESIZE_CAVEAT
+from tokviz.wording import listing, quote
+
+
+@rule("typed", "pasted")
+def id_out_of_range(batch: Batch) -> Finding | None:
+    """An id has no row in the model's embedding table. A warning when the case added the token.
+
+    Fix: resize.
+    """
+    checkpoint = batch.checkpoint
+    rows = (checkpoint.model and checkpoint.model.rows) or (batch.given and checkpoint.facts.size)
+    if not rows or all(0 <= min(row.input_ids) <= max(row.input_ids) < rows for row in batch.rows if len(row)):
+        return None
+    cells = [
+        (number, at, at + 1)
+        for number, row in enumerate(batch.rows)
+        for at, id in enumerate(row.input_ids)
+        if not 0 <= id < rows
+    ]
+    ids = sorted({batch.rows[number].input_ids[at] for number, at, _ in cells})
+    known = all(map(checkpoint.has_id, ids))
+    fixed_pad = checkpoint.facts.pad.id if batch.case.pad_fix and checkpoint.facts.pad else None
+    # Whoever added tokens to a tokenizer object may have resized the model too, which its config does not show.
+    own_size = rows if checkpoint.origin.kind == "object" else checkpoint.unchanged.facts.size
+    expected = known and all(id >= own_size or id == fixed_pad for id in ids)
+    tokens = zip(ids, checkpoint.tokens(ids), strict=True)
+    named = listing(f"{id} ({quote(token)})" if checkpoint.has_id(id) else str(id) for id, token in tokens)
+    fix = Fix("Resize the embeddings", advice=f"New rows start untrained. {RESIZE_CAVEAT}", code=RESIZE)
+    headline = "The model has no embedding for some of this batch."
+    if expected:
+        headline = f"The model must grow to {checkpoint.facts.size:,} rows."
+    elif not known:
+        headline = "Some ids are outside the vocabulary."
+        advice = "Pick the tokenizer that made this batch, with its added tokens. -100 belongs in labels, never in ids."
+        fix = Fix("Check the checkpoint", advice=advice)
+    return Finding(
+        "id-out-of-range",
+        "warning" if expected else "error",
+        headline,
+        f"The embedding table has {rows:,} rows, so {'id' if len(ids) == 1 else 'ids'} {named} "
+        "would raise an IndexError, even under mask 0.",
+        merged(cells),
+        (fix,),
+    )

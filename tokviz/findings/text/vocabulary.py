@@ -1,0 +1,172 @@
+"""Rules about text that becomes a token which means something else."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from tokviz.checkpoints import NoVocabularyError
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
+from tokviz.checkpoints.unknown import spells
+from tokviz.encoding import Batch, Source
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.snippets import literal
+from tokviz.wording import character_name, count, listing, quote, sentence_case
+
+_MOST_TOKENS_TO_ADD = 50
+# Tokens that are there to be typed: masks, T5's sentinels and fill-in-the-middle markers.
+_MEANT = re.compile(r"mask|extra_id_\d|sentinel|fim[_▁]", re.IGNORECASE)
+
+
+def no_vocabulary(error: NoVocabularyError) -> Finding:
+    """A folder has a config and no vocabulary.
+
+    Fix: save the tokenizer there.
+    """
+    advice = "Put the files of the model's tokenizer, such as tokenizer.json, beside the config."
+    code = 'AutoTokenizer.from_pretrained("the-base-model").save_pretrained("this-folder")'
+    return Finding("no-vocabulary", "error", str(error), advice, fixes=(Fix("Save it there", {}, (), advice, code),))
+
+
+@rule("typed")
+def unknown_tokens(batch: Batch) -> Finding | None:
+    """The UNK id stands for other text.
+
+    Fix: add tokens.
+    """
+    unk = batch.checkpoint.facts.unk
+    if unk is None:
+        return None
+    hits = {
+        number: tokens
+        for number in range(len(batch.sources))
+        if (tokens := sorted(set(batch.unknown(number)).intersection(_kept(batch, number, {unk.id}))))
+    }
+    if not hits:
+        return None
+    words = [batch.sources[n].trusted_excerpt(token, token + 1) for n, tokens in hits.items() for token in tokens]
+    suspects = "".join(words) or "".join(batch.sources[number].text for number in hits)
+    characters = _unknown_characters(batch, suspects)
+    if characters:
+        cause = f"The vocabulary has nothing for {listing(map(character_name, characters), 8)}."
+    else:
+        cause = "The vocabulary cannot spell it from its pieces, or it is too long for one word."
+    words = list(dict.fromkeys(filter(None, words))) or characters
+    known = batch.case.to_dict().get("added_tokens", [])
+    new = [word for word in words if word not in known][:_MOST_TOKENS_TO_ADD]
+    label = f"Add {quote(new[0], 20)} as a token" if len(new) == 1 else f"Add {len(new)} tokens"
+    total = sum(map(len, hits.values()))
+    return Finding(
+        "unknown-tokens",
+        "warning",
+        f"{listing(quote(word, 30) for word in words) if words else 'Some text'} became {unk.token}"
+        + (f" ({count(total, 'time')})." if total > max(len(words), 1) else "."),
+        f"{cause} The model cannot tell what stood there.",
+        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
+        (Fix(label, {"added_tokens": [*known, *new]}),) if new else (),
+    )
+
+
+def _unknown_characters(batch: Batch, text: str) -> list[str]:
+    assert batch.checkpoint.facts.unk
+    characters = list(dict.fromkeys(text))[:2000]
+    alone = batch.checkpoint.plain_ids(characters)
+    return [each for each, ids in zip(characters, alone, strict=True) if batch.checkpoint.facts.unk.id in ids]
+
+
+def is_meant_to_be_typed(id: int, token: str, facts: TokenizerFacts) -> bool:
+    return bool(_MEANT.search(token) or (facts.mask and id == facts.mask.id))
+
+
+@rule("typed")
+def special_token_in_text(batch: Batch) -> Finding | None:
+    """A text spells a special token, other than a mask, a template's marker or a training text's EOS.
+
+    Fix: `split_special_tokens`.
+    """
+    facts = batch.checkpoint.facts
+    asked_for = {token if isinstance(token, str) else token.content for token in batch.case.added_tokens or ()}
+    watched = {
+        id: token
+        for id, token in facts.specials.items()
+        if not (is_meant_to_be_typed(id, token, facts) or token in asked_for)
+    }
+    hits = {
+        number: tokens
+        for number, source in enumerate(batch.sources)
+        if (
+            tokens := [
+                token
+                for token in _kept(batch, number, watched)
+                if _spells(source, token, watched[source.ids[token]]) and not _is_meant(batch, source, token)
+            ]
+        )
+    }
+    if not hits:
+        return None
+    ids = list(dict.fromkeys(batch.sources[number].ids[token] for number, tokens in hits.items() for token in tokens))
+    where = listing(batch.sources[number].label for number in hits)
+    return Finding(
+        "special-token-in-text",
+        "warning",
+        f"{sentence_case(where)} {'spells' if len(hits) == 1 else 'spell'} "
+        f"the special token{'s' if len(ids) > 1 else ''} {listing(watched[id] for id in ids)}.",
+        "The model reads that as a control token, not as text, and special_tokens_mask does not show it.",
+        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
+        (_keep_as_text(batch, ids),),
+    )
+
+
+def _is_meant(batch: Batch, source: Source, token: int) -> bool:
+    """A prompt of BOS alone, a stop that ends a training text or was appended, or a template's own marker."""
+    facts = batch.checkpoint.facts
+    if batch.case.task == "generate" and facts.bos and source.ids == [facts.bos.id]:
+        return True
+    if source.ids[token] in batch.checkpoint.stop_ids:
+        at_end = not source.text[source.spans[token][1] :].strip() if source.spans else token == len(source.ids) - 1
+        if at_end and (source.appended or (batch.case.task == "train" and not source.chat)):
+            return True
+    if source.chat:
+        if source.spans is None:
+            return not any(facts.specials[source.ids[token]] in part.text for part in source.chat.parts)
+        return token not in source.message_tokens
+    marker = facts.specials[source.ids[token]]
+    return is_rendered_chat(source, batch) and (marker in (facts.chat_template or "") or token == 0)
+
+
+def is_rendered_chat(source: Source, batch: Batch) -> bool:
+    """Whether a plain text is a chat that was rendered elsewhere: lines that begin with the template's marker."""
+    template = batch.checkpoint.facts.chat_template or ""
+    opening = batch.checkpoint.facts.specials.get(source.ids[0]) if source.ids else None
+    return opening is not None and (opening in template or "bos_token" in template) and "\n" in source.text
+
+
+def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
+    tokens = [batch.checkpoint.facts.specials[id] for id in ids]
+    split = batch.checkpoint.plain_ids(tokens, split_special_tokens=True)
+    if batch.case.chats or batch.case.append_eos or any(id in pieces for id, pieces in zip(ids, split, strict=True)):
+        # Splitting would break a template's markers and an appended EOS too, and a SentencePiece vocabulary
+        # holds its specials as ordinary pieces as well.
+        return Fix(
+            "Remove it from the text",
+            advice="split_special_tokens cannot help here, so change the text before tokenizing it.",
+            code=f'text = text.replace({literal(tokens[0])}, " ")',
+        )
+    return Fix("Keep it as text", {"split_special_tokens": True})
+
+
+def _kept(batch: Batch, number: int, ids: Collection[int]) -> Iterator[int]:
+    """The tokens of a source that have one of these ids and are in some row."""
+    source = batch.sources[number]
+    if set(source.ids).isdisjoint(ids):
+        return
+    cut = batch.cut(number)
+    for token, id in enumerate(source.ids):
+        if id in ids and not any(first <= token < stop for first, stop in cut):
+            yield token
+
+
+def _spells(source: Source, token: int, spelling: str) -> bool:
+    """Whether the token stands for its own spelling, rather than for other text."""
+    if source.spans is None or source.misaligned:
+        return source.text.count(spelling) >= source.ids.count(source.ids[token])
+    return spells(source.text, source.spans[token], spelling)

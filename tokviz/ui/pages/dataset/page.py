@@ -1,0 +1,212 @@
+"""What the Dataset page shows for a visit, and what its buttons do."""
+
+import json
+from dataclasses import replace
+from typing import Literal, NotRequired, TypeVar
+
+from pydantic import NonNegativeInt
+from typing_extensions import TypedDict
+
+from tokviz.case import Case, settings_only
+from tokviz.checkpoints import Policy
+from tokviz.checkpoints.reference import LOADING_KEYS
+from tokviz.dataset.lengths.advice import settings_script
+from tokviz.dataset.lengths.costs import Costs
+from tokviz.dataset.lengths.survey import Data, Survey, survey
+from tokviz.dataset.lengths.timing import time_calls
+from tokviz.dataset.readers.columns import choose_columns
+from tokviz.dataset.readers.files import DataFile, find_files
+from tokviz.dataset.readers.rows import open_tables
+from tokviz.dataset.readers.sample import sample_file
+from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.errors import TokvizError
+from tokviz.jobs import Job
+from tokviz.ui.page import Action, Page, Results, send_file
+from tokviz.ui.pages.dataset.state import DatasetState
+from tokviz.ui.pages.dataset.widgets import widgets
+from tokviz.ui.session.visit import Visit
+from tokviz.views.exports.survey import survey_csv, survey_dict
+from tokviz.views.payloads.survey import DataSource, SurveyPayload, source_payload, survey_payload
+from tokviz.views.survey import shown_rows
+
+T = TypeVar("T")
+
+
+class DatasetData(TypedDict):
+    name: str
+    reading: ReadOptions
+    source: NotRequired[DataSource]
+    busy: NotRequired[str]
+    fraction: NotRequired[float | None]
+    cancelled: NotRequired[bool]
+    survey: NotRequired[SurveyPayload]
+    asked: int | None
+    """The max_length that was asked for, if it is not the recommended one."""
+    timing: NotRequired[str]
+
+
+def _results(visit: Visit) -> Results[DatasetData]:
+    state = visit.session.state(DatasetState)
+    name = state.path or ", ".join(file.name for file in state.uploads)
+    shown: DatasetData = {"name": name, "reading": state.reading, "asked": state.max_length}
+    try:
+        _fill(shown, visit, state)
+    except TokvizError as error:  # The controls that can mend it stay.
+        return Results(shown, error)
+    return Results(shown)
+
+
+def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
+    """Add to `shown` stage by stage, for as long as each is done."""
+    policy, reading = visit.policy, state.reading
+    opening = state.job("open", (state.source, reading), lambda _: _open(state, reading, policy))
+    if not (opened := _outcome(opening, shown)):
+        return
+    files, table = opened
+    shown["source"] = source_payload(files, table, None)
+    data = Data(files, reading, table, choose_columns(table, reading))
+    shown["source"] = source_payload(files, table, data.columns)
+    checkpoint, sample, template = visit.checkpoint(), state.sample, visit.values.get("chat_template")
+    key = (opening, checkpoint, sample, template)
+    measuring = state.job("survey", key, lambda progress: survey(data, checkpoint, progress, sample, template))
+    if not (measured := _outcome(measuring, shown)):
+        return
+    costs = _costs(measured, state)
+    python = settings_script(measured, costs, settings_only(visit.values))
+    shown["survey"] = survey_payload(measured, costs, python)
+    of, timing = state.jobs.get("timing", (None, None))
+    if timing and of is measured and (timed := _outcome(timing, shown)):
+        shown["timing"] = str(timed)
+
+
+def _open(state: DatasetState, reading: ReadOptions, policy: Policy) -> tuple[list[DataFile], Table]:
+    files = find_files(state.path, policy) if state.path else state.uploads or [sample_file()]
+    table = next(open_tables(files, reading))
+    table.head  # noqa: B018  Read now, off the page's thread.
+    return files, table
+
+
+def _outcome(job: Job[T], shown: DatasetData) -> T | None:
+    if job.cancelled:
+        shown["cancelled"] = True
+    elif job.running:
+        shown.update({"busy": job.step, "fraction": job.fraction})
+    elif job.error:
+        raise job.error.with_traceback(None)
+    else:
+        return job.result
+    return None
+
+
+def _costs(measured: Survey, state: DatasetState) -> Costs:
+    max_length = state.max_length and max(state.max_length, measured.tally.specials + 1)
+    return measured.costs(max_length, state.batch_size, state.multiple)
+
+
+def _measured(state: DatasetState) -> Survey:
+    _, job = state.jobs.get("survey", (None, None))
+    if job is None or job.result is None:
+        raise TokvizError("The data is being measured again: wait for that to end.")
+    measured: Survey = job.result
+    return measured
+
+
+class ReadChanges(TypedDict, total=False):
+    column: str | None
+    pair: str | None
+    answer: str | None
+    encoding: str | None
+    separator: str | None
+    header_line: NonNegativeInt | None
+    sheet: str | None
+
+
+class ReadAs(Action):
+    type: Literal["read-as"]
+    changes: ReadChanges
+
+    def perform(self, visit: Visit) -> None:
+        state = visit.session.state(DatasetState)
+        state.reading, state.max_length = replace(state.reading, **self.changes), None
+
+
+class SetMaxLength(Action):
+    type: Literal["max-length"]
+    value: NonNegativeInt | None
+
+    def perform(self, visit: Visit) -> None:
+        visit.session.state(DatasetState).max_length = self.value
+
+
+class CancelMeasuring(Action):
+    type: Literal["cancel"]
+
+    def perform(self, visit: Visit) -> None:
+        state = visit.session.state(DatasetState)
+        # The timing has a button of its own to start it again, and the lengths stay.
+        state.forget("timing")
+        for _, job in state.jobs.values():
+            if job.running:
+                job.cancel()
+
+
+class MeasureAgain(Action):
+    type: Literal["again"]
+
+    def perform(self, visit: Visit) -> None:
+        visit.session.state(DatasetState).forget()
+
+
+class UseSample(Action):
+    type: Literal["use-sample"]
+
+    def perform(self, visit: Visit) -> None:
+        visit.session.state(DatasetState).use([], "")
+        visit.session.widgets_are_stale = True
+
+
+class OpenRow(Action):
+    type: Literal["open-row"]
+    row: int
+
+    def perform(self, visit: Visit) -> None:
+        state = visit.session.state(DatasetState)
+        measured = _measured(state)
+        rows = (row for listed in shown_rows(measured).values() for _, row in listed)
+        row = next(row for row in rows if row.number == self.row)
+        cut = {"truncation": True, "max_length": _costs(measured, state).max_length}
+        loading = {key: visit.values.get(key) for key in LOADING_KEYS}
+        visit.open(f"Opened row {row.number:,}", Case.from_dict({**loading, **measured.inputs(row), **cut}))
+        visit.session.go("explore")
+
+
+class DownloadLengths(Action):
+    type: Literal["download"]
+    what: Literal["csv", "json"]
+
+    def perform(self, visit: Visit) -> None:
+        state = visit.session.state(DatasetState)
+        measured = _measured(state)
+        report = survey_dict(measured, _costs(measured, state), settings_only(visit.values))
+        content = survey_csv(report) if self.what == "csv" else json.dumps(report, indent=2).encode()
+        send_file(visit, f"lengths.{self.what}", content)
+
+
+class TimeCalls(Action):
+    type: Literal["time"]
+
+    def perform(self, visit: Visit) -> None:
+        state = visit.session.state(DatasetState)
+        measured = _measured(state)
+        state.job("timing", measured, lambda progress: time_calls(measured, progress))
+
+
+PAGE = Page(
+    name="dataset",
+    title="Dataset",
+    results=_results,
+    widgets=widgets,
+    actions=(ReadAs, SetMaxLength, CancelMeasuring, MeasureAgain, UseSample, OpenRow, DownloadLengths, TimeCalls),
+    has_inputs=False,
+    shares=False,
+)

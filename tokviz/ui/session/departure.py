@@ -1,0 +1,53 @@
+"""Ending a session once its tab has been gone for as long as Streamlit would take it back.
+
+Left alone, Streamlit keeps a closed tab's state, uploads included, until enough others have pushed it out.
+"""
+
+import asyncio
+
+import streamlit as st
+from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit.runtime import get_instance
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from tokviz.ui.session.session import Session
+
+# By Streamlit's session id.
+_sessions: dict[str, Session] = {}
+_endings: dict[str, asyncio.TimerHandle] = {}
+
+
+def end_when_left(session: Session) -> None:
+    if context := get_script_run_ctx():
+        _sessions[context.session_id] = session
+
+
+def watch_departures(app: ASGIApp) -> ASGIApp:
+    """The middleware that sees tabs go and come back."""
+
+    async def watching(scope: Scope, receive: Receive, send: Send) -> None:
+        # A tab that comes back names its session among the subprotocols.
+        for session in _endings.keys() & scope.get("subprotocols", ()):
+            _endings.pop(session).cancel()
+        try:
+            await app(scope, receive, send)
+        finally:
+            if scope["type"] == "websocket":
+                _start_endings()
+
+    return watching
+
+
+def _start_endings() -> None:
+    # A second early, while Streamlit can still find the session to close it.
+    seconds = st.get_option("server.disconnectedSessionTTL") - 1
+    for session in list(_sessions):
+        if session not in _endings and not get_instance().is_active_session(session):
+            _endings[session] = asyncio.get_running_loop().call_later(seconds, _end, session)
+
+
+def _end(session: str) -> None:
+    del _endings[session]
+    if not get_instance().is_active_session(session):
+        get_instance().close_session(session)
+        _sessions.pop(session).end()

@@ -1,0 +1,74 @@
+"""One browser tab. Each page keeps its own state in it."""
+
+import secrets
+import threading
+from dataclasses import dataclass, field
+from typing import TypeVar, cast
+
+from tokviz.checkpoints import Policy
+
+
+@dataclass(frozen=True)
+class SavedFile:
+    name: str
+    base64: str
+
+
+@dataclass(frozen=True)
+class ShareLink:
+    """A link, or with None the reason why there is none."""
+
+    link: str | None
+    says: str
+
+
+@dataclass(frozen=True)
+class PasteRefusal:
+    says: str
+
+
+Reply = SavedFile | ShareLink | PasteRefusal
+
+
+@dataclass
+class State:
+    """Something that a session keeps. `Session.state` makes one of each kind, when it is first asked for."""
+
+    session: "Session"
+
+    def end(self) -> None:
+        """Cancel its work and delete its files."""
+
+
+S = TypeVar("S", bound=State)
+
+
+@dataclass
+class Session:
+    policy: Policy
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    # The number of the browser's last message that was carried out. A run that replaces another must wait for it.
+    done: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    # Answers that the browser may not have seen yet, by the number of the message that each answers.
+    replies: dict[int, Reply] = field(default_factory=dict)
+    # The page to go to, and the query for its address.
+    destination: tuple[str, dict[str, str]] | None = None
+    # Whether the Streamlit widgets show something that an action has changed since.
+    widgets_are_stale: bool = False
+    _states: dict[type[State], State] = field(default_factory=dict)
+
+    def state(self, kind: type[S]) -> S:
+        if kind not in self._states:
+            self._states[kind] = kind(self)
+        return cast(S, self._states[kind])
+
+    def answer(self, reply: Reply) -> None:
+        self.replies[self.done] = reply
+
+    def go(self, page: str, **query: str) -> None:
+        self.destination = page, query
+
+    def end(self) -> None:
+        for state in self._states.values():
+            state.end()

@@ -1,0 +1,71 @@
+"""Widgets that each show one key of the case, and can leave it unset."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from tokviz.ui.session.visit import Visit
+
+UNSET = "unset"
+
+
+def bind(
+    visit: Visit,
+    key: str,
+    shown: Any,
+    read: Callable[[Any], Any] = lambda value: value,
+    write: Callable[[Any], None] | None = None,
+) -> dict[str, Any]:
+    """The arguments that tie a widget to a key: it displays `shown`, and `read` turns its value into the key's."""
+    name = f"setting-{key}"
+    st.session_state[name] = shown
+
+    def changed() -> None:
+        value = read(st.session_state[name])
+        if write:
+            write(value)
+        else:
+            visit.set({key: value})
+
+    return {"key": name, "on_change": changed}
+
+
+def options(visit: Visit, key: str, help: str, values: Mapping[str, Any], *, menu: bool = False) -> None:
+    """A choice among `values` (by label) and "unset"."""
+    labelled = {UNSET: None, **values}
+    value = visit.values.get(key)
+    # Files and links may use the library's other spelling of the same choice.
+    same = {"do_not_pad": False, "do_not_truncate": False, True: list(values.values())[1]}
+    shown = next(label for wanted in (value, same.get(value)) for label, option in labelled.items() if option == wanted)
+    binding = bind(visit, key, shown, labelled.get)
+    if menu:
+        st.selectbox(f"`{key}`", list(labelled), help=help, filter_mode=None, **binding)
+    else:
+        st.segmented_control(f"`{key}`", list(labelled), help=help, required=True, **binding)
+
+
+def flag(visit: Visit, key: str, help: str) -> None:
+    options(visit, key, help, {"off": False, "on": True})
+
+
+def side(visit: Visit, key: str, help: str) -> None:
+    options(visit, key, help, {"left": "left", "right": "right"})
+
+
+def whole_number(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:
+    binding = bind(visit, key, visit.values.get(key))
+    st.number_input(f"`{key}`", min_value=0, step=1, value=None, placeholder=placeholder, help=help, **binding)
+
+
+def line(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:
+    binding = bind(visit, key, visit.values.get(key, ""), lambda typed: typed.strip() or None)
+    st.text_input(f"`{key}`", placeholder=placeholder, help=help, autocomplete="off", **binding)
+
+
+def folded(label: str, draw: Callable[[], None]) -> None:
+    """A section whose widgets exist only while it is open: the browser redraws every widget on each keystroke."""
+    section = st.expander(label, type="compact", key=f"folded-{label}", on_change="rerun")
+    if section.open:
+        with section:
+            draw()

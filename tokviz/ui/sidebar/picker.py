@@ -1,0 +1,80 @@
+"""Choosing a checkpoint, and the facts under the choice."""
+
+from importlib.metadata import version
+
+import streamlit as st
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.loading.uploads import store_upload
+from tokviz.checkpoints.reference import SUGGESTED
+from tokviz.errors import TokvizError
+from tokviz.ui.session.visit import Visit
+from tokviz.ui.sidebar import controls
+from tokviz.views.captions import checkpoint_lines
+from tokviz.wording import visible
+
+
+def picker(visit: Visit) -> None:
+    current, policy = visit.values["checkpoint"], visit.policy
+    st.session_state["checkpoint"] = current
+    kinds = "Hub name or URL" if policy.is_guest else "Hub name, URL or folder"
+    intro = "This server opens only these." if policy.only_named else f"Pick one, or type any {kinds} and press Enter."
+    notes = [f"- `{name}`: {SUGGESTED[name]}" for name in policy.offered if name in SUGGESTED]
+    st.selectbox(
+        "Checkpoint",
+        list(dict.fromkeys([*policy.offered, *policy.uploads, current])),
+        key="checkpoint",
+        accept_new_options=not policy.only_named,
+        filter_mode="contains",
+        placeholder=kinds,
+        help="\n".join([intro, "", *notes]),
+        on_change=_picked,
+        args=(visit,),
+    )
+    checkpoint = visit.loaded()
+    with st.container(key="facts"):
+        # st.text, since a checkpoint's tokens must not be read as Markdown.
+        st.text("\n".join(map(visible, checkpoint_lines(checkpoint))) if checkpoint else "Not loaded\n\u00a0")
+    if visit.values.get("follow_file"):
+        _follow_file(visit)
+    controls.folded("Revision, upload, versions", lambda: _details(visit, checkpoint))
+
+
+def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
+    controls.line(visit, "revision", "A branch, tag or commit on the Hub.", "main")
+    if not visit.values.get("follow_file"):
+        _follow_file(visit)
+    controls.line(visit, "model", "Another checkpoint whose config.json the findings use.", "this checkpoint")
+    st.file_uploader(
+        "Tokenizer files",
+        accept_multiple_files=True,
+        key="upload",
+        disabled=visit.policy.only_named,
+        help="tokenizer.json, with tokenizer_config.json and config.json if you have them.",
+        on_change=_uploaded,
+        args=(visit,),
+    )
+    with st.container(key="versions"):
+        lines = [f"{name} {version(name)}" for name in ("transformers", "tokenizers")]
+        st.text("\n".join([*([f"Loaded as {checkpoint.facts.class_name}"] if checkpoint else []), *lines]))
+
+
+def _follow_file(visit: Visit) -> None:
+    controls.flag(visit, "follow_file", "Tokenize exactly as tokenizer.json says, whatever class the config names.")
+
+
+def _picked(visit: Visit) -> None:
+    if name := (st.session_state["checkpoint"] or "").strip():
+        visit.pick(name)
+
+
+def _uploaded(visit: Visit) -> None:
+    files = st.session_state["upload"]
+    if not files:
+        return
+    try:
+        folder = store_upload((file.name, file.getvalue()) for file in files)
+    except TokvizError as error:
+        visit.complaint = str(error)
+        return
+    visit.take_upload(folder)

@@ -1,0 +1,1 @@
+"""Files to save: HTML, CSV and JSON."""

@@ -1,0 +1,96 @@
+"""A survey as JSON and as CSV."""
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.dataset.lengths.advice import recommendation, settings_script
+from tokviz.dataset.lengths.costs import Costs
+from tokviz.dataset.lengths.survey import PERCENTS, Survey
+from tokviz.dataset.lengths.tally import WHOLE_WORD
+from tokviz.dataset.readers.rows import DataRow
+from tokviz.views.exports.spreadsheets import as_text_cell
+from tokviz.views.survey import row_text, shown_rows
+
+
+def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
+    """What `tokviz lengths --json` prints."""
+    tally, lengths, table = survey.tally, survey.lengths, survey.data.table
+
+    def where(row: DataRow) -> dict[str, Any]:
+        return {"row": row.number, "file": row.table.file.name, "line": row.line}
+
+    listed = {
+        name: [{**where(row), "length": length, "text": row_text(survey, row)} for length, row in rows]
+        for name, rows in shown_rows(survey).items()
+    }
+    intervals = {str(each): lengths.interval(each) for each in PERCENTS}
+    return {
+        "count": lengths.rows,
+        "skipped": tally.skipped.total,
+        "max": lengths.longest,
+        "percentiles": {str(each): lengths.percentile(each) for each in PERCENTS},
+        "tokens": lengths.tokens,
+        "limit": tally.checkpoint.limit,
+        "sample": survey.drawn_from and {"of": survey.drawn_from, "intervals": intervals},
+        "read": {
+            "files": [file.name for file in survey.data.files],
+            "columns": list(survey.data.columns.names),
+            "as": tally.kind,
+            **{key: getattr(table, key) for key in ("encoding", "separator", "header_line", "sheet")},
+        },
+        "max_length": costs.max_length,
+        "rows_cut": costs.rows_cut,
+        "tokens_lost": costs.tokens_lost,
+        "padding": {
+            "batch_size": costs.batch_size,
+            "pad_to_multiple_of": costs.multiple,
+            **{
+                name: round(share, 6)
+                for name, share in (("max_length", costs.fixed), ("longest", costs.longest), ("grouped", costs.grouped))
+            },
+        },
+        "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
+        "python": settings_script(survey, costs, case),
+        "longest": listed["longest"],
+        "unknown": {
+            "count": tally.unknown.rows,
+            "tokens": tally.unknown_tokens,
+            "characters": {
+                each: times for each, times in tally.unknown_characters.most_common(20) if each != WHOLE_WORD
+            },
+            "rows": listed["unknown"],
+        },
+        "special": {"count": tally.special.rows, "tokens": dict(tally.special_tokens), "rows": listed["special"]},
+        "empty": {"count": tally.empty.rows, "rows": listed["empty"]},
+        "skipped_rows": [{**where(row), "reason": reason} for row, reason in survey.skipped],
+        "lengths": {str(length): rows for length, rows in sorted(tally.lengths.items())},
+    }
+
+
+def survey_csv(report: dict[str, Any]) -> bytes:
+    """`survey_dict` for a spreadsheet: a line for each figure, and one for each row that is listed."""
+
+    def lines(name: str, value: Any) -> Iterator[list[Any]]:
+        if isinstance(value, dict) and "row" in value:
+            yield [
+                name,
+                *(value.get(key) for key in ("length", "row", "file", "line")),
+                value.get("text", value.get("reason")),
+            ]
+        elif isinstance(value, dict):
+            yield from (line for key, each in value.items() for line in lines(f"{name}.{key}".lstrip("."), each))
+        elif isinstance(value, list | tuple):
+            yield from (line for each in value for line in lines(name, each))
+        elif value is not None:
+            yield [name, value, *[None] * 4]
+
+    text = io.StringIO()
+    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    table.writerow(["item", "value", "row", "file", "line", "text"])
+    table.writerows(
+        [as_text_cell(cell) if isinstance(cell, str) else cell for cell in line] for line in lines("", report)
+    )
+    return text.getvalue().encode("utf-8-sig", "replace")

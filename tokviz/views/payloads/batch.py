@@ -1,0 +1,174 @@
+"""A batch as the compact arrays that web/report/model.js reads."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from tokviz.case.inputs import Mode
+from tokviz.checkpoints.pieces import pieces
+from tokviz.encoding import Batch, Row
+from tokviz.encoding.labels import label_rule, tag_ids
+from tokviz.findings.text.characters import dropped_characters
+from tokviz.views.captions import (
+    PositionsNote,
+    positions_note,
+    shape_line,
+    source_counts,
+    stand_in_line,
+    text_title,
+    types_line,
+)
+from tokviz.views.colours import token_colours
+
+
+class SourcePayload(TypedDict):
+    """One string that was tokenized."""
+
+    label: str
+    text: str
+    ids: list[int]
+    """All of its tokens, cut or not."""
+    spans: list[int] | None
+    """The start and end of each token in turn, in code points."""
+    colours: str
+    """A digit for each token."""
+    unknown: list[int]
+    """The tokens that stand for text which the vocabulary lacks."""
+    cut: list[tuple[int, int]]
+    """Ranges of tokens that are in no row."""
+    counts: str
+    learned: NotRequired[list[tuple[int, int]]]
+    """Ranges of tokens that are an answer, where only answers get labels."""
+    unbanded: NotRequired[bool]
+    """Whether to keep its windows from a learner who is still to predict them."""
+    boundary: NotRequired[int]
+    """The character at which a completion starts."""
+    contents: NotRequired[list[tuple[int, int, str]]]
+    """In a rendered chat: the characters of each message, and its role."""
+
+
+class RowPayload(TypedDict):
+    label: str
+    sample: int
+    ids: list[int]
+    mask: str
+    """A digit for each position, as is `special`."""
+    special: str
+    types: list[int] | None
+    labels: list[int] | None
+    fed: list[int] | None
+    """A target's decoder_input_ids."""
+    answer: list[int] | None
+    """Its first and last position. It is empty where the row misses the answer."""
+    offsets: list[int] | None
+    """The start and end of each position in turn."""
+    words: list[int | None] | None
+    sequences: list[int | None] | None
+    positions: list[int] | None
+    starts: list[int]
+    """Where each sample of a packed row begins."""
+    runs: list[tuple[int, int, int, int]]
+    """A source, its first token here, that token's position, and the number of tokens."""
+
+
+class BatchPayload(TypedDict):
+    shape: str
+    mode: Mode
+    title: str
+    noTypes: str | None
+    standIn: str | None
+    kind: str | None
+    predictsNext: bool
+    tagNames: dict[int, str]
+    returnsMask: bool
+    positions: PositionsNote
+    eos: int | None
+    prefix: str | None
+    dropped: list[str]
+    pieces: dict[int, tuple[str, str, int]]
+    """By id: the token, its text, and the sum of 1 for bytes, 2 for going on with a word and 4 for a special token."""
+    sources: list[SourcePayload]
+    rows: list[RowPayload]
+
+
+def batch_payload(batch: Batch) -> BatchPayload:
+    facts = batch.checkpoint.facts
+    fed = (row.decoder_input_ids or () for row in batch.rows)
+    ids = chain(*(row.input_ids for row in batch.rows), *(source.ids for source in batch.sources), *fed)
+    return {
+        "shape": shape_line(batch),
+        "mode": batch.case.mode,
+        "title": text_title(batch),
+        "noTypes": types_line(batch),
+        "standIn": stand_in_line(batch),
+        "kind": batch.checkpoint.kind,
+        "predictsNext": batch.predicts_next,
+        "tagNames": {id: name for name, id in tag_ids(batch.case, batch.checkpoint).items()},
+        "returnsMask": batch.returns_mask,
+        "positions": positions_note(batch.checkpoint),
+        "eos": facts.eos.id if facts.eos else None,
+        "prefix": facts.continuation_prefix,
+        "dropped": dropped_characters(batch),
+        "pieces": {
+            id: (piece.token, piece.text, piece.is_bytes + 2 * piece.continues_word + 4 * (id in facts.specials))
+            for id, piece in pieces(batch.checkpoint, ids).items()
+        },
+        "sources": [_source(batch, number, line) for number, line in enumerate(source_counts(batch))],
+        "rows": [
+            _row(row, batch.row_label(number), batch.case.mode == "pairs") for number, row in enumerate(batch.rows)
+        ],
+    }
+
+
+def _source(batch: Batch, number: int, counts: str) -> SourcePayload:
+    source = batch.sources[number]
+    shown: SourcePayload = {
+        "label": source.label,
+        "text": source.text,
+        "ids": source.ids,
+        "spans": _flat(source.spans),
+        "colours": _digits(token_colours(source.ids)),
+        "unknown": batch.unknown(number),
+        "cut": batch.cut(number),
+        "counts": counts,
+    }
+    if batch.case.answer_spans or label_rule(batch.case, batch.checkpoint) == "answer":
+        shown["learned"] = [(tokens.start, tokens.stop) for tokens in source.answer_tokens]
+    if batch.case.completions:
+        shown["boundary"] = source.answers[0][0]
+    if chat := source.chat:
+        shown["contents"] = sorted((*span, chat.roles[part.message]) for part in chat.parts for span in part.spans)
+    return shown
+
+
+def _row(row: Row, label: str, is_pair: bool) -> RowPayload:
+    return {
+        "label": label,
+        "sample": row.sample,
+        "ids": row.input_ids,
+        "mask": _digits(row.attention_mask),
+        "special": _digits(row.special_tokens_mask),
+        "types": row.token_type_ids,
+        "labels": row.labels,
+        "fed": row.decoder_input_ids if row.target is None else None,
+        "answer": None if row.answer is None else [*row.answer[:1], *row.answer[-1:]],
+        "offsets": _flat(row.offset_mapping),
+        "words": row.word_ids,
+        "sequences": row.sequence_ids if is_pair else None,
+        "positions": row.position_ids,
+        "starts": row.sample_starts,
+        "runs": [(run.source, run.first, run.at, run.length) for run in row.runs],
+    }
+
+
+def _flat(spans: Iterable[tuple[int, int]] | None) -> list[int] | None:
+    return None if spans is None else list(chain.from_iterable(spans))
+
+
+_DIGITS = bytes.maketrans(bytes(range(10)), b"0123456789")
+
+
+def _digits(values: list[int]) -> str:
+    return bytes(values).translate(_DIGITS).decode()

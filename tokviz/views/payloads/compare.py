@@ -1,0 +1,120 @@
+"""The Compare page's data."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from cachetools import cached
+from typing_extensions import TypedDict
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.pieces import pieces
+from tokviz.checkpoints.vocabulary import Agreement, agreement
+from tokviz.compare.samples import SAMPLES
+from tokviz.compare.splits import Counts, Group, count_tokens, groups, segments, split
+from tokviz.encoding import Source
+from tokviz.views.colours import token_colours
+from tokviz.views.payloads.findings import RemarkPayload
+
+_MOST_TEXTS = 8
+_MOST_CHARACTERS = 1_200
+
+# A name to show, and the checkpoint.
+Entrant = tuple[str, Checkpoint]
+# A token's name, the class that styles it, and whether it is bytes.
+Chip = tuple[str, str, bool]
+
+
+class AlignedText(TypedDict):
+    text: str
+    segments: list[tuple[int, int]]
+    lines: list[list[tuple[int, int, list[Chip]]]]
+    """For each checkpoint, the stretches of the text with their tokens."""
+
+
+class LanguageCost(TypedDict):
+    name: str
+    text: str
+    bars: list[tuple[int, int]]
+    """For each checkpoint, the tokens and how many of them are unknown."""
+
+
+class ComparisonPayload(TypedDict):
+    names: list[str]
+    tallies: list[list[str]]
+    texts: list[AlignedText]
+    shortened: bool
+    ids: list[RemarkPayload]
+    costs: list[LanguageCost]
+
+
+def comparison_payload(entrants: Sequence[Entrant], texts: Sequence[str]) -> ComparisonPayload:
+    sources = [split(checkpoint, texts) for _, checkpoint in entrants]
+    by_text = list(zip(*sources, strict=True))
+    room = _MOST_CHARACTERS
+    aligned = []
+    for splits in by_text[:_MOST_TEXTS]:
+        if room > 0 and splits[0].text:
+            aligned.append(_aligned(splits, entrants, room))
+            room -= len(splits[0].text)
+    return {
+        "names": [name for name, _ in entrants],
+        "tallies": [
+            _tally(count_tokens(checkpoint, own), checkpoint)
+            for (_, checkpoint), own in zip(entrants, sources, strict=True)
+        ],
+        "texts": aligned,
+        "shortened": room < 0 or len(by_text) > _MOST_TEXTS,
+        "ids": [_interchange(entrants[0], other) for other in entrants[1:]],
+        "costs": [
+            {"name": name, "text": text, "bars": [_costs(checkpoint)[number] for _, checkpoint in entrants]}
+            for number, (name, text) in enumerate(SAMPLES.items())
+        ],
+    }
+
+
+def _tally(found: Counts, checkpoint: Checkpoint) -> list[str]:
+    density = f"{found.characters / found.tokens:.2f}" if found.tokens else "none"
+    kind = checkpoint.facts.algorithm + ("" if checkpoint.facts.has_offsets else ", no offsets to align")
+    return [kind, f"{found.tokens:,}", density, f"{found.unknown:,}", "yes" if found.round_trips else "no"]
+
+
+def _aligned(splits: Sequence[Source], entrants: Sequence[Entrant], room: int) -> AlignedText:
+    text = splits[0].text[:room]
+    grouped = [groups(source, len(text)) for source in splits]
+    lines = [
+        _line(source, own, checkpoint) for source, own, (_, checkpoint) in zip(splits, grouped, entrants, strict=True)
+    ]
+    return {"text": text, "segments": segments(grouped, len(text)), "lines": lines}
+
+
+def _line(source: Source, own: list[Group], checkpoint: Checkpoint) -> list[tuple[int, int, list[Chip]]]:
+    ids = source.ids[: own[-1].stop if own else 0]
+    piece, colours, unknown = pieces(checkpoint, ids), token_colours(ids), set(source.unknown(checkpoint.facts))
+
+    def chip(token: int) -> Chip:
+        shown = piece[ids[token]]
+        look = "tv-unknown" if token in unknown else f"tv-c{colours[token]}"
+        return shown.token if shown.continues_word else shown.text, look, shown.is_bytes
+
+    return [(group.start, group.end, [chip(token) for token in range(group.first, group.stop)]) for group in own]
+
+
+@cached(WeakKeyDictionary(), key=lambda checkpoint: checkpoint)
+def _costs(checkpoint: Checkpoint) -> list[tuple[int, int]]:
+    tallies = (count_tokens(checkpoint, [source]) for source in split(checkpoint, list(SAMPLES.values())))
+    return [(each.tokens, each.unknown) for each in tallies]
+
+
+_agreements: WeakKeyDictionary[Checkpoint, WeakKeyDictionary[Checkpoint, Agreement]] = WeakKeyDictionary()
+
+
+def _interchange(first: Entrant, other: Entrant) -> RemarkPayload:
+    known = _agreements.setdefault(first[1], WeakKeyDictionary())
+    found = known[other[1]] = known.get(other[1]) or agreement(first[1], other[1])
+    verdict = "not interchangeable" if found.clashing else "interchangeable"
+    extra = abs(first[1].facts.size - other[1].facts.size)
+    return {
+        "tone": "note" if found.clashing else "good",
+        "headline": f"The ids of {first[0]} and {other[0]} are {verdict}.",
+        "detail": str(found) + (f" One has {extra:,} more." if extra and not found.clashing else ""),
+    }

@@ -1,0 +1,96 @@
+"""The Dataset page's data."""
+
+from collections.abc import Sequence
+
+from typing_extensions import TypedDict
+
+from tokviz.dataset.lengths.costs import Costs
+from tokviz.dataset.lengths.survey import Survey
+from tokviz.dataset.readers.columns import Columns
+from tokviz.dataset.readers.files import ENCODINGS, DataFile
+from tokviz.dataset.readers.table import Table
+from tokviz.views.survey import Histogram, SurveyLines, excerpt, histogram, survey_lines
+from tokviz.wording import count, visible
+
+_FIRST_ROWS = 4
+_MOST_COLUMNS = 12
+_MOST_SKIPPED = 50
+
+
+class DataSource(TypedDict):
+    """How the data was read, and its first rows."""
+
+    about: str
+    columns: list[str]
+    used: list[str]
+    kind: str | None
+    encoding: str | None
+    encodings: list[str]
+    separator: str | None
+    isDelimited: bool
+    header_line: int | None
+    sheet: str | None
+    sheets: tuple[str, ...]
+    head: list[str]
+    rows: list[list[str]]
+
+
+class SurveyPayload(SurveyLines):
+    speed: str
+    histogram: Histogram
+    limit: int | None
+    least: int
+    recommended: int
+    maxLength: int
+    batchSize: int
+    counts: dict[str, int]
+    python: str
+
+
+def source_payload(files: Sequence[DataFile], table: Table, columns: Columns | None) -> DataSource:
+    used = list(columns.names) if columns else []
+    shown = [at for at, name in enumerate(table.columns) if at < _MOST_COLUMNS or name in used]
+    return {
+        "about": table.file.format + (f", {count(len(files), 'file')}" if len(files) > 1 else ""),
+        "columns": table.columns,
+        "used": used,
+        "kind": columns.kind if columns else None,
+        "encoding": table.encoding,
+        "encodings": list(
+            dict.fromkeys(filter(None, (*ENCODINGS, "cp1251", "cp932", "big5", "euc_kr", table.encoding)))
+        ),
+        "separator": table.separator,
+        "isDelimited": table.file.format in ("CSV", "TSV", "text"),
+        "header_line": table.header_line,
+        "sheet": table.sheet,
+        "sheets": table.sheets,
+        "head": [table.unit, *(table.columns[at] for at in shown)],
+        "rows": [
+            [f"{line:,}", *(visible(excerpt(values[at])) for at in shown)] for line, values in table.head[:_FIRST_ROWS]
+        ],
+    }
+
+
+def survey_payload(survey: Survey, costs: Costs, python: str) -> SurveyPayload:
+    lines, limit = survey_lines(survey, costs), survey.tally.checkpoint.limit
+    recommended = survey.recommended(costs.multiple)
+    # A limit far beyond the data would squeeze every bar into the left edge.
+    reach = max(recommended, limit if limit and limit <= 2 * survey.lengths.longest else 0)
+    return {
+        **lines,
+        "skipped": lines["skipped"][:_MOST_SKIPPED],
+        "speed": f"{survey.lengths.rows / survey.seconds:,.0f} rows a second",
+        "histogram": histogram(survey, 96, reach),
+        "limit": limit,
+        "least": survey.tally.specials + 1,
+        "recommended": recommended,
+        "maxLength": costs.max_length,
+        "batchSize": costs.batch_size,
+        "python": python,
+        "counts": {
+            "unknown": survey.tally.unknown.rows,
+            "special": survey.tally.special.rows,
+            "empty": survey.tally.empty.rows,
+            "skipped": survey.tally.skipped.total,
+        },
+    }

@@ -1,0 +1,242 @@
+"""A report for the terminal. Whatever colour shows is also written out, so it reads the same through a pipe."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.padding import Padding
+from rich.segment import Segment, Segments
+from rich.table import Table
+from rich.text import Text
+
+from tokviz.checkpoints.pieces import Piece, pieces
+from tokviz.checks.inspection import Inspection
+from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.findings import Finding, Fix
+from tokviz.report import Report
+from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, stand_in_line, text_title, types_line
+from tokviz.views.colours import token_colours
+from tokviz.views.explainers import additions, additions_line, strategies
+from tokviz.views.labels import answers, tagged_words, tags_line
+from tokviz.views.payloads.inspection import inspection_payload
+from tokviz.wording import visible
+
+_PALETTE = [
+    f"#1f2430 on #{colour}" for colour in ("ffdfba", "cdf0d6", "f3d7f7", "fff0a8", "c9eef2", "ffd6d6", "d6e2ff")
+]
+_SPECIAL = "white on #394256"
+_SEVERITY = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
+_FOLD_FROM = 8
+_MOST_ROWS = 64
+_MOST_TOKENS = 1_000
+
+Column = list[Text]
+Fields = dict[str, Sequence[int | None]]
+
+
+class TerminalReport:
+    """A Rich renderable. It builds `Text` objects throughout, so that nothing in a text is read as markup."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        batch = self.report.batch
+        if batch:
+            about = " · ".join(checkpoint_lines(batch.checkpoint))
+            yield Text.assemble((visible(batch.checkpoint.origin.name), "bold"), "  ", (visible(about), "dim"))
+            for each in filter(None, (batch, batch.target)):
+                yield from _texts_and_rows(each, options.max_width)
+            yield from _labels(batch)
+            yield from _explainers(batch)
+        yield from findings_text(self.report.findings)
+
+
+def _texts_and_rows(batch: Batch, width: int) -> Iterator[Text]:
+    piece = pieces(batch.checkpoint, (id for each in batch.rows for id in each.input_ids))
+    colours = [token_colours(source.ids) for source in batch.sources]
+    yield Text(f"\n{text_title(batch)}", "bold")
+    for number, counts in enumerate(source_counts(batch)[:_MOST_ROWS]):
+        label = batch.sources[number].label
+        yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
+        yield Text(f"{' ' * len(label)}  {counts}", "dim")
+    yield Text.assemble(
+        (f"\nWhat the {'decoder' if batch.is_target else 'model'} receives", "bold"), "  ", (shape_line(batch), "dim")
+    )
+    for note in filter(None, (stand_in_line(batch), types_line(batch))):
+        yield Text(note, "dim")
+    for number, row in enumerate(batch.rows[:_MOST_ROWS]):
+        yield from _grid(row, batch.row_label(number), _fields(row, batch), piece, colours, width)
+    longest = max(len(each) for each in (*(row.real for row in batch.rows), *(s.ids for s in batch.sources)))
+    if max(len(batch.rows), len(batch.sources)) > _MOST_ROWS or longest > _MOST_TOKENS:
+        limits = f"{_MOST_ROWS} rows and {_MOST_TOKENS:,} tokens of each"
+        yield Text(f"\nOnly the first {limits} are drawn. --json has them all.", "dim")
+
+
+def _labels(batch: Batch) -> Iterator[Text]:
+    if texts := tagged_words(batch):
+        yield Text.assemble(("\nTags", "bold"), "  ", (visible(tags_line(batch, texts)), "dim"))
+    for number, words in enumerate(texts, 1):
+        line = " ".join(f"{each.word}/{each.tag}" + (f"«{each.lost}»" if each.lost else "") for each in words)
+        yield Text.assemble((f"text {number}  ", "dim"), visible(line))
+    for answer in answers(batch):
+        yield Text.assemble((f"\nAnswer of {answer.label}", "bold"), "  ", f"{answer.says}. {answer.note}".strip())
+        for row, held in answer.windows:
+            start, end = held or (0, 0)
+            yield Text(f"  row {row}: start_position {start}, end_position {end}" + " (misses it)" * (not held))
+
+
+class TerminalInspection:
+    def __init__(self, inspection: Inspection) -> None:
+        self.inspection = inspection
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        payload = inspection_payload(self.inspection)
+        yield Text(visible(payload["verdict"]["headline"]), "bold")
+        yield from findings_text(self.inspection.findings, "tokviz encode ")
+        for table in payload["tables"]:
+            grid = Table(*table["columns"], box=None, show_header=bool(table["columns"]))
+            for cells, differs in table["rows"]:
+                grid.add_row(*(Text(cell, overflow="fold") for cell in cells), "≠" * differs, style="yellow" * differs)
+            yield Text(f"\n{table['title']}", "bold")
+            yield grid
+        yield Text()
+
+
+def plain_text(report: Report | Inspection) -> str:
+    console = Console(width=100, color_system=None, force_jupyter=False)
+    with console.capture() as capture:
+        console.print(TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report), crop=False)
+    return capture.get()
+
+
+def findings_text(findings: Iterable[Finding], command: str = "") -> Iterator[RenderableType]:
+    """`command` takes the flags that apply a fix, where that is another than the one that ran."""
+    for finding in findings:
+        severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
+        yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
+        for fix in finding.fixes:
+            yield Padding.indent(
+                Text.assemble(("fix: ", "green"), visible(fix.label), (_changes(fix, command), "dim")), 2
+            )
+            if fix.advice:
+                yield Padding.indent(Text(visible(fix.advice)), 7)
+            # Code is there to be copied, so it is never wrapped.
+            yield Segments(Segment(f"       {visible(line)}\n") for line in fix.code.splitlines())
+
+
+def _changes(fix: Fix, command: str) -> str:
+    """A fix as the flags that apply it."""
+    if any(isinstance(value, list | dict) for value in fix.set.values()):
+        return ""
+    flags = []
+    for key, value in fix.set.items():
+        flag = key.replace("_", "-")
+        if isinstance(value, bool) and key not in ("padding", "truncation"):
+            flags.append(f"--{'' if value else 'no-'}{flag}")
+        else:
+            flags.append(f"--{flag} {visible(repr(value) if key == 'pad_token' else str(value).lower())}")
+    return f"  ({command}{' '.join(flags)})" if flags else ""
+
+
+def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:
+    """The text with a bar after each token, and what was cut in «guillemets»."""
+    source = batch.sources[number]
+    if source.spans is None:
+        return Text(visible(source.text[: 8 * _MOST_TOKENS]))
+    cut = batch.cut(number)
+    text, reached, marked = Text(), 0, False
+    for token, (start, end) in enumerate(source.spans[:_MOST_TOKENS]):
+        start = max(start, reached)
+        text.append(visible(source.text[reached:start]))
+        if any(token == first for first, _ in cut):
+            text.append("«cut: ", "dim")
+        if batch.case.completions and source.answers[0][0] < end and not marked:
+            text.append("«answer»", "dim")
+            marked = True
+        if end > start:
+            is_cut = any(first <= token < stop for first, stop in cut)
+            text.append(visible(source.text[start:end]), "dim strike" if is_cut else _PALETTE[colours[token]])
+            text.append("" if is_cut else "│", "dim")
+        if any(token == stop - 1 for _, stop in cut):
+            text.append("»", "dim")
+        reached = max(start, end)
+    return text.append("…" if len(source.ids) > _MOST_TOKENS else visible(source.text[reached:]))
+
+
+def _explainers(batch: Batch) -> Iterator[Text]:
+    for number, strategy in enumerate(strategies(batch)):
+        line = f"{strategy.name:>13}  {strategy.outcome}{' (in use)' * strategy.chosen}"
+        yield Text(line if number else f"\n{line}", "bold" if strategy.chosen else "")
+    if batch.case.added_tokens:
+        yield Text.assemble(("\nAdded tokens", "bold"), "  ", (additions_line(batch), "dim"))
+    for each in additions(batch):
+        yield Text(visible(f"{each.token}  id {each.id}  {' '.join(each.before)} → {' '.join(each.after)}"))
+
+
+def _fields(row: Row, batch: Batch) -> Fields:
+    mode = batch.case.mode
+    if batch.is_target:
+        return {name: values for name in ("labels", "decoder_input_ids") if (values := getattr(row, name)) is not None}
+    fields: dict[str, Sequence[int | None] | None] = {
+        "input_ids": row.input_ids,
+        "attention_mask": row.attention_mask,
+        "token_type_ids": row.token_type_ids if mode == "pairs" or any(row.token_type_ids or ()) else None,
+        "sequence_ids": row.sequence_ids if mode == "pairs" else None,
+        "word_ids": row.word_ids if mode == "words" else None,
+        "position_ids": row.position_ids,
+        "labels": row.labels,
+    }
+    return {name: values for name, values in fields.items() if values is not None}
+
+
+def _grid(
+    row: Row, label: str, fields: Fields, piece: dict[int, Piece], colours: list[list[int]], width: int
+) -> Iterator[Text]:
+    style = {run.at + n: _PALETTE[colours[run.source][run.first + n]] for run in row.runs for n in range(run.length)}
+    columns: list[Column] = []
+    for position in _unfolded(row):
+        if isinstance(position, str):
+            columns.append([Text(position, "dim"), *(Text("…", "dim") for _ in fields)])
+            continue
+        token = piece[row.input_ids[position]]
+        look = style.get(position, _SPECIAL) if row.attention_mask[position] else "dim"
+        values = (field[position] if position < len(field) else "missing" for field in fields.values())
+        columns.append(
+            [
+                Text(f"<{token.text}>" if token.is_bytes else visible(token.token), look),
+                *(Text(str(value), "dim" if look == "dim" or value == IGNORED else "") for value in values),
+            ]
+        )
+    yield from _wrapped([label, *fields], columns, width)
+
+
+def _unfolded(row: Row) -> list[int | str]:
+    """The positions to draw, with the middle of a long run of padding replaced by its count."""
+    positions: list[int | str] = []
+    for stretch in (range(row.real.start), row.real, range(row.real.stop, len(row))):
+        if stretch is not row.real and len(stretch) >= _FOLD_FROM:
+            positions += [*stretch[:2], f"… {len(stretch) - 3:,} more", stretch[-1]]
+        else:
+            positions += stretch[:_MOST_TOKENS]
+    return positions
+
+
+def _wrapped(names: list[str], columns: list[Column], width: int) -> Iterator[Text]:
+    margin = max(map(len, names))
+    pages: list[list[tuple[Column, int]]] = [[]]
+    used = margin
+    for column in columns:
+        size = max(cell_len(cell.plain) for cell in column) + 1
+        if used + size > width and pages[-1]:
+            pages.append([])
+            used = margin
+        pages[-1].append((column, size))
+        used += size
+    for page in pages:
+        yield Text()
+        for line, name in enumerate(names):
+            cells = (
+                part for column, size in page for part in (" " * (size - cell_len(column[line].plain)), column[line])
+            )
+            yield Text.assemble((name.rjust(margin), "dim"), *cells)

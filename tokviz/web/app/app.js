@@ -1,0 +1,169 @@
+// The Streamlit component: the inputs, the toolbar and the notices, around what the open page draws.
+import { button, el, fill } from "../core/dom.js";
+import { Stage, forgetPlace, freshState } from "../core/stage.js";
+import { Editor } from "../editor/editor.js";
+import { callout } from "../report/findings-view.js";
+import { keepOverReload, keptOverReload } from "./keeping.js";
+import { Outbox } from "./outbox.js";
+import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
+
+/**
+ * @import { Context, Host } from "../core/stage.js"
+ * @import { Screen, Update } from "../protocol.js"
+ * @import { Action } from "./outbox.js"
+ *
+ * @typedef {object} Component What Streamlit gives for each update.
+ * @property {Update} data
+ * @property {HTMLElement} parentElement
+ * @property {(name: string, value: unknown) => void} setStateValue
+ */
+
+/**
+ * What the default export of a pages/<name>/page.js makes.
+ * @template Data
+ * @typedef {object} PageView
+ * @property {Element} [lead] What stands above the inputs.
+ * @property {Element[]} body
+ * @property {Element[]} [after] What comes last, and stays usable while a checkpoint loads.
+ * @property {(data: Data | null, serial: string) => void} show The data is null where the page failed.
+ * @property {(data: Data) => unknown} [isBusy] Whether work runs in the background, so that the page must ask again.
+ */
+
+/** @typedef {Record<string, (host: Host) => PageView<any>>} Pages */
+
+const POLL_MILLISECONDS = 400;
+
+// The module outlives a change of page, and so do these.
+const state = freshState();
+const outbox = new Outbox();
+/** @type {?App} */
+let app = null;
+/** @type {?string} */
+let lastRevision = null;
+/** @type {() => any} Gives the visitor's own case as it stands in this tab. */
+let ownCase = () => null;
+keepOverReload(() => ownCase());
+
+class App {
+  /** @param {Component} component @param {Screen} screen @param {Pages} pages */
+  constructor(component, screen, pages) {
+    this.component = component;
+    this.page = screen.page;
+    const act = this.act.bind(this);
+    /** @type {Host} */
+    this.host = { state, act, lessons: screen.lessons };
+    this.view = pages[screen.page](this.host);
+    this.editor = new Editor(act);
+    this.share = shareMenu(act);
+    this.undo = el("span.tv-undo", { role: "status" });
+    this.notices = new Stage(this.host, el("div.tv-findings", { "aria-live": "polite" }));
+    this.poll = 0;
+    /** @type {?string} */
+    this.undone = null;
+    const { lead, body, after } = this.view;
+    const { modes, tools } = this.editor;
+    const toolbar = el("div.tv-bar", {}, modes, this.undo, examplesMenu(screen.examples, act), tools);
+    this.node = el("div.tv.tv-app", {}, lead, toolbar, this.editor.node, this.notices.node, body, after);
+    this.node.classList.toggle("tv-no-inputs", !screen.hasInputs);
+    this.node.classList.toggle("tv-lesson", !screen.isOwnCase);
+    const sharing = el("span.tv-tools", { hidden: !screen.shares }, this.share, exportMenu(act));
+    this.node.prepend(el("div.tv-corner", {}, largeTypeButton(this.node), sharing));
+    component.parentElement.append(this.node);
+  }
+
+  /** @param {Action} action */
+  act(action) {
+    outbox.add(this.page, action);
+    this.send();
+  }
+
+  send() {
+    this.component.setStateValue("outbox", outbox.toJSON());
+  }
+
+  /** @param {Component} component @param {Screen} screen */
+  update(component, screen) {
+    this.component = component;
+    const isNewSession = screen.session !== outbox.session;
+    // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
+    const kept = isNewSession && (outbox.session ? ownCase() : keptOverReload());
+    const seen = isNewSession ? screen.done : outbox.seen;
+    outbox.settle(screen.session, screen.done);
+    if (kept) {
+      ownCase = () => kept;
+      this.act({ type: "restore", values: kept, revision: screen.isOwnCase ? this.editor.revision : null });
+    }
+    // Until the server has taken it back, its opening case must not pass for this tab's.
+    if (screen.isOwnCase && outbox.holds("restore")) {
+      this.notices.show(noticesView, { notices: [], loading: "Restoring your case…" });
+      return;
+    }
+    this.showCase(screen);
+    this.notices.show(noticesView, { notices: screen.notices, loading: screen.loading });
+    this.showResults(screen, component.data.results);
+    for (const [number, reply] of screen.replies) if (number > seen) this.take(reply);
+  }
+
+  /** @param {Screen} screen */
+  showCase({ editor, settings, undo, isOwnCase }) {
+    this.editor.update(outbox.withTyped(editor));
+    if (editor.revision !== lastRevision) forgetPlace(state);
+    lastRevision = editor.revision;
+    const { inputs } = this.editor;
+    if (isOwnCase) ownCase = () => ({ ...settings, ...inputs });
+    if (undo !== this.undone)
+      fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
+    this.undone = undo;
+  }
+
+  /** @param {Screen} screen @param {string} results */
+  showResults({ loading, lessons }, results) {
+    const { lead, body, show, isBusy } = this.view;
+    this.host.lessons = lessons;
+    // While another checkpoint loads, the last results stay, dimmed, so that the page does not jump.
+    for (const node of [lead, ...body]) node?.toggleAttribute("inert", Boolean(loading));
+    const data = JSON.parse(results);
+    if (!loading) show(data, results);
+    clearTimeout(this.poll);
+    if (data && isBusy?.(data))
+      this.poll = window.setTimeout(() => this.node.isConnected && this.act({ type: "poll" }), POLL_MILLISECONDS);
+  }
+
+  /** @param {Screen["replies"][0][1]} reply */
+  take(reply) {
+    if ("base64" in reply) saveFile({ name: reply.name, content: reply.base64 });
+    else if ("link" in reply) this.share.answer({ link: reply.link, note: reply.says, refusal: reply.says });
+    else this.editor.refuse?.(reply.says);
+  }
+}
+
+/** @param {Context} context @param {Pick<Screen, "notices" | "loading">} shown */
+function noticesView({ act }, { notices, loading }) {
+  const problems = notices.map(({ message, ways }) => {
+    const buttons = ways.map(([label, action]) => button(label, () => act?.(action)));
+    return callout("error", "Problem", message, buttons, { "data-problem": "" });
+  });
+  return [problems, loading && el("p.tv-loading", {}, loading)];
+}
+
+/**
+ * Offer mount.js the function that draws an update.
+ * @param {Pages} pages
+ */
+export function install(pages) {
+  /** @param {Component} component */
+  const tokviz = (component) => {
+    /** @type {Screen} */
+    const screen = JSON.parse(component.data.screen);
+    const isNew = app?.node.parentElement !== component.parentElement || app.page !== screen.page;
+    if (isNew || !app) {
+      app?.node.remove();
+      app = new App(component, screen, pages);
+    }
+    app.update(component, screen);
+    // Streamlit forgets the value of a component that has left the page.
+    if (isNew && outbox.messages.length) app.send();
+  };
+  Object.assign(window, { tokviz });
+  dispatchEvent(new Event("tokviz-ready"));
+}

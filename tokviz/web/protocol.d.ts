@@ -1,0 +1,963 @@
+// Built from the Python types by `npm run build`.
+
+export interface Protocol {
+  action:
+    | Edit
+    | Restore
+    | SwitchMode
+    | PasteChats
+    | EditTemplate
+    | Undo
+    | ApplyFix
+    | FollowHint
+    | SetTruncation
+    | Pick
+    | Unset
+    | Retry
+    | Dismiss
+    | OpenExample
+    | OpenFile
+    | Share
+    | Export
+    | Go
+    | Poll
+    | OpenTab
+    | ExplainToken
+    | UseFix
+    | NamePad
+    | DownloadTokenizer
+    | ShowScript
+    | Prove
+    | CancelProof
+    | RetryAll
+    | ReadAs
+    | SetMaxLength
+    | CancelMeasuring
+    | MeasureAgain
+    | UseSample
+    | OpenRow
+    | DownloadLengths
+    | TimeCalls
+    | Repair
+    | DownloadDiff
+    | Search
+    | OpenToken
+    | Scan
+    | StopScan
+    | Predict
+    | HideAnswer
+    | NextQuestion
+    | OpenQuestion
+    | SetControl
+    | TakeAlong
+    | ProveLesson
+    | CancelLessonProof;
+  outbox: Outbox;
+  update: Update;
+  screen: Screen;
+  exported: Exported;
+  explore: ExploreData;
+  fix_padding: FixPaddingData;
+  compare: CompareData;
+  dataset: DatasetData;
+  checkpoint: CheckpointData;
+  learn: LearnData;
+}
+/**
+ * What is typed. A change that is named as a `step`, such as removing a text, can be undone.
+ */
+export interface Edit {
+  type: "edit";
+  revision: string;
+  inputs: {
+    [k: string]: unknown;
+  };
+  step?: string | null;
+}
+export interface Restore {
+  type: "restore";
+  values: {
+    [k: string]: unknown;
+  };
+  revision: string | null;
+}
+export interface SwitchMode {
+  type: "mode";
+  mode: "texts" | "pairs" | "chats" | "completions" | "targets" | "words" | "batch";
+}
+export interface PasteChats {
+  type: "paste-chats";
+  text: string;
+}
+export interface EditTemplate {
+  type: "template";
+}
+export interface Undo {
+  type: "undo";
+}
+/**
+ * The fix is looked up anew, so that one which rewrites the texts cannot undo a later keystroke.
+ */
+export interface ApplyFix {
+  type: "fix";
+  code: string;
+  label: string;
+}
+export interface FollowHint {
+  type: "hint";
+}
+export interface SetTruncation {
+  type: "truncation";
+  name: "longest_first" | "only_first" | "only_second";
+}
+export interface Pick {
+  type: "pick";
+  name: string;
+}
+export interface Unset {
+  type: "unset";
+  key: string;
+}
+export interface Retry {
+  type: "retry";
+}
+export interface Dismiss {
+  type: "dismiss";
+}
+export interface OpenExample {
+  type: "example";
+  title: string;
+}
+export interface OpenFile {
+  type: "open";
+  name: string;
+  content: string | null;
+}
+export interface Share {
+  type: "share";
+  address: string;
+}
+export interface Export {
+  type: "export";
+  what: "case" | "html" | "python" | "csv";
+}
+export interface Go {
+  type: "go";
+  page: "explore" | "fix_padding" | "learn";
+  lesson?: string | null;
+}
+/**
+ * Asks only for the page's data again, while work runs in the background.
+ */
+export interface Poll {
+  type: "poll";
+}
+export interface OpenTab {
+  type: "tab";
+  tab: "table" | "why" | "decoded" | "python";
+}
+export interface ExplainToken {
+  type: "focus";
+  source: number;
+  index: number;
+}
+export interface UseFix {
+  type: "use";
+  kind: string;
+}
+export interface NamePad {
+  type: "name-pad";
+  token: string;
+}
+export interface DownloadTokenizer {
+  type: "download";
+  kind: string;
+}
+export interface ShowScript {
+  type: "script";
+  kind: string | null;
+}
+export interface Prove {
+  type: "prove";
+}
+export interface CancelProof {
+  type: "cancel";
+}
+export interface RetryAll {
+  type: "retry";
+}
+export interface ReadAs {
+  type: "read-as";
+  changes: ReadChanges;
+}
+export interface ReadChanges {
+  column?: string | null;
+  pair?: string | null;
+  answer?: string | null;
+  encoding?: string | null;
+  separator?: string | null;
+  header_line?: number | null;
+  sheet?: string | null;
+}
+export interface SetMaxLength {
+  type: "max-length";
+  value: number | null;
+}
+export interface CancelMeasuring {
+  type: "cancel";
+}
+export interface MeasureAgain {
+  type: "again";
+}
+export interface UseSample {
+  type: "use-sample";
+}
+export interface OpenRow {
+  type: "open-row";
+  row: number;
+}
+export interface DownloadLengths {
+  type: "download";
+  what: "csv" | "json";
+}
+export interface TimeCalls {
+  type: "time";
+}
+export interface Repair {
+  type: "fix";
+  code: string;
+  label: string;
+}
+export interface DownloadDiff {
+  type: "diff";
+}
+export interface Search {
+  type: "search";
+  query: string;
+  only: "all" | "special" | "added" | "bytes";
+}
+/**
+ * A token that no text gives alone, such as ##ing or part of a character, goes to Explore as its id.
+ */
+export interface OpenToken {
+  type: "send-token";
+  id: number;
+  text: string | null;
+}
+export interface Scan {
+  type: "scan";
+  folder: string;
+}
+export interface StopScan {
+  type: "stop-scan";
+}
+export interface Predict {
+  type: "predict";
+  value: string;
+}
+export interface HideAnswer {
+  type: "hide";
+}
+export interface NextQuestion {
+  type: "next";
+}
+export interface OpenQuestion {
+  type: "question";
+  number: number;
+}
+export interface SetControl {
+  type: "control";
+  key: string;
+  index: number;
+}
+/**
+ * Leaves the lesson with its case.
+ */
+export interface TakeAlong {
+  type: "go";
+  page: "explore" | "fix_padding" | "learn";
+  lesson?: string | null;
+}
+export interface ProveLesson {
+  type: "prove";
+}
+export interface CancelLessonProof {
+  type: "cancel";
+}
+export interface Outbox {
+  session: string;
+  /**
+   * The last message that the browser knows to be done, and whose reply it has.
+   */
+  seen: number;
+  messages: Message[];
+}
+export interface Message {
+  number: number;
+  /**
+   * The page that sent it, which may since have been left.
+   */
+  page: string;
+  action: {
+    [k: string]: unknown;
+  };
+}
+/**
+ * Both parts are JSON, since Streamlit would write nested data out twice and parse it for each of its renders.
+ */
+export interface Update {
+  screen: string;
+  results: string;
+  /**
+   * Data that equals the last run's would not reach the component, which polls only when it is updated.
+   */
+  run: number;
+}
+/**
+ * What the component draws on every page.
+ */
+export interface Screen {
+  session: string;
+  /**
+   * The number of the last message that was carried out.
+   */
+  done: number;
+  page: string;
+  editor: EditorPayload;
+  settings: {
+    [k: string]: unknown;
+  };
+  examples: ExamplePayload[];
+  undo: string | null;
+  loading: string | null;
+  hasInputs: boolean;
+  shares: boolean;
+  /**
+   * A lesson's case is not the visitor's own, which the browser keeps over a reload.
+   */
+  isOwnCase: boolean;
+  /**
+   * The lesson that explains a finding, by the finding's code.
+   */
+  lessons: {
+    [k: string]: string;
+  };
+  notices: Notice[];
+  replies: [number, SavedFile | ShareLink | PasteRefusal][];
+}
+export interface EditorPayload {
+  revision: string;
+  mode: "texts" | "pairs" | "chats" | "completions" | "targets" | "words" | "batch";
+  inputs: {
+    [k: string]: unknown;
+  };
+}
+export interface ExamplePayload {
+  group: string;
+  title: string;
+  note: string;
+}
+export interface Notice {
+  message: string;
+  ways: [string, Dismiss | EditTemplate | Pick | Retry | SwitchMode | Unset][];
+}
+export interface SavedFile {
+  name: string;
+  base64: string;
+}
+/**
+ * A link, or with None the reason why there is none.
+ */
+export interface ShareLink {
+  link: string | null;
+  says: string;
+}
+export interface PasteRefusal {
+  says: string;
+}
+export interface Exported {
+  name: string;
+  about: string;
+  report: ReportPayload | null;
+  inspection: InspectionPayload | null;
+}
+export interface ReportPayload {
+  findings: FindingPayload[];
+  hint: Hint | null;
+  batch: BatchPayload | null;
+  target: BatchPayload | null;
+  tags: TagsPayload | null;
+  answers: Answer[];
+  strategies: Strategy[];
+  additions: AdditionsPayload | null;
+  why: WhyPayload | null;
+  decoded: DecodedPayload | null;
+  python: string | null;
+}
+export interface FindingPayload {
+  code: string;
+  severity: "error" | "warning" | "note";
+  headline: string;
+  detail: string;
+  cells: [number, number, number][];
+  line: string;
+  fixes: FixPayload[];
+}
+export interface FixPayload {
+  label: string;
+  applies: boolean;
+  advice: string;
+  code: string;
+}
+export interface Hint {
+  text: string;
+  label: string;
+  set: {
+    [k: string]: unknown;
+  };
+}
+export interface BatchPayload {
+  shape: string;
+  mode: "texts" | "pairs" | "chats" | "completions" | "targets" | "words" | "batch";
+  title: string;
+  noTypes: string | null;
+  standIn: string | null;
+  kind: string | null;
+  predictsNext: boolean;
+  tagNames: {
+    [k: string]: string;
+  };
+  returnsMask: boolean;
+  positions: PositionsNote;
+  eos: number | null;
+  prefix: string | null;
+  dropped: string[];
+  /**
+   * By id: the token, its text, and the sum of 1 for bytes, 2 for going on with a word and 4 for a special token.
+   */
+  pieces: {
+    /**
+     * @minItems 3
+     * @maxItems 3
+     */
+    [k: string]: [string, string, number];
+  };
+  sources: SourcePayload[];
+  rows: RowPayload[];
+}
+export interface PositionsNote {
+  /**
+   * Whether the model counts positions by column.
+   */
+  counts: boolean;
+  /**
+   * Whether left padding then changes its output.
+   */
+  matter?: boolean;
+  note: string;
+}
+/**
+ * One string that was tokenized.
+ */
+export interface SourcePayload {
+  label: string;
+  text: string;
+  /**
+   * All of its tokens, cut or not.
+   */
+  ids: number[];
+  /**
+   * The start and end of each token in turn, in code points.
+   */
+  spans: number[] | null;
+  /**
+   * A digit for each token.
+   */
+  colours: string;
+  /**
+   * The tokens that stand for text which the vocabulary lacks.
+   */
+  unknown: number[];
+  /**
+   * Ranges of tokens that are in no row.
+   */
+  cut: [number, number][];
+  counts: string;
+  /**
+   * Ranges of tokens that are an answer, where only answers get labels.
+   */
+  learned?: [number, number][];
+  /**
+   * Whether to keep its windows from a learner who is still to predict them.
+   */
+  unbanded?: boolean;
+  /**
+   * The character at which a completion starts.
+   */
+  boundary?: number;
+  /**
+   * In a rendered chat: the characters of each message, and its role.
+   */
+  contents?: [number, number, string][];
+}
+export interface RowPayload {
+  label: string;
+  sample: number;
+  ids: number[];
+  /**
+   * A digit for each position, as is `special`.
+   */
+  mask: string;
+  special: string;
+  types: number[] | null;
+  labels: number[] | null;
+  /**
+   * A target's decoder_input_ids.
+   */
+  fed: number[] | null;
+  /**
+   * Its first and last position. It is empty where the row misses the answer.
+   */
+  answer: number[] | null;
+  /**
+   * The start and end of each position in turn.
+   */
+  offsets: number[] | null;
+  words: (number | null)[] | null;
+  sequences: (number | null)[] | null;
+  positions: number[] | null;
+  /**
+   * Where each sample of a packed row begins.
+   */
+  starts: number[];
+  /**
+   * A source, its first token here, that token's position, and the number of tokens.
+   */
+  runs: [number, number, number, number][];
+}
+export interface TagsPayload {
+  summary: string;
+  texts: Tagged[][];
+}
+export interface Tagged {
+  word: string;
+  tag: string;
+  first: number;
+  stop: number;
+  lost: string | null;
+}
+export interface Answer {
+  label: string;
+  source: number;
+  says: string;
+  note: string;
+  windows: [number, [number, number] | null][];
+}
+export interface Strategy {
+  name: string;
+  outcome: string;
+  chosen: boolean;
+}
+export interface AdditionsPayload {
+  summary: string;
+  tokens: Addition[];
+}
+/**
+ * An added token, with a word that holds it split without it and with it.
+ */
+export interface Addition {
+  token: string;
+  id: number;
+  is_new: boolean;
+  before: string[];
+  after: string[];
+}
+export interface WhyPayload {
+  words: WordPayload[];
+  /**
+   * What to say when there are no words.
+   */
+  none: string;
+  stages?: {
+    [k: string]: string;
+  };
+  framings?: {
+    [k: string]: [string, boolean][];
+  };
+}
+export interface WordPayload {
+  source: number;
+  /**
+   * The place of its first token in the source.
+   */
+  first: number;
+  count: number;
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  span: [number, number];
+  original: string;
+  normalized: string | null;
+  piece: string;
+  changed: boolean;
+  isAdded: boolean;
+  legend: string;
+  tokens: string[];
+  ids: number[];
+  /**
+   * Why there are no steps, if there are none.
+   */
+  unavailable: string | null;
+  kind: string | null;
+  units: string[];
+  opening: string;
+  steps: {
+    [k: string]: unknown;
+  }[];
+  closing: string;
+  paths: Path[];
+}
+/**
+ * One way to split a word under Unigram.
+ */
+export interface Path {
+  tokens: string[];
+  score: number;
+}
+export interface DecodedPayload {
+  rows: DecodedRow[];
+  more: number;
+  cleansUp: boolean;
+}
+export interface DecodedRow {
+  label: string;
+  shortened: boolean;
+  /**
+   * The text and its decoding, under a digit each for skip_special_tokens and clean_up_tokenization_spaces.
+   */
+  variants: {
+    /**
+     * @minItems 2
+     * @maxItems 2
+     */
+    [k: string]: [[string, boolean][], [string, boolean][]];
+  };
+}
+export interface InspectionPayload {
+  verdict: RemarkPayload;
+  findings: FindingPayload[];
+  hasDiff: boolean;
+  tables: FactTable[];
+  chats: [string, string][] | null;
+}
+export interface RemarkPayload {
+  tone: "good" | ("error" | "warning" | "note");
+  headline: string;
+  detail: string;
+}
+export interface FactTable {
+  title: string;
+  columns: string[];
+  /**
+   * Each row has its cells, and whether they disagree.
+   */
+  rows: [string[], boolean][];
+}
+export interface ExploreData {
+  report: ReportPayload;
+  /**
+   * The one tab whose content is in the report.
+   */
+  tab: "table" | "why" | "decoded" | "python";
+}
+export interface FixPaddingData {
+  padding?: OwnPad | MissingPad;
+  proof?: ProofStatus;
+  report?: ReportPayload1;
+}
+export interface OwnPad {
+  own: PadToken;
+  report: ReportPayload;
+}
+export interface PadToken {
+  token: string;
+  id: number;
+  isEos: boolean;
+}
+export interface MissingPad {
+  purpose: string;
+  reason: string;
+  cards: Card[];
+  error: PadError;
+  fixedBy: string | null;
+  findings: FindingPayload[];
+}
+export interface Card {
+  kind: string;
+  title: string;
+  vocabulary: string;
+  token: string | null;
+  grids: CardGrid[];
+  remark: Remark;
+  resize: string | null;
+  code: string;
+  script: string | null;
+  use: string;
+  inUse: boolean;
+  download: string | null;
+}
+export interface CardGrid {
+  caption: string | null;
+  batch: BatchPayload;
+  marks: GridMark[];
+  fault: RemarkPayload | null;
+}
+export interface GridMark {
+  field: string;
+  look: string;
+  cells: [number, number, number][];
+}
+export interface Remark {
+  tone: "good" | "note" | "warning";
+  headline: string;
+  detail: string;
+}
+export interface PadError {
+  call: string;
+  text: string;
+}
+export interface ProofStatus {
+  offer?: string;
+  busy?: string;
+  fraction?: number | null;
+  cancels?: boolean;
+  refusal?: string;
+  /**
+   * A checkpoint that the proof can run on.
+   */
+  instead?: string | null;
+  result?: ProofPayload;
+  stale?: boolean;
+}
+export interface ProofPayload {
+  remarks: RemarkPayload[];
+  notes: string;
+  output: string | null;
+  measure: string;
+  trials: TrialPayload[];
+}
+export interface TrialPayload {
+  title: string;
+  alone: string;
+  readings: ReadingPayload[];
+}
+export interface ReadingPayload {
+  way: string;
+  used: boolean;
+  output: string;
+  difference: string;
+  verdict: string;
+  same: boolean;
+}
+/**
+ * In place of the others, where there are no rows.
+ */
+export interface ReportPayload1 {
+  findings: FindingPayload[];
+  hint: Hint | null;
+  batch: BatchPayload | null;
+  target: BatchPayload | null;
+  tags: TagsPayload | null;
+  answers: Answer[];
+  strategies: Strategy[];
+  additions: AdditionsPayload | null;
+  why: WhyPayload | null;
+  decoded: DecodedPayload | null;
+  python: string | null;
+}
+export interface CompareData {
+  comparison: ComparisonPayload | null;
+  failures: string[];
+}
+export interface ComparisonPayload {
+  names: string[];
+  tallies: string[][];
+  texts: AlignedText[];
+  shortened: boolean;
+  ids: RemarkPayload[];
+  costs: LanguageCost[];
+}
+export interface AlignedText {
+  text: string;
+  segments: [number, number][];
+  /**
+   * For each checkpoint, the stretches of the text with their tokens.
+   */
+  lines: [number, number, [string, string, boolean][]][][];
+}
+export interface LanguageCost {
+  name: string;
+  text: string;
+  /**
+   * For each checkpoint, the tokens and how many of them are unknown.
+   */
+  bars: [number, number][];
+}
+export interface DatasetData {
+  name: string;
+  reading: ReadOptions;
+  source?: DataSource;
+  busy?: string;
+  fraction?: number | null;
+  cancelled?: boolean;
+  survey?: SurveyPayload;
+  /**
+   * The max_length that was asked for, if it is not the recommended one.
+   */
+  asked: number | null;
+  timing?: string;
+}
+/**
+ * How to read the data. What is None is worked out from the file.
+ */
+export interface ReadOptions {
+  column?: string | null;
+  pair?: string | null;
+  answer?: string | null;
+  encoding?: string | null;
+  separator?: string | null;
+  header_line?: number | null;
+  sheet?: string | null;
+}
+/**
+ * How the data was read, and its first rows.
+ */
+export interface DataSource {
+  about: string;
+  columns: string[];
+  used: string[];
+  kind: string | null;
+  encoding: string | null;
+  encodings: string[];
+  separator: string | null;
+  isDelimited: boolean;
+  header_line: number | null;
+  sheet: string | null;
+  sheets: string[];
+  head: string[];
+  rows: string[][];
+}
+export interface SurveyPayload {
+  summary: string;
+  recommendation: string;
+  covers: Cover[];
+  cut: [string, string, string][];
+  overLimit: string | null;
+  padding: [string, number, string][];
+  notes: {
+    [k: string]: string;
+  };
+  rows: {
+    [k: string]: [number, string, number, string][];
+  };
+  skipped: [number, string, string][];
+  speed: string;
+  histogram: Histogram;
+  limit: number | null;
+  least: number;
+  recommended: number;
+  maxLength: number;
+  batchSize: number;
+  counts: {
+    [k: string]: number;
+  };
+  python: string;
+}
+export interface Cover {
+  percent: number;
+  length: number;
+  sure: string | null;
+}
+export interface Histogram {
+  step: number;
+  counts: number[];
+  beyond: number;
+}
+export interface CheckpointData {
+  inspection?: InspectionPayload;
+  vocabulary?: FoundTokens | null;
+  scan: ScanStatus;
+}
+export interface FoundTokens {
+  /**
+   * The id, the token, its text, and whether that is bytes.
+   */
+  tokens: [number, string, string, boolean][];
+  total: number;
+  query: string;
+  only: "all" | "special" | "added" | "bytes";
+}
+export interface ScanStatus {
+  lines: ScanLine[];
+  busy: string | null;
+  fraction: number | null;
+  refusal: string | null;
+}
+/**
+ * One checkpoint of a scan. It holds only text, so that the tokenizer can be freed.
+ */
+export interface ScanLine {
+  name: string;
+  cells: string[];
+  bad: boolean;
+}
+export interface LearnData {
+  lead: Lead;
+  lesson: QuestionPayload;
+  proof?: ProofStatus;
+}
+/**
+ * What stands above the inputs.
+ */
+export interface Lead {
+  title: string;
+  number: number;
+  questions: number;
+  faults: string[];
+  note: string | null;
+  intro?: (string | unknown[])[];
+}
+export interface QuestionPayload {
+  controls: LessonControl[];
+  asks?: (string | unknown[])[];
+  choices?: [string, string][];
+  views?: LiveViews;
+  outcome?: Outcome;
+}
+export interface LessonControl {
+  key: string;
+  labels: string[];
+  chosen: number | null;
+}
+export interface LiveViews {
+  names: string[];
+  batch: BatchPayload;
+  findings: FindingPayload[];
+  weights: Weight[] | null;
+}
+export interface Weight {
+  position: number;
+  times: number;
+  is_padding: boolean;
+  score: number;
+  unmasked: number;
+  masked: number;
+}
+export interface Outcome {
+  predicted: string;
+  right: string;
+  now: string;
+  tells: (string | unknown[])[];
+  next: string | null;
+}

@@ -1,0 +1,70 @@
+// A whole report: the split text, the findings, the batch, and the tabs under it.
+import { batchSection } from "./grid/batch-section.js";
+import { decodedView } from "./decoded-view.js";
+import { button, choice, codeBlock, el, fill, heading } from "../core/dom.js";
+import { additionsView, strategiesView } from "./explainers-view.js";
+import { findingsView } from "./findings-view.js";
+import { answersView, tagsView, targetView } from "./labels-view.js";
+import { Linker } from "./linking.js";
+import { Model } from "./model.js";
+import { renderedSection } from "./rendered-view.js";
+import { tableView } from "./table-view.js";
+import { textView } from "./text-view.js";
+import { whyView } from "./why/why-view.js";
+
+const TABS = { table: "Token table", why: "Why this split", decoded: "Decoded", python: "Python" };
+
+export function reportView(outer, report) {
+  const { hint } = report;
+  const follow = hint && outer.act && button(hint.label, () => outer.act({ type: "hint" }), {}, "tv-link");
+  const findings = el(
+    "div.tv-findings",
+    {},
+    findingsView(outer, report.findings),
+    hint && el("p.tv-quiet", {}, hint.text, " ", follow),
+  );
+  if (!report.batch) return findings;
+  const root = outer.keep("report", "div.tv-report");
+  const model = new Model(report.batch, outer.state.raw);
+  const context = { ...outer, model, linker: new Linker(root, model, outer) };
+  const split = fill(
+    outer.keep("split", "section.tv-section"),
+    heading(model.title, context.linker.status),
+    textView(context),
+  );
+  fill(
+    root,
+    model.mode === "chats" ? fill(outer.keep("chat", "div.tv-beside"), renderedSection(context), split) : split,
+    tagsView(report.tags),
+    strategiesView(context, report.strategies),
+    answersView(report.answers),
+    additionsView(report.additions),
+    findings,
+    batchSection(context, report.findings),
+    targetView(outer, report.target, report.findings),
+    tabs(context, report),
+  );
+  return root;
+}
+
+function tabs(context, report) {
+  const { state, change, act } = context;
+  const views = {
+    table: () => tableView(context),
+    why: () => report.why && whyView(context, report.why),
+    decoded: () => report.decoded && decodedView(context, report.decoded),
+    python: () => report.python && codeBlock(report.python),
+  };
+  const download =
+    act && state.tab === "table" && button("Download CSV", () => act({ type: "export", what: "csv" }), {}, "tv-link");
+  return fill(
+    context.keep("tabs", "section.tv-section.tv-details"),
+    el(
+      "div.tv-tab-bar",
+      {},
+      choice("Details", TABS, state.tab, (tab) => change({ tab }), "tv-tabs"),
+      download,
+    ),
+    views[state.tab]() ?? el("p.tv-quiet", {}, "Working…"),
+  );
+}
