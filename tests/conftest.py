@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.running import folder_of
 from tokviz.checkpoints.files import is_tokenizer_file
-from tokviz.cli import main
+from tokviz.cli.commands import main
 
 # As the command sets it, which here starts after the Hub's client was imported.
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"

@@ -16,7 +16,7 @@ pytest.importorskip("resource")
 CAPPED = [
     sys.executable,
     "-c",
-    "import os, resource, sys; resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2); "
+    "import os, resource, sys; resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30,) * 2); "
     "os.execv(sys.argv[1], sys.argv[1:])",
 ]
 SECONDS = 300
@@ -32,7 +32,13 @@ CHAT = [[{"role": "user", "content": "the sky " * 25}]]
 
 
 def windows(over):
-    return {"texts": ["a " * (4498 + over)], "truncation": True, "max_length": 500, "stride": 498, **KEEP_WINDOWS}
+    return {
+        "texts": ["a " * (16498 + over)],
+        "truncation": True,
+        "max_length": 500,
+        "stride": 498,
+        "add_special_tokens": False,
+    }
 
 
 def looping(times):
@@ -40,7 +46,6 @@ def looping(times):
     return {"chats": CHAT, "chat_template": loop + "a"}
 
 
-KEEP_WINDOWS = {"return_overflowing_tokens": True, "add_special_tokens": False}
 # For each limit: a case that is over it by 0 or 1, the rows that it has at 0, and the words of the refusal at 1.
 LIMITS = {
     "inputs": (lambda over: {"texts": ["a"] * (1024 + over)}, 1024, "limit of 1,024"),
@@ -51,11 +56,11 @@ LIMITS = {
         "1,000,001 characters",
     ),
     "cells": (
-        lambda over: {"texts": ["a"], "padding": "max_length", "max_length": 10**6 + over},
+        lambda over: {"texts": ["a"], "padding": "max_length", "max_length": 4 * 10**6 + over},
         1,
-        "1,000,001 cells",
+        "4,000,001 cells",
     ),
-    "windows": (windows, 2000, "windows of 1,000,500 cells"),
+    "windows": (windows, 1, "windows of 4,000,500 cells"),
     "template time": (lambda over: looping(100_000 if over else 5), 1, "limit of 5 seconds"),
 }
 CASES = [{"checkpoint": "demo:wordpiece", **make(over)} for make, *_ in LIMITS.values() for over in (0, 1)]

@@ -1,7 +1,22 @@
 """See exactly what a model receives from a Hugging Face tokenizer, and what is wrong with it."""
 
-from tokviz.api import Result, audit, check, encode
-from tokviz.case import Case
-from tokviz.errors import TokvizError
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tokviz.api import Result, audit, check, encode
+    from tokviz.case import Case
+    from tokviz.errors import TokvizError
 
 __all__ = ["Case", "Result", "TokvizError", "audit", "check", "encode"]
+
+
+def __getattr__(name: str) -> object:
+    """The names are imported on first use, so that the command is running before anything slow is loaded."""
+    if name not in __all__:
+        raise AttributeError(f"module 'tokviz' has no attribute {name!r}")
+    return getattr(import_module("tokviz.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

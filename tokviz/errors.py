@@ -5,14 +5,21 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tokviz.wording import harmless
+
 
 class TokvizError(ValueError):
     """Bad input. The message is a plain sentence that names the cause and the remedy."""
 
     def __init__(self, message: str, **remedy: str | None) -> None:
         """`remedy` holds keys of the case that may each mend it: a value to set, or None to unset the key."""
-        super().__init__(message)
+        super().__init__(harmless(message))
         self.remedy = remedy
+
+
+def is_fault(error: BaseException) -> bool:
+    """A panic in Rust is no `Exception`. Neither is an interruption, which must pass."""
+    return isinstance(error, Exception) or type(error).__name__ == "PanicException"
 
 
 def first_line(error: BaseException) -> str:
@@ -28,7 +35,9 @@ def as_sentence() -> Iterator[None]:
         yield
     except TokvizError:
         raise
-    except Exception as error:
+    except BaseException as error:
+        if not is_fault(error):
+            raise
         # The error's message is left out of the log, since it may quote typed text.
         stack = "".join(traceback.format_tb(error.__traceback__))
         logging.getLogger("tokviz").error("Traceback of a %s:\n%s", type(error).__name__, stack)

@@ -8,6 +8,7 @@ from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.encoding import Batch, encode
 from tokviz.findings import Finding, find
+from tokviz.findings.coverage import Coverage, coverage
 from tokviz.findings.text.vocabulary import no_vocabulary
 from tokviz.snippets import batch_script
 
@@ -27,6 +28,17 @@ class Report:
     def checkpoint(self) -> Checkpoint | None:
         return self.batch.checkpoint if self.batch else None
 
+    @property
+    def coverage(self) -> Coverage:
+        return coverage(self.batch) if self.batch else Coverage((), (("batch", "there is no vocabulary"),))
+
+    @property
+    def all_clear(self) -> str | None:
+        """What to say when there is no warning and no error."""
+        if any(finding.severity != "note" for finding in self.findings):
+            return None
+        return f"No {'problem was' if not self.findings else 'warning or error was'} found. {self.coverage}"
+
     @cached_property
     def python(self) -> str:
         return batch_script(self.batch) if self.batch else ""
@@ -36,6 +48,8 @@ class Report:
         return {
             "rows": [row.to_dict(batch.checkpoint.tokens(row.input_ids)) for row in batch.rows] if batch else [],
             "findings": [finding.to_dict() for finding in self.findings],
+            "checked": list(self.coverage.checked),
+            "not_checked": [{"what": what, "why": why} for what, why in self.coverage.not_checked],
             "python": self.python,
         }
 

@@ -7,6 +7,7 @@ import regex
 
 _ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _UNSEEN = regex.compile(r"(?V1)[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]--[ \p{Cn}]]")
+_STEERING = regex.compile(r"[\p{Cc}\p{Cs}\p{Bidi_Control}]")
 
 
 def count(number: int, noun: str) -> str:
@@ -24,6 +25,11 @@ def percent(share: float) -> str:
 def visible(text: str) -> str:
     """The text with invisible characters spelled out, so that none can hide or steer a terminal."""
     return _UNSEEN.sub(lambda match: _ESCAPES.get(match[0], f"<U+{ord(match[0]):04X}>"), text)
+
+
+def harmless(text: str) -> str:
+    """The text with only those characters spelled out that could steer a terminal or turn a line around."""
+    return _STEERING.sub(lambda match: visible(match[0]), text)
 
 
 def quote(text: str, most: int = 60) -> str:

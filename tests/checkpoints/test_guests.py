@@ -16,7 +16,6 @@ from tokviz.checkpoints import DEMOS, Policy, Reference, load
 from tokviz.checkpoints.checkpoint import Origin
 from tokviz.checkpoints.loading.hub_cache import trim
 from tokviz.checkpoints.loading.locating import is_among, locate
-from tokviz.checkpoints.loading.uploads import store_upload
 from tokviz.checkpoints.reference import Changes
 from tokviz.checks.inspection import load_and_inspect
 from tokviz.explain.words import explain
@@ -107,7 +106,7 @@ def test_a_tokenizer_in_use_is_not_made_again_when_others_fill_the_cache(copy_of
 
 def test_an_upload_leaves_the_disk_and_every_cache_when_its_visit_ends():
     visit = Visit(Session(GUEST))
-    visit.take_upload(store_upload((file.name, file.read_bytes()) for file in DEMOS["demo:bpe"].iterdir()))
+    visit.take_upload((file.name, file.read_bytes()) for file in DEMOS["demo:bpe"].iterdir())
     visit.set({"pad_fix": "add-pad"})
     comparison_payload([("other", load(Reference("demo:bpe"))), ("own", visit.report().batch.checkpoint)], ["a"])
     folder, loaded = visit.policy.uploads[UPLOAD.name], weakref.ref(visit.checkpoint().unchanged)

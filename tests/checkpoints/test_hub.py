@@ -1,12 +1,17 @@
 """The real Hub client against a small server on loopback that answers as the Hub does."""
 
 import json
+import shutil
 
 import pytest
 
 from tests.support.driving import free_port
 from tests.support.mock_hub import mock_hub
+from tests.support.quick import import_torch
 from tests.support.running import command, ids, run
+from tokviz import TokvizError
+from tokviz.checkpoints import Policy, Reference, load
+from tokviz.proof.weights import fetch, find_weights
 
 
 @pytest.fixture
@@ -38,14 +43,39 @@ def test_the_users_login_opens_a_gated_repo(hub):
     assert hub.encode("org/gated", token="mine") == (0, sky(), "")
 
 
-def test_without_a_network_a_cached_checkpoint_opens_and_an_uncached_one_offers_the_demos(hub):
+def test_without_an_answer_a_cached_checkpoint_opens_and_an_uncached_one_offers_the_demos(hub):
     assert hub.encode("org/open")[1] == sky()
     hub.silent = True
-    for port in (hub.server_port, free_port()):
+    for port, cause in ((hub.server_port, "is too slow to answer for"), (free_port(), "cannot be reached and")):
         status, out, err = hub.encode("org/open", "org/other", "demo:bpe", port=port)
         assert (status, out) == (2, sky() * 2)
-        assert err.startswith("The Hub cannot be reached and org/other is not in the cache")
+        assert err.startswith(f"The Hub {cause} org/other")
         assert "demo:wordpiece" in err
+
+
+@pytest.mark.parametrize(("status", "words"), [(429, "limiting the rate"), (503, "server error 503")])
+def test_a_hub_in_trouble_is_not_called_unreachable(hub, status, words):
+    hub.refusal = status
+    assert words in hub.encode("org/open")[2]
+
+
+def test_a_slow_hub_completes_a_cache_that_another_program_left_in_part(hub, tmp_path):
+    hub.encode("org/open")
+    shutil.rmtree(next(tmp_path.glob("hub/*/.tokviz")))
+    next(tmp_path.glob("hub/*/snapshots/*/tokenizer.json")).unlink()
+    hub.delay = 0.9
+    assert hub.encode("org/open") == (0, sky(), "")
+
+
+def test_a_cached_tokenizer_that_needs_no_vocabulary_opens_offline(hub):
+    hub.files = {"tokenizer_config.json": b'{"tokenizer_class": "ByT5Tokenizer"}'}
+    online = hub.encode("org/bytes")
+    assert online == hub.encode("org/bytes", port=free_port()) == (0, "87 107 104 35 118 110 124 1\n", "")
+
+
+def test_a_cache_that_cannot_be_written_is_named(hub, tmp_path):
+    (tmp_path / "hub").write_text("A file is in the way.")
+    assert "could not be saved in the cache" in hub.encode("org/open")[2]
 
 
 def test_a_download_that_is_cut_leaves_no_half_tokenizer_and_the_next_try_works(hub):
@@ -56,6 +86,33 @@ def test_a_download_that_is_cut_leaves_no_half_tokenizer_and_the_next_try_works(
         assert err.startswith("The Hub cannot be reached")
     hub.cuts = None
     assert hub.encode("org/open") == (0, sky(), "")
+
+
+def test_each_trouble_with_the_weights_is_named_and_the_next_try_works(hub, tmp_path, monkeypatch):
+    import_torch()
+    from huggingface_hub import constants
+
+    address = hub.environment["HF_ENDPOINT"]
+    monkeypatch.setattr(constants, "ENDPOINT", address)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", address)
+    monkeypatch.setattr("tokviz.checkpoints.loading.hub._PATIENCE", 3)
+    policy = Policy(hub_cache=tmp_path / "weights")
+    hub.files["model.safetensors"] = b"weights"
+    checkpoint = load(Reference("org/weights"), policy)
+    troubles = [
+        ("gate", "safetensors", "is gated"),
+        ("refusal", 404, "neither a folder nor a Hub checkpoint"),
+        ("refusal", 429, "limiting the rate of requests for the weights of"),
+        ("silent", True, "too slow to answer for the weights of"),
+    ]
+    for name, value, words in troubles:
+        with monkeypatch.context() as trouble, pytest.raises(TokvizError, match=words):
+            trouble.setattr(hub, name, value)
+            find_weights(checkpoint, policy)
+    hub.delay = 0.9
+    folder = fetch(find_weights(checkpoint, policy), policy, lambda *_: None)
+    assert (folder / "model.safetensors").read_bytes() == b"weights"
 
 
 @pytest.mark.parametrize("name", ["tokenizer.json", "config.json"])

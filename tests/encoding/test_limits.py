@@ -11,20 +11,22 @@ LONG = "red " * 1500
     [
         (["a"], {"padding": "max_length", "max_length": 10**9}, "1,000,000,000 cells"),
         (["a"], {"padding": True, "pad_to_multiple_of": 10**9}, "1,000,000,000 cells"),
-        (["a"] * 1000, {"padding": "max_length", "max_length": 1001}, "1,001,000 cells"),
-        (["a"] * 1000 + [LONG], {"padding": True}, "cells"),
+        (["a"] * 1000, {"padding": "max_length", "max_length": 4001}, "4,001,000 cells"),
+        (["a"] * 1000 + [LONG * 3], {"padding": True}, "cells"),
         ([LONG], {"pairs": [LONG], "truncation": True, "max_length": 16, "stride": 4}, "windows"),
         ([LONG], {"pairs": [LONG], "truncation": True, "max_length": 512, "stride": 245}, "windows"),
-        ([LONG * 2], {"truncation": True, "max_length": 512, "stride": 509}, "windows"),
+        ([LONG * 6], {"truncation": True, "max_length": 512, "stride": 509}, "windows"),
     ],
 )
 def test_a_call_that_would_exhaust_memory_is_refused_by_name(texts, keys, words):
-    with pytest.raises(TokvizError, match=f"{words}.*limit of 1,000,000"):
+    with pytest.raises(TokvizError, match=f"{words}.*limit of 4,000,000"):
         run(BERT, texts, **keys)
 
 
-def test_a_batch_of_exactly_the_limit_is_built():
-    assert run("demo:wordpiece", ["a"] * 1000, padding="max_length", max_length=1000).batch.width == 1000
+def test_a_real_batch_of_256_by_4096_is_audited():
+    ids = [[5 + (row + at) % 50 for at in range(4096)] for row in range(256)]
+    report = run("demo:bpe", batch={"input_ids": ids, "labels": ids}, task="train")
+    assert (len(report.batch.rows), report.batch.width) == (256, 4096)
 
 
 def test_many_short_texts_under_a_long_max_length_build_no_windows():

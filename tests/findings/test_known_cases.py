@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from tests.support.running import V4, codes, execute, ids, known_cases, run_case, since_v5
@@ -7,7 +10,7 @@ from tokviz.ui.examples import EXAMPLES
 each_case = pytest.mark.parametrize(
     "known",
     [
-        pytest.param(known, id=known["name"], marks=[since_v5] * ("words-glued" in known["fires"]))
+        pytest.param(known, id=known["name"], marks=[since_v5] * ("words-glued" in known.get("fires", ())))
         for known in known_cases()
     ],
 )
@@ -16,18 +19,24 @@ each_case = pytest.mark.parametrize(
 @each_case
 def test_rows_and_findings_are_the_known_ones(known):
     report = run_case(Case.from_dict(known["case"]))
-    if known["rows"] is None:
+    if known.get("rows", ()) is None:
         assert report.batch.refusal
-    else:
+    elif "rows" in known:
         # DistilBERT's tokenizer gives no token_type_ids in transformers 4.
         absent = {"token_type_ids"} if V4 and "distilbert" in report.case.checkpoint else set()
         for row, expected in zip(report.to_dict()["rows"], known["rows"], strict=True):
             keys = expected.keys() - absent
             assert {key: row[key] for key in keys} == {key: expected[key] for key in keys}
-    assert set(known["fires"]) <= set(codes(report))
-    assert not set(known["silent"]) & set(codes(report))
-    if known["clean"]:
-        assert [finding.message for finding in report.findings if finding.severity != "note"] == []
+    faults = [finding for finding in report.findings if finding.severity != "note"]
+    flagged = {(row, at) for fault in faults for row, start, stop in fault.cells for at in range(start, stop)}
+    words = json.dumps(report.to_dict()["findings"], ensure_ascii=False)
+    assert set(known.get("fires", ())) <= set(codes(report))
+    assert not set(known.get("silent", ())) & set(codes(report))
+    assert set(map(tuple, known.get("flags", ()))) <= flagged
+    assert re.search(known.get("says", ""), words)
+    assert "never_says" not in known or not re.search(known["never_says"], words)
+    assert not known.get("clean") or [fault.message for fault in faults] == []
+    assert not known.get("warns") or faults
 
 
 @each_case
@@ -39,6 +48,9 @@ def test_the_python_rebuilds_the_ids_or_raises_as_the_report_says(known):
             execute(report.python)
         return
     batch = execute(report.python)["batch"]
+    if report.case.batch:
+        assert batch == report.case.batch
+        return
     assert batch["input_ids"] == ids(report)
     assert batch.get("labels") == (report.batch.rows[0].labels and [row.labels for row in report.batch.rows])
 

@@ -8,6 +8,7 @@ from transformers import AutoTokenizer
 
 from tests.support.quick import import_torch
 from tests.support.running import DISTILGPT2, EOS, GPT2, execute, folder_of, run, run_case
+from tests.support.tiny_models import tiny_config, tiny_model
 from tokviz.checkpoints import Policy
 from tokviz.pad_fixes.advice import consequence, recommendation, short_code
 from tokviz.pad_fixes.archive import tokenizer_zip
@@ -138,3 +139,37 @@ def test_the_zip_holds_the_fix_and_none_of_the_cases_settings(kind, pad, tmp_pat
     assert tokenizer([EOS, "a b c d"], padding=True)["input_ids"] == [[50256, pad, pad, pad], [64, 275, 269, 288]]
     assert tokenizer.truncation_side == "right"
     assert str(folder_of(GPT2)) not in (tmp_path / "tokenizer_config.json").read_text()
+
+
+@pytest.mark.parametrize("task", ["generate", "classify", "train"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"padding": "max_length", "max_length": 12},
+        {"max_length": 3, "truncation": True},
+        {"texts": ["Is it?", "No?"], "completions": [" Yes", " No, sorry"], "label_rule": "answer"},
+        {"texts": None, "words": [["a"], ["the", "sky"]], "tags": [[1], [0, 1]], "add_prefix_space": True},
+    ],
+    ids=["max_length", "cut", "answers", "tags"],
+)
+def test_each_cards_script_makes_the_batch_that_the_card_shows(task, keys, tmp_path, monkeypatch):
+    import_torch()
+    monkeypatch.chdir(tmp_path)
+    for preview in options("demo:bpe", task=task, **keys).values():
+        result, rows = execute(fix_script(preview.batch)), preview.batch.rows
+        assert result["ids"].tolist() == [row.input_ids for row in rows]
+        if rows[0].labels:
+            assert result["batch"]["labels"].tolist() == [row.labels for row in rows]
+
+
+@pytest.mark.parametrize("kind", ["eos-as-pad", "add-pad"])
+def test_the_short_code_for_training_makes_the_labels_that_the_card_shows(kind):
+    import_torch()
+    import transformers
+
+    preview = options("demo:bpe", task="train")[kind]
+    names = {name: getattr(transformers, name) for name in dir(transformers) if name.startswith("DataCollatorFor")}
+    names |= {"tokenizer": AutoTokenizer.from_pretrained(folder_of("demo:bpe")), "text": TEXTS[1]}
+    names["model"] = tiny_model(tiny_config("gpt2"))
+    exec(short_code(preview), names)
+    assert names["collator"]([names["example"]])["labels"].tolist() == [preview.batch.rows[1].labels]

@@ -7,7 +7,7 @@ import re
 import typer.main
 
 import tokviz
-from tokviz.cli import app
+from tokviz.cli.commands import app
 
 DATA = "text,other\n" + "".join(f"{text},b\n" for text in ["the sky", '""', "🤗", "a [SEP]", "a,b", "red", "a b c"])
 PASTED = '{"input_ids": [[2, 7, 3, 0]], "position_ids": [[0, 1, 2, 3]], "labels": [[-100, 7, 3, 0]]}'

@@ -14,28 +14,31 @@ COMMIT = "a" * 40
 
 class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
-        path = self.path.split("?")[0]
+        path, files = self.path.split("?")[0], self.server.files
         self.server.logins += filter(None, [self.headers["Authorization"]])
+        self.server.closing.wait(self.server.delay)
         if self.server.silent:
             self.server.closing.wait(60)
+        elif self.server.refusal:
+            self.answer(self.server.refusal, b"")
         elif "org/missing" in path:
             self.answer(401, b"", {"X-Error-Code": "RepoNotFound"})
         elif "/revision/nope" in path:
             self.answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
         elif "/tree/" in path:
             tree = [
-                {"type": "file", "path": name, "size": len(data), "oid": etag(data)} for name, data in FILES.items()
+                {"type": "file", "path": name, "size": len(data), "oid": etag(data)} for name, data in files.items()
             ]
             self.answer(200, json.dumps(tree).encode())
         elif path.startswith("/api/"):
             scale = 10**5 if "org/huge" in path else 1
-            files = [{"rfilename": name, "size": len(data) * scale} for name, data in FILES.items()]
-            info = {"id": "org/name", "sha": COMMIT, "siblings": files}
+            listed = [{"rfilename": name, "size": len(data) * scale} for name, data in files.items()]
+            info = {"id": "org/name", "sha": COMMIT, "siblings": listed}
             self.answer(200, json.dumps(info).encode())
-        elif "org/gated" in path and self.headers["Authorization"] != "Bearer mine":
+        elif self.server.gate in path and self.headers["Authorization"] != "Bearer mine":
             self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
         else:
-            data = FILES[path.rsplit("/", 1)[1]]
+            data = files[path.rsplit("/", 1)[1]]
             self.answer(200, data, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag(data)}"'})
 
     do_HEAD = do_GET
@@ -62,6 +65,7 @@ def mock_hub(home):
     """Its `environment` sends a process to it, with `home` as the cache."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     server.silent, server.closing, server.cuts, server.logins = False, threading.Event(), None, []
+    server.files, server.gate, server.delay, server.refusal = dict(FILES), "org/gated", 0, None
     server.environment = {
         "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
         "HF_HOME": str(home),

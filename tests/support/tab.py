@@ -15,8 +15,7 @@ class Tab:
     def __init__(self, page="explore", **case):
         self.session, self.page = Session(Policy()), page
         self.visit = self.session.state(Visit)
-        self.visit.open("", Case.from_dict({"checkpoint": "demo:wordpiece", **(case or {"texts": ["sky"]})}))
-        self.visit.steps.clear()
+        self.visit.start(Case.from_dict({"checkpoint": "demo:wordpiece", **(case or {"texts": ["sky"]})}))
 
     def act(self, type, **fields):
         done = self.session.done

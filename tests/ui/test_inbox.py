@@ -67,11 +67,12 @@ def test_an_action_that_does_not_fit_its_type_or_its_page_changes_nothing(action
     assert tab.visit.values == before
 
 
-def test_text_that_was_typed_into_older_inputs_is_not_taken():
+def test_text_that_was_typed_as_the_mode_changed_waits_in_its_own_mode():
     tab = Tab()
     revision = tab.visit.revision
     tab.act("mode", mode="words").act("edit", revision=revision, inputs={"texts": ["late"]})
     assert tab.visit.mode == "words"
+    assert tab.act("mode", mode="texts").visit.inputs == {"texts": ["late"]}
 
 
 def test_text_that_is_typed_while_a_case_is_restored_counts():

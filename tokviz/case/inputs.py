@@ -1,5 +1,6 @@
 """The kinds of input that a case can hold, and the checks on their shape."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
@@ -25,15 +26,19 @@ def mode_of(keys: Mapping[str, Any]) -> Mode:
 
 
 def strings(value: object) -> Iterator[str]:
-    """Every string in a JSON value, apart from its keys."""
+    return (leaf for leaf in _leaves(value) if isinstance(leaf, str))
+
+
+def _leaves(value: object) -> Iterator[str | float]:
+    """Every string and fraction in a JSON value, apart from its keys."""
     pending = [value]
     while pending:
         item = pending.pop()
-        if isinstance(item, str):
+        if isinstance(item, str | float):
             yield item
         elif isinstance(item, Mapping):
             pending.extend(item.values())
-        elif isinstance(item, list | tuple) and not (item and type(item[0]) is int):
+        elif isinstance(item, list | tuple) and set(map(type, item)) != {int}:
             pending.extend(item)
 
 
@@ -49,6 +54,8 @@ def check_strings(keys: Mapping[str, Any]) -> None:
                 "which no tokenizer accepts: delete it, or read the text again in its right encoding."
             ) from None
         limits.check_characters(len(whole))
+        if not all(math.isfinite(leaf) for leaf in _leaves(value) if isinstance(leaf, float)):
+            raise TokvizError(f"{key} holds NaN or infinity, which JSON cannot carry: give a number in its place.")
 
 
 def check_inputs(keys: Mapping[str, Any]) -> None:
@@ -96,21 +103,25 @@ def id_rows(value: Any) -> list[Any]:
     return value if value and isinstance(value[0], list) else [value]
 
 
+def leading_field(batch: Mapping[str, Any]) -> str:
+    """The field that a batch's rows come from. A model that reads sound or images has only labels."""
+    return "labels" if batch.get("input_ids") is None and batch.get("labels") is not None else "input_ids"
+
+
 def _batch_rows(batch: Mapping[str, Any]) -> list[Any]:
-    if not isinstance(batch.get("input_ids"), list):
+    name = leading_field(batch)
+    if not isinstance(batch.get(name), list):
         raise TokvizError("The batch has no list named input_ids: paste the whole batch, or the ids alone.")
-    rows = id_rows(batch["input_ids"])
+    rows = id_rows(batch[name])
     for number, row in enumerate(rows, 1):
         faults = [id for id in row if type(id) is not int or abs(id) >= 2**53] if isinstance(row, list) else [row]
         if faults and isinstance(faults[0], list):
             raise TokvizError(
-                "input_ids has three dimensions, and a batch has two: give the fields as a dict, and drop the "
+                f"{name} has three dimensions, and a batch has two: give the fields as a dict, and drop the "
                 'dimension that return_tensors="pt" adds to each example with squeeze(1).'
             )
         if faults:
-            raise TokvizError(
-                f"Row {number} of input_ids holds {quote(str(faults[0]))}: each row is a list of token ids."
-            )
+            raise TokvizError(f"Row {number} of {name} holds {quote(str(faults[0]))}: each row is a list of token ids.")
     if (cells := sum(map(len, rows))) > limits.CELLS:
         raise TokvizError(f"This batch has {cells:,} cells, over the limit of {limits.CELLS:,}: give fewer rows.")
     return rows

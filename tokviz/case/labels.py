@@ -72,6 +72,8 @@ def _check_tags(tags: Sequence[Sequence[int | str]], words: Sequence[Sequence[st
                 "give a tag for each word.",
                 tags=None,
             )
+    if listed := next((tag for own in tags for tag in own if str(tag).startswith(("['", '["'))), None):
+        raise TokvizError(f"The tag {quote(str(listed))} looks like part of a list: close the list with ].", tags=None)
     kinds = {type(tag): tag for own in tags for tag in own if tag != IGNORED}
     if len(kinds) > 1:
         raise TokvizError(

@@ -4,10 +4,10 @@ from tokviz.errors import TokvizError
 
 INPUTS = 1_024
 CHARACTERS = 1_000_000
-CELLS = 1_000_000
+CELLS = 4_000_000
 TEMPLATE_SECONDS = 5
 # Room for every field of a batch at the limit of cells, as Python prints it.
-PRINTED_CHARACTERS = 50_000_000
+PRINTED_CHARACTERS = 200_000_000
 # Also the most that a guest may have the server download for one tokenizer.
 UPLOAD_BYTES = 200 * 2**20
 GUEST_CACHE_BYTES = 2 * 2**30

@@ -23,6 +23,7 @@ from pydantic import (
 
 from tokviz.case.inputs import INPUT_KEYS, Mode, check_inputs, check_strings, mode_of
 from tokviz.case.labels import check_labels, located_answers
+from tokviz.case.printed import PRINTED_LIST, read_items
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
@@ -183,6 +184,8 @@ class Case(BaseModel):
         _check_keys(keys)
         keys = {key: value for key, value in keys.items() if value is not None}
         check_strings(keys)
+        if "tags" in keys:
+            keys["tags"] = _read_tags(keys["tags"])
         if "answer_spans" in keys:
             keys["answer_spans"] = located_answers(keys["answer_spans"], _listed(keys.get("pairs")))
         try:
@@ -210,6 +213,15 @@ class Case(BaseModel):
 def settings_only(keys: Mapping[str, Any]) -> Case:
     """The case of these keys with an empty text for its inputs, which may be missing or half typed."""
     return Case.from_dict({**keys, **dict.fromkeys(INPUT_KEYS), "texts": [""]})
+
+
+def _read_tags(tags: object) -> object:
+    """Tags whose lists may be printed ones, as they come out of a CSV file."""
+
+    def read(value: object) -> object:
+        return read_items(value, "tags") if isinstance(value, str) and PRINTED_LIST.fullmatch(value) else value
+
+    return [read(own) for own in tags] if isinstance(tags, list | tuple) else read(tags)
 
 
 def _check_version(version: object) -> None:

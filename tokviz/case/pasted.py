@@ -19,8 +19,12 @@ _FIELDS = (
     "position_ids",
     "labels",
     "decoder_input_ids",
+    "start_positions",
+    "end_positions",
 )
-_ALIASES = {"label": "labels", "label_ids": "labels", "ids": "input_ids"}
+_ALIASES = {"label": "labels", "label_ids": "labels", "ids": "input_ids"} | {
+    name: f"{name}s" for name in ("start_position", "end_position")
+}
 # What a copy from a notebook or a console brings along.
 _PROMPTS = re.compile(r"^[ \t]*(?:Out ?\[\d*\]:|(?:>>>|In ?\[\d*\]:).*)", re.MULTILINE)
 
@@ -77,7 +81,11 @@ def _field(key: object) -> str | None:
 def plain_batch(batch: Any) -> dict[str, Any]:
     """A batch's text fields as new lists, from a mapping, a list of examples, or the ids alone."""
     if isinstance(batch, list | tuple) and batch and all(isinstance(example, Mapping) for example in batch):
-        if len(batch) == 1 and (only := plain_batch(batch[0])).get("input_ids") and _is_table(only["input_ids"]):
+        if (
+            len(batch) == 1
+            and (only := plain_batch(batch[0]))
+            and _is_table(only.get("input_ids") or only.get("labels"))
+        ):
             return only
         batch = {key: [example.get(key) for example in batch] for key in batch[0]}
     if not isinstance(batch, Mapping):
@@ -87,7 +95,7 @@ def plain_batch(batch: Any) -> dict[str, Any]:
 
 
 def _is_table(value: Any) -> bool:
-    return isinstance(value, list) and isinstance(value[0], list)
+    return bool(isinstance(value, list) and value and isinstance(value[0], list))
 
 
 def _lists(value: Any, depth: int) -> Any:

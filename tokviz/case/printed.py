@@ -1,6 +1,7 @@
 """Reading a value as JSON or as Python printed it. Nothing is evaluated: `tensor(...)` is just its first argument."""
 
 import ast
+import math
 import re
 from typing import Any, NoReturn
 
@@ -19,6 +20,7 @@ _TOKEN = re.compile(
 _CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 _CLOSERS = {"[": "]", "(": ")"}
 _DEEPEST = 40
+PRINTED_LIST = re.compile(r"""\s*\[\s*(?:['"].*|[-\d][-\d\s,]*)\]\s*""", re.DOTALL)
 
 
 class Reader:
@@ -71,6 +73,11 @@ class Reader:
             return self._items(_CLOSERS[token], depth)
         if kind != "name" or not (token.lower() in _CONSTANTS or self._text.startswith("(", self._end)):
             self.fail("a value")
+        if token in ("torch.Size", "Size", "TensorShape"):
+            raise TokvizError(
+                f"{token}(…) is only the shape of a tensor, not its values: print the batch with "
+                "print({key: value.tolist() for key, value in batch.items()})."
+            )
         self.advance()
         return self._call(depth) if self.take("(") else _CONSTANTS[token.lower()]
 
@@ -85,8 +92,11 @@ class Reader:
         if len(self.token) > 30:
             self.fail("a smaller number")
         text = self.token.replace("−", "-")
+        number = int(text) if text.lstrip("-").isdigit() else float(text)
+        if not math.isfinite(number):
+            self.fail("a smaller number")
         self.advance()
-        return int(text) if text.lstrip("-").isdigit() else float(text)
+        return number
 
     def _string(self) -> str:
         try:
@@ -127,3 +137,11 @@ class Reader:
             level += (self.token == "(") - (self.token == ")")
             self.advance()
         return first
+
+
+def read_items(text: str, name: str, separators: str = "") -> list[Any]:
+    """A list as JSON or as Python printed it, or else the items between whitespace and `separators`."""
+    if PRINTED_LIST.fullmatch(text):
+        items: list[Any] = Reader(text, name).value()
+        return items
+    return text.translate(dict.fromkeys(map(ord, separators), " ")).split()

@@ -66,9 +66,20 @@ class Checkpoint:
         return "encoder-decoder" if self.facts.adds_eos else "decoder"
 
     @property
+    def head(self) -> str | None:
+        """What the checkpoint's architecture is for, such as "MaskedLM"."""
+        return ((self.model and self.model.architecture) or "").partition("For")[2] or None
+
+    @property
     def limit(self) -> int | None:
-        """The widest row that the model takes."""
-        return (self.model and self.model.positions) or self.facts.limit
+        """The widest row that the model is used with."""
+        takes = (self.model and self.model.positions) or self.facts.limit
+        return min(filter(None, (takes, self.model.sentence_limit if self.model else None)), default=None)
+
+    @property
+    def vocabulary_size(self) -> int:
+        """How many ids there are: a model may have spare rows, and a tokenizer may have grown."""
+        return max((self.model and self.model.rows) or 0, self.facts.size)
 
     @property
     def stop_ids(self) -> frozenset[int]:

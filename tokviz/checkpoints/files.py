@@ -16,6 +16,7 @@ TOKENIZER_FILES = (
     "merges.txt", "bpe.codes", "dict.txt", "emoji.json",
     "chat_template.jinja", "chat_template.json", "additional_chat_templates/*.jinja",
     "config.json", "generation_config.json", "adapter_config.json",
+    "sentence_bert_config.json", "1_Pooling/config.json",
 )  # fmt: skip
 
 
@@ -30,13 +31,25 @@ def is_tokenizer_file(name: str) -> bool:
     return any(fnmatch(name, pattern) for pattern in TOKENIZER_FILES)
 
 
+def is_vocabulary_file(name: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in _VOCABULARY_FILES)
+
+
 def has_vocabulary_file(folder: Path) -> bool:
     return any(any(folder.glob(pattern)) for pattern in _VOCABULARY_FILES)
 
 
+def has_its_vocabulary(folder: Path, name: str) -> bool:
+    """A tokenizer of bytes or characters, such as ByT5's, needs no file for it."""
+    import transformers
+
+    named = str(read_json(folder, "tokenizer_config.json", name).get("tokenizer_class"))
+    return has_vocabulary_file(folder) or getattr(getattr(transformers, named, None), "vocab_files_names", None) == {}
+
+
 def file_times(folder: Path) -> tuple[tuple[str, int, int], ...]:
     """A value that changes whenever one of the folder's tokenizer files does."""
-    files = ((file.name, file.stat()) for file in folder.iterdir() if is_tokenizer_file(file.name) and file.exists())
+    files = ((file.name, file.stat()) for pattern in TOKENIZER_FILES for file in folder.glob(pattern) if file.exists())
     return tuple(sorted((name, stat.st_mtime_ns, stat.st_size) for name, stat in files))
 
 
@@ -56,6 +69,11 @@ def read_json(folder: Path, file: str, name: str) -> dict[str, Any]:
 def adapter_base(folder: Path, name: str) -> str | None:
     base = read_json(folder, "adapter_config.json", name).get("base_model_name_or_path")
     return base if isinstance(base, str) and base else None
+
+
+def processor_template(folder: Path, name: str) -> str | None:
+    template = read_json(folder, "chat_template.json", name).get("chat_template")
+    return template if isinstance(template, str) else None
 
 
 def unnamed_settings(tokenizer: Any, tokenizer_config: dict[str, Any]) -> dict[str, Any]:

@@ -32,6 +32,11 @@ class Piece:
     def is_blank(self) -> bool:
         return not self.text.strip()
 
+    @property
+    def continues_character(self) -> bool:
+        """Whether its first byte is one that UTF-8 has only inside a character."""
+        return self.is_bytes and self.text[0] in "89ab"
+
 
 def pieces(checkpoint: Checkpoint, ids: Iterable[int]) -> dict[int, Piece]:
     distinct = list(set(ids))

@@ -1,5 +1,6 @@
 """Everything that can be said of a checkpoint without a batch."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.checkpoints.drift import DIGITS, PROBES, find_drift, pre_tokens, tokenizer_file
 from tokviz.checkpoints.files import read_json, unnamed_settings
-from tokviz.checks import rules
+from tokviz.checks import originals, rules
 from tokviz.checks.repair import verified_diff
 from tokviz.encoding import encode
 from tokviz.errors import TokvizError
@@ -60,6 +61,7 @@ def load_and_inspect(reference: Reference, policy: Policy, keep: bool = True) ->
 def inspect(checkpoint: Checkpoint, policy: Policy, texts: Sequence[str] = ()) -> Inspection:
     """`texts` are the user's own, which are probed for drift too."""
     findings = [finding for rule in rules.RULES if (finding := rule(checkpoint))]
+    findings += filter(None, [originals.lowercases_cased(checkpoint), originals.sentencepiece_drift(checkpoint, texts)])
     model = checkpoint.model_origin
     if model and model.folder != checkpoint.origin.folder and checkpoint.origin.kind != "object":
         with suppress(TokvizError):  # A model's folder may have no tokenizer to hold this one against.
@@ -70,16 +72,23 @@ def inspect(checkpoint: Checkpoint, policy: Policy, texts: Sequence[str] = ()) -
     # A prefix space that the user asked for is meant to depart from the file.
     if checkpoint.origin.add_prefix_space is None and (drift := find_drift(checkpoint, [*PROBES, *texts], framed=True)):
         diff = verified_diff(checkpoint, [*PROBES, *texts])
-        findings.insert(0, drift_finding(drift, checkpoint, (FOLLOW_FILE, _repair(checkpoint, diff))))
+        findings.insert(0, drift_finding(drift, checkpoint, (FOLLOW_FILE, _repair(checkpoint, diff, policy))))
     probe_chats, chat_findings = _try_template(checkpoint)
     tokens = tuple(checkpoint.tokens(checkpoint.plain_ids([DIGITS])[0]))
     ordered = gravest_first([*findings, *chat_findings])
     return Inspection(checkpoint.origin.name, ordered, checkpoint, digit_rule(checkpoint), tokens, diff, probe_chats)
 
 
-def _repair(checkpoint: Checkpoint, diff: str | None) -> Fix:
+def _repair(checkpoint: Checkpoint, diff: str | None, policy: Policy) -> Fix:
     if diff:
-        advice = "Apply this in the checkpoint's folder with “patch -p1”. A copy with it applied agrees with the file."
+        folder, how = checkpoint.origin.folder, "Apply this in the checkpoint's folder with “patch -p1”."
+        if folder and (folder / "tokenizer_config.json").is_symlink():
+            # patch refuses a link, and writing through it would spoil the cache for every revision.
+            source = "FOLDER" if policy.is_guest else shlex.quote(str(folder))
+            how = (
+                f"The files are links, so copy them with “cp -RL {source} repaired”. Apply this there with “patch -p1”."
+            )
+        advice = f"{how} A copy with it applied agrees with the file."
         return Fix("Repair the config", advice=advice, code=diff)
     assert checkpoint.origin.folder
     with checkpoint.borrow() as tokenizer:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tokviz.checkpoints import Policy, Reference
 from tokviz.checkpoints.files import read_json
 from tokviz.checks.inspection import Inspection, load_and_inspect
-from tokviz.errors import TokvizError, first_line
+from tokviz.errors import TokvizError, first_line, is_fault
 from tokviz.wording import quote, unquoted
 
 _SIGNS = {"tokenizer.json", "tokenizer_config.json", "adapter_config.json"}
@@ -49,7 +49,9 @@ def inspect_each(folders: list[Path], policy: Policy) -> Iterator[Inspection | T
             yield load_and_inspect(Reference(str(folder)), policy, keep=False)
         except TokvizError as error:
             yield error
-        except Exception as error:  # A checkpoint can be broken in any way, and must not stop the rest.
+        except BaseException as error:  # A checkpoint can be broken in any way, and must not stop the rest.
+            if not is_fault(error):
+                raise
             yield TokvizError(f"{folder} cannot be checked ({first_line(error)}): open it alone to see more.")
         # A tokenizer is part of a cycle, and its memory is in Rust, where the collector does not count it.
         gc.collect(1)

@@ -10,6 +10,7 @@ from typer import Option
 from tokviz.case import Case
 from tokviz.case.files import read_cases
 from tokviz.case.pasted import read_chats, read_value
+from tokviz.case.printed import read_items
 from tokviz.cli.inputs import read_bytes, read_file, read_texts
 from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, run_cases
 from tokviz.errors import TokvizError
@@ -84,7 +85,7 @@ def encode(
     if answers or spans:
         settings["answer_spans"] = answers or [re.split(r"[:,-]", span.strip("[] ")) for span in spans or ()]
     if tag_lines:
-        settings["tags"] = [line.replace(",", " ").split() for line in tag_lines]
+        settings["tags"] = [read_items(line, "--tags", ",") for line in tag_lines]
     if template_file:
         settings["chat_template"] = read_file(template_file)[0]
     if tools_file:
@@ -113,4 +114,8 @@ def _with(case: Case | TokvizError, settings: dict[str, Any]) -> Case | TokvizEr
 def _inputs(given: list[str], chat: Path | None, split: bool) -> dict[str, Any]:
     if chat:
         return {"texts": given or None, **read_chats(*read_file(chat))}
-    return {"words": [text.split() for text in read_texts(given)]} if split else {"texts": read_texts(given)}
+    return (
+        {"words": [list(map(str, read_items(text, "the words"))) for text in read_texts(given)]}
+        if split
+        else {"texts": read_texts(given)}
+    )

@@ -7,6 +7,7 @@ from itertools import pairwise
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Source
+from tokviz.encoding.dropped import PLAIN_SPACE, vanishing_characters
 from tokviz.encoding.sources import read_sources
 from tokviz.errors import TokvizError
 
@@ -26,6 +27,8 @@ class Counts:
     tokens: int
     characters: int
     unknown: int
+    # Characters, other than whitespace, that became UNK or reached no token.
+    lost: int
     round_trips: bool
 
 
@@ -47,12 +50,23 @@ def split(checkpoint: Checkpoint, texts: Sequence[str]) -> tuple[Source, ...]:
 
 
 def count_tokens(checkpoint: Checkpoint, sources: Sequence[Source]) -> Counts:
+    vanishing = vanishing_characters((source.text for source in sources), checkpoint)
     return Counts(
         tokens=sum(len(source.ids) for source in sources),
         characters=sum(len(source.text) for source in sources),
         unknown=sum(len(source.unknown(checkpoint.facts)) for source in sources),
+        lost=sum(_lost(source, vanishing, checkpoint) for source in sources),
         round_trips=all(checkpoint.decode(source.ids) == source.text for source in sources),
     )
+
+
+def _lost(source: Source, vanishing: frozenset[str], checkpoint: Checkpoint) -> int:
+    unknown = source.unknown(checkpoint.facts)
+    covered = {at for token in unknown if source.spans for at in range(*source.spans[token])}
+    if not unknown and vanishing <= PLAIN_SPACE:
+        return 0
+    hidden = sum(not each.isspace() and (at in covered or each in vanishing) for at, each in enumerate(source.text))
+    return hidden + (0 if source.spans else len(unknown))
 
 
 def groups(source: Source, upto: int) -> list[Group]:

@@ -107,6 +107,8 @@ class Row:
     decoder_input_ids: list[int] | None = None
     # With `answer_spans`: the positions of the answer's tokens. Empty unless the row holds them all.
     answer: range | None = None
+    # A pasted start_position and end_position, which need not be in the row.
+    given_answer: Span | None = None
 
     def __len__(self) -> int:
         return len(self.input_ids)
@@ -123,11 +125,15 @@ class Row:
         ids = self.position_ids or []
         return [at for at in self.real if ids and (at == self.real.start or ids[at] <= ids[at - 1])]
 
+    @property
+    def answer_positions(self) -> Span:
+        return self.given_answer or ((self.answer[0], self.answer[-1]) if self.answer else (0, 0))
+
     def to_dict(self, tokens: list[str]) -> dict[str, Any]:
         optional = {
             name: getattr(self, name) for name in ("token_type_ids", "position_ids", "labels", "decoder_input_ids")
         }
-        start, end = (self.answer[0], self.answer[-1]) if self.answer else (0, 0)
+        start, end = self.answer_positions
         return {
             "sample": self.sample,
             "tokens": tokens,
@@ -174,8 +180,14 @@ class Batch:
     @property
     def predicts_next(self) -> bool:
         """Whether labels are the row's own ids, each predicted from the position before it."""
-        is_tagged = self.case.tags or self.case.answer_spans or (self.given and self.case.task == "classify")
-        return self.checkpoint.kind == "decoder" and not is_tagged
+        has_tags = self.given and (self.case.task == "classify" or self.checkpoint.head == "TokenClassification")
+        is_tagged = self.case.tags or self.case.answer_spans or has_tags
+        return self.checkpoint.kind == "decoder" and not (is_tagged or self.is_target)
+
+    @property
+    def targets(self) -> Batch | None:
+        """What a decoder of its own is to write: the targets beside the rows, or rows that are labels alone."""
+        return self if self.is_target else self.target
 
     @cached_property
     def width(self) -> int:

@@ -21,7 +21,7 @@ from tokviz.encoding.plan import (
 from tokviz.encoding.runs import find_runs
 from tokviz.encoding.sources import read_sources
 from tokviz.encoding.targets import target_case, with_target
-from tokviz.errors import TokvizError, first_line
+from tokviz.errors import TokvizError, first_line, is_fault
 
 _UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "return_overflowing_tokens": None}
 
@@ -53,9 +53,9 @@ def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batc
     check_size(make_plan(nearest, facts), lengths)
     try:
         rows = _call(nearest, checkpoint, sources, is_target)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A panic in Rust is no Exception.
+    except BaseException as error:
+        if not is_fault(error):
+            raise
         refusal = Refusal("other", said=first_line(error))
         rows = _call(case.model_copy(update=_UNPADDED_UNCUT), checkpoint, sources, is_target)
     rows = with_labels(rows, case, sources, checkpoint)

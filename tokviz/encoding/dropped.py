@@ -35,6 +35,12 @@ def vanishing_characters(texts: Iterable[str], checkpoint: Checkpoint) -> frozen
     return frozenset(character for character in characters if known[character])
 
 
+def becomes_space(character: str, checkpoint: Checkpoint) -> bool:
+    """Whether a character that gives no token of its own still parts the words around it."""
+    own, spaced, joined = checkpoint.plain_ids([f"the{between}n" for between in (character, " ", "")])
+    return own == spaced != joined
+
+
 def check_offsets(source: Source, vanishing: frozenset[str], checkpoint: Checkpoint) -> Source:
     """The source, with the tokens noted whose text is not among the normalized characters of their span.
 

@@ -1,7 +1,8 @@
 """Labels that are one for each token: a decoder's own ids, or the words' tags. And where an answer stands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 from tokviz.case import Case
 from tokviz.case.labels import IGNORED
@@ -33,12 +34,19 @@ def with_labels(rows: list[Row], case: Case, sources: Sequence[Source], checkpoi
 
 
 def tag_ids(case: Case, checkpoint: Checkpoint) -> dict[str, int]:
-    """A number for each named tag: the model's own if its config knows them all, or else O and then the alphabet."""
+    """A number for each named tag: the model's own, and for the others O and then the alphabet, after the model's."""
     names = sorted({tag for own in case.tags or () for tag in own if isinstance(tag, str)}, key=lambda n: (n != "O", n))
     known = checkpoint.model.label_ids if checkpoint.model else {}
-    if known.keys() >= set(names):
-        return {name: known[name] for name in names}
-    return {name: id for id, name in enumerate(names)}
+    if not (known.keys() >= set(names) or model_tags(checkpoint)):
+        known = {}
+    new = count(max(known.values(), default=-1) + 1)
+    return {name: known[name] if name in known else next(new) for name in names}
+
+
+def model_tags(checkpoint: Checkpoint) -> Mapping[str, int]:
+    """The tags of a token classifier whose config names them."""
+    known = checkpoint.model.label_ids if checkpoint.model and checkpoint.head == "TokenClassification" else {}
+    return {} if all(name.startswith("LABEL_") for name in known) else known
 
 
 def _tag_labels(row: Row, tags: list[int]) -> list[int]:

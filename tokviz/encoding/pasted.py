@@ -5,19 +5,24 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.case.inputs import id_rows
+from tokviz.case.inputs import id_rows, leading_field
 from tokviz.case.labels import IGNORED
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.unknown import unknown_places
-from tokviz.encoding.batch import Batch, Given, Row, Run, Source
-from tokviz.encoding.plan import make_plan
+from tokviz.encoding.batch import Batch, Given, Row, Run, Source, Span
+from tokviz.encoding.plan import hidden_by_generate, make_plan
 from tokviz.encoding.targets import with_target
 
 _PER_TOKEN = ("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+_ANSWER_FIELDS = ("start_positions", "end_positions")
 
 
 def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
     fields: Mapping[str, Any] = {name: value for name, value in (case.batch or {}).items() if value is not None}
+    if leading_field(fields) == "labels":
+        labels_alone = Given(True, _shape(fields["labels"]), {}, False)
+        target = _targets(id_rows(fields["labels"]), case, checkpoint, labels_alone)
+        return with_target(target, target).target or target
     ids = id_rows(fields["input_ids"])
     tables = {name: _table(fields[name]) for name in _PER_TOKEN if name in fields}
     if len(tables.get("position_ids") or ()) == 1 and len(ids) > 1:  # Models broadcast it.
@@ -32,13 +37,18 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
     if "labels" in fields and labels is None and targets is None:
         misfits["labels"] = _shape(fields["labels"])
     masks = fitting.get("attention_mask")
+    answers = _answers(fields, len(ids))
+    if answers is None:
+        misfits |= {name: _shape(fields[name]) if name in fields else "missing" for name in _ANSWER_FIELDS}
     rows = []
     for number, row_ids in enumerate(ids):
         own = {name: [int(value) for value in table[number]] for name, table in fitting.items()}
         row = Row(
             sample=number,
             input_ids=row_ids,
-            attention_mask=[int(bool(seen)) for seen in own.get("attention_mask", [1] * len(row_ids))],
+            attention_mask=[
+                int(bool(seen)) for seen in own.get("attention_mask") or _default_mask(row_ids, case, checkpoint)
+            ],
             special_tokens_mask=[
                 int(bool(each)) for each in own.get("special_tokens_mask") or _specials(row_ids, checkpoint)
             ],
@@ -47,7 +57,7 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
             labels=labels[number] if labels else None,
             target=targets[number] if targets else None,
         )
-        rows.append(row)
+        rows.append(_with_answer(row, answers[number]) if answers else row)
     given = Given(
         "attention_mask" in fields, _shape(fields["input_ids"]), misfits, any(map(_numbers_samples, masks or ()))
     )
@@ -55,10 +65,33 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
     is_seq2seq = checkpoint.kind == "encoder-decoder" and case.task != "classify"
     if not (is_seq2seq and targets and _table(targets) == targets and max(_lengths(targets)) > 1):
         return batch
-    fed = _table(fields.get("decoder_input_ids"))
-    fed = fed if fed and _lengths(fed) == _lengths(targets) else None
-    target_rows = [_target_row(n, own, fed[n] if fed else None, checkpoint) for n, own in enumerate(targets)]
-    return with_target(batch, _decoded(target_rows, case, checkpoint, replace(given, has_mask=True), is_target=True))
+    return with_target(batch, _targets(targets, case, checkpoint, replace(given, has_mask=True)))
+
+
+def _targets(labels: list[list[int]], case: Case, checkpoint: Checkpoint, given: Given) -> Batch:
+    fed = _table((case.batch or {}).get("decoder_input_ids"))
+    fed = fed if fed and _lengths(fed) == _lengths(labels) else None
+    rows = [_target_row(number, own, fed[number] if fed else None, checkpoint) for number, own in enumerate(labels)]
+    return _decoded(rows, case, checkpoint, given, is_target=True)
+
+
+def _default_mask(ids: list[int], case: Case, checkpoint: Checkpoint) -> list[bool]:
+    hidden = hidden_by_generate(case, checkpoint)
+    return [id != hidden for id in ids]
+
+
+def _answers(fields: Mapping[str, Any], rows: int) -> list[Span] | None:
+    """Each row's start and end position. It is None where they are given and are not one of each for each row."""
+    if fields.keys().isdisjoint(_ANSWER_FIELDS):
+        return []
+    tables = (_table(value if isinstance(value, list) else [value]) for value in map(fields.get, _ANSWER_FIELDS))
+    starts, ends = ([at for row in table or () for at in row] for table in tables)
+    return list(zip(starts, ends, strict=True)) if len(starts) == len(ends) == rows else None
+
+
+def _with_answer(row: Row, answer: Span) -> Row:
+    start, end = answer
+    return replace(row, given_answer=answer, answer=range(start, end + 1) if 0 < start <= end < len(row) else range(0))
 
 
 def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, is_target: bool = False) -> Batch:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tokviz.case import Case, limits
+from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 from tokviz.errors import TokvizError
 
@@ -176,3 +177,11 @@ def window_count(length: int, share: int, stride: int) -> int:
     if share >= length:
         return 1
     return 2 if share <= stride else 1 - (share - length) // (share - stride)
+
+
+def hidden_by_generate(case: Case, checkpoint: Checkpoint) -> int | None:
+    """The id that `generate` masks by itself when it gets no mask: the model's PAD, unless that is a stop too."""
+    model = checkpoint.model
+    if case.task != "generate" or model is None or model.kind == "encoder":
+        return None
+    return None if model.generation_pad_id in model.stop_ids else model.generation_pad_id

@@ -7,10 +7,10 @@ from tokviz.encoding import Batch
 from tokviz.findings.finding import Finding
 
 Rule = Callable[[Batch], Finding | None]
-# A batch comes from a call of the tokenizer on typed input, or was made elsewhere and pasted.
-Input = Literal["typed", "pasted"]
+# A batch comes from a call of the tokenizer on typed input, or was made elsewhere and pasted, perhaps as labels alone.
+Input = Literal["typed", "pasted", "labels"]
 
-RULES: dict[Input, list[Rule]] = {"typed": [], "pasted": []}
+RULES: dict[Input, list[Rule]] = {"typed": [], "pasted": [], "labels": []}
 
 
 def rule(*inputs: Input) -> Callable[[Rule], Rule]:

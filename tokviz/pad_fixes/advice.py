@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from tokviz.encoding.sources import appends_eos
+from tokviz.findings.task.training import endings, is_ignored
 from tokviz.pad_fixes.previews import Preview
-from tokviz.snippets.fix_script import RESIZE_CAVEAT, collator_class
+from tokviz.snippets.fix_script import RESIZE_CAVEAT, collator_class, collator_line
 from tokviz.snippets.tokenizer_lines import pad_line
 from tokviz.wording import count
 
@@ -38,8 +40,14 @@ def recommendation(best: Preview) -> tuple[str, str]:
         sentence = f"{do} and set model.config.pad_token_id: the model finds each row's last real token by that id."
     elif checkpoint.kind == "decoder" and case.task == "train":
         labels = " and label by the mask" if case.label_rule == "mask" else ""
-        sentence = f"{do}{labels}: the real EOS is learned, and {gain}."
+        outcome = "the real EOS is learned" if learns_eos(best) else "the padding is not learned"
+        sentence = f"{do}{labels}: {outcome}, and {gain}."
     return _PURPOSES[case.task], sentence
+
+
+def learns_eos(preview: Preview) -> bool:
+    batch = preview.batch
+    return all(is_stop and not is_ignored(batch.rows[number], at) for number, at, is_stop in endings(batch))
 
 
 def vocabulary_line(preview: Preview) -> str:
@@ -70,6 +78,12 @@ def consequence(preview: Preview) -> Remark:
             "Save model and tokenizer together, in a new folder.",
         )
     if pad.id in checkpoint.stop_ids:
+        if collator_class(preview.batch) and not learns_eos(preview):
+            return Remark(
+                "warning",
+                "The labels are right, but some row has no EOS to learn.",
+                "No choice of PAD mends that. The finding above says where the EOS went.",
+            )
         if collator_class(preview.batch):
             return Remark(
                 "good",
@@ -128,10 +142,10 @@ def short_code(preview: Preview) -> str:
     lines.append("model.config.pad_token_id = tokenizer.pad_token_id")
     if case.padding_side:
         lines.append(f'tokenizer.padding_side = "{case.padding_side}"')
-    if collator_class(preview.batch) == "DataCollatorForSeq2Seq":
-        if case.label_rule == "mask":
-            lines.append('example["labels"] = list(example["input_ids"])')
-        lines.append("collator = DataCollatorForSeq2Seq(tokenizer)")
-    elif collator_class(preview.batch):
-        lines.append("collator = DataCollatorForLanguageModeling(tokenizer, mlm=False)")
+    if appends_eos(case, checkpoint):
+        lines.append("example = tokenizer(text + tokenizer.eos_token)")
+    if collator_class(preview.batch) == "DataCollatorForSeq2Seq" and case.label_rule == "mask":
+        lines.append('example["labels"] = list(example["input_ids"])')
+    if collator_class(preview.batch):
+        lines.append(collator_line(preview.batch))
     return "\n".join(lines)

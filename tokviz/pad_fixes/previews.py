@@ -9,6 +9,7 @@ from tokviz.checkpoints import Checkpoint, Policy, Reference, load
 from tokviz.encoding import Batch, encode
 from tokviz.findings import Fix
 from tokviz.findings.settings.padding import pad_fixes
+from tokviz.findings.task.sides import left_padded_positions
 from tokviz.findings.task.training import endings
 
 
@@ -18,6 +19,8 @@ class Preview:
     # The PAD fix, with the settings that the task needs alongside it.
     fix: Fix
     batch: Batch
+    # The same PAD with every setting as the user has it.
+    as_set: Batch
     # The same PAD without those settings, where the user's own choice or the usual collator would spoil it.
     spoiled: Batch | None = None
 
@@ -63,6 +66,7 @@ def _preview(case: Case, fix: Fix, run: Callable[[Case], Batch]) -> Preview:
         fix.label,
         replace(fix, set={**changes, **fix.set}),
         batch_of(fixed),
+        batch,
         batch_of(fixed.model_copy(update=clashes)) if clashes else None,
     )
 
@@ -72,10 +76,8 @@ def _task_needs(batch: Batch) -> dict[str, Any]:
     needs: dict[str, Any] = {}
     if case.task == "generate" and checkpoint.kind == "decoder":
         needs["padding_side"] = "left"
-    elif case.task in ("classify", "train") and batch.plan.padding_side == "left":
-        model = checkpoint.model
-        if checkpoint.kind == "encoder" or (model and model.positions_follow_columns):
-            needs["padding_side"] = "right"
+    elif left_padded_positions(batch):
+        needs["padding_side"] = "right"
     if case.task == "train" and batch.predicts_next and checkpoint.facts.eos:
         if not all(is_stop for _, _, is_stop in endings(batch)):
             needs["append_eos"] = True

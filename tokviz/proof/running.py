@@ -25,6 +25,7 @@ _MOST_ROWS = 4
 _WIDEST = 1024
 _MOST_LOGITS = 10**8
 _NEW_TOKENS = 8
+_MOST_BARRED = 4
 # A difference below this share of the largest value is float32 rounding.
 _ROUNDING = 1e-4
 
@@ -57,10 +58,12 @@ def prove(batch: Batch, folder: Path, kind: ProofKind, progress: Progress) -> Pr
     answers = []
     with torch.inference_mode():
         progress("Running each text alone", 0)
-        alone = [_run(model, kind, batch, [row], len(row.real), Way("right", True))[0] for row in rows]
+        alone, barred = _run_alone(model, kind, batch, rows)
+        if barred:
+            notes.append("The model would write only line breaks or spaces, so the proof bars those in every run.")
         for step, way in enumerate(ways, 1):
             progress(f"Padding on the {way}", step / (len(ways) + 1))
-            padded = _run(model, kind, batch, rows, width, way)
+            padded = _run(model, kind, batch, rows, width, way, barred)
             answers.append([_reading(way, *pair) for pair in zip(alone, padded, strict=True)])
         untrained = _untrained(model, batch)
     trials = (
@@ -128,7 +131,20 @@ def _greedy(config: Any) -> Any:
     return transformers.GenerationConfig(**{key: getattr(config, key) for key in kept}, max_new_tokens=_NEW_TOKENS)
 
 
-def _run(model: Any, kind: ProofKind, batch: Batch, rows: list[Row], width: int, way: Way) -> list[_Answer]:
+def _run_alone(model: Any, kind: ProofKind, batch: Batch, rows: list[Row]) -> tuple[list[_Answer], list[int]]:
+    """Each row's answer, and the blank tokens that had to be barred for the model to write something to compare."""
+    barred: list[int] = []
+    while True:
+        alone = [_run(model, kind, batch, [row], len(row.real), Way("right", True), barred)[0] for row in rows]
+        blank = {id for answer in alone if answer.output.isspace() for id in answer.essence}
+        if not blank or len(barred) > _MOST_BARRED:
+            return alone, barred
+        barred = [*barred, *blank]
+
+
+def _run(
+    model: Any, kind: ProofKind, batch: Batch, rows: list[Row], width: int, way: Way, barred: list[int]
+) -> list[_Answer]:
     assert batch.checkpoint.facts.pad
     pad = batch.checkpoint.facts.pad.id
     lengths = [len(row.real) for row in rows]
@@ -156,7 +172,8 @@ def _run(model: Any, kind: ProofKind, batch: Batch, rows: list[Row], width: int,
     real = [line[place] for line, place in zip(values, places, strict=True)]
     if kind == "encoder":
         return [_Answer(numbers, "", None) for numbers in real]
-    written = model.generate(**inputs, pad_token_id=pad)[:, width if kind == "decoder" else 1 :].tolist()
+    generated = model.generate(**inputs, pad_token_id=pad, suppress_tokens=barred or None)
+    written = generated[:, width if kind == "decoder" else 1 :].tolist()
     return [_written(numbers, ids, batch) for numbers, ids in zip(real, written, strict=True)]
 
 
@@ -172,7 +189,8 @@ def _classes(logits: Any, config: Any) -> _Answer:
 
 def _written(numbers: Any, ids: list[int], batch: Batch) -> _Answer:
     """A finished row is filled with padding while the others go on, so it is cut after its stop."""
-    stop = next((at for at, id in enumerate(ids) if id in batch.checkpoint.stop_ids), len(ids))
+    stops = batch.checkpoint.model.stop_ids if batch.checkpoint.model else ()
+    stop = next((at for at, id in enumerate(ids) if id in stops), len(ids))
     return _Answer(numbers, batch.checkpoint.decode(ids[: stop + 1]), ids[: stop + 1])
 
 

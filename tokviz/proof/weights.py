@@ -109,7 +109,7 @@ def _sizes_on_hub(origin: Origin, policy: Policy) -> dict[str, int]:
             if is_weights(file.rfilename)
         }
         token = hub.access(policy)["token"]
-        return {name: get_hf_file_metadata(url, token=token, timeout=10).size or 0 for name, url in urls.items()}
+        return {name: get_hf_file_metadata(url, token=token, timeout=20).size or 0 for name, url in urls.items()}
     except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
         raise hub.explain(error, origin.name, origin.revision, policy, "the weights of ") from error
 

@@ -1,5 +1,6 @@
 """The script that rebuilds a batch."""
 
+from tokviz.case.inputs import id_rows, leading_field
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import call_arguments
 from tokviz.snippets.causal_labels import causal_label_lines
@@ -14,7 +15,7 @@ def batch_script(batch: Batch) -> str:
     case, checkpoint = batch.case, batch.checkpoint
     lines = [import_line(case), "", *load_lines(checkpoint), *change_lines(case, checkpoint), *side_lines(batch), ""]
     if case.batch:
-        is_one_row = case.batch["input_ids"] == batch.rows[0].input_ids
+        is_one_row = id_rows(leading := case.batch[leading_field(case.batch)]) != leading
         given = {name: [value] for name, value in case.batch.items()} if is_one_row else case.batch
         lines += [f"batch = {literal(given)}", *_decoding_lines(batch)]
         return "\n".join(lines) + "\n"
@@ -34,6 +35,6 @@ def side_lines(batch: Batch) -> list[str]:
 
 
 def _decoding_lines(batch: Batch) -> list[str]:
-    if not all(batch.checkpoint.has_id(id) for row in batch.rows for id in row.input_ids):
+    if batch.is_target or not all(batch.checkpoint.has_id(id) for row in batch.rows for id in row.input_ids):
         return []
     return ['print(tokenizer.batch_decode(batch["input_ids"]))']

@@ -2,6 +2,7 @@
 
 import re
 
+from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.checkpoint import Origin
 from tokviz.encoding import IGNORED, Batch
@@ -11,6 +12,7 @@ from tokviz.snippets.batch_script import side_lines
 from tokviz.snippets.causal_labels import causal_label_lines
 from tokviz.snippets.input_lines import input_lines
 from tokviz.snippets.literals import call, literal
+from tokviz.snippets.task_labels import task_label_lines
 from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines, tokenizer_class
 
 RESIZE = """\
@@ -23,8 +25,11 @@ RESIZE_CAVEAT = (
 _HEADS = ("SequenceClassification", "TokenClassification", "QuestionAnswering", "MaskedLM")
 
 
-def model_class(checkpoint: Checkpoint, task: str | None) -> str:
-    """The Auto class for the task or, where the task leaves it open, for the checkpoint's own head."""
+def model_class(case: Case, checkpoint: Checkpoint) -> str:
+    """The Auto class for the labels and the task or, where they leave it open, for the checkpoint's own head."""
+    task = case.task
+    if case.tags or case.answer_spans:
+        return "AutoModelForTokenClassification" if case.tags else "AutoModelForQuestionAnswering"
     if task == "classify":
         return "AutoModelForSequenceClassification"
     architecture = (checkpoint.model and checkpoint.model.architecture) or ""
@@ -41,7 +46,7 @@ def collator_class(batch: Batch) -> str | None:
 
 def fix_script(batch: Batch) -> str:
     case, checkpoint = batch.case, batch.checkpoint
-    auto = model_class(checkpoint, case.task)
+    auto = model_class(case, checkpoint)
     is_demo = checkpoint.model_origin is not None and checkpoint.model_origin.kind == "demo"
     stem = re.sub(r"[^\w.-]+", "-", checkpoint.origin.name.rstrip("/\\").rsplit("/", 1)[-1])[-40:]
     inputs, names = input_lines(batch)
@@ -51,7 +56,7 @@ def fix_script(batch: Batch) -> str:
         import_line(case, auto, *filter(None, [collator_class(batch), "AutoConfig" if is_demo else None])),
         "",
         *load_lines(checkpoint),
-        *_model_lines(checkpoint, auto),
+        *_model_lines(batch, auto),
         "",
         *change_lines(case, checkpoint),
         RESIZE,
@@ -80,15 +85,18 @@ def fix_script(batch: Batch) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _model_lines(checkpoint: Checkpoint, auto: str) -> list[str]:
-    origin = checkpoint.model_origin
+def _model_lines(batch: Batch, auto: str) -> list[str]:
+    checkpoint, origin = batch.checkpoint, batch.checkpoint.model_origin
+    head: dict[str, object] = {}
+    if batch.case.tags and checkpoint.head != "TokenClassification":
+        head["num_labels"] = max(2, *(label + 1 for row in batch.rows for label in row.labels or [0]))
     if origin and origin.kind == "demo":
-        config = from_pretrained("AutoConfig", origin)
+        config = from_pretrained("AutoConfig", origin, **head)
         return [f"config = {config}", f"model = {auto}.from_config(config)  # a demo has no weights"]
     if origin is None or origin.kind == "upload":
-        mine = from_pretrained(f"model = {auto}", Origin("hub", "my-model"))
+        mine = from_pretrained(f"model = {auto}", Origin("hub", "my-model"), **head)
         return ["# Put the name or folder of your model here.", mine]
-    lines = [from_pretrained(f"model = {auto}", origin, use_safetensors=True)]
+    lines = [from_pretrained(f"model = {auto}", origin, use_safetensors=True, **head)]
     if (
         checkpoint.model
         and auto.endswith("Classification")
@@ -99,37 +107,52 @@ def _model_lines(checkpoint: Checkpoint, auto: str) -> list[str]:
 
 
 def _tensor_lines(batch: Batch, names: list[str]) -> list[str]:
-    arguments = call_arguments(batch.case) | {"return_tensors": "pt"}
+    """Labels are made as lists, and then everything becomes a tensor."""
+    arguments = {key: value for key, value in call_arguments(batch.case).items() if key != "return_tensors"}
     if batch.is_ragged:
         arguments["padding"] = "longest"
     if not batch.returns_mask:
         arguments["return_attention_mask"] = True
-    lines = [call("batch = tokenizer", *names, **arguments)]
-    return [*lines, 'del batch["overflow_to_sample_mapping"]'] if batch.plan.windows else lines
+    if not (labels := task_label_lines(batch)):
+        arguments["return_tensors"] = "pt"
+    lines = [call("batch = tokenizer", *names, **arguments), *labels]
+    lines += ['del batch["overflow_to_sample_mapping"]'] * batch.plan.windows
+    return lines + ['batch.convert_to_tensors("pt")'] * bool(labels)
+
+
+def collator_line(batch: Batch) -> str:
+    plan, name = batch.plan, collator_class(batch)
+    options: dict[str, object] = {"pad_to_multiple_of": plan.multiple} if plan.multiple else {}
+    if name == "DataCollatorForLanguageModeling":
+        options = {"mlm": False, **options}
+    elif plan.padding == "max_length":
+        options = {"padding": "max_length", "max_length": plan.max_length, **options}
+    return call(f"collator = {name}", "tokenizer", **options)
 
 
 def _collator_lines(batch: Batch, names: list[str]) -> list[str]:
     """The examples are tokenized without padding, as in a data set, and the collator pads them."""
-    plan = batch.plan
+    plan, keeps_labels = batch.plan, collator_class(batch) == "DataCollatorForSeq2Seq"
     left_to_collator = ("padding", "padding_side", "pad_to_multiple_of", "return_tensors", "return_attention_mask")
     arguments = {key: value for key, value in call_arguments(batch.case).items() if key not in left_to_collator}
     if "max_length" in arguments:  # With padding gone, max_length alone would truncate.
         arguments["truncation"] = plan.truncation or False
-    options = {"pad_to_multiple_of": plan.multiple} if plan.multiple else {}
+    if plan.padding == "max_length" and not keeps_labels:  # That collator pads only to the longest.
+        arguments["padding"] = "max_length"
     lines = [f"tokenizer.padding_side = {literal(plan.padding_side)}", call("batch = tokenizer", *names, **arguments)]
-    if collator_class(batch) == "DataCollatorForLanguageModeling":
-        lines += [
-            'examples = [{"input_ids": ids} for ids in batch["input_ids"]]',
-            call("collator = DataCollatorForLanguageModeling", "tokenizer", mlm=False, **options),
-        ]
-    else:
+    if keeps_labels:
         lines += [
             *causal_label_lines(batch, padded=False),
             'examples = [{"input_ids": i, "labels": l} for i, l in zip(batch["input_ids"], batch["labels"])]',
             "# DataCollatorForLanguageModeling would overwrite these labels. This one keeps them.",
-            call("collator = DataCollatorForSeq2Seq", "tokenizer", **options),
         ]
-    return [*lines, "batch = collator(examples)"]
+    else:
+        lines.append(
+            'examples = [{"input_ids": row.ids, "attention_mask": row.attention_mask} for row in batch.encodings]'
+            if "padding" in arguments
+            else 'examples = [{"input_ids": ids} for ids in batch["input_ids"]]'
+        )
+    return [*lines, collator_line(batch), "batch = collator(examples)"]
 
 
 def _task_lines(batch: Batch, auto: str) -> list[str]:
@@ -140,6 +163,8 @@ def _task_lines(batch: Batch, auto: str) -> list[str]:
         if eos and eos.id in labels:
             lines.append('assert (batch["labels"] == tokenizer.eos_token_id).any()  # the real EOS is learned')
         return [*lines, "", "output = model(**batch)", 'print("loss", output.loss.item())']
+    if case.tags or case.answer_spans or case.targets:
+        return ["", "output = model(**batch)", 'print("loss", output.loss.item())']
     if auto == "AutoModelForSeq2SeqLM" or (case.task == "generate" and auto == "AutoModelForCausalLM"):
         reply = "output" if auto == "AutoModelForSeq2SeqLM" else "output[:, ids.shape[1] :]"
         options = {"max_new_tokens": case.max_new_tokens or 20, "do_sample": False}

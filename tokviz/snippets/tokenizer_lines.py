@@ -3,7 +3,7 @@
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.checkpoint import Origin
-from tokviz.checkpoints.files import read_json, unnamed_settings
+from tokviz.checkpoints.files import processor_template, read_json, unnamed_settings
 from tokviz.snippets.literals import bracket, call, literal
 
 _OWN_FOLDER = "my-tokenizer"
@@ -30,6 +30,10 @@ def load_lines(checkpoint: Checkpoint) -> list[str]:
         with checkpoint.unchanged.borrow() as tokenizer:
             options = unnamed_settings(tokenizer, read_json(origin.folder, "tokenizer_config.json", origin.name))
     load = from_pretrained(f"tokenizer = {tokenizer_class(origin.follow_file)}", origin, **options)
+    template = origin.folder and processor_template(origin.folder, origin.name)
+    if template and template == checkpoint.facts.chat_template:
+        load += "\n# The tokenizer does not read chat_template.json by itself."
+        load += f"\ntokenizer.chat_template = {literal(template)}"
     if checkpoint.origin.kind == "upload":
         return [f"# First put the uploaded files in a folder named {_OWN_FOLDER}.", load]
     if checkpoint.origin.kind == "object":

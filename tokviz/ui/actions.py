@@ -22,7 +22,7 @@ from tokviz.wording import quote
 
 
 class Edit(Action):
-    """What is typed. A change that is named as a `step`, such as removing a text, can be undone."""
+    """What is typed. A change that is named as a `step`, such as removing a text, is undone by itself."""
 
     type: Literal["edit"]
     revision: str
@@ -30,8 +30,7 @@ class Edit(Action):
     step: str | None = None
 
     def perform(self, visit: Visit) -> None:
-        if self.revision == visit.revision:
-            visit.take_typed({key: self.inputs.get(key) for key in INPUT_KEYS}, self.step)
+        visit.take_typed({key: self.inputs.get(key) for key in INPUT_KEYS}, self.revision, self.step)
 
 
 class Restore(Action):
@@ -161,6 +160,13 @@ class Undo(Action):
         visit.undo()
 
 
+class Redo(Action):
+    type: Literal["redo"]
+
+    def perform(self, visit: Visit) -> None:
+        visit.redo()
+
+
 class SwitchMode(Action):
     type: Literal["mode"]
     mode: Mode
@@ -226,7 +232,7 @@ class Poll(Action):
 
 
 COMMON: tuple[type[Action], ...] = (
-    *(Edit, Restore, SwitchMode, PasteChats, EditTemplate, Undo),
+    *(Edit, Restore, SwitchMode, PasteChats, EditTemplate, Undo, Redo),
     *(ApplyFix, FollowHint, SetTruncation, Pick, Unset, Retry, Dismiss),
     *(OpenExample, OpenFile, Share, Export, Go, Poll),
 )

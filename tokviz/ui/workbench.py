@@ -53,6 +53,9 @@ class Screen(TypedDict):
     settings: dict[str, Any]
     examples: list[ExamplePayload]
     undo: str | None
+    redo: str | None
+    linkIsStale: bool
+    """Whether the address holds a link to the case as it no longer is."""
     loading: str | None
     hasInputs: bool
     shares: bool
@@ -86,7 +89,6 @@ def workbench(session: Session, page: Page[Any]) -> None:
 @st.fragment
 def _fragment(session: Session, page: Page[Any], component: Callable[..., Any]) -> None:
     take_messages(session)
-    session.state(Address).drop_stale_link()
     if session.destination:
         (name, query), session.destination = session.destination, None
         st.switch_page(PAGES[name].stub, query_params=query)
@@ -135,7 +137,9 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> Update:
         "editor": {"revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
         "settings": visit.settings,
         "examples": [{"group": each.group, "title": each.title, "note": each.note} for each in EXAMPLES],
-        "undo": visit.steps[-1].label if visit.steps else None,
+        "undo": visit.history.past[-1][0] if visit.history.past else None,
+        "redo": visit.history.future[-1][0] if visit.history.future else None,
+        "linkIsStale": session.state(Address).is_stale,
         "loading": f"Loading {listing(pending)}…" if pending else None,
         "hasInputs": page.has_inputs,
         "shares": page.shares,

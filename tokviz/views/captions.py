@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import IGNORED, Batch
+from tokviz.encoding.plan import hidden_by_generate
 from tokviz.wording import count, listing
 
 
@@ -83,6 +84,9 @@ def shape_line(batch: Batch) -> str:
 
 def stand_in_line(batch: Batch) -> str | None:
     """What the rows are when they are not what was asked for, or the model will not get all that is drawn."""
+    lacks_mask = not (batch.returns_mask or batch.is_target or batch.refusal)
+    if lacks_mask and (hidden := hidden_by_generate(batch.case, batch.checkpoint)) is not None:
+        return f"There is no attention_mask, so generate() makes one that hides id {hidden}."
     if batch.is_target and batch.rows[0].decoder_input_ids is None:
         return "No config.json names the decoder's first id, so decoder_input_ids cannot be drawn."
     if batch.refusal:
@@ -125,7 +129,7 @@ def positions_note(checkpoint: Checkpoint) -> PositionsNote:
         by_generate = " generate() corrects this from the mask; a plain forward pass does not."
         note = "This model has absolute positions, so left padding moves every token."
         return {"counts": True, "matter": True, "note": note + (by_generate if model.kind == "decoder" else "")}
-    if model.absolute_positions:
+    if model.absolute_positions or model.positions_follow_ids:
         return {"counts": False, "note": "This model skips padding when it counts positions, on either side."}
     return {
         "counts": True,

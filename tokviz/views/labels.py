@@ -55,9 +55,10 @@ def tags_line(batch: Batch, shown: list[list[Tagged]]) -> str:
     ids = tag_ids(batch.case, batch.checkpoint)
     parts = ["a tag goes on its word's first token"]
     if ids:
-        is_models = batch.checkpoint.model and ids.items() <= batch.checkpoint.model.label_ids.items()
+        known = batch.checkpoint.model.label_ids if batch.checkpoint.model else {}
+        whose = "numbered here" if ids.items().isdisjoint(known.items()) else "partly as the config numbers them"
         numbers = listing((f"{name} = {id}" for name, id in ids.items()), 10)
-        parts.append(f"{numbers}, {'as the config numbers them' if is_models else 'numbered here'}")
+        parts.append(f"{numbers}, {'as the config numbers them' if ids.items() <= known.items() else whose}")
     if (drawn := sum(map(len, shown))) < sum(map(len, batch.case.tags or ())):
         parts.append(f"only the first {drawn:,} words are drawn")
     return " · ".join(parts)

@@ -94,8 +94,16 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
         "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
         "covers": covers,
         "cut": [
-            ("rows cut", f"{costs.rows_cut:,}", percent(costs.rows_cut / lengths.rows)),
-            ("tokens lost", f"{costs.tokens_lost:,}", percent(costs.tokens_lost / (lengths.tokens or 1))),
+            (
+                "row cut" if costs.rows_cut == 1 else "rows cut",
+                f"{costs.rows_cut:,}",
+                percent(costs.rows_cut / lengths.rows),
+            ),
+            (
+                "token lost" if costs.tokens_lost == 1 else "tokens lost",
+                f"{costs.tokens_lost:,}",
+                percent(costs.tokens_lost / (lengths.tokens or 1)),
+            ),
         ],
         "overLimit": f"The model takes at most {limit:,} tokens." if limit and costs.max_length > limit else None,
         "padding": [

@@ -8,6 +8,7 @@ export interface Protocol {
     | PasteChats
     | EditTemplate
     | Undo
+    | Redo
     | ApplyFix
     | FollowHint
     | SetTruncation
@@ -64,7 +65,7 @@ export interface Protocol {
   learn: LearnData;
 }
 /**
- * What is typed. A change that is named as a `step`, such as removing a text, can be undone.
+ * What is typed. A change that is named as a `step`, such as removing a text, is undone by itself.
  */
 export interface Edit {
   type: "edit";
@@ -94,6 +95,9 @@ export interface EditTemplate {
 }
 export interface Undo {
   type: "undo";
+}
+export interface Redo {
+  type: "redo";
 }
 /**
  * The fix is looked up anew, so that one which rewrites the texts cannot undo a later keystroke.
@@ -329,6 +333,11 @@ export interface Screen {
   };
   examples: ExamplePayload[];
   undo: string | null;
+  redo: string | null;
+  /**
+   * Whether the address holds a link to the case as it no longer is.
+   */
+  linkIsStale: boolean;
   loading: string | null;
   hasInputs: boolean;
   shares: boolean;
@@ -383,6 +392,7 @@ export interface Exported {
 }
 export interface ReportPayload {
   findings: FindingPayload[];
+  allClear: string | null;
   hint: Hint | null;
   batch: BatchPayload | null;
   target: BatchPayload | null;
@@ -765,6 +775,7 @@ export interface ReadingPayload {
  */
 export interface ReportPayload1 {
   findings: FindingPayload[];
+  allClear: string | null;
   hint: Hint | null;
   batch: BatchPayload | null;
   target: BatchPayload | null;
@@ -800,9 +811,9 @@ export interface LanguageCost {
   name: string;
   text: string;
   /**
-   * For each checkpoint, the tokens and how many of them are unknown.
+   * For each checkpoint, the tokens and the share of the text that is lost, if any is.
    */
-  bars: [number, number][];
+  bars: [number, string | null][];
 }
 export interface DatasetData {
   name: string;
@@ -903,6 +914,7 @@ export interface ScanStatus {
   busy: string | null;
   fraction: number | null;
   refusal: string | null;
+  stopped: string | null;
 }
 /**
  * One checkpoint of a scan. It holds only text, so that the tokenizer can be freed.

@@ -41,6 +41,8 @@ class TokenizerFacts:
     adds_eos: bool
     # The BOS or CLS that the post-processor puts first, if it puts one.
     opening: Special | None
+    # The ids that the post-processor puts before a text, and after it.
+    frame: tuple[tuple[int, ...], tuple[int, ...]]
     cleans_up: bool
     padding_side: str
     truncation_side: str
@@ -72,7 +74,9 @@ def read_facts(tokenizer: Any) -> TokenizerFacts:
     pad, eos = _role(tokenizer, "pad"), _role(tokenizer, "eos")
     reserved = (find_token(tokenizer, token) for token in _RESERVED_PADS)
     added = tokenizer.added_tokens_decoder
-    probe = tokenizer(["a"], verbose=False)["input_ids"][0]
+    framed = tokenizer(["a"], return_special_tokens_mask=True, verbose=False)
+    probe, marks = framed["input_ids"][0], framed["special_tokens_mask"][0]
+    first, stop = (marks.index(0), len(marks) - marks[::-1].index(0)) if 0 in marks else (0, len(marks))
     templates = tokenizer.chat_template
     return TokenizerFacts(
         algorithm=("Byte-level " if byte_level else "") + type(model).__name__ if backend else "Python tokenizer",
@@ -97,6 +101,7 @@ def read_facts(tokenizer: Any) -> TokenizerFacts:
         opening=next(
             (s for s in (_role(tokenizer, "bos"), _role(tokenizer, "cls")) if s and probe[:1] == [s.id]), None
         ),
+        frame=(tuple(probe[:first]), tuple(probe[stop:])),
         cleans_up=bool(tokenizer.clean_up_tokenization_spaces),
         template_variables=dict(tokenizer.special_tokens_map),
         padding_side=tokenizer.padding_side,

@@ -21,7 +21,7 @@ from tokviz.checkpoints.loading.sanitizing import sanitized_copy
 from tokviz.checkpoints.loading.tokenizer import read_as_file_says, read_tokenizer
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import Changes, Reference
-from tokviz.errors import TokvizError, first_line
+from tokviz.errors import TokvizError, first_line, is_fault
 
 # The library's lazy imports are not safe to start from two threads at once.
 _IMPORT_LOCK = threading.Lock()
@@ -63,6 +63,11 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
     except (TypeError, AttributeError, KeyError) as error:
         cause = f"A config file of {origin.name} has a value of the wrong kind ({first_line(error)})"
         raise TokvizError(f"{cause}: get its files again.") from error
+    except BaseException as error:
+        if not is_fault(error):
+            raise
+        cause = f"The tokenizer of {origin.name} crashes the library ({first_line(error)})"
+        raise TokvizError(f"{cause}: its tokenizer.json is damaged, so get that file again.") from error
     return _variant(base, reference.changes) if reference.changes else base
 
 
@@ -134,7 +139,7 @@ def _read(origin: Origin) -> Any:
     sanitized = sanitized_copy(origin.folder, origin.name) if origin.is_untrusted else None
     with ExitStack() as removal:
         folder = Path(removal.enter_context(sanitized)) if sanitized else origin.folder
-        tokenizer = read_tokenizer(folder, origin.name, origin.add_prefix_space)
+        tokenizer = read_tokenizer(folder, origin)
         if origin.follow_file:
             tokenizer = read_as_file_says(tokenizer, folder, origin.name)
         if not tokenizer.is_fast:  # Copying a Python tokenizer reads its files again.

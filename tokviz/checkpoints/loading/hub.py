@@ -1,8 +1,10 @@
 """Fetching a tokenizer's files from the Hub, without ever waiting long for a network that is not there."""
 
 import difflib
+import errno
 import re
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -13,16 +15,16 @@ from urllib.parse import unquote
 from cachetools import TTLCache, cached
 
 from tokviz.case import limits
-from tokviz.checkpoints.files import TOKENIZER_FILES, has_vocabulary_file
-from tokviz.checkpoints.loading.hub_cache import all_or_nothing, trim
+from tokviz.checkpoints.files import TOKENIZER_FILES, has_its_vocabulary
+from tokviz.checkpoints.loading.hub_cache import is_whole, note_files, trim
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import SUGGESTED
 from tokviz.errors import TokvizError, first_line
-from tokviz.wording import quote
+from tokviz.wording import listing, quote, sentence_case
 
-# Seconds to wait for the Hub. With a cached copy at hand, the only question is whether a newer one exists.
+# Seconds to wait for the Hub. With a whole copy at hand, the only question is whether a newer one exists.
 _PATIENCE_CACHED = 0.7
-_PATIENCE = 6.0
+_PATIENCE = 15.0
 
 _URL = re.compile(
     r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/"
@@ -64,24 +66,36 @@ _asking = threading.Condition()
 @cached(_answers, condition=_asking)
 def _snapshot(name: str, revision: str | None, policy: Policy) -> tuple[Path, list[str]]:
     at_hand = _cached_folder(name, revision, policy)
+    is_complete = is_whole(at_hand, TOKENIZER_FILES) if at_hand else False
     try:
-        info = describe(name, revision, policy, _PATIENCE_CACHED if at_hand else _PATIENCE)
-        sizes = {
-            file.rfilename: file.size or 0
-            for file in info.siblings or ()
-            if any(_matches(file.rfilename, pattern) for pattern in TOKENIZER_FILES)
-        }
-        if not sizes:
-            raise TokvizError(f"{name} holds no tokenizer files: pick the checkpoint that it was made from.")
-        if at_hand and at_hand.name == info.sha and all((at_hand / file).exists() for file in sizes):
-            return at_hand, list(sizes)
-        return _download(name, revision, info.sha, sizes, policy), list(sizes)
-    except TokvizError:
-        raise
+        info = describe(name, revision, policy, _PATIENCE_CACHED if is_complete else None)
     except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
-        if at_hand:
-            return at_hand, [file.name for file in at_hand.iterdir() if file.exists()]
+        # Another program's copy is all there is to go by, unless tokviz has noted that files are missing from it.
+        if at_hand and (is_complete or (is_complete is None and has_its_vocabulary(at_hand, name))):
+            return at_hand, _files_in(at_hand)
         raise explain(error, name, revision, policy) from error
+    sizes = {
+        file.rfilename: file.size or 0
+        for file in info.siblings or ()
+        if any(_matches(file.rfilename, pattern) for pattern in TOKENIZER_FILES)
+    }
+    if not sizes:
+        raise TokvizError(f"{name} holds no tokenizer files: pick the checkpoint that it was made from.")
+    if at_hand and at_hand.name == info.sha and all((at_hand / file).exists() for file in sizes):
+        note_files(at_hand, list(sizes), TOKENIZER_FILES)
+        return at_hand, list(sizes)
+    try:
+        return _download(name, revision, info.sha, sizes, policy), list(sizes)
+    except Exception as error:
+        if at_hand and is_complete:  # An older revision, but a whole one.
+            return at_hand, _files_in(at_hand)
+        if isinstance(error, TokvizError):
+            raise
+        raise explain(error, name, revision, policy) from error
+
+
+def _files_in(folder: Path) -> list[str]:
+    return [file.name for file in folder.iterdir() if file.exists()]
 
 
 def _download(name: str, revision: str | None, commit: str, sizes: dict[str, int], policy: Policy) -> Path:
@@ -94,20 +108,25 @@ def _download(name: str, revision: str | None, commit: str, sizes: dict[str, int
             "run tokviz on your own machine."
         )
     repository = Path(policy.hub_cache or constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"))
-    with all_or_nothing(repository / "snapshots" / commit, list(sizes)):
-        folder = snapshot_download(name, revision=revision, allow_patterns=list(sizes), **access(policy))
+    folder = repository / "snapshots" / commit
+    note_files(folder, list(sizes), TOKENIZER_FILES)
+    folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(sizes), **access(policy)))
+    # When a request fails, the client hands back whatever it has, without a word.
+    if missing := [file for file in sizes if not (folder / file).exists()]:
+        raise TokvizError(f"The download of {name} broke off before {listing(missing)}: try again.")
     if policy.hub_cache:
         spared = {each[0].lower() for each in map(parse, policy.named) if each}
         with suppress(OSError):  # Another replica may be trimming too.
             trim(policy.hub_cache, limits.GUEST_CACHE_BYTES, spared)
-    return Path(folder)
+    return folder
 
 
-def describe(name: str, revision: str | None, policy: Policy, patience: float = _PATIENCE) -> Any:
+def describe(name: str, revision: str | None, policy: Policy, patience: float | None = None) -> Any:
     """`model_info` with a true deadline: its own timeout covers neither name lookup nor retries."""
     from huggingface_hub import model_info
 
     answer: Future[Any] = Future()
+    patience = patience or _PATIENCE
 
     def ask() -> None:
         try:
@@ -124,9 +143,12 @@ def explain(error: Exception, name: str, revision: str | None, policy: Policy, p
     """A failed request to the Hub as one sentence with the remedy."""
     from huggingface_hub import errors
 
-    status = getattr(getattr(error, "response", None), "status_code", None)
+    causes = list(_causes(error))
+    status = next(
+        filter(None, (getattr(getattr(each, "response", None), "status_code", None) for each in causes)), None
+    )
     login = "upload its tokenizer files" if policy.is_guest else "log in with “hf auth login”"
-    if isinstance(error, errors.GatedRepoError) or isinstance(error.__cause__, errors.GatedRepoError):
+    if any(isinstance(each, errors.GatedRepoError) for each in causes):
         return TokvizError(f"{name} is gated: accept its terms at huggingface.co/{name}, then {login}.")
     if isinstance(error, errors.RevisionNotFoundError) or (revision and status in (403, 404)):
         return TokvizError(
@@ -143,14 +165,37 @@ def explain(error: Exception, name: str, revision: str | None, policy: Policy, p
             f"spelling{hint}, or {login} if it is private.",
             **({"checkpoint": close[0]} if close else {}),
         )
-    if isinstance(error, OSError) and error.filename:
-        return TokvizError(f"{name} could not be saved in the cache ({first_line(error)}): free space, or set HF_HOME.")
+    if status == 429:
+        more = "" if policy.is_guest else f", or {login} for a higher limit"
+        return TokvizError(f"The Hub is limiting the rate of requests for {part}{name}: wait a few minutes{more}.")
+    if status and status >= 500:
+        return TokvizError(f"The Hub answered with the server error {status} for {part}{name}: try again later.")
+    if disk := next(filter(_is_disk_fault, causes), None):
+        cause = f"{sentence_case(part)}{name} could not be saved in the cache ({first_line(disk)})"
+        return TokvizError(f"{cause}: free space, or set HF_HOME to another folder.")
+    if any(isinstance(each, TimeoutError) or "ReadTimeout" in type(each).__name__ for each in causes):
+        return TokvizError(
+            f"The Hub is too slow to answer for {part}{name}: try again, check HF_ENDPOINT if you use a mirror"
+            + ("." if part else ", or use demo:wordpiece or demo:bpe, which work offline.")
+        )
     if part:
         return TokvizError(f"The Hub cannot be reached for {part}{name}: check the connection and try again.")
     return TokvizError(
         f"The Hub cannot be reached and {name} is not in the cache: check the connection and try again, "
         "or use demo:wordpiece or demo:bpe, which work offline."
     )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The client wraps the error that says what happened."""
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _is_disk_fault(error: BaseException) -> bool:
+    is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+    return is_full or isinstance(error, PermissionError | NotADirectoryError) or "No space left" in str(error)
 
 
 def _matches(path: str, pattern: str) -> bool:
@@ -166,7 +211,6 @@ def _cached_folder(name: str, revision: str | None, policy: Policy) -> Path | No
             found = try_to_load_from_cache(name, file, cache_dir=policy.hub_cache, revision=revision)
         except (errors.HFValidationError, OSError):
             return None
-        # A cache that holds config.json alone would load as a tokenizer of five tokens.
-        if isinstance(found, str) and has_vocabulary_file(Path(found).parent):
+        if isinstance(found, str):
             return Path(found).parent
     return None

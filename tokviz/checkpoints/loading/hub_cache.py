@@ -1,26 +1,36 @@
 """Keeping the Hub's cache on disk whole, and the guests' one small."""
 
 import hashlib
+import json
 import os
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tokviz.errors import TokvizError
 from tokviz.wording import listing
 
 
-@contextmanager
-def all_or_nothing(folder: Path, files: list[str]) -> Iterator[None]:
-    """Take back a download that fails midway, since some of a tokenizer's files can load as another tokenizer."""
-    new = [folder / file for file in files if not (folder / file).exists()]
+def _note(snapshot: Path) -> Path:
+    """Beside the snapshots, where the Hub's own tools take no offence."""
+    return snapshot.parents[1] / ".tokviz" / f"{snapshot.name}.json"
+
+
+def note_files(snapshot: Path, files: list[str], patterns: Sequence[str]) -> None:
+    """Record which files the Hub has under those patterns, since only some of them can load as another tokenizer."""
+    note = _note(snapshot)
+    with suppress(OSError):  # A cache can be read-only.
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(json.dumps({"patterns": patterns, "files": files}))
+
+
+def is_whole(snapshot: Path, patterns: Sequence[str]) -> bool | None:
+    """Whether a snapshot has all the files that were noted. It is None where there is no note for those patterns."""
     try:
-        yield
-    except BaseException:
-        for file in new:
-            with suppress(OSError):
-                file.unlink()
-        raise
+        noted = json.loads(_note(snapshot).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return all((snapshot / file).exists() for file in noted["files"]) if noted["patterns"] == list(patterns) else None
 
 
 def discard_damaged(folder: Path, name: str, was_read: Callable[[str], bool]) -> None:

@@ -1,19 +1,29 @@
 """Reading a tokenizer from a folder, without running any code that the folder brings."""
 
+import re
 from pathlib import Path
 from typing import Any
 
-from tokviz.checkpoints.files import NoVocabularyError, adapter_base, has_vocabulary_file, read_json, unnamed_settings
+from tokviz.checkpoints.checkpoint import Origin
+from tokviz.checkpoints.files import (
+    NoVocabularyError,
+    adapter_base,
+    has_vocabulary_file,
+    processor_template,
+    read_json,
+    unnamed_settings,
+)
 from tokviz.errors import TokvizError, first_line
 
 # A class that finds no vocabulary file builds one from its special tokens and perhaps a "▁".
 _JUNK_VOCABULARY = 8
 
 
-def read_tokenizer(folder: Path, name: str, add_prefix_space: bool | None) -> Any:
-    """The tokenizer that `AutoTokenizer` gives for the folder."""
+def read_tokenizer(folder: Path, origin: Origin) -> Any:
+    """The tokenizer that `AutoTokenizer` gives for the origin, whose files are in the folder."""
     import transformers
 
+    name = origin.name
     tokenizer_config = read_json(folder, "tokenizer_config.json", name)
     config = read_json(folder, "config.json", name)
     _refuse_custom_code(tokenizer_config, config, name)
@@ -27,11 +37,15 @@ def read_tokenizer(folder: Path, name: str, add_prefix_space: bool | None) -> An
     names_a_class = "tokenizer_class" in tokenizer_config or "model_type" in config
     if has_vocabulary and not names_a_class and not (folder / "tokenizer.json").exists():
         raise TokvizError(f"{name} does not say what kind of tokenizer it is: add its config.json or tokenizer.json.")
-    options = {} if add_prefix_space is None else {"add_prefix_space": add_prefix_space}
+    options: dict[str, Any] = {} if origin.add_prefix_space is None else {"add_prefix_space": origin.add_prefix_space}
     try:
+        if origin.kind == "hub" and config:
+            options["config"] = _named_config(folder, name)
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             folder, trust_remote_code=False, local_files_only=True, **options
         )
+    except ImportError as error:
+        raise TokvizError(f"The tokenizer of {name} needs {_missing_package(error)}: install it with pip.") from error
     except Exception as error:  # The Rust backend raises a bare Exception for a malformed file.
         if not has_vocabulary:
             raise NoVocabularyError(name) from error
@@ -42,7 +56,28 @@ def read_tokenizer(folder: Path, name: str, add_prefix_space: bool | None) -> An
         ) from error
     if len(tokenizer) - len(tokenizer.added_tokens_decoder) < _JUNK_VOCABULARY and not has_vocabulary:
         raise NoVocabularyError(name)
+    # A processor's file, which is the only place where some models with images keep their template.
+    if tokenizer.chat_template is None:
+        tokenizer.chat_template = processor_template(folder, name)
     return tokenizer
+
+
+def _named_config(folder: Path, name: str) -> Any:
+    """`AutoTokenizer` picks another class for some names on the Hub, and reads the name from the config."""
+    from transformers import AutoConfig, PretrainedConfig
+
+    try:
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    except (ValueError, OSError):
+        config = PretrainedConfig.from_pretrained(folder)
+    config.name_or_path = name
+    return config
+
+
+def _missing_package(error: ImportError) -> str:
+    named = re.search(r"(?:pip install|need to install|requires the) ([\w.-]*\w)", str(error))
+    package = named[1] if named else error.name
+    return f"the package {package}" if package else f"a package that is missing ({first_line(error)})"
 
 
 def read_as_file_says(usual: Any, folder: Path, name: str) -> Any:
@@ -53,7 +88,9 @@ def read_as_file_says(usual: Any, folder: Path, name: str) -> Any:
         raise TokvizError(f"{name} has no tokenizer.json to follow: unset follow_file.", follow_file=None)
     settings = unnamed_settings(usual, read_json(folder, "tokenizer_config.json", name))
     try:
-        return PreTrainedTokenizerFast.from_pretrained(folder, local_files_only=True, **settings)
+        return PreTrainedTokenizerFast.from_pretrained(
+            folder, local_files_only=True, **{**settings, "chat_template": usual.chat_template}
+        )
     except Exception as error:
         cause = f"The tokenizer.json of {name} does not load by itself ({first_line(error)})"
         raise TokvizError(f"{cause}: unset follow_file.", follow_file=None) from error

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from tokviz.case import limits
-from tokviz.checkpoints.files import is_tokenizer_file
+from tokviz.checkpoints.files import has_vocabulary_file, is_tokenizer_file, is_vocabulary_file
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
@@ -14,8 +14,11 @@ from tokviz.wording import listing, quote
 _COPY_MARK = re.compile(r"(?: ?\(\d+\)|[ _-]+copy(?: \d+)?)+(?=\.\w+$)")
 
 
-def store_upload(files: Iterable[tuple[str, bytes]]) -> tempfile.TemporaryDirectory[str]:
-    """A folder with the tokenizer files among `files`. It is deleted when the returned object is dropped."""
+def store_upload(files: Iterable[tuple[str, bytes]], earlier: Path | None = None) -> tempfile.TemporaryDirectory[str]:
+    """A folder with the tokenizer files among `files`. It is deleted when the returned object is dropped.
+
+    It also gets the files of the `earlier` upload, unless each of the two has a vocabulary of its own.
+    """
     kept: dict[str, bytes] = {}
     others = []
     for given, data in files:
@@ -31,6 +34,8 @@ def store_upload(files: Iterable[tuple[str, bytes]]) -> tempfile.TemporaryDirect
             f"No tokenizer file is among {listing(others)}: upload tokenizer.json, under that name, "
             "with tokenizer_config.json and config.json if you have them."
         )
+    if earlier and not (has_vocabulary_file(earlier) and any(map(is_vocabulary_file, kept))):
+        kept = {file.name: file.read_bytes() for file in earlier.iterdir()} | kept
     if sum(map(len, kept.values())) > limits.UPLOAD_BYTES:
         raise TokvizError(f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: open it as a folder.")
     folder = tempfile.TemporaryDirectory(prefix="tokviz-upload-")

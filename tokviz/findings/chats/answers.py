@@ -128,7 +128,7 @@ def _move_space(batch: Batch, numbers: list[int]) -> Fix:
     return Fix("Separate them", advice="End the prompt at the end of a word, and begin the answer with a space.")
 
 
-@rule("typed", "pasted")
+@rule("typed", "pasted", "labels")
 def nothing_to_learn(batch: Batch) -> Finding | None:
     """`train`, and all of a row's labels after the first are -100.
 
@@ -158,13 +158,21 @@ def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
     source = batch.sources[row.runs[0].source] if row.runs else None
     if batch.case.tags:
         return "Every tag is -100, or its word has no token.", ()
+    if not batch.predicts_next:
+        return "Every label is -100.", ()
     if source is None or len(row.real) < 2:
         return "A row needs two tokens, since the first is never predicted.", ()
     if batch.given:
-        return "Every label is -100: probably truncation cut the answer, or its marker never matched the ids.", ()
+        is_cut = len(row.real) == batch.width and batch.checkpoint.stop_ids.isdisjoint(source.ids[-2:])
+        cause = "the row is full and has no EOS, so its answer was probably cut off"
+        if not is_cut:
+            cause = "nothing was cut, so the marker that opens the answer probably never matched the ids"
+        return f"Every label is -100, and {cause}.", ()
     if label_rule(batch.case, batch.checkpoint) != "answer":
         return "Every token after the first is the PAD id, whose label is -100.", ()
     if not any(source.answer_tokens):
         what = "no assistant's turn, or the template marks none" if source.chat else "no answer"
         return f"Only answers get labels, and there is {what}.", (Fix("Learn the whole text", {"label_rule": "mask"}),)
+    if not batch.cut(row.runs[0].source) and not batch.plan.windows:
+        return "Only answers get labels, and this one is just the row's first token, which is never predicted.", ()
     return "Only answers get labels, and truncation left none of its answer in this row.", fitting_fix(batch)

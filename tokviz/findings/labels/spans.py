@@ -1,6 +1,8 @@
-"""The rule about an answer that no row holds whole."""
+"""Rules about where the answer to a question stands."""
 
-from tokviz.encoding import Batch
+from itertools import groupby
+
+from tokviz.encoding import Batch, Row
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.length import fitting_fix
@@ -44,3 +46,65 @@ def _stride_fix(batch: Batch) -> tuple[Fix, ...]:
     if not batch.plan.room or workable(batch, changes) != changes:
         return ()
     return (Fix(f"Set stride to {stride}" if batch.plan.windows else f"Use windows with stride {stride}", changes),)
+
+
+@rule("pasted")
+def answer_misplaced(batch: Batch) -> Finding | None:
+    """A pasted start or end position is past the row, reversed, on padding or a special token, or in the question.
+
+    Fix: find the positions from the row's own offsets.
+    """
+    faults = {number: fault for number, row in enumerate(batch.rows) if (fault := _answer_fault(batch, row))}
+    if not faults:
+        return None
+    number, fault = next(iter(faults.items()))
+    start, end = batch.rows[number].answer_positions
+    more = f" The answer of {count(len(faults) - 1, 'other row')} is misplaced too." if len(faults) > 1 else ""
+    places = ((n, max(min(at, len(batch.rows[n]) - 1), 0)) for n in faults for at in batch.rows[n].answer_positions)
+    fix = Fix(
+        "Use the row's offsets",
+        advice="Positions count tokens from the start of the row, question included. Give 0 and 0 where it was cut.",
+        code="start = batch.char_to_token(row, first_character, sequence_index=1) or 0",
+    )
+    return Finding(
+        "answer-misplaced",
+        "warning",
+        f"The answer of {batch.row_label(number)}, from position {start} to {end}, {fault}.",
+        f"The positions may count characters, or come from before the row was cut or padded.{more}",
+        merged((n, at, at + 1) for n, at in places if len(batch.rows[n])),
+        (fix,),
+    )
+
+
+def _answer_fault(batch: Batch, row: Row) -> str | None:
+    if row.given_answer is None:
+        return None
+    start, end = row.given_answer
+    facts = batch.checkpoint.facts
+    if not (0 <= start < len(row) and 0 <= end < len(row)):
+        return "lies outside the row"
+    if start > end:
+        return "is reversed"
+    is_cls = facts.template_variables.get("cls_token") == facts.specials.get(row.input_ids[start], "")
+    if start == end and (start == 0 or is_cls):  # The row holds no answer.
+        return None
+    if 0 in row.attention_mask[start : end + 1]:
+        return "lies on padding"
+    if 1 in row.special_tokens_mask[start : end + 1]:
+        return "takes in a special token"
+    is_text = groupby(row.real, lambda at: not row.special_tokens_mask[at])
+    texts = [positions for holds_text, run in is_text if holds_text and (positions := list(run))]
+    is_first = batch.checkpoint.facts.padding_side == "right"
+    if (
+        len(texts) == 2
+        and start in (question := texts[not is_first])
+        and _is_question(batch, row, question, texts[is_first])
+    ):
+        return "lies in the question"
+    return None
+
+
+def _is_question(batch: Batch, row: Row, own: list[int], other: list[int]) -> bool:
+    """Some people put the context first, so the usual place is not enough."""
+    asks = [batch.checkpoint.decode([row.input_ids[text[-1]]]).strip()[-1:] in ("?", "？") for text in (own, other)]
+    return asks[0] if asks[0] != asks[1] else len(own) <= len(other)

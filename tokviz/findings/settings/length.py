@@ -93,9 +93,9 @@ def no_length_limit(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
+@rule("typed", "pasted", "labels")
 def exceeds_model_limit(batch: Batch) -> Finding | None:
-    """A row is wider than the model takes. An error when its positions are absolute.
+    """A row is wider than the model takes, or than sentence-transformers passes on. An error where the model raises.
 
     Fix: truncate.
     """
@@ -107,16 +107,20 @@ def exceeds_model_limit(batch: Batch) -> Finding | None:
     # A packed row may be wider than the limit, as long as its positions start again.
     if all((positions := batch.rows[number].position_ids) and max(positions) < limit for number in wide):
         return None
-    crashes = model is not None and model.absolute_positions
+    crashes = model is not None and model.absolute_positions and batch.width > (model.positions or 0)
+    verb, detail = "the model takes", "It may run, but it was not trained on rows this long, so its output can degrade."
+    if crashes:
+        detail = "It has no position embedding for the rest, so the forward pass raises."
+    if model and limit == model.sentence_limit and limit != model.positions:
+        verb = "sentence-transformers cuts at"
+        detail = "sentence_bert_config.json sets that length, so encode() drops the rest without a word."
+        detail += f" The bare model raises past {model.positions:,}." if crashes else ""
     changes = cut_to(batch, limit)
     return Finding(
         "exceeds-model-limit",
         "error" if crashes else "warning",
-        f"{sentence_case(batch.row_label(wide[0]))} has {len(batch.rows[wide[0]]):,} tokens, "
-        f"and the model takes {limit:,}.",
-        "It has no position embedding for the rest, so the forward pass raises."
-        if crashes
-        else "It may run, but it was not trained on rows this long, so its output can degrade.",
+        f"{sentence_case(batch.row_label(wide[0]))} has {len(batch.rows[wide[0]]):,} tokens, and {verb} {limit:,}.",
+        detail,
         tuple((number, limit, len(batch.rows[number])) for number in wide),
         (Fix(f"Truncate to {changes['max_length']:,}", changes),) if changes else (),
     )

@@ -4,7 +4,8 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.loading.changes import DEFAULT_PAD
 from tokviz.encoding import Batch
 from tokviz.encoding.labels import label_rule
-from tokviz.findings.finding import Finding, Fix, Severity
+from tokviz.encoding.plan import hidden_by_generate
+from tokviz.findings.finding import Finding, Fix, Severity, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.refusals import cut_to
 from tokviz.snippets import literal
@@ -86,4 +87,28 @@ def ragged_batch(batch: Batch) -> Finding | None:
         detail,
         tuple((number, shortest, len(row)) for number, row in enumerate(batch.rows) if len(row) > shortest),
         tuple(fixes),
+    )
+
+
+@rule("typed")
+def mask_left_out(batch: Batch) -> Finding | None:
+    pad = batch.checkpoint.facts.pad
+    if batch.case.return_attention_mask is not False or not pad:
+        return None
+    cells = merged(
+        (n, *edge) for n, row in enumerate(batch.rows) for edge in ((0, row.real.start), (row.real.stop, len(row)))
+    )
+    if (
+        not cells
+        or pad.id == hidden_by_generate(batch.case, batch.checkpoint)
+        or not batch.checkpoint.facts.returns_mask
+    ):
+        return None
+    return Finding(
+        "mask-mismatch",
+        "warning",
+        "This batch is padded and has no attention_mask.",
+        "The model reads the padding as text.",
+        cells,
+        (Fix("Return the mask", unset=("return_attention_mask",)),),
     )

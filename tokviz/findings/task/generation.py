@@ -4,6 +4,7 @@ from tokviz.encoding import Batch, Row
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.refusals import cut_to
+from tokviz.findings.text.frame import without_ending
 from tokviz.wording import count, listing, sentence_case
 
 
@@ -49,19 +50,13 @@ def _drop_eos(batch: Batch, rows: list[Row], eos: str) -> tuple[Fix, ...]:
         changes["add_special_tokens"] = False
     for key in ("texts", "pairs", "completions"):
         texts = getattr(case, key) or ()
-        if any(text.endswith(eos) for text in texts):
-            changes[key] = shorter = [_without_ending(text, eos) for text in texts]
+        if any(text.rstrip().endswith(eos) for text in texts):
+            changes[key] = shorter = [without_ending(text, eos) for text in texts]
             if key == "pairs" and case.answer_spans:
                 spans = zip(case.answer_spans, shorter, strict=True)
                 changes["answer_spans"] = [[min(edge, len(text)) for edge in span] for span, text in spans]
     unset = ("append_eos",) if case.append_eos else ()
     return (Fix("Drop the EOS", changes, unset),) if changes or unset else ()
-
-
-def _without_ending(text: str, ending: str) -> str:
-    while text.endswith(ending):
-        text = text.removesuffix(ending)
-    return text
 
 
 @rule("typed", "pasted")

@@ -1,9 +1,12 @@
 """Rules about what padding does to a model's positions and pooling."""
 
-from tokviz.encoding import Batch
+from tokviz.checkpoints.facts.model import Pooling
+from tokviz.encoding import Batch, Row
 from tokviz.findings.finding import Finding, Fix
 from tokviz.findings.registry import rule
 from tokviz.wording import listing, sentence_case
+
+_PER_TOKEN_HEADS = ("TokenClassification", "QuestionAnswering")
 
 
 @rule("typed", "pasted")
@@ -27,28 +30,47 @@ def right_padded_generation(batch: Batch) -> Finding | None:
     )
 
 
+def pooled_cell(batch: Batch) -> Pooling:
+    """Where the model reads off a whole row, if this batch asks it to."""
+    checkpoint, row = batch.checkpoint, batch.rows[0]
+    is_per_token = row.labels is not None or row.answer is not None or checkpoint.head in _PER_TOKEN_HEADS
+    classifies = batch.case.task == "classify" or row.target is not None or checkpoint.head == "SequenceClassification"
+    is_embedder = bool(checkpoint.model and checkpoint.model.sentence_limit)
+    if is_per_token or not (classifies or is_embedder):
+        return "mask"
+    return checkpoint.model.pooling if checkpoint.model else "first" if checkpoint.kind == "encoder" else "mask"
+
+
+def _left_padding_harms(batch: Batch, row: Row) -> list[str]:
+    model, task = batch.checkpoint.model, batch.case.task
+    if not row.real.start or task in (None, "inspect"):
+        return []
+    # generate() counts a decoder's positions from the mask, but leaves an encoder's as they are.
+    is_corrected = (task == "generate" and batch.checkpoint.kind == "decoder") or (
+        row.position_ids and not row.position_ids[row.real.start]
+    )
+    shifts = model and (
+        model.positions_follow_columns or (model.positions_follow_ids and row.input_ids[0] != model.pad_id)
+    )
+    harms = {
+        "counts positions from column 0, so every token is read at the wrong position": shifts and not is_corrected,
+        "classifies from column 0, which now holds padding": pooled_cell(batch) == "first",
+        "reads the padding in spite of the mask": model and model.ignores_mask and task != "generate",
+    }
+    return [harm for harm, holds in harms.items() if holds]
+
+
 @rule("typed", "pasted")
 def left_padded_positions(batch: Batch) -> Finding | None:
-    """`classify` or `train`, a row starts with padding, and the model counts positions by column or pools column 0.
+    """A task is set, a row starts with padding, and the model counts positions by column or classifies from column 0.
 
     Fix: pad right, or `position_ids`.
     """
-    model = batch.checkpoint.model
-    shifts = bool(model and model.positions_follow_columns)
-    pools = batch.checkpoint.kind == "encoder"
-    if batch.case.task not in ("classify", "train") or not (shifts or pools):
+    harmed = {number: harms for number, row in enumerate(batch.rows) if (harms := _left_padding_harms(batch, row))}
+    if not harmed:
         return None
-    cells = tuple(
-        (number, 0, row.real.start)
-        for number, row in enumerate(batch.rows)
-        if row.real.start and (pools or not row.position_ids or row.position_ids[row.real.start])
-    )
-    if not cells:
-        return None
-    harms = [
-        *(["counts positions from column 0, so every token is read at the wrong position"] if shifts else []),
-        *(["classifies from column 0, which now holds padding"] if pools else []),
-    ]
+    cells = tuple((number, 0, batch.rows[number].real.start) for number in harmed)
+    harms = next(iter(harmed.values()))
     fixes = [Fix("Pad on the right", {"padding_side": "right"})]
     if batch.checkpoint.kind == "decoder":
         fixes.append(
@@ -69,19 +91,38 @@ def left_padded_positions(batch: Batch) -> Finding | None:
 
 
 @rule("typed", "pasted")
+def right_padded_pooling(batch: Batch) -> Finding | None:
+    """A row ends in padding, and the model classifies from the last column, as XLNet does.
+
+    Fix: pad left.
+    """
+    cells = tuple((n, row.real.stop, len(row)) for n, row in enumerate(batch.rows) if 0 < row.real.stop < len(row))
+    if not cells or batch.case.task in (None, "inspect") or pooled_cell(batch) != "last":
+        return None
+    return Finding(
+        "right-padded-pooling",
+        "warning",
+        f"Right padding changes the result for {listing(batch.row_label(row) for row, _, _ in cells)}.",
+        "This model classifies from the last column, which now holds padding.",
+        cells,
+        (Fix("Pad on the left", {"padding_side": "left"}),),
+    )
+
+
+@rule("typed", "pasted")
 def model_pad_unset(batch: Batch) -> Finding | None:
     """`classify` on a decoder with several rows, and its config has no PAD id, or another one.
 
     Fix: set `model.config.pad_token_id`.
     """
-    model, pad = batch.checkpoint.model, batch.checkpoint.facts.pad
+    model = batch.checkpoint.model
     if batch.case.task != "classify" or not model or model.kind != "decoder" or len(batch.rows) < 2:
         return None
     if model.pad_id is None:
         headline = "The model refuses a batch until its config has a PAD id."
         detail = "A decoder classifies from each row's last real token, which it finds by config.pad_token_id."
-    elif pad and pad.id != model.pad_id and any(row.real.stop < len(row) for row in batch.rows):
-        headline = f"The model's config has PAD id {model.pad_id}, and these rows are padded with {pad.id}."
+    elif fillers := {row.input_ids[-1] for row in batch.rows if 0 < row.real.stop < len(row)} - {model.pad_id}:
+        headline = f"The model's config has PAD id {model.pad_id}, and these rows are padded with {min(fillers)}."
         detail = "It finds each row's last real token by that id, so it would classify from padding."
     else:
         return None

@@ -108,7 +108,10 @@ def eos_not_learned(batch: Batch) -> Finding | None:
 
 def _why_hidden(batch: Batch, rows: str) -> str:
     if batch.given:
-        return f"The EOS of {rows} has the label -100 (not learned), as the usual collator gives it when PAD is EOS."
+        pad = batch.checkpoint.facts.pad
+        may_be_pad = pad is None or pad.id in batch.checkpoint.stop_ids
+        cause = ", as the usual collator gives it when PAD is EOS" if may_be_pad else ""
+        return f"The EOS of {rows} has the label -100 (not learned){cause}."
     if label_rule(batch.case, batch.checkpoint) == "answer":
         return f"The EOS of {rows} lies outside what counts as the answer, so its label is -100 (not learned)."
     return (

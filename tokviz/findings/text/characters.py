@@ -2,21 +2,26 @@
 
 import unicodedata
 from collections.abc import Collection
-from typing import Any
 
 import regex
 
-from tokviz.case.inputs import TEXT_KEYS
+from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Source
-from tokviz.encoding.dropped import PLAIN_SPACE
+from tokviz.encoding.dropped import PLAIN_SPACE, becomes_space
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.rewriting import rewritten
 from tokviz.wording import character_name, listing, quote, sentence_case
 
 _WHITESPACE = regex.compile(r"\p{White_Space}")
 
 
 def dropped_characters(batch: Batch) -> list[str]:
+    """The characters that leave no trace, and newlines where a model that writes text has none."""
+    return [each for each in _lost(batch) if each == "\n" or not becomes_space(each, batch.checkpoint)]
+
+
+def _lost(batch: Batch) -> list[str]:
     """The characters whose loss matters: not stripped accents, nor whitespace that only separates words."""
     checkpoint = batch.checkpoint
     writes_text = checkpoint.kind != "encoder"
@@ -42,16 +47,22 @@ def text_dropped(batch: Batch) -> Finding | None:
     if not dropped:
         return _words_dropped(batch)
     hit = {number: source for number, source in enumerate(batch.sources) if any(c in source.text for c in dropped)}
-    detail = f"The tokenizer discards {'it' if len(dropped) == 1 else 'them'} without a trace in the ids."
-    if "\n" in dropped:
-        detail += " This model can neither read nor write line breaks."
     strays = [character for character in dropped if character != "\n"]
+    detail = (
+        f"The tokenizer discards {'it' if len(strays) == 1 else 'them'} without a trace in the ids. " if strays else ""
+    )
+    outcome = f"{'reaches' if len(dropped) == 1 else 'reach'} no token"
+    if "\n" in dropped:
+        is_spaced = becomes_space("\n", batch.checkpoint)
+        outcome = "becomes a space" if is_spaced and not strays else outcome
+        detail += "A newline becomes a space. " * (is_spaced and bool(strays))
+        detail += "This model can neither read nor write line breaks."
     return Finding(
         "text-dropped",
         "note",
         f"{sentence_case(listing(map(character_name, dropped)))} in {listing(s.label for s in hit.values())} "
-        f"{'reaches' if len(dropped) == 1 else 'reach'} no token.",
-        detail,
+        f"{outcome}.",
+        detail.strip(),
         merged(cell for n, source in hit.items() for cell in batch.cells(n, _tokens_after(source, dropped))),
         (_strip(batch, strays),) if strays else (),
     )
@@ -105,20 +116,63 @@ def offsets_misaligned(batch: Batch) -> Finding | None:
 
 
 def _strip(batch: Batch, characters: list[str]) -> Fix:
-    table = dict.fromkeys(map(ord, characters))
+    """It leaves the ids as they are."""
+    table = {ord(character): " " if becomes_space(character, batch.checkpoint) else None for character in characters}
+    label = "Strip it" if len(characters) == 1 else "Strip them"
+    return Fix(
+        "Use plain spaces" if all(table.values()) else label, rewritten(batch.case, lambda text: text.translate(table))
+    )
 
-    def stripped(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: stripped(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [stripped(item) for item in value]
-        return value.translate(table) if isinstance(value, str) else value
 
-    changes = {key: stripped(value) for key, value in batch.case.to_dict().items() if key in TEXT_KEYS}
-    if batch.case.answer_spans:
-        contexts = zip(batch.case.pairs or (), batch.case.answer_spans, strict=True)
-        changes["answer_spans"] = [[len(stripped(context[:edge])) for edge in span] for context, span in contexts]
-    return Fix("Strip it" if len(characters) == 1 else "Strip them", changes)
+@rule("typed")
+def read_as_space(batch: Batch) -> Finding | None:
+    """An invisible character that is no whitespace gives the ids of a space.
+
+    Fix: none.
+    """
+    spaced = [each for each in _lost(batch) if each != "\n" and becomes_space(each, batch.checkpoint)]
+    if not spaced:
+        return None
+    hit = {number: source for number, source in enumerate(batch.sources) if any(c in source.text for c in spaced)}
+    return Finding(
+        "read-as-space",
+        "note",
+        f"{sentence_case(listing(map(character_name, spaced)))} {'is' if len(spaced) == 1 else 'are'} read as a space.",
+        "The model sees two words there, and decoding gives a plain space.",
+        merged(cell for n, source in hit.items() for cell in batch.cells(n, _tokens_after(source, spaced))),
+    )
+
+
+@rule("typed", "pasted")
+def cut_inside_character(batch: Batch) -> Finding | None:
+    """A row starts among the bytes of one character. A note where truncation only ends a row there.
+
+    Fix: a cut that falls between characters.
+    """
+    runs = [(number, run) for number, row in enumerate(batch.rows) for run in row.runs]
+    beside = {(run.source, token) for _, run in runs for token in (run.first, run.first + run.length)}
+    ids = {
+        place: batch.sources[place[0]].ids[place[1]] for place in beside if place[1] < len(batch.sources[place[0]].ids)
+    }
+    piece = pieces(batch.checkpoint, ids.values())
+    inside = {place for place, id in ids.items() if piece[id].continues_character}
+    starts = [(number, run.at) for number, run in runs if (run.source, run.first) in inside]
+    ends = [(number, run.at + run.length - 1) for number, run in runs if (run.source, run.first + run.length) in inside]
+    if not (starts or ends) or (batch.given and len(batch.rows[starts[0][0]]) == 1):
+        return None
+    rows = listing(batch.row_label(number) for number, _ in starts or ends)
+    fix = Fix(
+        "Cut between characters",
+        advice="Split the text at a space before you tokenize it, or drop the stray bytes by their offsets.",
+    )
+    return Finding(
+        "cut-inside-character",
+        "warning" if starts and not batch.given else "note",
+        f"The cut at the {'start' if starts else 'end'} of {rows} falls inside a character.",
+        "That character is several byte tokens, so the row holds a part of it, which decodes to “\ufffd”.",
+        merged((number, at, at + 1) for number, at in starts + ends),
+        (fix,),
+    )
 
 
 @rule("typed")

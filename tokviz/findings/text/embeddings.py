@@ -1,10 +1,11 @@
-"""The rule about ids that the model has no embedding for."""
+"""Rules about indices that the model has no embedding for."""
 
 from tokviz.encoding import Batch
 from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.registry import rule
 from tokviz.snippets.fix_script import RESIZE, RESIZE_CAVEAT
-from tokviz.wording import listing, quote
+from tokviz.wording import count, listing, quote
 
 
 @rule("typed", "pasted")
@@ -48,3 +49,34 @@ def id_out_of_range(batch: Batch) -> Finding | None:
         merged(cells),
         (fix,),
     )
+
+
+@rule("typed", "pasted")
+def index_out_of_range(batch: Batch) -> Finding | None:
+    """A token type or a position has no row in the model's table for it.
+
+    Fix: leave the field out.
+    """
+    model = batch.checkpoint.model
+    if model is None:
+        return None
+    positions = model.positions if model.positions_follow_columns else None
+    for field, rows in (("token_type_ids", model.types), ("position_ids", positions)):
+        table = [getattr(row, field) or [0] for row in batch.rows]
+        if not rows or all(min(own) >= 0 and max(own) < rows for own in table):
+            continue
+        cells = [(n, at) for n, own in enumerate(table) for at, index in enumerate(own) if not 0 <= index < rows]
+        if field == "position_ids" and all(table[n][at] == at for n, at in cells):  # The row is simply too long.
+            continue
+        changes = with_fields(batch, **{field: None}) if batch.given else {"return_token_type_ids": False}
+        advice = "They were probably made for another model, or counted by hand. Without them the model makes its own."
+        return Finding(
+            "index-out-of-range",
+            "error",
+            f"{field} holds {listing(str(table[n][at]) for n, at in cells)}.",
+            f"The model's table for them has {count(rows, 'row')}, so the forward pass raises an IndexError.",
+            merged((n, at, at + 1) for n, at in cells),
+            (Fix(f"Leave out {field}", changes, advice=advice),),
+            field,
+        )
+    return None

@@ -1,45 +1,21 @@
-"""Rules about tokens that are doubled, glued or cut apart where two things meet."""
+"""Rules about tokens that are glued or cut apart where two things meet."""
+
+from functools import cache
 
 import regex
 
+from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Source
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
-from tokviz.wording import listing, quote, sentence_case
+from tokviz.wording import quote
 
 # A letter or digit of a script that puts spaces between its words.
 _SPACED = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _INSIDE_WORD = regex.compile(rf"(?V1)(?<={_SPACED}){_SPACED}")
 _WORD_START = regex.compile(rf"(?V1r){_SPACED}{{0,30}}")
 _WORD_END = regex.compile(rf"(?V1){_SPACED}{{0,30}}")
-
-
-@rule("typed", "pasted")
-def double_bos(batch: Batch) -> Finding | None:
-    """The tokenizer adds BOS to a text that starts with it.
-
-    Fix: `add_special_tokens=False`.
-    """
-    bos = batch.checkpoint.facts.opening or (batch.checkpoint.facts.bos if batch.given else None)
-    if bos is None or (batch.given and bos == batch.checkpoint.facts.pad and not batch.returns_mask):
-        return None
-    doubled = {
-        number: row.real.start
-        for number, row in enumerate(batch.rows)
-        if [row.input_ids[at] for at in row.real[:2]] == [bos.id] * 2 and row.special_tokens_mask[row.real.start]
-    }
-    if not doubled or (batch.given and bos == batch.checkpoint.facts.eos and not batch.checkpoint.facts.opening):
-        return None
-    return Finding(
-        "double-bos",
-        "warning",
-        f"{sentence_case(listing(map(batch.row_label, doubled)))} {'starts' if len(doubled) == 1 else 'start'} "
-        f"with {bos.token} twice.",
-        "The text already has one, and the tokenizer adds another. The model was trained with one.",
-        tuple((number, at, at + 2) for number, at in doubled.items()),
-        (Fix("Add no special tokens", {"add_special_tokens": False}),),
-    )
 
 
 @rule("typed")
@@ -135,3 +111,65 @@ def _whole_words(batch: Batch, culprits: set[str]) -> Fix:
         return Fix("Match whole words only", advice=advice)
     changed = [token | {"single_word": True} if token["content"].lower() in culprits else token for token in tokens]
     return Fix("Match whole words only", {"added_tokens": changed})
+
+
+@rule("typed")
+def added_token_eats_space(batch: Batch) -> Finding | None:
+    """The space beside an added token is in no token, so the decoded text lacks it.
+
+    Fix: add the token with its space, or without stripping.
+    """
+    checkpoint = batch.checkpoint
+    watched = checkpoint.facts.added - checkpoint.facts.specials.keys()
+    is_lost = cache(lambda ids, token, side: _loses_space(checkpoint, ids, token, side))
+    hits = [
+        (number, token, side)
+        for number, source in enumerate(batch.sources)
+        if source.spans and source.words is None and not watched.isdisjoint(source.ids)
+        for token, id in enumerate(source.ids)
+        if id in watched and (source.chat is None or token in source.message_tokens)
+        for side in _spaced_sides(source, token)
+        if is_lost(tuple(source.ids[max(token - 2, 0) : token + 3]), min(token, 2), side)
+    ]
+    if not hits:
+        return None
+    number, token, side = hits[0]
+    source = batch.sources[number]
+    word = source.excerpt(token, token + 1).strip()
+    own = [
+        {"content": each} if isinstance(each, str) else each for each in batch.case.to_dict().get("added_tokens", ())
+    ]
+    fix = Fix("Keep the space", advice="Set its lstrip and rstrip to false in tokenizer.json.")
+    if any(each["content"] == word and (each.get("lstrip") or each.get("rstrip")) for each in own):
+        unstripped = [{key: value for key, value in each.items() if "strip" not in key} for each in own]
+        fix = Fix("Keep the space", {"added_tokens": unstripped})
+    elif any(each["content"] == word for each in own):
+        advice = "Put the word into the model's own vocabulary, with ▁ before it, or leave it to be split into pieces."
+        fix = Fix("Keep the space", advice=advice)
+    return Finding(
+        "added-token-eats-space",
+        "warning",
+        f"The space {side} the added token {quote(word)} is lost.",
+        f"The ids decode to {quote(checkpoint.decode(source.ids[max(token - 2, 0) : token + 3]))}. "
+        "The model cannot tell whether a space stood there, and cannot write one.",
+        merged(cell for number, token, _ in hits for cell in batch.cells(number, [token])),
+        (fix,),
+    )
+
+
+def _spaced_sides(source: Source, token: int) -> list[str]:
+    """The sides on which a space parts the token from more text."""
+    start, end = (source.spans or [])[token]
+    own = source.text[start:end]
+    start, end = start + len(own) - len(own.lstrip()), start + len(own.rstrip())
+    sides = {
+        "before": token > 0 and source.text[start - 1 : start] == " ",
+        "after": token + 1 < len(source.ids) and source.text[end : end + 1] == " ",
+    }
+    return [side for side, is_spaced in sides.items() if is_spaced and own.strip()]
+
+
+def _loses_space(checkpoint: Checkpoint, ids: tuple[int, ...], token: int, side: str) -> bool:
+    cut = token + (side == "after")
+    head, whole = checkpoint.decode(list(ids[:cut])), checkpoint.decode(list(ids))
+    return whole.startswith(head) and bool(head) and " " not in whole[len(head) - 1 : len(head) + 1]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from tokviz.checkpoints import NoVocabularyError
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
@@ -9,6 +10,7 @@ from tokviz.checkpoints.unknown import spells
 from tokviz.encoding import Batch, Source
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.rewriting import rewritten
 from tokviz.snippets import literal
 from tokviz.wording import character_name, count, listing, quote, sentence_case
 
@@ -31,7 +33,7 @@ def no_vocabulary(error: NoVocabularyError) -> Finding:
 def unknown_tokens(batch: Batch) -> Finding | None:
     """The UNK id stands for other text.
 
-    Fix: add tokens.
+    Fix: add tokens; lower case, where the vocabulary has that.
     """
     unk = batch.checkpoint.facts.unk
     if unk is None:
@@ -54,6 +56,14 @@ def unknown_tokens(batch: Batch) -> Finding | None:
     known = batch.case.to_dict().get("added_tokens", [])
     new = [word for word in words if word not in known][:_MOST_TOKENS_TO_ADD]
     label = f"Add {quote(new[0], 20)} as a token" if len(new) == 1 else f"Add {len(new)} tokens"
+    fixes = [Fix(label, {"added_tokens": [*known, *new]})] if new else []
+    lowered = batch.checkpoint.plain_ids([word.lower() for word in words[:200]]) if words else []
+    if capitals := [
+        word for word, ids in zip(words, lowered, strict=False) if word.lower() != word and unk.id not in ids
+    ]:
+        cause = f"The vocabulary has {quote(capitals[0].lower(), 30)} in lower case, and this tokenizer keeps capitals."
+        advice = "Lower-case the texts, or load the tokenizer with do_lower_case=True."
+        fixes.insert(0, Fix("Lower-case the texts", _lower_cased(batch), advice=advice))
     total = sum(map(len, hits.values()))
     return Finding(
         "unknown-tokens",
@@ -62,7 +72,16 @@ def unknown_tokens(batch: Batch) -> Finding | None:
         + (f" ({count(total, 'time')})." if total > max(len(words), 1) else "."),
         f"{cause} The model cannot tell what stood there.",
         merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
-        (Fix(label, {"added_tokens": [*known, *new]}),) if new else (),
+        tuple(fixes),
+    )
+
+
+def _lower_cased(batch: Batch) -> dict[str, Any]:
+    """A special token that was typed keeps its capitals."""
+    specials = re.compile(f"({'|'.join(map(re.escape, batch.checkpoint.facts.specials.values()))})")
+    return rewritten(
+        batch.case,
+        lambda text: "".join(part if place % 2 else part.lower() for place, part in enumerate(specials.split(text))),
     )
 
 

@@ -24,6 +24,7 @@ from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.picker import picker
 from tokviz.views.payloads.inspection import InspectionPayload, ScanLine, inspection_payload, scan_line
+from tokviz.wording import count
 
 _MOST_TOKENS = 120
 
@@ -33,7 +34,7 @@ class _Browsing(State):
     inspected: tuple[Checkpoint, list[str], Inspection] | None = None
     query: str = ""
     only: Only = "all"
-    scan: Job[None] | None = None
+    scan: Job[int] | None = None
     lines: list[ScanLine] = field(default_factory=list)
 
     def end(self) -> None:
@@ -46,6 +47,7 @@ class ScanStatus(TypedDict):
     busy: str | None
     fraction: float | None
     refusal: str | None
+    stopped: str | None
 
 
 class FoundTokens(TypedDict):
@@ -75,6 +77,7 @@ def _results(visit: Visit) -> Results[CheckpointData]:
         "lines": list(page.lines),
         "fraction": job.fraction if job else None,
         "refusal": str(job.error) if job and job.error else None,
+        "stopped": _stopped(page),
     }
     try:
         inspection = _inspection(visit)
@@ -82,6 +85,13 @@ def _results(visit: Visit) -> Results[CheckpointData]:
         return Results({"scan": scan}, error)
     tokens = _tokens(inspection.checkpoint, page.query, page.only) if inspection.checkpoint else None
     return Results({"inspection": inspection_payload(inspection), "vocabulary": tokens, "scan": scan})
+
+
+def _stopped(page: _Browsing) -> str | None:
+    job = page.scan
+    if job is None or job.running or job.result is not None or not job.cancelled:
+        return None
+    return f"The scan was stopped after {count(len(page.lines), 'checkpoint')}, so the others were not checked."
 
 
 def _inspection(visit: Visit) -> Inspection:
@@ -159,13 +169,14 @@ class StopScan(Action):
         visit.session.state(_Browsing).end()
 
 
-def _run_scan(root: str, policy: Policy, lines: list[ScanLine], progress: Progress) -> None:
+def _run_scan(root: str, policy: Policy, lines: list[ScanLine], progress: Progress) -> int:
     progress("Looking for checkpoints", None)
     folders = find_checkpoints(root, policy)
     outcomes = inspect_each(folders, policy)
     for done, folder in enumerate(folders):
         progress(f"Checking {done + 1:,} of {len(folders):,}", done / len(folders))
         lines.append(scan_line(str(folder), next(outcomes)))
+    return len(folders)
 
 
 PAGE = Page(

@@ -92,11 +92,11 @@ def _previews(visit: Visit) -> list[Preview]:
 
 
 def _batch_to_prove(visit: Visit, options: list[Preview] | None = None) -> Batch:
-    """The case itself where it has a PAD, and otherwise the recommended fix."""
+    """The case itself, with the recommended PAD if it has none. Its side stays as it is set."""
     batch = visit.report().batch
     if batch is None:
         raise TokvizError("There is no batch to run: pick a checkpoint that loads.")
-    return batch if batch.checkpoint.facts.pad else (options or _previews(visit))[0].batch
+    return batch if batch.checkpoint.facts.pad else (options or _previews(visit))[0].as_set
 
 
 def _chosen(visit: Visit, kind: str) -> Preview:

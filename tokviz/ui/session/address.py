@@ -1,6 +1,6 @@
 """The share link in the browser's address bar."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
@@ -13,23 +13,28 @@ from tokviz.ui.session.visit import Visit
 
 @dataclass
 class Address(State):
-    # The last link that was opened, and the case as it was then.
-    _link: str | None = None
-    _values: dict[str, Any] | None = None
+    # The links that were opened. Back can bring one into the address again, and must not undo the work since.
+    _opened: set[str] = field(default_factory=set)
+    # The last of them with its case, and the one that is in the address now.
+    _linked: tuple[str, dict[str, Any]] | None = None
+    _current: str | None = None
 
     def open_link(self) -> None:
-        packed, visit = st.query_params.get(PARAMETER), self.session.state(Visit)
-        if packed is None or packed == self._link:
+        self._current = packed = st.query_params.get(PARAMETER)
+        visit = self.session.state(Visit)
+        if packed is None or packed in self._opened:
             return
         try:
-            visit.open("", from_link(packed))
-            visit.steps.clear()
+            if self._opened or visit.history.past or self.session.done:
+                visit.open("Opened a link", from_link(packed))
+            else:
+                visit.start(from_link(packed))
         except TokvizError as error:
             visit.complaint = str(error)
-        self._link, self._values = packed, visit.values
+        self._opened.add(packed)
+        self._linked = packed, visit.values
 
-    def drop_stale_link(self) -> None:
-        """Once the case has changed, the address bar must not pass for a link to it."""
-        if self._link and self.session.state(Visit).values != self._values:
-            st.query_params.pop(PARAMETER, None)
-            self._link = None
+    @property
+    def is_stale(self) -> bool:
+        """Once the case has changed, the address must not pass for a link to it."""
+        return self._current is not None and self._linked != (self._current, self.session.state(Visit).values)

@@ -1,29 +1,28 @@
-"""The case that a visitor works on. It is held as typed, valid or not, so that bad input loses nothing."""
+"""The case that a visitor works on. Every change to it goes through one history."""
 
 import secrets
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from tokviz.case import Case, settings_only
 from tokviz.case.inputs import INPUT_KEYS, Mode, mode_of
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
-from tokviz.checkpoints.loading.cache import forget
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.findings.text.vocabulary import no_vocabulary
 from tokviz.report import Report, report
 from tokviz.ui.examples import opening_case
+from tokviz.ui.session.draft import Draft
+from tokviz.ui.session.history import History
 from tokviz.ui.session.modes import ANSWER_MODES, answer_mode, mode_keys, parse_typed, starter
 from tokviz.ui.session.session import State
+from tokviz.ui.session.uploads import Uploads
+from tokviz.wording import listing
 
-_UNDO_STEPS = 50
-_UPLOAD = "upload:files"
 # These share one button.
 _APART_OR_JOINED = ("completions", "targets")
+_OF_ONE_CHECKPOINT = ("revision", "model", "follow_file", "pad_fix", "pad_token")
 
 
 def _new_revision() -> str:
@@ -31,39 +30,37 @@ def _new_revision() -> str:
     return secrets.token_hex(6)
 
 
-@dataclass(frozen=True)
-class Change:
-    """A change that can be undone: its name, and what its keys held before (None for unset)."""
-
-    label: str
-    before: dict[str, Any]
+def _keys_of(case: Case) -> dict[str, Any]:
+    return {key: value for key, value in case.to_dict().items() if key != "version"}
 
 
 @dataclass
 class Visit(State):
-    values: dict[str, Any] = field(default_factory=opening_case)
+    history: History[Draft] = field(default_factory=lambda: History(Draft(opening_case())))
     # Is new whenever the inputs change other than by typing, which tells the browser to take them.
     revision: str = field(default_factory=_new_revision)
-    # What each mode held when it was last in use.
-    shelf: dict[Mode, dict[str, Any]] = field(default_factory=dict)
-    steps: list[Change] = field(default_factory=list)
+    uploads: Uploads = field(default_factory=Uploads)
     # What went wrong with the last link, file or upload.
     complaint: str | None = None
-    _uploads: dict[str, Path] = field(default_factory=dict)
-    _upload: ExitStack = field(default_factory=ExitStack)
-    _picked: bool = False
+    _last_revision: str | None = None
+    # The checkpoint that was just picked, until it has loaded.
+    _picked: str | None = None
     _tried: Reference | None = None
     _failure: TokvizError | None = None
     _report: Report | None = None
-    _case: Case | None = None
+    _case: tuple[dict[str, Any], Case] | None = None
 
     @property
     def policy(self) -> Policy:
-        return replace(self.session.policy, uploads=self._uploads)
+        return replace(self.session.policy, uploads=self.uploads.folders)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.history.now.values
 
     @property
     def mode(self) -> Mode:
-        return mode_of(self.values)
+        return self.history.now.mode
 
     @property
     def inputs(self) -> dict[str, Any]:
@@ -73,28 +70,16 @@ class Visit(State):
     def settings(self) -> dict[str, Any]:
         return {key: value for key, value in self.values.items() if key not in INPUT_KEYS}
 
-    def take_upload(self, folder: TemporaryDirectory[str]) -> None:
-        """Open uploaded tokenizer files, and delete the last ones."""
-        self._upload.close()
-        path = Path(self._upload.enter_context(folder))
-        self._upload.callback(forget, path)
-        self._uploads = {_UPLOAD: path}
-        self.complaint = None
-        self.pick(_UPLOAD)
-        self.retry()
-
     def end(self) -> None:
-        self._upload.close()
+        self.uploads.end()
 
     def revise(self) -> None:
-        self.revision = _new_revision()
+        self._last_revision, self.revision = self.revision, _new_revision()
 
-    def take_typed(self, inputs: Mapping[str, Any], step: str | None) -> None:
-        """Take the browser's inputs. A change that it names as a `step`, such as removing a text, can be undone."""
-        if step:
-            self._remember(step, self._write(inputs))
-        else:
-            self.set(inputs)
+    def start(self, case: Case) -> None:
+        """Begin anew, with nothing to undo."""
+        self.history, self.complaint = History(Draft(_keys_of(case))), None
+        self.revise()
 
     def restore(self, values: Mapping[str, Any], revision: str | None) -> None:
         """Take back what the browser kept over a reload or a restart. Its inputs may be half typed.
@@ -102,67 +87,110 @@ class Visit(State):
         An editor that is still on screen keeps its `revision`, so that what is typed meanwhile counts.
         """
         settings_only(values)
-        self.set({**dict.fromkeys(self.values), **values})
-        self.revision = revision or _new_revision()
+        kept = {key: value for key, value in values.items() if value is not None}
+        self.history, self.revision = History(Draft(kept)), revision or _new_revision()
 
-    def set(self, changes: Mapping[str, Any]) -> None:
-        """Set keys, or unset them with None. A step over the same keys can no longer be undone, nor those before it."""
-        changed = self._write(changes)
-        self.steps = list(takewhile(lambda step: changed.keys().isdisjoint(step.before), reversed(self.steps)))[::-1]
+    def take_typed(self, inputs: Mapping[str, Any], revision: str, step: str | None) -> None:
+        """Take the browser's inputs. Keystrokes in a row are undone together, and a named `step` by itself."""
+        now, past = self.history.now, self.history.past
+        if revision == self.revision:
+            self.history.record(step or "Typed", now.changed(inputs), merges=not step)
+            self.complaint = None
+        elif revision == self._last_revision and past:
+            # These keys were typed just as an action replaced the inputs. They belong to the case before it.
+            label, before = past[-1]
+            past[-1] = label, (typed := before.changed(inputs))
+            if mode_of(inputs) != self.mode:
+                self.history.now = replace(now, shelf={**now.shelf, typed.mode: mode_keys(typed.values)})
 
     def apply(self, label: str, changes: Mapping[str, Any], unset: Iterable[str] = ()) -> None:
-        """Make a change that `undo` takes back."""
-        self._remember(label, self._replace({**dict.fromkeys(unset), **changes}))
+        """Set keys and unset others, as one step."""
+        before = self.inputs
+        self.history.record(label, self.history.now.changed({**dict.fromkeys(unset), **changes}))
+        self._show_changes(before)
 
-    def open(self, label: str, case: Case) -> None:
-        keys = case.to_dict()
-        del keys["version"]
-        self.apply(label, keys, self.values)
-        self._picked = False
+    def set(self, changes: Mapping[str, Any]) -> None:
+        """A step that is named after its keys. None unsets a key."""
+        changed = [key for key, value in changes.items() if self.values.get(key) != value]
+        if changed:
+            self.apply(f"Changed {listing(changed, 2)}", changes)
+
+    def amend(self, changes: Mapping[str, Any]) -> None:
+        """A change that follows from the last step, and is undone with it."""
+        before = self.inputs
+        self.history.now = self.history.now.changed(changes)
+        self._show_changes(before)
 
     def undo(self) -> None:
-        if self.steps:
-            self._replace(self.steps.pop().before)
+        before = self.inputs
+        self.history.undo()
+        self._show_changes(before)
+
+    def redo(self) -> None:
+        before = self.inputs
+        self.history.redo()
+        self._show_changes(before)
+
+    def _show_changes(self, inputs_before: Mapping[str, Any]) -> None:
+        self.complaint = None
+        if self.inputs != inputs_before:
+            self.revise()
+
+    def open(self, label: str, case: Case) -> None:
+        """The checkpoints on Compare stay, unless the case names its own."""
+        self.apply(label, _keys_of(case), self.values.keys() - {"compare"})
 
     def pick(self, name: str) -> None:
-        """Change the checkpoint, and drop the keys that belong to the old one."""
-        self.set({"checkpoint": name, **dict.fromkeys(("revision", "model", "follow_file", "pad_fix", "pad_token"))})
-        self._picked = True
+        """Change the checkpoint, and drop what belongs to the old one, such as an unedited copy of its template."""
+        old = self.loaded()
+        is_copy = old and self.values.get("chat_template", "") == old.facts.chat_template
+        self.apply(
+            f"Picked {name}", {"checkpoint": name}, [*_OF_ONE_CHECKPOINT, *(["chat_template"] if is_copy else [])]
+        )
+        self._picked = name
+
+    def take_upload(self, files: Iterable[tuple[str, bytes]]) -> None:
+        self.pick(self.uploads.add(files, self.values["checkpoint"]))
 
     def set_task(self, task: str | None) -> None:
         """An EOS that was appended for training would end every prompt, so it leaves with that task."""
         leaves_training = self.values.get("task") == "train" and task != "train"
-        self.set({"task": task, **({"append_eos": None} if leaves_training else {})})
+        self.apply("Changed the task", {"task": task}, ["append_eos"] * leaves_training)
 
     def switch(self, mode: Mode) -> None:
         """Change the input mode. Each keeps what was typed in it."""
+        shelf = self.history.now.shelf
         if mode in _APART_OR_JOINED:
-            used = next((each for each in (self.mode, *reversed(self.shelf)) if each in _APART_OR_JOINED), None)
+            used = next((each for each in (self.mode, *reversed(list(shelf))) if each in _APART_OR_JOINED), None)
             mode = used or answer_mode(self.loaded())
         if mode != self.mode:
-            taken = self.shelf.get(mode) or starter(mode, self._report.batch if self._report else None)
+            taken = shelf.get(mode) or starter(mode, self._report.batch if self._report else None)
             if mode in ANSWER_MODES and self.values.get("label_rule") == "answer":
                 taken = {**taken, "label_rule": "answer"}
-            self.set({**dict.fromkeys(mode_keys(self.values)), **taken})
-            self.revise()
-        self._fit_answers()
+            self.apply("Changed the input", taken, mode_keys(self.values))
+            self._fit_to_checkpoint()
 
     def after_loading(self) -> None:
-        """A checkpoint that was just picked may take its answers the other way. A link's case stays as it is."""
-        if self._picked:
-            self._picked = False
-            self._fit_answers()
+        """A checkpoint that was just picked may need the inputs another way. A link's case stays as it is."""
+        if self._picked == self.values["checkpoint"]:
+            self._fit_to_checkpoint()
+        self._picked = None
 
-    def _fit_answers(self) -> None:
+    def _fit_to_checkpoint(self) -> None:
         old, checkpoint = self.mode, self.loaded()
-        if old in _APART_OR_JOINED and checkpoint and (new := answer_mode(checkpoint)) != old:
-            self.set({old: None, new: self.values[old]})
-            del self.shelf[old]
-            self.revise()
+        if checkpoint is None:
+            return
+        if checkpoint.facts.chat_template and self.values.get("chat_template") == PLAIN_TEMPLATE:
+            self.amend({"chat_template": None})
+        if old in _APART_OR_JOINED and (new := answer_mode(checkpoint)) != old:
+            self.amend({old: None, new: self.values[old]})
+            now = self.history.now
+            self.history.now = replace(now, shelf={mode: keys for mode, keys in now.shelf.items() if mode != old})
 
     def case(self) -> Case:
-        self._case = self._case or Case.from_dict(parse_typed(self.values))
-        return self._case
+        if self._case is None or self._case[0] is not self.values:
+            self._case = self.values, Case.from_dict(parse_typed(self.values))
+        return self._case[1]
 
     def reference(self) -> Reference:
         """What to load. It does not depend on the inputs being valid."""
@@ -215,21 +243,3 @@ class Visit(State):
         if not (last and last.batch and last.case == case and last.batch.checkpoint is checkpoint):
             last = self._report = report(case, checkpoint)
         return last
-
-    def _remember(self, label: str, before: dict[str, Any]) -> None:
-        if before:
-            self.steps = [*self.steps[-_UNDO_STEPS:], Change(label, before)]
-
-    def _write(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        before = {key: self.values.get(key) for key, value in changes.items() if self.values.get(key) != value}
-        self.shelf[self.mode] = mode_keys(self.values)
-        self.values = {key: value for key, value in {**self.values, **changes}.items() if value is not None}
-        if before:
-            self.complaint = self._case = None
-        return before
-
-    def _replace(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        before = self._write(changes)
-        if not before.keys().isdisjoint(INPUT_KEYS):
-            self.revise()
-        return before

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.ui.session.visit import Visit
 
@@ -69,3 +70,12 @@ def folded(label: str, draw: Callable[[], None]) -> None:
     if section.open:
         with section:
             draw()
+
+
+def take_files(key: str) -> list[tuple[str, bytes]]:
+    """The names and contents of an uploader's files. Streamlit would keep them until the visit ends."""
+    files = st.session_state[key]
+    if context := get_script_run_ctx():
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    return [(file.name, file.getvalue()) for file in files]

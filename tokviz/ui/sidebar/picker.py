@@ -5,7 +5,6 @@ from importlib.metadata import version
 import streamlit as st
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.checkpoints.loading.uploads import store_upload
 from tokviz.checkpoints.reference import SUGGESTED
 from tokviz.errors import TokvizError
 from tokviz.ui.session.visit import Visit
@@ -48,9 +47,10 @@ def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
     st.file_uploader(
         "Tokenizer files",
         accept_multiple_files=True,
-        key="upload",
+        # A new key empties the widget.
+        key=f"upload-{st.session_state.get('uploads', 0)}",
         disabled=visit.policy.only_named,
-        help="tokenizer.json, with tokenizer_config.json and config.json if you have them.",
+        help="tokenizer.json, with tokenizer_config.json and config.json if you have them. You can add those later.",
         on_change=_uploaded,
         args=(visit,),
     )
@@ -69,12 +69,10 @@ def _picked(visit: Visit) -> None:
 
 
 def _uploaded(visit: Visit) -> None:
-    files = st.session_state["upload"]
-    if not files:
-        return
+    files = controls.take_files(f"upload-{st.session_state.get('uploads', 0)}")
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
     try:
-        folder = store_upload((file.name, file.getvalue()) for file in files)
+        if files:
+            visit.take_upload(files)
     except TokvizError as error:
         visit.complaint = str(error)
-        return
-    visit.take_upload(folder)

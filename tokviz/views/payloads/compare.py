@@ -14,6 +14,7 @@ from tokviz.compare.splits import Counts, Group, count_tokens, groups, segments,
 from tokviz.encoding import Source
 from tokviz.views.colours import token_colours
 from tokviz.views.payloads.findings import RemarkPayload
+from tokviz.wording import percent
 
 _MOST_TEXTS = 8
 _MOST_CHARACTERS = 1_200
@@ -34,8 +35,8 @@ class AlignedText(TypedDict):
 class LanguageCost(TypedDict):
     name: str
     text: str
-    bars: list[tuple[int, int]]
-    """For each checkpoint, the tokens and how many of them are unknown."""
+    bars: list[tuple[int, str | None]]
+    """For each checkpoint, the tokens and the share of the text that is lost, if any is."""
 
 
 class ComparisonPayload(TypedDict):
@@ -75,7 +76,8 @@ def comparison_payload(entrants: Sequence[Entrant], texts: Sequence[str]) -> Com
 def _tally(found: Counts, checkpoint: Checkpoint) -> list[str]:
     density = f"{found.characters / found.tokens:.2f}" if found.tokens else "none"
     kind = checkpoint.facts.algorithm + ("" if checkpoint.facts.has_offsets else ", no offsets to align")
-    return [kind, f"{found.tokens:,}", density, f"{found.unknown:,}", "yes" if found.round_trips else "no"]
+    loss = f", with {percent(found.lost / found.characters)} of the text lost" if found.lost else ""
+    return [kind, f"{found.tokens:,}{loss}", density, f"{found.unknown:,}", "yes" if found.round_trips else "no"]
 
 
 def _aligned(splits: Sequence[Source], entrants: Sequence[Entrant], room: int) -> AlignedText:
@@ -100,9 +102,9 @@ def _line(source: Source, own: list[Group], checkpoint: Checkpoint) -> list[tupl
 
 
 @cached(WeakKeyDictionary(), key=lambda checkpoint: checkpoint)
-def _costs(checkpoint: Checkpoint) -> list[tuple[int, int]]:
+def _costs(checkpoint: Checkpoint) -> list[tuple[int, str | None]]:
     tallies = (count_tokens(checkpoint, [source]) for source in split(checkpoint, list(SAMPLES.values())))
-    return [(each.tokens, each.unknown) for each in tallies]
+    return [(each.tokens, percent(each.lost / each.characters) if each.lost else None) for each in tallies]
 
 
 _agreements: WeakKeyDictionary[Checkpoint, WeakKeyDictionary[Checkpoint, Agreement]] = WeakKeyDictionary()

@@ -30,6 +30,7 @@ class AdditionsPayload(TypedDict):
 
 class ReportPayload(TypedDict):
     findings: list[FindingPayload]
+    allClear: str | None
     hint: Hint | None
     batch: BatchPayload | None
     target: BatchPayload | None
@@ -47,6 +48,7 @@ def report_payload(report: Report, tabs: Collection[Tab] = get_args(Tab), focus:
     batch = report.batch
     return {
         "findings": [finding_payload(finding) for finding in report.findings],
+        "allClear": report.all_clear,
         "hint": hint(batch) if batch else None,
         "batch": batch_payload(batch) if batch else None,
         "target": batch_payload(batch.target) if batch and batch.target else None,

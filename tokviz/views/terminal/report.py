@@ -50,6 +50,8 @@ class TerminalReport:
             yield from _labels(batch)
             yield from _explainers(batch)
         yield from findings_text(self.report.findings)
+        if self.report.all_clear:
+            yield Text(f"\n{self.report.all_clear}", "dim")
 
 
 def _texts_and_rows(batch: Batch, width: int) -> Iterator[Text]:
@@ -59,12 +61,12 @@ def _texts_and_rows(batch: Batch, width: int) -> Iterator[Text]:
     for number, counts in enumerate(source_counts(batch)[:_MOST_ROWS]):
         label = batch.sources[number].label
         yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
-        yield Text(f"{' ' * len(label)}  {counts}", "dim")
+        yield Text(f"{' ' * len(label)}  {visible(counts)}", "dim")
     yield Text.assemble(
         (f"\nWhat the {'decoder' if batch.is_target else 'model'} receives", "bold"), "  ", (shape_line(batch), "dim")
     )
     for note in filter(None, (stand_in_line(batch), types_line(batch))):
-        yield Text(note, "dim")
+        yield Text(visible(note), "dim")
     for number, row in enumerate(batch.rows[:_MOST_ROWS]):
         yield from _grid(row, batch.row_label(number), _fields(row, batch), piece, colours, width)
     longest = max(len(each) for each in (*(row.real for row in batch.rows), *(s.ids for s in batch.sources)))
@@ -80,7 +82,9 @@ def _labels(batch: Batch) -> Iterator[Text]:
         line = " ".join(f"{each.word}/{each.tag}" + (f"«{each.lost}»" if each.lost else "") for each in words)
         yield Text.assemble((f"text {number}  ", "dim"), visible(line))
     for answer in answers(batch):
-        yield Text.assemble((f"\nAnswer of {answer.label}", "bold"), "  ", f"{answer.says}. {answer.note}".strip())
+        yield Text.assemble(
+            (f"\nAnswer of {answer.label}", "bold"), "  ", visible(f"{answer.says}. {answer.note}".strip())
+        )
         for row, held in answer.windows:
             start, end = held or (0, 0)
             yield Text(f"  row {row}: start_position {start}, end_position {end}" + " (misses it)" * (not held))

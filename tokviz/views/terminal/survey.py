@@ -18,7 +18,7 @@ _MOST_SKIPPED = 20
 
 def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[RenderableType]:
     lines = survey_lines(survey, costs)
-    yield Text.assemble((visible(survey.data.table.file.name), "bold"), "  ", (read_line(survey.data), "dim"))
+    yield Text.assemble((visible(survey.data.table.file.name), "bold"), "  ", (visible(read_line(survey.data)), "dim"))
     limit = survey.tally.checkpoint.limit
     yield Text(lines["summary"] + (f" · the model takes {limit:,}" if limit else ""))
     yield Text("\nTokens a row, special tokens included", "bold")

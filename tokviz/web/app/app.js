@@ -1,9 +1,9 @@
 // The Streamlit component: the inputs, the toolbar and the notices, around what the open page draws.
-import { button, el, fill } from "../core/dom.js";
+import { button, el } from "../core/dom.js";
 import { Stage, forgetPlace, freshState } from "../core/stage.js";
 import { Editor } from "../editor/editor.js";
 import { callout } from "../report/findings-view.js";
-import { keepOverReload, keptOverReload } from "./keeping.js";
+import { dropLink, keepOverReload, keptOverReload } from "./keeping.js";
 import { Outbox } from "./outbox.js";
 import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
 
@@ -55,14 +55,12 @@ class App {
     this.view = pages[screen.page](this.host);
     this.editor = new Editor(act);
     this.share = shareMenu(act);
-    this.undo = el("span.tv-undo", { role: "status" });
+    this.undo = new Stage(this.host, el("span.tv-undo", { role: "status" }));
     this.notices = new Stage(this.host, el("div.tv-findings", { "aria-live": "polite" }));
     this.poll = 0;
-    /** @type {?string} */
-    this.undone = null;
     const { lead, body, after } = this.view;
     const { modes, tools } = this.editor;
-    const toolbar = el("div.tv-bar", {}, modes, this.undo, examplesMenu(screen.examples, act), tools);
+    const toolbar = el("div.tv-bar", {}, modes, this.undo.node, examplesMenu(screen.examples, act), tools);
     this.node = el("div.tv.tv-app", {}, lead, toolbar, this.editor.node, this.notices.node, body, after);
     this.node.classList.toggle("tv-no-inputs", !screen.hasInputs);
     this.node.classList.toggle("tv-lesson", !screen.isOwnCase);
@@ -105,15 +103,14 @@ class App {
   }
 
   /** @param {Screen} screen */
-  showCase({ editor, settings, undo, isOwnCase }) {
+  showCase({ editor, settings, undo, redo, isOwnCase, linkIsStale }) {
     this.editor.update(outbox.withTyped(editor));
     if (editor.revision !== lastRevision) forgetPlace(state);
     lastRevision = editor.revision;
     const { inputs } = this.editor;
     if (isOwnCase) ownCase = () => ({ ...settings, ...inputs });
-    if (undo !== this.undone)
-      fill(this.undo, undo && [el("span", { title: undo }, undo), button("Undo", () => this.act({ type: "undo" }))]);
-    this.undone = undo;
+    this.undo.show(historyView, { undo, redo });
+    if (linkIsStale) dropLink();
   }
 
   /** @param {Screen} screen @param {string} results */
@@ -135,6 +132,14 @@ class App {
     else if ("link" in reply) this.share.answer({ link: reply.link, note: reply.says, refusal: reply.says });
     else this.editor.refuse?.(reply.says);
   }
+}
+
+/** @param {Context} context @param {Pick<Screen, "undo" | "redo">} steps */
+function historyView({ act }, { undo, redo }) {
+  return [
+    undo && [el("span", { title: undo }, undo), button("Undo", () => act?.({ type: "undo" }))],
+    redo && button("Redo", () => act?.({ type: "redo" }), { title: redo }),
+  ];
 }
 
 /** @param {Context} context @param {Pick<Screen, "notices" | "loading">} shown */

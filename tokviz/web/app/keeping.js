@@ -1,22 +1,25 @@
-// Keeping the case over a reload, in this tab's own storage.
+// Keeping the case while the tab is away from the app, in the tab's own storage.
+import { recall, remember } from "../core/storage.js";
+
 const KEY = "tokviz";
-let current = null;
+const LINK = "case";
 
-addEventListener("pagehide", () => {
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify(current?.() ?? null));
-  } catch {
-    sessionStorage.removeItem(KEY); // Too large for the storage, and an older case must not stand in for it.
-  }
-});
-
-/** @param {() => object} values Gives the case when the page is left. */
+/** @param {() => object | null} values Gives the case when the page is left. */
 export function keepOverReload(values) {
-  current = values;
+  addEventListener("pagehide", () => remember("sessionStorage", KEY, JSON.stringify(values() ?? null)));
 }
 
-/** The case from before a reload. A link in the address is newer, since any change removes it. */
+/** The case from before a reload, or before Back led here. A link in the address is newer, since any change drops it. */
 export function keptOverReload() {
-  const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
-  return reloaded && !new URLSearchParams(location.search).has("case") ? JSON.parse(sessionStorage.getItem(KEY)) : null;
+  const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const returns = ["reload", "back_forward"].includes(arrival?.type) && !new URLSearchParams(location.search).has(LINK);
+  return returns ? JSON.parse(recall("sessionStorage", KEY) ?? "null") : null;
+}
+
+/** Take the link out of the address without a new entry in the history, to which Back would return. */
+export function dropLink() {
+  const address = new URL(location.href);
+  if (!address.searchParams.has(LINK)) return;
+  address.searchParams.delete(LINK);
+  history.replaceState(history.state, "", address);
 }

@@ -1,6 +1,7 @@
 // Examples, Share, Export and large type.
 import { button, copyButton, el, fill } from "../core/dom.js";
 import { menu, menuItem } from "../core/fields.js";
+import { recall, remember } from "../core/storage.js";
 
 export function examplesMenu(examples, act) {
   const groups = Map.groupBy(examples, ({ group }) => group);
@@ -76,11 +77,11 @@ export function largeTypeButton(root) {
   const set = (isOn) => {
     root.classList.toggle("tv-large", isOn);
     node.setAttribute("aria-pressed", String(isOn));
-    localStorage.setItem("tokviz-large", isOn ? "1" : "");
+    remember("localStorage", "tokviz-large", isOn ? "1" : "");
   };
   const about = { "aria-label": "Aa: large type", title: "Large type, for a projector" };
   const node = button("Aa", () => set(!root.classList.contains("tv-large")), about);
-  set(Boolean(localStorage.getItem("tokviz-large")));
+  set(Boolean(recall("localStorage", "tokviz-large")));
   return node;
 }
 

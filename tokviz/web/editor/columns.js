@@ -22,9 +22,14 @@ export const plain = (key, label, placeholder = label) => ({
   read: (text) => text,
 });
 
+const PYTHON_STRING = /"(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'/g;
+const asJson = (whole, single) =>
+  single === undefined ? whole : `"${single.replace(/\\.|"/g, (each) => ({ '"': '\\"', "\\'": "'" })[each] ?? each)}"`;
+
+/** A list of strings or whole numbers, as JSON or as Python prints it. */
 export function jsonList(text) {
   try {
-    const items = JSON.parse(text);
+    const items = JSON.parse(text.replace(PYTHON_STRING, asJson).replace(/,\s*\]\s*$/, "]"));
     return Array.isArray(items) && items.every((item) => typeof item === "string" || Number.isInteger(item))
       ? items.map(String)
       : null;
@@ -43,12 +48,7 @@ function listColumn(key, label, placeholder, separator) {
   return { key, label, placeholder, read, show };
 }
 
-export const WORDS = listColumn(
-  "words",
-  "Words",
-  'Words with spaces between, or a JSON list: ["New York", "!"]',
-  /\s+/,
-);
+export const WORDS = listColumn("words", "Words", 'Words with spaces between, or a list: ["New York", "!"]', /\s+/);
 export const TAGS = {
   ...listColumn("tags", "Tags", "A name or a number for each word", /[\s,]+/),
   optional: "tags",
@@ -66,10 +66,14 @@ export const ANSWERS = {
     const answers = () => inputs.answer_spans;
     // The selection that set the answer, and the answer before it.
     let chosen = null;
+    // A double click is how people pick a word to edit, so it chooses an answer only where there is none yet.
+    let keepsAnswer = false;
+    context.addEventListener("mousedown", ({ detail }) => (keepsAnswer = detail > 1 && Boolean(field.value)));
+    context.addEventListener("keydown", () => (keepsAnswer = false));
     context.addEventListener("select", () => {
       const { value, selectionStart: start, selectionEnd: end } = context;
       // Selecting everything is how people replace a text.
-      if (start === end || end - start === value.length) return;
+      if (keepsAnswer || start === end || end - start === value.length) return;
       const grows = chosen && (chosen.start === start || chosen.end === end);
       chosen = { start, end, before: grows ? chosen.before : [answers()[index], field.value] };
       inputs.pairs[index] = value;

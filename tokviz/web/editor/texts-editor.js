@@ -32,7 +32,7 @@ function listEditor(noun, all) {
     };
     const line = (index) => {
       const split = button("", () => replace(index, 1, linesOf(areas[0].value), index), {}, "tv-link");
-      const note = el("span.tv-quiet", {}, "This is not a JSON list of strings, so it is split at spaces.");
+      const note = el("span.tv-quiet", {}, "This is not a list of strings, so it is split at spaces.");
       const annotate = () => {
         note.hidden = !(
           columns[0].key === "words" &&

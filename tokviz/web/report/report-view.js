@@ -21,6 +21,7 @@ export function reportView(outer, report) {
     "div.tv-findings",
     {},
     findingsView(outer, report.findings),
+    report.allClear && el("p.tv-quiet.tv-all-clear", {}, report.allClear),
     hint && el("p.tv-quiet", {}, hint.text, " ", follow),
   );
   if (!report.batch) return findings;

@@ -1,13 +1,13 @@
 """The Dataset page's widgets: where the data comes from, and how it is batched."""
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.case import limits
 from tokviz.dataset.lengths.survey import BATCH_SIZE
 from tokviz.dataset.readers.files import DataFile
 from tokviz.ui.pages.dataset.state import DatasetState
 from tokviz.ui.session.visit import Visit
+from tokviz.ui.sidebar.controls import take_files
 from tokviz.ui.sidebar.picker import picker
 
 
@@ -64,15 +64,12 @@ def _number(
 
 def _uploaded(visit: Visit, state: DatasetState) -> None:
     """Each upload replaces the last, so that a file which was refused does not spoil the next."""
-    files = st.session_state[f"data-upload-{state.upload_key}"]
+    files = take_files(f"data-upload-{state.upload_key}")
     state.upload_key += 1
-    if context := get_script_run_ctx():  # Streamlit would keep every upload until the visit ends.
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
-    if sum(file.size for file in files) > limits.UPLOAD_BYTES:
+    if sum(len(data) for _, data in files) > limits.UPLOAD_BYTES:
         visit.complaint = (
             f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: give fewer files, or a path."
         )
     elif files:
         visit.complaint = None
-        state.use([DataFile(file.name, file.getvalue()) for file in files], "")
+        state.use([DataFile(name, data) for name, data in files], "")

@@ -39,8 +39,7 @@ class Learner(State):
 
     def begin(self, lesson: Lesson, number: int = 0) -> None:
         self.lesson, self.number, self.prediction = lesson, max(0, min(number, len(lesson.questions) - 1)), None
-        self.visit.open("", Case.from_dict(self.question.case))
-        self.visit.steps.clear()
+        self.visit.start(Case.from_dict(self.question.case))
         self.proof.cancel()
         self.session.widgets_are_stale = True
         self._stand_in()
@@ -67,8 +66,8 @@ class Learner(State):
             return
         # Picking a checkpoint drops the PAD fix that the question was written for.
         if facts.pad is None and facts.eos and "pad_fix" not in self.visit.values:
-            self.visit.set({"pad_fix": self.question.case.get("pad_fix")})
+            self.visit.amend({"pad_fix": self.question.case.get("pad_fix")})
 
     def _stand_in(self) -> None:
         if self.visit.values["checkpoint"] in self.unreachable:
-            self.visit.set({"checkpoint": self.question.demo, "revision": None, "model": None})
+            self.visit.amend({"checkpoint": self.question.demo, "revision": None, "model": None})

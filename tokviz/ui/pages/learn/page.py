@@ -5,7 +5,6 @@ from typing import Literal, NotRequired
 from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
-from tokviz.checkpoints.loading.uploads import store_upload
 from tokviz.errors import TokvizError
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.prose import Node
@@ -104,7 +103,8 @@ class Predict(Action):
         asked, typed = learner.quiz(), self.value.strip()
         if typed.isdecimal() and asked.answer.isdecimal():
             typed = typed.lstrip("0") or "0"
-        learner.prediction = asked.label(typed), asked.label(asked.answer)
+        # The second half of a double click can land on another choice.
+        learner.prediction = learner.prediction or (asked.label(typed), asked.label(asked.answer))
 
 
 class HideAnswer(Action):
@@ -151,10 +151,11 @@ class TakeAlong(Go):
     """Leaves the lesson with its case."""
 
     def perform(self, visit: Visit) -> None:
-        own = visit.session.state(Visit)
-        if folder := visit.policy.uploads.get(visit.values["checkpoint"]):
-            own.take_upload(store_upload((file.name, file.read_bytes()) for file in folder.iterdir()))
-        own.open(f"Lesson: {visit.session.state(Learner).lesson.title}", visit.case())
+        own, case = visit.session.state(Visit), visit.case()
+        if folder := visit.policy.uploads.get(case.checkpoint):
+            name = own.uploads.add(((file.name, file.read_bytes()) for file in folder.iterdir()), "")
+            case = case.apply({"checkpoint": name})
+        own.open(f"Lesson: {visit.session.state(Learner).lesson.title}", case)
         super().perform(visit)
 
 

@@ -96,7 +96,7 @@ export class FolderScan {
     const serial = JSON.stringify(data);
     if (!data || serial === this.serial) return;
     this.serial = serial;
-    const { lines, busy, fraction, refusal } = data;
+    const { lines, busy, fraction, refusal, stopped } = data;
     this.stop.hidden = !busy;
     fill(
       this.status,
@@ -109,6 +109,7 @@ export class FolderScan {
     fill(
       this.results,
       refusal && callout("error", "Problem", refusal),
+      stopped && callout("warning", "Stopped", stopped),
       lines.length > 0 && factTable("The scan", ["checkpoint", "class", "digit rule", "findings"], lines.map(row)),
     );
   }

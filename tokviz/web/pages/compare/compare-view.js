@@ -106,13 +106,13 @@ function alignedText({ text, segments, lines }) {
 
 function chart(costs) {
   const most = Math.max(1, ...costs.flatMap(({ bars }) => bars.map(([tokens]) => tokens)));
-  const bar = ([tokens, unknown], index) =>
+  const bar = ([tokens, lost], index) =>
     el(
       "div.tv-cost",
       {},
       el("span.tv-quiet", {}, "ABCD"[index]),
       el(`span.tv-series${index}`, { style: `width:${(62 * tokens) / most}%` }),
-      `${tokens}${unknown ? ` (${unknown} unknown)` : ""}`,
+      `${tokens}${lost ? `, with ${lost} of the text lost` : ""}`,
     );
   return el(
     "div.tv-chart",

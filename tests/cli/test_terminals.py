@@ -1,0 +1,68 @@
+"""Output that must survive an odd terminal, and a terminal that must survive odd input."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.quick import skip_if_quick
+
+TOKVIZ = [sys.executable, "-m", "tokviz.cli"]
+RED = "\x1b[31m"
+
+
+def test_escape_codes_in_tags_and_file_names_never_reach_the_terminal(cli, tmp_path, copy_of):
+    folder = copy_of("demo:bpe").rename(tmp_path / f"a{RED}b")
+    (data := tmp_path / f"{RED}.csv").write_text(f"text{RED}\nThe sky\nis blue\n")
+    for arguments in (
+        ("encode", "demo:wordpiece", "a b", "--words", "--tags", f"O {RED}X"),
+        ("encode", folder, "a"),
+        ("check", folder),
+        ("scan", tmp_path),
+        ("lengths", folder, data),
+        ("lengths", folder, tmp_path / f"missing{RED}.csv"),
+    ):
+        _, out, err = cli(*arguments)
+        assert "[31m" in out + err
+        assert "\x1b" not in out + err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("encode", "demo:bpe", "深 🤗"), ("explain", "demo:bpe", "深"), ("check", "demo:bpe"), ("encode", "--help")],
+)
+def test_a_cp1252_console_gets_what_it_can_show(arguments):
+    skip_if_quick("a new process")
+    done = subprocess.run([*TOKVIZ, *arguments], capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert len(done.stdout.decode("cp1252")) > 20
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("form", [[], ["--json"], ["--ids"]])
+def test_a_full_device_gets_a_sentence(form):
+    skip_if_quick("a new process")
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*TOKVIZ, "encode", "demo:bpe", "a", *form], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+    assert b"No space left" in done.stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_during_the_imports_is_quiet():
+    skip_if_quick("a new process")
+    command = [sys.executable, "-X", "importtime", *TOKVIZ[1:], "encode", "demo:bpe", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        next(line for line in process.stderr if b"pydantic" in line)
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+        assert process.wait() == 130
+
+
+def test_json_never_holds_nan(cli):
+    status, out, _ = cli("audit", "demo:wordpiece", "-", "--json", stdin=b'{"input_ids": [[2, 9, 3]], "labels": [NaN]}')
+    assert json.loads(out, parse_constant=pytest.fail)["rows"][0]["labels"] == "nan"

@@ -1,0 +1,71 @@
+"""Rules that hold the loaded tokenizer against the older files that it was built from."""
+
+from collections.abc import Sequence
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.drift import PROBES
+from tokviz.findings import Finding, Fix
+from tokviz.wording import count, quote
+
+# An uncased vocabulary has capitals only in its special tokens, and perhaps in a few strays.
+_CASED_SHARE = 0.02
+_SPACES = ("a  b", "a b  c", "if x:\n    y", "  a", "a\n\n  b")
+
+
+def lowercases_cased(checkpoint: Checkpoint) -> Finding | None:
+    """The tokenizer lower-cases, and its vocabulary is a cased one.
+
+    Fix: edit `tokenizer_config.json`.
+    """
+    facts = checkpoint.facts
+    if not facts.lowercases or facts.byte_level:
+        return None
+    tokens = checkpoint.tokens([id for id in range(facts.size) if id not in facts.added])
+    cased = [token for token in tokens if token != token.lower() and token[0] not in "<["]
+    if len(cased) <= _CASED_SHARE * len(tokens):
+        return None
+    example = next((token for token in cased if len(token) > 2), cased[0])
+    fix = Fix("Keep the capitals", advice="Set this in tokenizer_config.json.", code='"do_lower_case": false')
+    return Finding(
+        "cased-vocabulary-lowercased",
+        "warning",
+        "The vocabulary is cased, and the tokenizer lower-cases every text.",
+        f"So {count(len(cased), 'token')} such as {quote(example)} can never appear. "
+        "Lower-casing is the default when no file says otherwise.",
+        fixes=(fix,),
+    )
+
+
+def sentencepiece_drift(checkpoint: Checkpoint, texts: Sequence[str] = ()) -> Finding | None:
+    """transformers splits a probe or your text otherwise than sentencepiece does with `tokenizer.model`.
+
+    Fix: tokenize with the same library in training and in serving.
+    """
+    from sentencepiece import SentencePieceProcessor
+
+    folder = checkpoint.origin.folder
+    if folder is None or not (folder / "tokenizer.model").is_file() or checkpoint.origin.add_prefix_space is not None:
+        return None
+    try:
+        original = SentencePieceProcessor(model_proto=(folder / "tokenizer.model").read_bytes())
+    except RuntimeError:  # tiktoken's files have the same name.
+        return None
+    # sentencepiece knows no added tokens, and spells unknown text out.
+    added = checkpoint.tokens(sorted(checkpoint.facts.added))
+    probes = [text for text in (*_SPACES, *PROBES, *texts) if text and not any(token in text for token in added)]
+    for text, ids in sorted(zip(probes, checkpoint.plain_ids(probes), strict=True), key=lambda pair: len(pair[0])):
+        own = original.encode(text)
+        pieces, tokens = original.id_to_piece(own), checkpoint.tokens(ids)
+        if pieces != tokens and original.unk_id() not in own:
+            filed, loaded = (" ".join(map(quote, each[:20])) or "nothing" for each in (pieces, tokens))
+            advice = "Find out which of the two the model was trained with, and use that one to train and to serve."
+            code = 'sentencepiece.SentencePieceProcessor("tokenizer.model").encode(text)'
+            return Finding(
+                "sentencepiece-drift",
+                "warning",
+                f"{checkpoint.facts.class_name} does not tokenize as tokenizer.model says.",
+                f"sentencepiece splits {quote(text)} into {filed}, and transformers into {loaded}. "
+                "A server that uses sentencepiece gives the model other ids.",
+                fixes=(Fix("Use one library throughout", advice=advice, code=code),),
+            )
+    return None

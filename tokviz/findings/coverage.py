@@ -1,0 +1,57 @@
+"""What the rules could check in a batch, and what they could not. Without this, "no findings" would say too much."""
+
+from dataclasses import dataclass
+
+from tokviz.encoding import Batch
+from tokviz.findings.labels.kinds import class_count, label_kind
+from tokviz.wording import listing, sentence_case
+
+
+@dataclass(frozen=True)
+class Coverage:
+    checked: tuple[str, ...]
+    # What was not checked, and why.
+    not_checked: tuple[tuple[str, str], ...]
+
+    def __str__(self) -> str:
+        by_reason: dict[str, list[str]] = {}
+        for what, why in self.not_checked:
+            by_reason.setdefault(why, []).append(what)
+        gaps = (f"{sentence_case(listing(whats, 9))} not checked: {why}." for why, whats in by_reason.items())
+        return " ".join([f"Checked: {listing(self.checked, 9)}.", *gaps])
+
+
+def coverage(batch: Batch) -> Coverage:
+    checkpoint, task = batch.checkpoint, batch.case.task
+    no_task = "no task is set" if task in (None, "inspect") else None
+    no_config = "there is no config.json" if checkpoint.model is None else None
+    no_inputs = "the batch has only labels" if batch.is_target else None
+    is_unframed = not batch.given and batch.case.add_special_tokens is False
+    reasons = {
+        "text": "only its ids were given" if batch.given else None,
+        "special tokens": no_inputs or (no_task if is_unframed else None),
+        "mask": no_inputs,
+        "ids": no_inputs or no_config,
+        "length": None if checkpoint.limit else "no file gives the model's limit",
+        "padding side": no_inputs or no_task or (no_config if task != "generate" else None),
+        **_label_reasons(batch, no_task),
+    }
+    return Coverage(
+        tuple(what for what, why in reasons.items() if why is None),
+        tuple((what, why) for what, why in reasons.items() if why),
+    )
+
+
+def _label_reasons(batch: Batch, no_task: str | None) -> dict[str, str | None]:
+    kind = label_kind(batch)
+    if batch.rows[0].answer is not None:
+        return {"answer positions": None}
+    if kind is None:
+        is_wanted = batch.case.task in (None, "inspect", "train")
+        return {"labels": no_task or "the batch has none"} if is_wanted else {}
+    reasons: dict[str, str | None] = {"labels": None}
+    if kind in ("tags", "classes") and class_count(batch) is None:
+        reasons["number of classes"] = "the checkpoint has no head for these labels"
+    if kind == "next" and batch.case.task != "train":
+        reasons["what is learned"] = no_task or "the task is not train"
+    return reasons

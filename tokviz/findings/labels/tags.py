@@ -1,0 +1,69 @@
+"""The rule about a typed tag that is probably not the one that was meant."""
+
+from collections import Counter
+from functools import partial
+
+from rapidfuzz import fuzz
+
+from tokviz.encoding import IGNORED, Batch
+from tokviz.encoding.labels import model_tags, tag_ids
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.labels.kinds import class_count
+from tokviz.findings.registry import rule
+from tokviz.wording import listing, quote
+
+
+@rule("typed")
+def unknown_tag(batch: Batch) -> Finding | None:
+    """A tag is none of the model's, is negative, or differs from another only in letter case.
+
+    Fix: the nearest tag.
+    """
+    tags = [tag for own in batch.case.tags or () for tag in own if tag != IGNORED]
+    if not tags:
+        return None
+    known, classes = model_tags(batch.checkpoint), class_count(batch)
+    names = [tag for tag in tags if isinstance(tag, str)]
+    numbers = {tag for tag in tags if isinstance(tag, int) and not 0 <= tag < (classes or tag + 1)}
+    nearest = _nearest(names, list(known))
+    if not nearest and not numbers:
+        return None
+    ids = tag_ids(batch.case, batch.checkpoint)
+    wrong = numbers | {ids[name] for name in nearest}
+    fixes: tuple[Fix, ...] = ()
+    if nearest:
+        named = listing(map(quote, nearest))
+        headline = f"The model has no tag {named}." if known else f"{named} is also written in other letter case."
+        detail = " ".join(f"The nearest to {quote(name)} is {quote(near)}." for name, near in [*nearest.items()][:3])
+        detail += " As it is, it gets a number of its own."
+        mended = [[nearest.get(str(tag), tag) for tag in own] for own in batch.case.tags or ()]
+        fixes = (Fix(f"Use {listing(dict.fromkeys(nearest.values()), 3)}", {"tags": mended}),)
+    else:
+        headline = f"There is no tag number {listing(map(str, sorted(numbers)))}."
+        span = f"The model's tags go from 0 to {classes - 1}" if classes else "Tags count from 0"
+        last = next((f", which is {quote(name)}" for name, id in known.items() if id + 1 == classes), "")
+        detail = f"{span}{last}, and only -100 leaves a word out. The loss raises on any other number."
+    cells = (
+        (number, at, at + 1)
+        for number, row in enumerate(batch.rows)
+        for at, label in enumerate(row.labels or ())
+        if label in wrong
+    )
+    return Finding("unknown-tag", "warning", headline, detail, merged(cells), fixes, "labels")
+
+
+def _nearest(names: list[str], known: list[str]) -> dict[str, str]:
+    """For each name that seems a slip, the name that it is nearest to."""
+    if known:
+        lacking = (name for name in dict.fromkeys(names) if name not in known)
+        return {name: max(known, key=partial(_likeness, name)) for name in lacking}
+    usual: dict[str, str] = {}
+    for name, _ in Counter(names).most_common():
+        usual.setdefault(name.casefold(), name)
+    return {name: usual[name.casefold()] for name in names if usual[name.casefold()] != name}
+
+
+def _likeness(one: str, other: str) -> float:
+    """Letters in another order count for something, since swapping two is the usual slip."""
+    one, other = one.casefold(), other.casefold()
+    return fuzz.ratio(one, other) + fuzz.ratio(sorted(one), sorted(other))

@@ -1,0 +1,139 @@
+"""Rules that a row has the special tokens which the model expects around its text, once."""
+
+from tokviz.encoding import Batch, Row
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.wording import listing, sentence_case
+
+
+@rule("typed", "pasted")
+def double_bos(batch: Batch) -> Finding | None:
+    """The tokenizer adds BOS to a text that starts with it.
+
+    Fix: `add_special_tokens=False`.
+    """
+    bos = batch.checkpoint.facts.opening or (batch.checkpoint.facts.bos if batch.given else None)
+    if bos is None or (batch.given and bos == batch.checkpoint.facts.pad and not batch.returns_mask):
+        return None
+    doubled = {
+        number: row.real.start
+        for number, row in enumerate(batch.rows)
+        if [row.input_ids[at] for at in row.real[:2]] == [bos.id] * 2 and row.special_tokens_mask[row.real.start]
+    }
+    if not doubled or (batch.given and bos == batch.checkpoint.facts.eos and not batch.checkpoint.facts.opening):
+        return None
+    return Finding(
+        "double-bos",
+        "warning",
+        f"{sentence_case(listing(map(batch.row_label, doubled)))} {'starts' if len(doubled) == 1 else 'start'} "
+        f"with {bos.token} twice.",
+        "The text already has one, and the tokenizer adds another. The model was trained with one.",
+        tuple((number, at, at + 2) for number, at in doubled.items()),
+        (Fix("Add no special tokens", {"add_special_tokens": False}),),
+    )
+
+
+@rule("typed", "pasted")
+def double_eos(batch: Batch) -> Finding | None:
+    """The tokenizer adds EOS or SEP to a text that ends in it.
+
+    Fix: take it out of the text.
+    """
+    facts = batch.checkpoint.facts
+    closing = facts.frame[1][:1] or ((facts.eos.id,) if batch.given and facts.eos and facts.pad else ())
+    doubled = {n: at for n, row in enumerate(batch.rows) if closing and (at := _doubled(batch, row, closing[0]))}
+    if not doubled:
+        return None
+    (token,) = batch.checkpoint.tokens([closing[0]])
+    given = batch.case.to_dict()
+    keys: list[str] = [key for key in ("completions" if batch.case.completions else "texts", "pairs") if key in given]
+    changes = {key: [without_ending(text, token) for text in given[key]] for key in keys if not batch.case.answer_spans}
+    changes = {key: texts for key, texts in changes.items() if texts != given[key]}
+    return Finding(
+        "double-eos",
+        "warning",
+        f"{sentence_case(listing(map(batch.row_label, doubled)))} {'ends' if len(doubled) == 1 else 'end'} "
+        f"in {token} twice.",
+        "The text already has one, and it is added again. The model was trained with one.",
+        tuple((number, at - 1, at + 1) for number, at in doubled.items()),
+        (Fix("Take it out of the text", changes, advice="" if changes else f"Add {token} in one place only."),),
+    )
+
+
+def without_ending(text: str, ending: str) -> str:
+    while text.rstrip().endswith(ending):
+        text = text.rstrip().removesuffix(ending)
+    return text
+
+
+def _doubled(batch: Batch, row: Row, closing: int) -> int | None:
+    """The position of a closing token that follows the text's own."""
+    if batch.given:
+        tail = [row.input_ids[at] for at in row.real[-2:]]
+        # In a pair with an empty text they meet by right, as a decoder's EOS and PAD may.
+        is_pair = row.input_ids[row.real.start : row.real.stop].count(closing) > 2 or any(row.token_type_ids or ())
+        return row.real[-1] if tail == [closing] * 2 and not is_pair else None
+    ends = (run.at + run.length for run in row.runs)
+    return next((at for at in ends if at in row.real and row.input_ids[at - 1 : at + 1] == [closing] * 2), None)
+
+
+@rule("typed", "pasted")
+def missing_special_token(batch: Batch) -> Finding | None:
+    """A row lacks a token that the tokenizer puts around every text. Typed input needs a task for this.
+
+    Fix: add the special tokens.
+    """
+    case, checkpoint = batch.case, batch.checkpoint
+    is_decoder = checkpoint.kind == "decoder"
+    if not batch.given and (case.add_special_tokens is not False or case.task in (None, "inspect") or case.chats):
+        return None
+    before, after = checkpoint.facts.frame
+    # Whether a decoder's text must end in EOS depends on the task, and other rules say so.
+    expected = [(0, id) for id in before[:1]] + [(-1, id) for id in after[-1:] if not is_decoder]
+    missing = [
+        (number, row.real[end], id)
+        for number, row in enumerate(batch.rows)
+        if len(row.real) > 1 and not (is_decoder and _goes_without(batch, row))
+        for end, id in expected
+        if not _stands_for(batch, row.input_ids[row.real[end]], id)
+    ]
+    if not missing:
+        return None
+    is_cut = batch.given and before and all(at > batch.rows[number].real.start for number, at, _ in missing)
+    cause = "The ids were probably cut after tokenizing. " if is_cut else ""
+    fix = Fix("Add the special tokens", unset=("add_special_tokens",))
+    if batch.given:
+        advice = "Call the tokenizer itself, and let it truncate. tokenize() and convert_tokens_to_ids() add nothing."
+        fix = Fix("Add the special tokens", advice=advice, code="batch = tokenizer(texts, truncation=True)")
+    rows = list(dict.fromkeys(number for number, _, _ in missing))
+    return Finding(
+        "missing-special-token",
+        "warning",
+        f"{sentence_case(listing(map(batch.row_label, rows)))} {'lacks' if len(rows) == 1 else 'lack'} "
+        f"{listing(checkpoint.tokens([id for _, _, id in missing]))}.",
+        f"{cause}The model saw every text inside its special tokens, and does worse without them.",
+        merged((number, at, at + 1) for number, at, _ in missing),
+        (fix,),
+    )
+
+
+def _stands_for(batch: Batch, id: int, expected: int) -> bool:
+    """A language code has no role, and any other may take its place."""
+    facts = batch.checkpoint.facts
+    has_role = facts.specials.get(expected) in facts.template_variables.values()
+    return id == expected or (not has_role and id in facts.specials)
+
+
+def _goes_without(batch: Batch, row: Row) -> bool:
+    """Whether a decoder's row may lack its BOS: a template leaves it out, or the row is a slice of packed texts."""
+    facts, ids = batch.checkpoint.facts, row.input_ids[row.real.start : row.real.stop]
+    template, bos = facts.chat_template or "", facts.specials.get(facts.frame[0][0], "") if facts.frame[0] else ""
+    if ids[0] in facts.added and template and "bos_token" not in template and bos not in template:
+        return True
+    is_full = batch.given and len(ids) == batch.width and len(batch.rows) > 1 and 0 not in map(_least_mask, batch.rows)
+    is_packed = not {*facts.frame[0], *batch.checkpoint.stop_ids}.isdisjoint(ids[1:-1])
+    return batch.case.task != "generate" and bool(is_full or (is_packed and not template))
+
+
+def _least_mask(row: Row) -> int:
+    return min(row.attention_mask, default=0)

@@ -1,0 +1,148 @@
+"""Rules about markers in a text that do not do what they were put there for."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+from tokviz.checkpoints.pieces import pieces
+from tokviz.encoding import IGNORED, Batch, Source
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.findings.rewriting import rewritten
+from tokviz.wording import listing, quote
+
+# What other families call each role. <s> is HTML too, so it counts only at an end of the text.
+_ROLES = {
+    "mask": r"\[mask\]|<mask>|<extra_id_\d+>",
+    "sep": r"\[sep\]|<sep>",
+    "eos": r"</s>(?=\s*$)|<eos>|<\|(?:endoftext|end_of_text)\|>",
+    "cls": r"\[cls\]|<cls>",
+    "bos": r"^\s*<s>|<bos>|<\|(?:startoftext|begin_of_text)\|>",
+    "pad": r"\[pad\]|<pad>",
+    "chat": r"<[|｜][\w▁]{2,30}[|｜]>|\[/?inst\]|<(?:start|end)_of_turn>",
+}
+_MARKER = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()), re.IGNORECASE)
+_SAME_JOB = {"sep": "eos", "eos": "sep", "cls": "bos", "bos": "cls"}
+_OPENING_TAG = re.compile(r"(<\|?|\[)(\w+(?:\|?>|\]))")
+
+
+@rule("typed", "pasted")
+def foreign_marker(batch: Batch) -> Finding | None:
+    """A text holds another family's special token, such as `[MASK]` on RoBERTa, which is plain text here.
+
+    Fix: this tokenizer's own token.
+    """
+    hits = [(number, *hit) for number, source in enumerate(batch.sources) for hit in _foreign(batch, source)]
+    cells = merged(cell for number, _, _, tokens in hits for cell in batch.cells(number, tokens))
+    if not cells:
+        return None
+    roles = batch.checkpoint.facts.template_variables
+    own = {
+        marker: str(token)
+        for _, marker, role, _ in hits
+        if (token := roles.get(f"{role}_token") or roles.get(f"{_SAME_JOB.get(role)}_token"))
+    }
+    fix = Fix(
+        "Use this model's markers", advice="Use the checkpoint's own chat template, or add the marker as a token."
+    )
+    if own:
+
+        def mended(text: str) -> str:
+            return _MARKER.sub(
+                lambda found: found[0].replace(marker := found[0].strip(), own.get(marker, marker)), text
+            )
+
+        advice = f"Write {listing(own.values())} in the text." if batch.given else ""
+        fix = Fix(f"Use {listing(own.values())}", {} if batch.given else rewritten(batch.case, mended), advice=advice)
+    markers = list(dict.fromkeys(marker for _, marker, _, _ in hits))
+    return Finding(
+        "foreign-marker",
+        "warning",
+        f"This tokenizer has no special token {listing(map(quote, markers))}.",
+        "The model reads that as plain text." + (f" Its own is {listing(own.values())}." if own else ""),
+        cells,
+        (fix,),
+    )
+
+
+def _foreign(batch: Batch, source: Source) -> Iterator[tuple[str, str, range]]:
+    """Each marker that is not one token, with its role and its tokens."""
+    if not any(sign in source.text for sign in "<["):
+        return
+    text, spans = source.text, source.spans
+    if batch.given:  # A decoded text has spaces of the decoder's own, and no offsets.
+        piece = pieces(batch.checkpoint, source.ids)
+        parts = [piece[id].text.replace(" ", "") for id in source.ids]
+        ends = list(accumulate(map(len, parts)))
+        text, spans = "".join(parts), list(zip([0, *ends], ends, strict=False))
+    template = batch.case.chat_template or batch.checkpoint.facts.chat_template or ""
+    starts, ends = [start for start, _ in spans or ()], [end for _, end in spans or ()]
+    is_html = "<s>" in text.lstrip()[1:] or "</s>" in text.rstrip()[:-1]
+    for found in _MARKER.finditer(text):
+        marker = found[0].strip()
+        tokens = range(bisect_right(ends, found.end() - len(marker)), bisect_left(starts, found.end()))
+        names = batch.checkpoint.tokens(source.ids[tokens.start : tokens.stop])
+        is_own = any(marker.lower() in name.lower() for name in names)
+        is_meant = marker in template or marker in batch.checkpoint.facts.specials.values()
+        if not (is_own or is_meant or (is_html and marker.lower() in ("<s>", "</s>"))):
+            yield marker, str(found.lastgroup), tokens
+
+
+@rule("typed", "pasted", "labels")
+def tag_skipped_in_decoding(batch: Batch) -> Finding | None:
+    """A reply holds a pair of tags such as `<think>` that are special tokens, so `skip_special_tokens` removes them.
+
+    Fix: add them as ordinary tokens.
+    """
+    checkpoint, written = batch.checkpoint, batch.targets or batch
+    tags = _paired_tags(batch)
+    if not tags or checkpoint.kind == "encoder":
+        return None
+    hits = {n: tokens for n in range(len(written.sources)) if (tokens := _in_reply(written, n, tags))}
+    if not hits:
+        return None
+    names = listing(tags[written.sources[n].ids[token]] for n, tokens in hits.items() for token in tokens)
+    added = batch.case.to_dict().get("added_tokens", [])
+    plain = [
+        each | {"special": False} if isinstance(each, dict) and each["content"] in tags.values() else each
+        for each in added
+    ]
+    fix = Fix("Make them ordinary tokens", {"added_tokens": plain})
+    if plain == added or batch.given:
+        fix = Fix(
+            "Keep them when decoding",
+            advice="Add such tags with add_tokens, not add_special_tokens. Or decode so, and remove the EOS yourself.",
+            code="tokenizer.decode(reply, skip_special_tokens=False)",
+        )
+    cells = (cell for n, tokens in hits.items() for cell in written.cells(n, tokens))
+    return Finding(
+        "tag-skipped-in-decoding",
+        "warning" if plain != added or not checkpoint.facts.chat_template else "note",
+        f"{names} would vanish from a reply.",
+        "They are special tokens, so decoding with skip_special_tokens=True removes them, as pipelines and servers do.",
+        merged(cells) if written is batch else (),
+        (fix,),
+    )
+
+
+def _paired_tags(batch: Batch) -> dict[int, str]:
+    facts = batch.checkpoint.facts
+    ids = {token: id for id, token in facts.specials.items() if id not in batch.checkpoint.stop_ids}
+    openings = filter(None, map(_OPENING_TAG.fullmatch, ids))
+    pairs = ((opening[0], f"{opening[1]}/{opening[2]}") for opening in openings)
+    return {ids[tag]: tag for pair in pairs if pair[1] in ids for tag in pair}
+
+
+def _in_reply(batch: Batch, number: int, tags: dict[int, str]) -> list[int]:
+    """The tags that the model is to write. Where the input does not say which part that is, all of it may be."""
+    source, facts = batch.sources[number], batch.checkpoint.facts
+    if tags.keys().isdisjoint(source.ids):
+        return []
+    tokens = [token for token, id in enumerate(source.ids) if id in tags]
+    if source.chat or source.answers:
+        return [token for token in tokens if any(token in answer for answer in source.answer_tokens)]
+    row = batch.rows[number] if batch.given else None
+    if row and row.labels and IGNORED in row.labels[row.real.start + 1 : row.real.stop]:
+        return [token for token in tokens if row.labels[row.real.start + token :][:1] != [IGNORED]]
+    return [token for token in tokens if tags[source.ids[token]] not in (facts.chat_template or "")]
