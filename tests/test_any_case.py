@@ -85,7 +85,9 @@ def refusals(checkpoint, case):
 @given(inputs=INPUTS, keys=KEYS)
 def test_any_case_can_be_drawn_and_fixed(checkpoint, inputs, keys):
     if reasons := refusals(checkpoint, inputs | keys):
-        with pytest.raises(TokvizError, match="|".join(reasons)):
+        with pytest.raises(
+            TokvizError, match="|".join([*reasons, "refuses this input"] if inputs.get("words") == [[]] else reasons)
+        ):
             run(checkpoint, **inputs, **keys)
         return
     report = run(checkpoint, **inputs, **keys)

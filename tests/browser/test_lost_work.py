@@ -7,7 +7,7 @@ for (const name of ["localStorage", "sessionStorage"]) {
   const real = window[name];
   const refuse = (key) => { if (key.startsWith("tokviz")) throw new DOMException("denied", "SecurityError"); };
   const [get, set] = [real.getItem.bind(real), real.setItem.bind(real)];
-  const storage = { getItem: (key) => (refuse(key), get(key)), setItem: (key, value) => (refuse(key), set(key, value)) };
+  const storage = { getItem: (key) => (refuse(key), get(key)), setItem: (key, to) => (refuse(key), set(key, to)) };
   Object.defineProperty(window, name, { value: { ...storage, removeItem() {} } });
 }
 """

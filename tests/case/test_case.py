@@ -106,7 +106,7 @@ def test_a_bad_line_is_named_and_spares_the_others():
         (b"[" * 10**5, "nested"),
         (b"3", "object"),
         (b'{"texts": ["a"],}', "a comma stands before"),
-        (b'{"checkpoint": "a", "batch": {"input_ids": [1], "labels": [NaN]}}', "batch holds “nan”"),
+        (b'{"checkpoint": "a", "batch": {"input_ids": [1], "labels": [NaN]}}', "batch holds NaN"),
     ],
     ids=["empty", "broken", "latin-1", "deep", "number", "comma", "nan"],
 )

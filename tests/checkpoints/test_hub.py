@@ -97,7 +97,8 @@ def test_each_trouble_with_the_weights_is_named_and_the_next_try_works(hub, tmp_
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
     monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", address)
     monkeypatch.setattr("tokviz.checkpoints.loading.hub._PATIENCE", 3)
-    policy = Policy(hub_cache=tmp_path / "weights")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    policy = Policy()
     hub.files["model.safetensors"] = b"weights"
     checkpoint = load(Reference("org/weights"), policy)
     troubles = [

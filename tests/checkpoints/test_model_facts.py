@@ -13,7 +13,11 @@ from tokviz.checkpoints.facts.model import read_model_facts
 
 pytestmark = since_v5
 JAMBA = {"attn_layer_period": 2, "attn_layer_offset": 1, "use_mamba_kernels": False, "num_experts": 1}
-LAST = "AutoModelForSequenceClassification"
+FAMILIES = [
+    "bert", "roberta", "xlm-roberta", "mpnet", "distilbert", "electra", "modernbert", "roformer", "xlnet", "gpt2",
+    "opt", "bloom", "llama", "qwen2", "gpt_neox", "jamba", "rwkv", "bart", "mbart", "m2m_100", "marian", "t5",
+]  # fmt: skip
+CLASSIFIER = "AutoModelForSequenceClassification"
 
 
 def saved(config, folder):
@@ -32,33 +36,7 @@ def side_findings(folder, side, filler=PAD, **fields):
 
 
 @pytest.mark.parametrize("filler", [PAD, 3])
-@pytest.mark.parametrize(
-    "family",
-    [
-        "bert",
-        "roberta",
-        "xlm-roberta",
-        "mpnet",
-        "distilbert",
-        "electra",
-        "modernbert",
-        "roformer",
-        "xlnet",
-        "gpt2",
-        "opt",
-        "bloom",
-        "llama",
-        "qwen2",
-        "gpt_neox",
-        "jamba",
-        "rwkv",
-        "bart",
-        "mbart",
-        "m2m_100",
-        "marian",
-        "t5",
-    ],
-)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_left_padding_is_flagged_exactly_where_it_changes_the_tokens_states(family, filler, tmp_path):
     import_torch()
     config = tiny_config(family, **(JAMBA if family == "jamba" else {}))
@@ -83,7 +61,7 @@ def test_left_padding_is_flagged_exactly_where_it_changes_the_tokens_states(fami
 def test_a_side_is_flagged_exactly_where_it_changes_a_classifiers_answer(family, settings, side, tmp_path):
     import_torch()
     config = tiny_config(family, **settings)
-    model = tiny_model(config, LAST)
+    model = tiny_model(config, CLASSIFIER)
     config.architectures = [type(model).__name__]
     assert bool(side_findings(saved(config, tmp_path), side)) == padding_changes(model, side)
 

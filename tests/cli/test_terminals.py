@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -49,14 +50,15 @@ def test_a_full_device_gets_a_sentence(form):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*TOKVIZ, "encode", "demo:bpe", "a", *form], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
-    assert b"No space left" in done.stderr
+    assert b"the device is full" in done.stderr
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
 def test_ctrl_c_during_the_imports_is_quiet():
     skip_if_quick("a new process")
     command = [sys.executable, "-X", "importtime", *TOKVIZ[1:], "encode", "demo:bpe", "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits an ignored one.
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=heed) as process:
         next(line for line in process.stderr if b"pydantic" in line)
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.stderr.read()
@@ -64,5 +66,5 @@ def test_ctrl_c_during_the_imports_is_quiet():
 
 
 def test_json_never_holds_nan(cli):
-    status, out, _ = cli("audit", "demo:wordpiece", "-", "--json", stdin=b'{"input_ids": [[2, 9, 3]], "labels": [NaN]}')
+    _, out, _ = cli("audit", "demo:wordpiece", "-", "--json", stdin=b'{"input_ids": [[2, 9, 3]], "labels": [NaN]}')
     assert json.loads(out, parse_constant=pytest.fail)["rows"][0]["labels"] == "nan"

@@ -13,7 +13,10 @@ def compare(names, *texts):
 def test_splits_meet_at_the_boundaries_that_all_have():
     found = compare([BERT, GPT2], "The unbelievably 🤗")
     assert found["texts"][0]["segments"] == [(0, 3), (3, 16), (16, 18)]
-    assert [tally[1:] for tally in found["tallies"]] == [["7", "2.57", "1", "no"], ["5", "3.60", "0", "yes"]]
+    assert [tally[1:] for tally in found["tallies"]] == [
+        ["7, with 5.6% of the text lost", "2.57", "1", "no"],
+        ["5", "3.60", "0", "yes"],
+    ]
 
 
 @given(st.lists(st.sampled_from(["red", " ", "  ", "\n", "🤗", "深", "½", "\x07", "123"]), min_size=1).map("".join))

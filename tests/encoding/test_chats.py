@@ -82,7 +82,7 @@ def test_the_python_rebuilds_answer_labels(chats, template, keys):
             "One<|im_end|><think>y</think>Two<|im_end|>",
         ),
         (turns("{{ m.content | upper }}<|im_end|>"), chat("a", "blue"), "BLUE<|im_end|>"),
-        (turns("{{ m.content | length }} {{ m.content }}<|im_end|>"), chat("Hi", "Blue"), " Blue<|im_end|>"),
+        (turns("{{ m.content | length }} {{ m.content }}<|im_end|>"), chat("Hi", "Blue"), "4 Blue<|im_end|>"),
         (CALLING, [*chat("a"), CALL], '<tool_call>{"name": "get_time", "arguments": {}}</tool_call><|im_end|>'),
     ],
     ids=range(6),

@@ -87,7 +87,8 @@ def test_a_correct_batch_shows_nothing(checkpoint, texts, keys):
 @pytest.mark.parametrize("text", ["a\x07b c\x07 \x07d", "\u200bab \ufeffcd ﬁne ½ e\u0301 \u1112\u1161\u11ab"])
 @pytest.mark.parametrize("checkpoint", [BERT, XLMR])
 def test_an_erased_character_that_shifts_nothing_is_only_dropped(checkpoint, text):
-    assert codes(run(checkpoint, [text])) == ["text-dropped"]
+    is_spaced = checkpoint == XLMR and "\u200b" in text
+    assert codes(run(checkpoint, [text])) == ["read-as-space" if is_spaced else "text-dropped"]
 
 
 def test_no_pad_token_alone_says_why_and_the_rows_keep_their_truncation():

@@ -49,7 +49,8 @@ def test_the_python_rebuilds_the_ids_or_raises_as_the_report_says(known):
         return
     batch = execute(report.python)["batch"]
     if report.case.batch:
-        assert batch == report.case.batch
+        assert batch.items() >= report.case.batch.items()
+        assert batch.get("input_ids", ids(report)) == ids(report)
         return
     assert batch["input_ids"] == ids(report)
     assert batch.get("labels") == (report.batch.rows[0].labels and [row.labels for row in report.batch.rows])

@@ -24,7 +24,7 @@ LEFT = {"padding": True, "padding_side": "left"}
         ("eos-not-learned", GPT2, [f"red{EOS}\n", "red"], {**SHARED, "task": "train"}),
         ("eos-not-learned", GPT2, [f"a b c{EOS}"], {"max_length": 2, "task": "train", "label_rule": "mask"}),
         ("eos-not-learned", GPT2, ["a b c"], {"max_length": 2, "task": "train", "label_rule": "mask"}),
-        ("eos-not-learned", SMOL, ["red<|im_end|>"], {"task": "train"}),
+        ("eos-not-learned", SMOL, ["a red<|im_end|>"], {"task": "train"}),
         ("prompt-ends-in-eos", GPT2, ["red"], {"append_eos": True, "task": "generate"}),
         ("prompt-ends-in-eos", GPT2, [f"red{EOS}{EOS}"], {"task": "generate"}),
         ("no-room-to-reply", GPT2, ["red " * 1004], {"task": "generate"}),

@@ -101,7 +101,8 @@ def test_tags_are_flagged_exactly_when_decoding_skips_them(special):
 def test_a_character_that_becomes_a_space_is_not_called_dropped(checkpoint, character):
     report = run(checkpoint, [f"red{character}fox"])
     assert ids(report) == ids(run(checkpoint, ["red fox"]))
-    assert codes(report) == ["read-as-space"]
+    (found,) = report.findings
+    assert (found.headline.endswith(" a space."), found.fixes) == (True, ())
 
 
 def test_lower_case_is_offered_only_where_it_helps():

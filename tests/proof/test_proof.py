@@ -1,6 +1,7 @@
 import json
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,7 @@ from tokviz.jobs import Job
 from tokviz.proof.outcome import Way
 from tokviz.proof.queue import run_proof
 from tokviz.proof.weights import UnsuitableModelError, find_weights, loaded
+from tokviz.ui.examples import OPENING
 
 torch = import_torch()
 
@@ -37,11 +39,19 @@ def test_distilgpt2_continues_rightly_only_when_padded_left_with_the_mask():
     assert [proof.verdict(way, generating=False)[0] for way in (LEFT, RIGHT)] == [False, True]
 
 
+def test_the_opening_texts_are_continued_with_words():
+    proof, by = prove(DISTILGPT2, OPENING["texts"], padding=True, pad_fix="eos-as-pad")
+    assert len(proof.trials[0].alone.split()) > 3
+    assert (by[LEFT].same_output, by[RIGHT].same_output) == (True, False)
+    assert "bars those" in proof.notes[0]
+
+
 def test_a_continuation_that_survives_right_padding_by_chance_is_no_pass():
-    texts = ["The reply was helpful.", "The answer was unbelievably helpful, but late."]
-    proof, by = prove(DISTILGPT2, texts, padding=True, pad_fix="eos-as-pad")
+    proof, by = prove(DISTILGPT2, OPENING["texts"], padding=True, pad_fix="eos-as-pad")
+    lucky = tuple(replace(reading, same_output=True) for reading in by.values())
+    proof = replace(proof, trials=(replace(proof.trials[0], readings=lucky),))
     holds, headline, _ = proof.verdict(RIGHT, generating=True)
-    assert (by[RIGHT].same_output, holds, "only by chance" in headline) == (True, False, True)
+    assert (holds, "only by chance" in headline) == (False, True)
     assert "right" not in proof.verdict(LEFT, generating=True)[2]
 
 

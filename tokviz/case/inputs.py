@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from tokviz.case import limits
+from tokviz.case.trainers import id_rows, model_fields
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
@@ -68,7 +69,7 @@ def check_inputs(keys: Mapping[str, Any]) -> None:
         raise TokvizError(f"The case has {seconds[0]} but no texts: give a text for each.")
     if not given or not keys[given[0]]:
         raise TokvizError('The case has no input: give at least one text, as in "texts": ["Hello"].')
-    inputs = _batch_rows(keys["batch"]) if given == ["batch"] else keys[given[0]]
+    inputs = _batch_rows(model_fields(keys["batch"])) if given == ["batch"] else keys[given[0]]
     if len(inputs) > limits.INPUTS:
         raise TokvizError(
             f"This case has {len(inputs):,} inputs, over the limit of {limits.INPUTS:,}: use fewer at a time."
@@ -96,11 +97,6 @@ def _check_chat(chat: tuple[dict[str, Any], ...], number: int) -> None:
         if not isinstance(content, str | list) and not (content is None and message.get("tool_calls")):
             found = "no content" if content is None else f"the content {quote(str(content))}"
             raise TokvizError(f'{where} has {found}: give it a string, as in "content": "Hello".')
-
-
-def id_rows(value: Any) -> list[Any]:
-    """A field of a batch with one list for each row, though it was given as a single row."""
-    return value if value and isinstance(value[0], list) else [value]
 
 
 def leading_field(batch: Mapping[str, Any]) -> str:

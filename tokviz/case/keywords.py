@@ -21,6 +21,9 @@ class AuditKeys(TypedDict, total=False):
     added_tokens: str | Sequence[str | Object] | None
     max_new_tokens: int | None
     chat_template: str | None
+    chat_template_kwargs: Object | None
+    max_length: int | None
+    truncation_side: Literal["left", "right"] | None
 
 
 class EncodeKeys(AuditKeys, total=False):
@@ -38,13 +41,10 @@ class EncodeKeys(AuditKeys, total=False):
     chats: Sequence[Object] | Sequence[Sequence[Object]] | None
     add_generation_prompt: bool | None
     tools: Sequence[Object] | None
-    chat_template_kwargs: Object | None
     batch: Object | None
     padding: bool | Literal["longest", "max_length", "do_not_pad"] | None
     truncation: bool | Literal["longest_first", "only_first", "only_second", "do_not_truncate"] | None
-    max_length: int | None
     padding_side: Literal["left", "right"] | None
-    truncation_side: Literal["left", "right"] | None
     pad_to_multiple_of: int | None
     stride: int | None
     return_overflowing_tokens: bool | None

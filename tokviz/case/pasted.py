@@ -9,6 +9,7 @@ from typing import Any
 from tokviz.case import limits
 from tokviz.case.files import parse_json, without_asides
 from tokviz.case.printed import Reader
+from tokviz.case.trainers import TRAINER_FIELDS
 from tokviz.errors import TokvizError
 
 _FIELDS = (
@@ -21,9 +22,12 @@ _FIELDS = (
     "decoder_input_ids",
     "start_positions",
     "end_positions",
+    *TRAINER_FIELDS,
 )
-_ALIASES = {"label": "labels", "label_ids": "labels", "ids": "input_ids"} | {
-    name: f"{name}s" for name in ("start_position", "end_position")
+_ALIASES = {
+    **{"label": "labels", "label_ids": "labels", "ids": "input_ids"},
+    **{name: f"{name}s" for name in ("start_position", "end_position", "assistant_mask")},
+    **{f"{part}_input_ids": f"{part}_ids" for part in ("prompt", "chosen", "rejected")},
 }
 # What a copy from a notebook or a console brings along.
 _PROMPTS = re.compile(r"^[ \t]*(?:Out ?\[\d*\]:|(?:>>>|In ?\[\d*\]:).*)", re.MULTILINE)
@@ -84,7 +88,7 @@ def plain_batch(batch: Any) -> dict[str, Any]:
         if (
             len(batch) == 1
             and (only := plain_batch(batch[0]))
-            and _is_table(only.get("input_ids") or only.get("labels"))
+            and _is_table(only.get("input_ids") or only.get("labels") or only.get("chosen_ids"))
         ):
             return only
         batch = {key: [example.get(key) for example in batch] for key in batch[0]}

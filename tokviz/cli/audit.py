@@ -20,6 +20,8 @@ def audit(
     pad_fix: Annotated[str | None, Option(help="How it got its PAD: eos-as-pad, add-pad or register-pad.")] = None,
     pad_token: Annotated[str | None, Option(help="The token for add-pad or register-pad.")] = None,
     max_new_tokens: Annotated[int | None, Option(help="For generate: the room that the reply needs.")] = None,
+    max_length: Annotated[int | None, Option(help="For preference pairs: the length that they will be cut to.")] = None,
+    chat_template: Annotated[Path | None, Option(help="A file with the template that made the batch.")] = None,
     json: JsonFlag = False,
     fail_on: FailOnOption = FailOn.error,
 ) -> None:
@@ -30,5 +32,7 @@ def audit(
     """
     keys = {"task": task, "revision": revision, "model": model, "pad_fix": pad_fix, "pad_token": pad_token}
     batch = read_batch(*read_file(file))
-    case = Case.from_dict({"checkpoint": checkpoint, "batch": batch, "max_new_tokens": max_new_tokens, **keys})
+    keys["chat_template"] = read_file(chat_template)[0] if chat_template else None
+    lengths = {"max_new_tokens": max_new_tokens, "max_length": max_length}
+    case = Case.from_dict({"checkpoint": checkpoint, "batch": batch, **lengths, **keys})
     run_cases([case], "json" if json else "report", fail_on)

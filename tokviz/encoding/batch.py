@@ -6,13 +6,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
 from tokviz.case import Case
+from tokviz.case.labels import IGNORED
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 from tokviz.checkpoints.unknown import unknown_places
+from tokviz.encoding.chats.grammar import Grammar, Turn
 from tokviz.encoding.chats.rendering import Rendered
 from tokviz.encoding.plan import Plan, Refusal
 
@@ -109,6 +112,8 @@ class Row:
     answer: range | None = None
     # A pasted start_position and end_position, which need not be in the row.
     given_answer: Span | None = None
+    # None where no template says how turns look, and empty where the row is no conversation.
+    turns: tuple[Turn, ...] | None = None
 
     def __len__(self) -> int:
         return len(self.input_ids)
@@ -117,13 +122,42 @@ class Row:
     def real(self) -> range:
         """The positions from the first token that is not padding to the last."""
         mask = self.attention_mask
-        return range(mask.index(1), len(mask) - mask[::-1].index(1)) if 1 in mask else range(0)
+        seen = range(mask.index(1), len(mask) - mask[::-1].index(1)) if 1 in mask else range(0)
+        return self._without_filler(seen) if self.position_ids and self.labels else seen
+
+    def _without_filler(self, cells: range) -> range:
+        """A packed row has no mask. Its padding is one id without labels, whose positions start anew."""
+        positions, stop = self.position_ids or [], cells.stop
+        for at in reversed(cells[1:]):
+            if self.input_ids[at] != self.input_ids[cells[-1]] or self.learned(range(at, at + 1)):
+                break
+            if positions[at] <= positions[at - 1]:
+                stop = at
+        return range(cells.start, stop)
 
     @cached_property
     def sample_starts(self) -> list[int]:
         """In a packed row, the positions at which `position_ids` begin a sample."""
         ids = self.position_ids or []
         return [at for at in self.real if ids and (at == self.real.start or ids[at] <= ids[at - 1])]
+
+    @property
+    def samples(self) -> list[range]:
+        """The cells of each text in the row."""
+        edges = [*(self.sample_starts or [self.real.start]), self.real.stop]
+        return [range(start, stop) for start, stop in pairwise(edges) if start < stop]
+
+    def learned(self, cells: range) -> list[int]:
+        """Those of the cells that have a label. Nothing comes before cell 0 to predict it from."""
+        labels = self.labels or []
+        return [at for at in range(max(cells.start, 1), min(cells.stop, len(labels))) if labels[at] != IGNORED]
+
+    @property
+    def prompt(self) -> list[int]:
+        """The ids before the first that is learned. Without labels, those before the last answer."""
+        answers = [turn.content.start for turn in self.turns or () if turn.role == "assistant"]
+        starts = answers[-1:] if self.labels is None else [*self.learned(self.real), self.real.stop]
+        return self.input_ids[self.real.start : starts[0]] if starts else []
 
     @property
     def answer_positions(self) -> Span:
@@ -146,7 +180,12 @@ class Row:
             **{name: list(values) for name, values in optional.items() if values is not None},
             **({} if self.target is None else {"labels": self.target}),
             **({} if self.answer is None else {"start_position": start, "end_position": end}),
+            **({} if self.turns is None else {"turns": [self._turn_dict(turn) for turn in self.turns]}),
         }
+
+    def _turn_dict(self, turn: Turn) -> dict[str, Any]:
+        learned = len(self.learned(turn.whole))
+        return {"role": turn.role, "first": turn.whole[0], "last": turn.whole[-1], "learned": learned}
 
 
 @dataclass(frozen=True)
@@ -159,6 +198,8 @@ class Given:
     misfits: Mapping[str, str]
     # Whether the mask numbers the samples of a packed row.
     numbers_samples: bool
+    # For preferences: how many pairs there are. The chosen rows come first, and then the rejected ones.
+    pairs: int = 0
 
 
 @dataclass(frozen=True)
@@ -176,6 +217,8 @@ class Batch:
     # An encoder-decoder's targets, as a batch of their own with a row for each input.
     target: Batch | None = None
     is_target: bool = False
+    # Where the rows were split into turns.
+    grammar: Grammar | None = None
 
     @property
     def predicts_next(self) -> bool:
@@ -247,10 +290,16 @@ class Batch:
 
     def row_label(self, number: int) -> str:
         """A row's name in a sentence: "text 2", or "row 3 (text 2)" where inputs have several rows."""
+        if self.given and self.given.pairs:
+            return pair_label(number, self.given.pairs)
         noun = {"pairs": "pair", "chats": "chat", "batch": "row"}.get(self.case.mode, "text")
         noun = "target" if self.is_target else noun
         own = f"{noun} {self.rows[number].sample + 1}"
         return own if len(self.rows) == len(self.lengths) else f"row {number + 1} ({own})"
+
+
+def pair_label(number: int, pairs: int) -> str:
+    return f"{'chosen' if number < pairs else 'rejected'} {number % pairs + 1}"
 
 
 def sample_lengths(sources: Iterable[Source]) -> list[tuple[int, ...]]:

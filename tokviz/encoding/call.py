@@ -21,6 +21,7 @@ from tokviz.encoding.plan import (
 from tokviz.encoding.runs import find_runs
 from tokviz.encoding.sources import read_sources
 from tokviz.encoding.targets import target_case, with_target
+from tokviz.encoding.turns import with_turns
 from tokviz.errors import TokvizError, first_line, is_fault
 
 _UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "return_overflowing_tokens": None}
@@ -29,12 +30,12 @@ _UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "retur
 def encode(case: Case, checkpoint: Checkpoint) -> Batch:
     """Run the case. Where the library would refuse it, the rows are those of the nearest call that it accepts."""
     if case.batch is not None:
-        return read_given(case, checkpoint)
+        return with_turns(read_given(case, checkpoint))
     target = _encode(target_case(case, checkpoint), checkpoint, is_target=True) if case.targets else None
     batch = _encode(case, checkpoint)
     if target and len(batch.rows) * target.width > limits.CELLS and len(batch.rows) > len(target.rows):
         raise TokvizError(f"A target for each window is over the limit of {limits.CELLS:,} cells: use fewer windows.")
-    return with_target(batch, target) if target else batch
+    return with_turns(with_target(batch, target) if target else batch)
 
 
 def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:

@@ -5,20 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.case.inputs import id_rows, leading_field
+from tokviz.case.inputs import leading_field
 from tokviz.case.labels import IGNORED
+from tokviz.case.trainers import ANSWER_MASKS, has_preferences, id_rows, model_fields
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.unknown import unknown_places
-from tokviz.encoding.batch import Batch, Given, Row, Run, Source, Span
+from tokviz.encoding.batch import Batch, Given, Row, Run, Source, Span, pair_label
 from tokviz.encoding.plan import hidden_by_generate, make_plan
 from tokviz.encoding.targets import with_target
 
-_PER_TOKEN = ("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+_PER_TOKEN = ("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", *ANSWER_MASKS)
 _ANSWER_FIELDS = ("start_positions", "end_positions")
 
 
 def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
-    fields: Mapping[str, Any] = {name: value for name, value in (case.batch or {}).items() if value is not None}
+    fields = model_fields(case.batch or {})
     if leading_field(fields) == "labels":
         labels_alone = Given(True, _shape(fields["labels"]), {}, False)
         target = _targets(id_rows(fields["labels"]), case, checkpoint, labels_alone)
@@ -59,13 +60,28 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
         )
         rows.append(_with_answer(row, answers[number]) if answers else row)
     given = Given(
-        "attention_mask" in fields, _shape(fields["input_ids"]), misfits, any(map(_numbers_samples, masks or ()))
+        has_mask="attention_mask" in fields,
+        shape=_shape(fields["input_ids"]),
+        misfits=misfits,
+        numbers_samples=any(map(_numbers_samples, masks or ())),
+        pairs=len(rows) // 2 if has_preferences(case.batch or {}) or _are_pairs(rows, case.batch or {}) else 0,
     )
     batch = _decoded(rows, case, checkpoint, given)
     is_seq2seq = checkpoint.kind == "encoder-decoder" and case.task != "classify"
     if not (is_seq2seq and targets and _table(targets) == targets and max(_lengths(targets)) > 1):
         return batch
     return with_target(batch, _targets(targets, case, checkpoint, replace(given, has_mask=True)))
+
+
+def _are_pairs(rows: list[Row], fields: Mapping[str, Any]) -> bool:
+    """Whether a collated batch holds preferences. Its fields do not say, but its halves then share their prompts."""
+    half, is_odd = divmod(len(rows), 2)
+    if is_odd or "completion_mask" not in fields or "attention_mask" not in fields or rows[0].labels is None:
+        return False
+    prompts = [sorted((rows[n].prompt, rows[n + half].prompt), key=len) for n in range(half)]
+    # Truncation from the left leaves one prompt as the end of the other.
+    alike = sum(bool(shorter) and longer[-len(shorter) :] == shorter for shorter, longer in prompts)
+    return 2 * alike >= half
 
 
 def _targets(labels: list[list[int]], case: Case, checkpoint: Checkpoint, given: Given) -> Batch:
@@ -99,7 +115,7 @@ def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, 
     sources, traced = [], []
     for number, row in enumerate(rows):
         real = row.input_ids[row.real.start : row.real.stop]
-        label = f"{'target' if is_target else 'row'} {number + 1}"
+        label = pair_label(number, given.pairs) if given.pairs else f"{'target' if is_target else 'row'} {number + 1}"
         sources.append(Source(number, 0, label, checkpoint.decode(real), real))
         traced.append(replace(row, runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
     plan = make_plan(Case(checkpoint=case.checkpoint), checkpoint.facts)

@@ -38,6 +38,8 @@ class Finding:
     fixes: tuple[Fix, ...] = ()
     # The line of the grid that the cells are marked in.
     line: str = "tokens"
+    # Texts to draw side by side, each with its name.
+    beside: tuple[tuple[str, str], ...] = ()
 
     @property
     def message(self) -> str:

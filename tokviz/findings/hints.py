@@ -5,8 +5,16 @@ from typing import Any
 
 from tokviz.case import Task
 from tokviz.encoding import Batch
-from tokviz.findings.chats import answers, templates
+from tokviz.findings.chats import answers, learned, templates
 from tokviz.findings.task import generation, sides, training
+
+_TRAINING_RULES = (
+    answers.nothing_to_learn,
+    learned.wrong_turn_learned,
+    answers.answer_truncated,
+    learned.answer_partly_learned,
+    training.eos_not_learned,
+)
 
 
 @dataclass(frozen=True)
@@ -36,12 +44,9 @@ def _other_task(batch: Batch) -> Hint | None:
     )
     if training.hides_eos(train) and any(is_stop for _, _, is_stop in training.endings(train)):
         return _switch("train", "For training, the usual labels would hide the real EOS.")
-    if (
-        batch.given
-        and batch.rows[0].labels
-        and (found := training.eos_not_learned(train) or answers.nothing_to_learn(train))
-    ):
-        return _switch("train", f"For training: {found.headline}")
+    if batch.given and batch.rows[0].labels and batch.predicts_next:
+        found = next(filter(None, (each(train) for each in _TRAINING_RULES)), None)
+        return _switch("train", f"For training: {found.headline}" if found else "This batch has labels.")
     if batch.case.chats and templates.no_generation_prompt(generate):
         return _switch("generate", "For generation, nothing opens the assistant's turn.")
     if sides.right_padded_generation(generate):

@@ -1,6 +1,9 @@
 """The script that rebuilds a batch."""
 
-from tokviz.case.inputs import id_rows, leading_field
+from typing import Any
+
+from tokviz.case.inputs import leading_field
+from tokviz.case.trainers import has_preferences, id_rows, model_fields
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import call_arguments
 from tokviz.snippets.causal_labels import causal_label_lines
@@ -15,9 +18,7 @@ def batch_script(batch: Batch) -> str:
     case, checkpoint = batch.case, batch.checkpoint
     lines = [import_line(case), "", *load_lines(checkpoint), *change_lines(case, checkpoint), *side_lines(batch), ""]
     if case.batch:
-        is_one_row = id_rows(leading := case.batch[leading_field(case.batch)]) != leading
-        given = {name: [value] for name, value in case.batch.items()} if is_one_row else case.batch
-        lines += [f"batch = {literal(given)}", *_decoding_lines(batch)]
+        lines += [*_given_lines(case.batch), *_decoding_lines(batch)]
         return "\n".join(lines) + "\n"
     inputs, names = input_lines(batch)
     lines += inputs
@@ -27,6 +28,17 @@ def batch_script(batch: Batch) -> str:
     if labels := task_label_lines(batch) or causal_label_lines(batch):
         lines += labels + [f"batch.convert_to_tensors({literal(case.return_tensors)})"] * bool(case.return_tensors)
     return "\n".join(lines) + "\n"
+
+
+def _given_lines(fields: dict[str, Any]) -> list[str]:
+    """The batch as it was given, and the lines that make what a trainer makes of it."""
+    leading = fields["chosen_ids" if has_preferences(fields) else leading_field(fields)]
+    given = fields if id_rows(leading) == leading else {name: [value] for name, value in fields.items()}
+    made = {name: value for name, value in model_fields(given).items() if given.get(name) is None}
+    lines = [f"batch = {literal(given)}"]
+    if made:
+        lines += ["# What a trainer makes of those fields.", f"batch |= {literal(made)}"]
+    return lines
 
 
 def side_lines(batch: Batch) -> list[str]:

@@ -1,6 +1,10 @@
 """The lines that add a decoder's labels to `batch`."""
 
+import re
+from collections.abc import Iterable
+
 from tokviz.encoding import Batch, Source
+from tokviz.encoding.chats.grammar import Grammar
 from tokviz.encoding.labels import label_rule
 from tokviz.snippets.input_lines import render_call
 from tokviz.snippets.literals import literal
@@ -63,10 +67,15 @@ def answer_span_lines(batch: Batch) -> list[str]:
             "",
             "answers = [assistant_spans(chat) for chat in chats]",
         ]
-    messages = (message for each in case.chats or () for message in each if message["role"] == "assistant")
-    are_strings = all(isinstance(content := message.get("content"), str) and content.strip() for message in messages)
-    if chat and are_strings and all(_marks_suffice(source, chat.turn_end or "") for source in batch.sources):
-        return _marking_lines(batch, chat.turn_end or "")
+    pattern = _answer_pattern(chat.grammar) if chat and chat.grammar else None
+    if pattern and all(_finds_answers(pattern, source) for source in batch.sources):
+        return [
+            "import re",
+            "",
+            "# An answer runs from the end of the assistant's header through the marker that closes its turn.",
+            f"answer = re.compile({literal(pattern)}, re.DOTALL)",
+            "answers = [[found.span(1) for found in answer.finditer(text)] for text in texts]",
+        ]
     spans = [[list(span) for span in source.answers] for source in batch.sources]
     return [
         "# The characters of each input's answers, as they stand in these very texts.",
@@ -74,35 +83,25 @@ def answer_span_lines(batch: Batch) -> list[str]:
     ]
 
 
-def _marks_suffice(source: Source, turn_end: str) -> bool:
-    """Whether each answer is one plain string that the template writes once, with its closing marker right after."""
-    chat = source.chat
-    if chat is None or chat.generated is not None or not chat.found_by_marks or source.appended:
-        return False
-    parts = [part for part in chat.parts if chat.roles[part.message] == "assistant"]
-    if [part.spans for part in parts] != [(turn.content,) for turn in chat.turns] or any(p.is_reasoning for p in parts):
-        return False
-    ends = ((turn.content[1], turn.closer) for turn in chat.turns)
-    return all(closer == ((end, end + len(turn_end)) if turn_end else None) for end, closer in ends)
+def _answer_pattern(grammar: Grammar) -> str:
+    own = [opener for opener in grammar.openers if opener.role == "assistant"]
+    headers = [grammar.prompt, *(opener.header for opener in own if not opener.follows)]
+    headers += [opener.key + prompt for opener in own if opener.follows for prompt in (grammar.prompt, "")]
+    closers = list(grammar.closers["assistant"])
+    if grammar.ends_by_next_opener:
+        closers += [opener.key for opener in grammar.openers if opener.role in ("user", "tool")]
+    # Reasoning may be closed like a turn, and the assistant's turn then goes on.
+    goes_on = f"(?!{_one_of(opener.key for opener in own if not opener.follows)})" if grammar.reopens else ""
+    return f"(?:{_one_of(headers)})(.*?(?:(?:{_one_of(closers)}){goes_on}|\\Z))"
 
 
-def _marking_lines(batch: Batch, turn_end: str) -> list[str]:
-    return [
-        "# Render each chat again with marks around the answers, and see where the marks land.",
-        "def assistant_spans(chat):",
-        '    opening, closing = "\\ufdd0", "\\ufdd2"',
-        "    marked = [dict(message) for message in chat]",
-        "    for message in marked:",
-        '        if message["role"] == "assistant":',
-        '            core = message["content"].strip()',
-        '            message["content"] = message["content"].replace(core, opening + core + closing, 1)',
-        f"    text = {render_call(batch.case, 'marked', 4)}",
-        "    spans = []",
-        "    while opening in text:",
-        "        first, last = text.index(opening), text.index(closing) - 1",
-        '        text = text.replace(opening, "", 1).replace(closing, "", 1)',
-        f"        spans.append((first, last + len({literal(turn_end)})))",
-        "    return spans",
-        "",
-        "answers = [assistant_spans(chat) for chat in chats]",
-    ]
+def _one_of(texts: Iterable[str]) -> str:
+    ordered = sorted(set(filter(None, texts)), key=lambda text: (-len(text), text))
+    return "|".join(re.escape(text).replace("\\\n", "\n") for text in ordered)
+
+
+def _finds_answers(pattern: str, source: Source) -> bool:
+    """Whether the pattern gives these very labels. A marker inside a message can mislead it."""
+    spans = (found.span(1) for found in re.finditer(pattern, source.text, re.DOTALL))
+    found = {token for span in spans for token in source.tokens_in(span)}
+    return found == {token for tokens in source.answer_tokens for token in tokens}

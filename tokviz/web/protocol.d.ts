@@ -394,6 +394,7 @@ export interface ReportPayload {
   findings: FindingPayload[];
   allClear: string | null;
   hint: Hint | null;
+  conversations: Conversations | null;
   batch: BatchPayload | null;
   target: BatchPayload | null;
   tags: TagsPayload | null;
@@ -411,6 +412,7 @@ export interface FindingPayload {
   detail: string;
   cells: [number, number, number][];
   line: string;
+  beside: [string, string][];
   fixes: FixPayload[];
 }
 export interface FixPayload {
@@ -425,6 +427,30 @@ export interface Hint {
   set: {
     [k: string]: unknown;
   };
+}
+export interface Conversations {
+  summary: string;
+  shown: Conversation[];
+  more: string | null;
+}
+export interface Conversation {
+  label: string;
+  turns: ShownTurn[];
+  branches: [string, ShownTurn[]][];
+}
+export interface ShownTurn {
+  row: number;
+  role: string;
+  says: string;
+  opensConversation: boolean;
+  tokens: Said[];
+}
+export interface Said {
+  position: number | null;
+  text: string;
+  learned: boolean;
+  isMarker?: boolean;
+  isFlagged?: boolean;
 }
 export interface BatchPayload {
   shape: string;
@@ -777,6 +803,7 @@ export interface ReportPayload1 {
   findings: FindingPayload[];
   allClear: string | null;
   hint: Hint | null;
+  conversations: Conversations | null;
   batch: BatchPayload | null;
   target: BatchPayload | null;
   tags: TagsPayload | null;

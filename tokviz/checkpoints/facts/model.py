@@ -79,8 +79,8 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any] | None, name
     """The facts for the contents of `config.json` and, if there is one, `generation_config.json`."""
     config, nested = _with_defaults(file), _text_config(file)
     own = {key: config.get(key) for key in ("is_encoder_decoder", "decoder_start_token_id") if config.get(key)}
-    if nested:
-        config |= {key: value for key, value in _with_defaults(nested).items() if value is not None} | own
+    if part := _text_config(config):
+        config |= {key: value for key, value in _with_defaults(part).items() if value is not None} | own
     # As in the library: that file alone if it exists, and otherwise what config.json itself spells out.
     generating = {**nested, **{key: value for key, value in file.items() if value is not None}}
     generating = generating if generation is None else generation

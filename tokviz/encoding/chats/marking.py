@@ -17,7 +17,7 @@ _OPEN, _NUMBERED, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
 _MARK = re.compile(f"([{_OPEN}{_CLOSE}])(\\d+){_NUMBERED}")
 # Templates cut contents at these tags, so the stretches between them are marked one by one.
 _THINK_TAGS = re.compile(r"(</?think>)")
-_REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
+REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ def mark(chat: Sequence[Message]) -> tuple[list[Message], list[Part]]:
     marked = []
     for number, message in enumerate(chat):
         changes: Message = {}
-        if reasoning := next((message[key] for key in _REASONING_KEYS if isinstance(message.get(key), str)), None):
+        if reasoning := next((message[key] for key in REASONING_KEYS if isinstance(message.get(key), str)), None):
             wrapped = wrap(reasoning, number, True)
-            changes = {key: wrapped for key in _REASONING_KEYS if message.get(key) == reasoning}
+            changes = {key: wrapped for key in REASONING_KEYS if message.get(key) == reasoning}
         content = message.get("content")
         if isinstance(content, str):
             changes["content"] = wrap_content(content, number)
@@ -69,10 +69,10 @@ def mark(chat: Sequence[Message]) -> tuple[list[Message], list[Part]]:
     return marked, parts
 
 
-def locate(parts: list[Part], rendered: str, marked: str | None) -> tuple[list[Part], bool]:
-    """The parts with their spans, and whether the marks found them. Where marks change the result, it searches."""
+def locate(parts: list[Part], rendered: str, marked: str | None) -> list[Part]:
+    """The parts with their spans. Where marks change the result, it searches."""
     if marked is None or _MARK.sub("", marked) != rendered:
-        return _search(parts, rendered), False
+        return _search(parts, rendered)
     spans: list[list[tuple[int, int]]] = [[] for _ in parts]
     opened: dict[int, int] = {}
     removed = 0
@@ -83,7 +83,7 @@ def locate(parts: list[Part], rendered: str, marked: str | None) -> tuple[list[P
             opened[part] = at
         elif part in opened and part < len(parts):
             spans[part].append((opened.pop(part), at))
-    return [replace(part, spans=tuple(own)) for part, own in zip(parts, spans, strict=True)], True
+    return [replace(part, spans=tuple(own)) for part, own in zip(parts, spans, strict=True)]
 
 
 def _search(parts: list[Part], rendered: str) -> list[Part]:

@@ -1,15 +1,21 @@
-"""A case's chats as strings, with what is known about each turn."""
+"""A case's chats as strings, with their turns."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os.path import commonprefix
 from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.reference import CHAT_MODEL
+from tokviz.encoding.chats.grammar import Grammar, Turn
+from tokviz.encoding.chats.learning import Markers, learn
 from tokviz.encoding.chats.marking import Message, Part, locate, mark
+from tokviz.encoding.chats.messages import called_functions, likely_cause
+from tokviz.encoding.chats.probes import GENERATION_TAG, run_probes
 from tokviz.encoding.chats.process import run_template
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
@@ -26,9 +32,6 @@ assistant:{% generation %} {{ message.content }}{{ eos_token }}{% endgeneration 
 {% endif %}
 {% endfor %}
 {% if add_generation_prompt %}assistant:{% endif %}"""
-_GENERATION_TAG = re.compile(r"\{%-?\s*generation\s*-?%\}")
-_MARKER = r"<[|｜][^<>\s]{1,40}[|｜]>|</?\w{1,30}>|\[/?[A-Z_]{1,20}\]"
-_PROBE: list[Message] = [{"role": "user", "content": "QUESTION"}, {"role": "assistant", "content": "ANSWER"}]
 
 
 class NoTemplateError(TokvizError):
@@ -36,92 +39,123 @@ class NoTemplateError(TokvizError):
 
 
 @dataclass(frozen=True)
-class Turn:
-    """An assistant's message in the rendered text."""
-
-    message: int
-    content: Span
-    # The marker that closes it, if one follows.
-    closer: Span | None
-
-
-@dataclass(frozen=True)
 class Rendered:
     text: str
     roles: tuple[str, ...]
     parts: tuple[Part, ...]
-    turns: tuple[Turn, ...]
+    grammar: Grammar | None
     # Messages whose tool call is not in the text, with the tool's name.
     lost_calls: tuple[tuple[int, str], ...]
     # What `add_generation_prompt` adds, whether or not it is on.
     generation_prompt: str
-    # The marker with which the template closes an assistant's turn. Empty for none, None where it would not say.
-    turn_end: str | None
+    # For a chat that ends in an answer: the text from which the model would be asked for that answer.
+    asking: str | None
     # The spans of `{% generation %}` blocks; None for a template without them.
     generated: tuple[Span, ...] | None
-    found_by_marks: bool
+    eos: str
 
-    @property
+    def split(self, appended: str = "") -> list[Turn]:
+        """The turns. The contents are blanked first, so that a marker inside a message cannot pass for a turn."""
+        blanked = list(self.text)
+        for start, stop in (span for part in self.parts for span in part.spans):
+            blanked[start:stop] = "\ufdd0" * (stop - start)
+        return self.grammar.split("".join(blanked) + appended) if self.grammar else []
+
+    @cached_property
+    def replies(self) -> list[Turn]:
+        """The assistant's turns, apart from one that is only opened."""
+        return [turn for turn in self.split() if turn.role == "assistant" and turn.answer]
+
+    @cached_property
     def answers(self) -> tuple[Span, ...]:
-        """What the assistant says: as the template declares it, or else as derived from the turns."""
+        """What the model must write: as the template declares it, or else as derived from the turns."""
         if self.generated is not None:
             return self.generated
-        return tuple(span for turn in self.turns for span in (turn.content, turn.closer) if span)
+        spans = [(turn.answer.start, turn.answer.stop) for turn in self.replies]
+        covered = {at for start, stop in spans for at in range(start, stop)}
+        # Without a grammar, all that is known is where the messages stand.
+        ending = re.compile(rf"(\s*{re.escape(self.eos)})?" if self.eos else "")
+        for part in self.parts:
+            for start, stop in part.spans[:1] if self.roles[part.message] == "assistant" else ():
+                if stop - 1 not in covered and (ended := ending.match(self.text, stop)):
+                    spans.append((start, ended.end()))
+        return tuple(sorted(spans))
 
 
 def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
-    template = _template(case.chat_template, case.tools, checkpoint)
-    variables = {**checkpoint.facts.template_variables, **(case.chat_template_kwargs or {})}
+    template, variables = template_of(case, checkpoint), _variables(case, checkpoint)
     prompt = bool(case.add_generation_prompt)
-    tracks = bool(_GENERATION_TAG.search(template)) and not variables.get("continue_final_message")
+    tracks = bool(GENERATION_TAG.search(template)) and not variables.get("continue_final_message")
     chats = case.chats or ()
     markings = [mark(chat) for chat in chats]
     whole = {"track": False, "variables": {"continue_final_message": False}}
-    jobs: list[dict[str, Any]] = [{"messages": _PROBE, "prompt": False, **whole}]
+    jobs: list[dict[str, Any]] = []
     for chat, (marked, _) in zip(chats, markings, strict=True):
+        is_asked = case.task == "train" and len(chat) > 1 and chat[-1]["role"] == "assistant"
         jobs += [
             {"messages": chat, "prompt": prompt, "track": tracks, "counts": True},
             {"messages": marked, "prompt": prompt, "track": False},
             {"messages": chat, "prompt": not prompt, "track": False},
+            {"messages": chat[:-1] if is_asked else None, "prompt": True, **whole},
         ]
-    probe, *results = run_template({"template": template, "tools": case.tools, "variables": variables, "jobs": jobs})
-    closers = _closer_pattern(checkpoint)
-    turn_end = None
-    if "ANSWER" in probe.get("text", ""):
-        closer = closers.match(probe["text"], probe["text"].rindex("ANSWER") + len("ANSWER"))
-        turn_end = closer[1] if closer else ""
+    results = run_template({"template": template, "tools": case.tools, "variables": variables, "jobs": jobs})
+    for number, plain in enumerate(results[::4]):
+        if "error" in plain:
+            where = f" at line {plain['line']}" if plain["line"] else ""
+            where += f" on chat {number + 1}" * (len(chats) > 1)
+            remedy = likely_cause(chats[number], template) or "Mend it, or the chat."
+            raise TokvizError(f"The chat template fails{where}: “{visible(plain['error'])}”. {remedy}")
+    grammar, eos = grammar_of(case, checkpoint), checkpoint.facts.eos
     rendered = []
     for number, (chat, (_, parts)) in enumerate(zip(chats, markings, strict=True)):
-        plain, with_marks, opposite = results[3 * number : 3 * number + 3]
-        if "error" in plain:
-            where = (f" at line {plain['line']}" if plain["line"] else "") + (
-                f" on chat {number + 1}" * (len(chats) > 1)
-            )
-            raise TokvizError(f"The chat template fails{where}: “{visible(plain['error'])}”. Mend it, or the chat.")
+        plain, with_marks, opposite, asking = results[4 * number : 4 * number + 4]
         text = plain["text"]
         other = opposite.get("text", text)
-        opening = (text if prompt else other)[len(commonprefix([text, other])) :]  # noqa: RUF071
-        parts, by_marks = locate(parts, text, with_marks.get("text"))
-        turns, lost_calls = _turns(chat, parts, text, opening, turn_end, closers)
-        generated = tuple((start, stop) for start, stop in plain["spans"]) if tracks else None
-        roles = tuple(str(message["role"]) for message in chat)
-        rendered.append(Rendered(text, roles, tuple(parts), turns, lost_calls, opening, turn_end, generated, by_marks))
+        rendered.append(
+            Rendered(
+                text=text,
+                roles=tuple(str(message["role"]) for message in chat),
+                parts=tuple(locate(parts, text, with_marks.get("text"))),
+                grammar=grammar,
+                lost_calls=_lost_calls(chat, text, case),
+                generation_prompt=(text if prompt else other)[len(commonprefix([text, other])) :],  # noqa: RUF071
+                asking=asking.get("text"),
+                generated=tuple((start, stop) for start, stop in plain["spans"] if start < stop) if tracks else None,
+                eos=eos.token if eos else "",
+            )
+        )
     return rendered
 
 
 def render_plainly(chats: Sequence[Any], template: str | None, checkpoint: Checkpoint) -> list[dict[str, Any]]:
     """For each chat its "text" or its "error", with nothing located in it."""
+    case = Case(checkpoint=checkpoint.origin.name, chat_template=template)
     jobs = [{"messages": chat, "prompt": False, "track": False} for chat in chats]
-    variables = dict(checkpoint.facts.template_variables)
+    variables = _variables(case, checkpoint)
     return run_template(
-        {"template": _template(template, None, checkpoint), "tools": None, "variables": variables, "jobs": jobs}
+        {"template": template_of(case, checkpoint), "tools": None, "variables": variables, "jobs": jobs}
     )
 
 
-def _template(given: str | None, tools: object, checkpoint: Checkpoint) -> str:
+def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
+    """The grammar of the case's template, if it has one and that can be learned."""
+    try:
+        probes = run_probes(template_of(case, checkpoint), json.dumps(_variables(case, checkpoint), default=str))
+    except NoTemplateError:
+        return None
+    if probes is None:
+        return None
+    facts = checkpoint.facts
+    (ids,) = checkpoint.plain_ids(["".join(probe.text for probe in vars(probes).values())])
+    added = checkpoint.tokens(sorted(facts.added.intersection(ids)))
+    bos, eos, pad = (special.token if special else "" for special in (facts.bos, facts.eos, facts.pad))
+    return learn(probes, Markers(tuple(added), bos, eos, pad))
+
+
+def template_of(case: Case, checkpoint: Checkpoint) -> str:
     try:
         with checkpoint.borrow() as tokenizer:
-            return str(tokenizer.get_chat_template(given, tools))
+            return str(tokenizer.get_chat_template(case.chat_template, case.tools))
     except ValueError:
         raise NoTemplateError(
             f"{checkpoint.origin.name} has no chat template: give one as chat_template, "
@@ -130,44 +164,15 @@ def _template(given: str | None, tools: object, checkpoint: Checkpoint) -> str:
         ) from None
 
 
-def _closer_pattern(checkpoint: Checkpoint) -> re.Pattern[str]:
-    eos = [re.escape(checkpoint.facts.eos.token)] if checkpoint.facts.eos else []
-    return re.compile(rf"\s*({'|'.join([*eos, _MARKER])})")
+def _variables(case: Case, checkpoint: Checkpoint) -> dict[str, Any]:
+    return {**checkpoint.facts.template_variables, **(case.chat_template_kwargs or {})}
 
 
-def _turns(
-    chat: Sequence[Message], parts: list[Part], text: str, opening: str, turn_end: str | None, closers: re.Pattern[str]
-) -> tuple[tuple[Turn, ...], tuple[tuple[int, str], ...]]:
-    spans_of: dict[int, list[Span]] = {}
-    for part in parts:
-        spans_of.setdefault(part.message, []).extend(part.spans[:1])
-    turns, lost, reached = [], [], 0
-    for number, message in enumerate(chat):
-        spans = spans_of.get(number, [])
-        calls = [(name, text.find(name, reached)) for name in _tool_names(message)]
-        lost += [(number, name) for name, at in calls if at < 0]
-        called = [(at, at + len(name)) for name, at in calls if at >= 0]
-        header = text.find(opening, reached) if opening and message["role"] == "assistant" else -1
-        if not spans and not called and header >= 0 and not any(part.message == number for part in parts):
-            spans = [(header + len(opening),) * 2]  # An empty message still has a turn to close.
-        if not spans and not called:
-            continue
-        start, stop = min(spans + called)[0], max(end for _, end in spans + called)
-        if message["role"] == "assistant":
-            # Tags and a call's wrapping are the assistant's to write too, from where its header ends.
-            if 0 <= header <= start - len(opening) and (called or "<think>" in text[header:start]):
-                start = header + len(opening)
-            if called and turn_end and (end := text.find(turn_end, stop)) >= 0:
-                stop = end
-            closer = closers.match(text, stop)
-            turns.append(Turn(number, (start, stop), closer.span(1) if closer else None))
-        reached = max(reached, stop)
-    return tuple(turns), tuple(lost)
-
-
-def _tool_names(message: Message) -> list[str]:
-    calls = message.get("tool_calls")
-    functions = (
-        [call.get("function", call) for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+def _lost_calls(chat: Sequence[Message], text: str, case: Case) -> tuple[tuple[int, str], ...]:
+    """The list of tools names each of them too, before the first message."""
+    question = next((message.get("content") for message in chat if message["role"] == "user"), None)
+    start = max(text.find(question.strip()), 0) if case.tools and isinstance(question, str) else 0
+    named = (
+        (number, function.get("name")) for number, message in enumerate(chat) for function in called_functions(message)
     )
-    return [str(function["name"]) for function in functions if isinstance(function, dict) and function.get("name")]
+    return tuple((number, str(name)) for number, name in named if name and text.find(str(name), start) < 0)

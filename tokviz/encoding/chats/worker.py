@@ -19,6 +19,8 @@ _SECONDS_UNWATCHED = 30
 def render(request: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
     from transformers.utils.chat_template_utils import render_jinja_template
 
+    if job["messages"] is None:
+        return {}
     try:
         texts, spans = render_jinja_template(
             conversations=[job["messages"]],

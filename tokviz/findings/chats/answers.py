@@ -7,23 +7,23 @@ from typing import Any
 from tokviz.encoding import IGNORED, Batch, Source
 from tokviz.encoding.batch import Span
 from tokviz.encoding.labels import label_rule
+from tokviz.findings.chats.messages import unknown_roles
+from tokviz.findings.chats.turns import conversations, is_cut_answer, turn_name
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.length import fitting_fix
 from tokviz.wording import count, listing, quote, sentence_case
 
 
-@rule("typed")
+@rule("typed", "pasted")
 def answer_truncated(batch: Batch) -> Finding | None:
-    """Truncation cuts into the answer, its end marker, or the generation prompt.
+    """Truncation cuts into the answer, its end marker, or the generation prompt. In pasted ids, this needs `train`.
 
     Fix: the length that fits; drop the oldest turns.
     """
-    losses = {
-        number: lost
-        for number, source in enumerate(batch.sources)
-        if (batch.case.completions or source.chat) and (lost := _lost_ending(batch, number))
-    }
+    if not (batch.case.completions or batch.case.chats):
+        return _ends_inside_answer(batch)
+    losses = {number: lost for number, source in enumerate(batch.sources) if (lost := _lost_ending(batch, number))}
     if not losses:
         return None
     number, (what, tokens) = next(iter(losses.items()))
@@ -42,6 +42,27 @@ def answer_truncated(batch: Batch) -> Finding | None:
     )
 
 
+def _ends_inside_answer(batch: Batch) -> Finding | None:
+    cut = [
+        (number, last)
+        for number, row in enumerate(batch.rows if batch.case.task == "train" and not batch.plan.windows else ())
+        for *_, last in conversations(row)
+        if is_cut_answer(batch, row, last) and (row.labels is None or row.learned(last.answer))
+    ]
+    if not cut:
+        return None
+    advice = "Raise max_length, or drop the rows that do not fit. If nothing was cut, end each answer with its marker."
+    return Finding(
+        "answer-truncated",
+        "warning",
+        f"{sentence_case(listing((turn_name(batch, *each) for each in cut), 3))} "
+        f"{'is' if len(cut) == 1 else 'are'} cut off before the end marker.",
+        "Truncation does this, and the model then learns an answer that never ends.",
+        tuple((number, turn.content.stop - 1, turn.content.stop) for number, turn in cut),
+        (*(() if batch.given else fitting_fix(batch)), Fix("Make room for the answer", advice=advice)),
+    )
+
+
 def _endings(source: Source, batch: Batch) -> list[tuple[str, Span]]:
     """The stretches at the end of an input that must survive truncation."""
     chat = source.chat
@@ -51,10 +72,10 @@ def _endings(source: Source, batch: Batch) -> list[tuple[str, Span]]:
     endings = [("the closing EOS", (end, len(source.text)))] if source.appended else []
     if batch.case.add_generation_prompt and chat.generation_prompt:
         return [("the generation prompt", (end - len(chat.generation_prompt), end)), *endings]
-    for turn in chat.turns[-1:]:
-        closing = [("the end marker of the last answer", turn.closer)] if turn.closer else []
-        endings = [("the last answer", turn.content), *closing, *endings]
-    return endings
+    for turn in chat.replies[-1:]:
+        closing = [("the end marker of the last answer", (turn.closer.start, turn.stop))] if turn.closer else []
+        return [("the last answer", (turn.content.start, turn.content.stop)), *closing, *endings]
+    return [*(("the last answer", span) for span in chat.answers[-1:]), *endings]
 
 
 def _lost_ending(batch: Batch, number: int) -> tuple[str, int] | None:
@@ -139,6 +160,8 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
     # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.
     skipped = int(batch.predicts_next)
     idle = [n for n, row in enumerate(batch.rows) if set((row.labels or [])[skipped:]) <= {IGNORED}]
+    if any(unknown_roles(batch)):  # That is the cause, and has its own finding.
+        return None
     if not idle or (not skipped and len(idle) < len(batch.rows)):
         return None
     cause, fixes = _why_idle(batch, idle[0])

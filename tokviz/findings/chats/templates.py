@@ -1,7 +1,16 @@
 """Rules about a chat and its template."""
 
-from tokviz.encoding import Batch
+import re
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from tokviz.encoding import Batch, Cells
+from tokviz.encoding.chats.grammar import loosely
+from tokviz.encoding.chats.marking import REASONING_KEYS
+from tokviz.encoding.chats.rendering import template_of
 from tokviz.encoding.labels import label_rule
+from tokviz.findings.chats.messages import unknown_roles
+from tokviz.findings.chats.turns import answers_in, conversations, turn_name
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.task.generation import generates
@@ -9,6 +18,9 @@ from tokviz.findings.text.vocabulary import is_rendered_chat
 from tokviz.snippets import literal
 from tokviz.snippets.causal_labels import answer_span_lines
 from tokviz.wording import listing, quote, sentence_case
+
+# How many characters to show on each side of a difference.
+_CONTEXT = 32
 
 
 @rule("typed")
@@ -52,26 +64,27 @@ def no_generation_prompt(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed")
+@rule("typed", "pasted")
 def turn_end_not_a_stop(batch: Batch) -> Finding | None:
     """The marker that closes a turn is not one token, or is none of the model's stop ids.
 
     Fix: register it; add it to the stop ids.
     """
-    checkpoint, chat = batch.checkpoint, batch.sources[0].chat
-    if (
-        batch.case.task not in ("generate", "train")
-        or checkpoint.kind != "decoder"
-        or not chat
-        or chat.turn_end is None
-    ):
+    checkpoint, grammar = batch.checkpoint, batch.grammar
+    is_used = batch.case.task in ("generate", "train") and any(row.turns for row in batch.rows)
+    if not (is_used and grammar and checkpoint.kind == "decoder"):
         return None
-    marker = chat.turn_end
+    marker = grammar.turn_end
     # `generate` stops at the model's ids alone. The tokenizer's EOS stands in where no config names any.
     stops = (checkpoint.model and checkpoint.model.stop_ids) or tuple(checkpoint.stop_ids)
     ids = checkpoint.plain_ids([marker])[0]
-    if len(ids) == 1 and ids[0] in stops:
+    closers = [(number, turn.closer) for number, _, turn in answers_in(batch) if turn.closer]
+    closings = [batch.rows[number].input_ids[closer.start : closer.stop] for number, closer in closers]
+    if not set(stops).isdisjoint(ids) or (closings and not any(map(set(stops).isdisjoint, closings))):
         return None
+    if ids[-1:] and ids[-1] in checkpoint.facts.added:  # Of two closers, the second ends the turn.
+        ids = ids[-1:]
+        (marker,) = checkpoint.tokens(ids)
     make_it_stop = Fix(
         "Make it a stop",
         advice="Add its id to those at which the model stops, and save the model.",
@@ -90,19 +103,14 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
     else:
         headline = f"A turn ends in {marker}, which is {len(ids)} tokens, not one."
         added = [*batch.case.to_dict().get("added_tokens", []), {"content": marker, "special": True}]
-        fixes = (Fix(f"Register {marker}", {"added_tokens": added}, (), make_it_stop.advice, make_it_stop.code),)
-    closers = (
-        batch.cells(number, source.tokens_in(turn.closer))
-        for number, source in enumerate(batch.sources)
-        for turn in (source.chat.turns if source.chat else ())
-        if turn.closer
-    )
+        register = {} if batch.given else {"added_tokens": added}
+        fixes = (Fix(f"Register {marker}", register, (), make_it_stop.advice, make_it_stop.code),)
     return Finding(
         "turn-end-not-a-stop",
         "warning",
         headline,
         "Generation would run on past the end of the answer.",
-        merged(cell for cells in closers for cell in cells),
+        merged((number, closer.start, closer.stop) for number, closer in closers),
         fixes,
     )
 
@@ -111,10 +119,11 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
 def template_drops_content(batch: Batch) -> Finding | None:
     """A message's content or tool call is not in the rendered text. A note for earlier reasoning.
 
-    Fix: none.
+    Fix: reasoning under the key that the template reads.
     """
     lost: list[str] = []
     old_reasoning: list[str] = []
+    unknown = unknown_roles(batch)
     for source in batch.sources:
         chat = source.chat
         if chat is None:
@@ -122,7 +131,7 @@ def template_drops_content(batch: Batch) -> Finding | None:
         place = f" of {source.label}" if len(batch.sources) > 1 else ""
         lost += [f"the call of {quote(name)} in message {number + 1}{place}" for number, name in chat.lost_calls]
         for part in chat.parts:
-            if not part.spans:
+            if not part.spans and chat.roles[part.message] not in unknown:
                 what = f"{quote(part.text, 40)} ({chat.roles[part.message]}, message {part.message + 1}{place})"
                 is_earlier = part.is_reasoning and part.message < len(chat.roles) - 1
                 (old_reasoning if is_earlier else lost).append(what)
@@ -133,7 +142,20 @@ def template_drops_content(batch: Batch) -> Finding | None:
         "warning" if lost else "note",
         sentence_case(f"the template leaves out {listing(lost or old_reasoning, 3)}."),
         "The model never sees it." if lost else "It drops the reasoning of earlier turns, as such templates mean to.",
+        fixes=tuple(_move_reasoning(batch)),
     )
+
+
+def _move_reasoning(batch: Batch) -> Iterator[Fix]:
+    """Templates differ in the key that they read reasoning from."""
+    template, chats = template_of(batch.case, batch.checkpoint), batch.case.to_dict()["chats"]
+    read = [key for key in REASONING_KEYS if re.search(rf"""[."']{key}\b""", template)]
+    messages = [message for chat in chats for message in chat if message.keys().isdisjoint(read)]
+    unread = [(message, key) for message in messages for key in REASONING_KEYS if key in message]
+    if read and unread:
+        for message, key in unread:
+            message[read[0]] = message.pop(key)
+        yield Fix(f"Give the reasoning as {read[0]}", {"chats": chats})
 
 
 @rule("typed")
@@ -154,6 +176,74 @@ def no_assistant_mask(batch: Batch) -> Finding | None:
         "no-assistant-mask",
         "warning",
         "The template has no {% generation %} block, so the library's assistant_masks are all zeros.",
-        "The labels here are derived: tokviz rendered the chat with marks around each answer.",
+        "The labels here are derived from how the template opens and closes the assistant's turn.",
         fixes=(fix,),
+    )
+
+
+@rule("typed", "pasted")
+def prompt_not_a_prefix(batch: Batch) -> Finding | None:
+    """`train`, and the text before a chat's last answer is not what the model is asked with. A note for pasted ids.
+
+    Fix: none.
+    """
+    mismatches = list(_mismatches(batch)) if batch.case.task == "train" else []
+    if not mismatches:
+        return None
+    label, asked, trained, _ = mismatches[0]
+    shared = len(commonprefix([asked, trained]))  # noqa: RUF071
+    start = max(shared - _CONTEXT, 0)
+    asked, trained = ("…" * bool(start) + text[start : shared + _CONTEXT] for text in (asked, trained))
+    advice = (
+        "Write the answers as the prompt leads into them, with reasoning if it opens that. Or set the template's "
+        "variables, such as enable_thinking, alike in training and at inference."
+    )
+    return Finding(
+        "prompt-not-a-prefix",
+        "note" if batch.given else "warning",
+        f"The prompt at inference is not the start of {label}.",
+        f"The model is asked with {quote(asked, 100)} and trained on {quote(trained, 100)}, "
+        "so it has never seen the text that it must continue.",
+        merged(cell for *_, cells in mismatches for cell in cells),
+        (Fix("Make the two agree", advice=advice),),
+        beside=(("At inference", asked), ("In training", trained)),
+    )
+
+
+def _mismatches(batch: Batch) -> Iterator[tuple[str, str, str, list[Cells]]]:
+    """An input's name, its prompt at inference, its training text, and the cell at which they part."""
+    for number, source in enumerate(batch.sources):
+        if source.chat and source.chat.asking is not None and not source.text.startswith(source.chat.asking):
+            shared = len(commonprefix([source.chat.asking, source.text]))  # noqa: RUF071
+            cells = list(batch.cells(number, source.tokens_in((shared, shared + 1))))
+            yield source.label, source.chat.asking, source.text, cells
+    prompt = batch.grammar.prompt if batch.grammar and batch.given else ""
+    for number, row in enumerate(batch.rows if prompt else ()):
+        for *_, last in conversations(row):
+            text = batch.checkpoint.decode(row.input_ids[last.whole.start : last.whole.stop][: 2 * len(prompt)])
+            if last.role == "assistant" and last.closer and not re.search(loosely(prompt), text):
+                yield (
+                    turn_name(batch, number, last),
+                    prompt,
+                    text,
+                    [(number, last.content.start, last.content.start + 1)],
+                )
+
+
+@rule("typed", "pasted")
+def turns_unknown(batch: Batch) -> Finding | None:
+    """`train` with a template whose turns cannot be told apart in its output.
+
+    Fix: none.
+    """
+    has_template = batch.case.chats or (
+        batch.given and (batch.case.chat_template or batch.checkpoint.facts.chat_template)
+    )
+    if batch.case.task != "train" or not batch.predicts_next or not has_template or batch.grammar:
+        return None
+    return Finding(
+        "turns-unknown",
+        "note",
+        "tokviz cannot tell where this template's turns begin and end.",
+        "So it makes no claim about which turns are learned, or whether they are whole.",
     )

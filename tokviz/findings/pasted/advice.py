@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from tokviz.case.trainers import model_fields
 from tokviz.encoding import Batch
 from tokviz.findings.finding import Finding, Fix
 from tokviz.snippets import literal
@@ -12,7 +13,7 @@ from tokviz.snippets import literal
 def with_fields(batch: Batch, **fields: Any) -> Mapping[str, Any]:
     """The change that gives a pasted batch other fields. What was derived from old labels goes with them."""
     dropped = {"decoder_input_ids": None} if "labels" in fields else {}
-    changed = {**(batch.case.batch or {}), **dropped, **fields}
+    changed = {**model_fields(batch.case.batch or {}), **dropped, **fields}
     return {"batch": {name: value for name, value in changed.items() if value is not None}}
 
 

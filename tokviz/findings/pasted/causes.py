@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tokviz.case.trainers import model_fields
 from tokviz.encoding import Batch, encode
 from tokviz.findings.finding import Finding, Fix
 from tokviz.findings.labels import placement, targets, values
@@ -34,6 +35,6 @@ def mend_in_turn(batch: Batch) -> tuple[list[Finding], Batch]:
 
 def _alone(fix: Fix, mended: Batch, batch: Batch) -> Fix:
     """The fix without the earlier ones' changes to other fields."""
-    before = mended.case.batch or {}
-    changed = {name: value for name, value in fix.set.get("batch", {}).items() if value is not before.get(name)}
+    before = model_fields(mended.case.batch or {})
+    changed = {name: value for name, value in fix.set.get("batch", {}).items() if value != before.get(name)}
     return replace(fix, set=with_fields(batch, **changed)) if changed else fix

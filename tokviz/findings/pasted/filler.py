@@ -37,7 +37,8 @@ def right_masks(batch: Batch) -> list[list[int]]:
     }
     masks = []
     for row, own in zip(batch.rows, edges, strict=True):
-        if len(row.sample_starts) > 1 and not batch.given.has_mask:
+        is_packed = row.sample_starts and (len(row.sample_starts) > 1 or row.real.stop < len(row))
+        if is_packed and not batch.given.has_mask:
             masks.append(row.attention_mask)
             continue
         mask = _inner_mask(row, fillers, batch)

@@ -56,9 +56,9 @@ def no_pad_token(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
+@rule("typed")
 def ragged_batch(batch: Batch) -> Finding | None:
-    """Rows differ in length. A note with padding off, and an error with `return_tensors`.
+    """Typed rows differ in length. A note with padding off, and an error with `return_tensors`.
 
     Fix: pad, or truncate.
     """

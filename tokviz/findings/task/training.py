@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.encoding.chats.grammar import Turn
 from tokviz.encoding.labels import label_rule
+from tokviz.findings.chats.turns import end_cell, is_cut_answer, learn_the_answers, learns_an_ending
 from tokviz.findings.finding import Finding, Fix
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.length import fitting_fix
@@ -24,21 +26,37 @@ Ending = tuple[int, int, bool]
 
 
 def endings(batch: Batch) -> Iterator[Ending]:
-    """The end of each text, of each chat's last answer, and of each closed sample in a packed row."""
+    """The end of each text, of each answer that is learned, and of each closed sample in a packed row."""
     for number in _last_rows(batch):
         row = batch.rows[number]
-        if turn_end := _turn_end(batch, row):
-            yield *turn_end, True
+        if answers := [turn for turn in row.turns or () if turn.role == "assistant" and turn.answer]:
+            yield from _answer_endings(batch, number, answers)
             continue
-        starts = [start for start in row.sample_starts if row.real.start < start < row.real.stop]
-        for start in starts:
-            yield number, *_ending(batch, row, range(row.real.start, start))
-        at, is_stop = _ending(batch, row, row.real)
-        inner = [at for at in row.real[1:] if row.input_ids[at] in batch.checkpoint.stop_ids] if batch.given else []
-        if is_stop or not (starts or inner):
+        *closed, last = row.samples
+        for sample in closed:
+            yield number, *_ending(batch, row, sample)
+        at, is_stop = _ending(batch, row, last)
+        inner = [at for at in last[1:] if row.input_ids[at] in batch.checkpoint.stop_ids] if batch.given else []
+        if is_stop or not (closed or inner):
             yield number, at, is_stop
-        elif not starts:  # Packed texts run on into the next row, so its open end is no fault.
+        elif not closed:  # Packed texts run on into the next row, so its open end is no fault.
             yield number, inner[-1], True
+
+
+def _answer_endings(batch: Batch, number: int, answers: list[Turn]) -> Iterator[Ending]:
+    row = batch.rows[number]
+    for turn in answers:
+        if row.labels is not None and turn.content and not row.learned(turn.answer):
+            continue
+        if turn.closer:
+            yield number, end_cell(batch, row, turn), True
+        elif not is_cut_answer(batch, row, turn) and not _may_stay_open(batch):
+            yield number, turn.content[-1], False
+
+
+def _may_stay_open(batch: Batch) -> bool:
+    """Some templates close no chat's last answer. The model then learns to stop from the earlier ones."""
+    return bool(batch.grammar and not batch.grammar.last_closer) and learns_an_ending(batch)
 
 
 def _ending(batch: Batch, row: Row, positions: range) -> tuple[int, bool]:
@@ -46,18 +64,6 @@ def _ending(batch: Batch, row: Row, positions: range) -> tuple[int, bool]:
     piece = pieces(batch.checkpoint, (row.input_ids[at] for at in tail))
     last = next((at for at in reversed(tail) if not piece[row.input_ids[at]].is_blank), tail[-1])
     return (last, True) if row.input_ids[last] in stops else (tail[-1], False)
-
-
-def _turn_end(batch: Batch, row: Row) -> tuple[int, int] | None:
-    """The row and position of the one special token that closes a chat's last answer, whatever its id."""
-    number = row.runs[0].source if row.runs else None
-    source = None if number is None else batch.sources[number]
-    if number is None or not (source and source.chat and source.chat.turns and source.chat.turns[-1].closer):
-        return None
-    tokens = source.tokens_in(source.chat.turns[-1].closer)
-    if len(tokens) != 1 or source.ids[tokens[0]] not in batch.checkpoint.facts.added:
-        return None
-    return next(((each, at) for each, at, _ in batch.cells(number, tokens)), None)
 
 
 def _last_rows(batch: Batch) -> list[int]:
@@ -82,6 +88,8 @@ def eos_not_learned(batch: Batch) -> Finding | None:
     # A decoder that is trained to classify has one label for each row, and writes nothing.
     ends = list(endings(batch)) if batch.rows[0].target is None else []
     hidden = [(number, at) for number, at, is_stop in ends if is_stop and is_ignored(batch.rows[number], at)]
+    if hidden and learns_an_ending(batch):  # Then it is a fault of single answers, which has its own finding.
+        hidden = [(number, at) for number, at in hidden if not batch.rows[number].turns]
     missing = [(number, at) for number, at, is_stop in ends if not is_stop]
     if not hidden and not missing:
         return None
@@ -90,10 +98,14 @@ def eos_not_learned(batch: Batch) -> Finding | None:
         LABELS_BY_MASK,
         *([] if label_rule(batch.case, batch.checkpoint) == "answer" else pad_fixes(batch.checkpoint)[-1:]),
     ]
+    if any(batch.rows[number].turns for number, _ in hidden) and not hides_eos(batch):
+        fixes = [learn_the_answers(batch, "Label each answer through its end marker, and mask padding by position.")]
     if missing:
         was_cut = any(batch.cut(run.source) for number, _ in missing for run in batch.rows[number].runs)
         cause = "Truncation leaves no EOS at the end of" if was_cut else "No EOS ends"
         causes.append(f"{cause} {listing(batch.row_label(number) for number, _ in missing)}.")
+        if batch.grammar and not batch.grammar.last_closer and batch.rows[missing[0][0]].turns:
+            causes.append("The template writes no end marker after the last answer.")
         fixes = _ending_fixes(batch, was_cut)
     return Finding(
         "eos-not-learned",

@@ -93,7 +93,7 @@ def missing_special_token(batch: Batch) -> Finding | None:
     missing = [
         (number, row.real[end], id)
         for number, row in enumerate(batch.rows)
-        if len(row.real) > 1 and not (is_decoder and _goes_without(batch, row))
+        if len(row.real) > bool(batch.given) and not (is_decoder and _goes_without(batch, row))
         for end, id in expected
         if not _stands_for(batch, row.input_ids[row.real[end]], id)
     ]

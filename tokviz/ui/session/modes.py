@@ -38,7 +38,8 @@ def starter(mode: Mode, current: Batch | None) -> dict[str, Any]:
     form = "{}" if current.is_ragged else "tensor({})"
     printed = (f"'{name}': {form.format([getattr(row, name) for row in current.rows])}" for name in fields)
     labels = [f"'labels': {[row.target for row in current.rows]}"] if current.target else []
-    return {"batch": "{" + ",\n ".join([*printed, *labels]) + "}"}
+    template = {key: current.case.to_dict().get(key) for key in ("chat_template", "tools", "chat_template_kwargs")}
+    return {"batch": "{" + ",\n ".join([*printed, *labels]) + "}", **template}
 
 
 def answer_mode(checkpoint: Checkpoint | None) -> Mode:

@@ -29,6 +29,7 @@ class FindingPayload(TypedDict):
     detail: str
     cells: tuple[Cells, ...]
     line: str
+    beside: tuple[tuple[str, str], ...]
     fixes: list[FixPayload]
 
 
@@ -40,6 +41,7 @@ def finding_payload(finding: Finding) -> FindingPayload:
         "detail": finding.detail,
         "cells": finding.cells,
         "line": finding.line,
+        "beside": finding.beside,
         "fixes": [
             {"label": fix.label, "applies": bool(fix.set or fix.unset), "advice": fix.advice, "code": fix.code}
             for fix in finding.fixes

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from tokviz.encoding import Batch
 from tokviz.findings.hints import Hint, hint
 from tokviz.report import Report
+from tokviz.views.conversations import Conversations, conversations
 from tokviz.views.explainers import Addition, Strategy, additions, additions_line, strategies
 from tokviz.views.labels import Answer, Tagged, answers, tagged_words, tags_line
 from tokviz.views.payloads.batch import BatchPayload, batch_payload
@@ -32,6 +33,7 @@ class ReportPayload(TypedDict):
     findings: list[FindingPayload]
     allClear: str | None
     hint: Hint | None
+    conversations: Conversations | None
     batch: BatchPayload | None
     target: BatchPayload | None
     tags: TagsPayload | None
@@ -50,6 +52,7 @@ def report_payload(report: Report, tabs: Collection[Tab] = get_args(Tab), focus:
         "findings": [finding_payload(finding) for finding in report.findings],
         "allClear": report.all_clear,
         "hint": hint(batch) if batch else None,
+        "conversations": conversations(batch, report.findings) if batch else None,
         "batch": batch_payload(batch) if batch else None,
         "target": batch_payload(batch.target) if batch and batch.target else None,
         "tags": _tags(batch) if batch and report.case.tags else None,

@@ -16,9 +16,11 @@ from tokviz.findings import Finding, Fix
 from tokviz.report import Report
 from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, stand_in_line, text_title, types_line
 from tokviz.views.colours import token_colours
+from tokviz.views.conversations import conversations
 from tokviz.views.explainers import additions, additions_line, strategies
 from tokviz.views.labels import answers, tagged_words, tags_line
 from tokviz.views.payloads.inspection import inspection_payload
+from tokviz.views.terminal.conversations import conversations_text
 from tokviz.wording import visible
 
 _PALETTE = [
@@ -45,6 +47,8 @@ class TerminalReport:
         if batch:
             about = " · ".join(checkpoint_lines(batch.checkpoint))
             yield Text.assemble((visible(batch.checkpoint.origin.name), "bold"), "  ", (visible(about), "dim"))
+            if found := conversations(batch, self.report.findings):
+                yield from conversations_text(found)
             for each in filter(None, (batch, batch.target)):
                 yield from _texts_and_rows(each, options.max_width)
             yield from _labels(batch)
@@ -119,6 +123,8 @@ def findings_text(findings: Iterable[Finding], command: str = "") -> Iterator[Re
     for finding in findings:
         severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
         yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
+        for name, text in finding.beside:
+            yield Text.assemble((f"  {name:>12}  ", "dim"), visible(text))
         for fix in finding.fixes:
             yield Padding.indent(
                 Text.assemble(("fix: ", "green"), visible(fix.label), (_changes(fix, command), "dim")), 2
@@ -184,12 +190,12 @@ def _fields(row: Row, batch: Batch) -> Fields:
         return {name: values for name in ("labels", "decoder_input_ids") if (values := getattr(row, name)) is not None}
     fields: dict[str, Sequence[int | None] | None] = {
         "input_ids": row.input_ids,
+        "labels": row.labels,
         "attention_mask": row.attention_mask,
         "token_type_ids": row.token_type_ids if mode == "pairs" or any(row.token_type_ids or ()) else None,
         "sequence_ids": row.sequence_ids if mode == "pairs" else None,
         "word_ids": row.word_ids if mode == "words" else None,
         "position_ids": row.position_ids,
-        "labels": row.labels,
     }
     return {name: values for name, values in fields.items() if values is not None}
 

@@ -1,98 +1,87 @@
-// Chats, message by message, with the template and what it is given.
+// Chats, message by message.
 import { button, el } from "../core/dom.js";
-import { pasteMenu, removeButton, textField } from "../core/fields.js";
+import { pasteMenu } from "../core/fields.js";
+import { callsOf, fieldCount, functionOf, messageFields } from "./message-fields.js";
+import { templateFields } from "./template-fields.js";
 
-const ROLES = ["system", "user", "assistant", "tool"];
-let templateIsOpen = false;
+/**
+ * @import { Editing } from "./editor.js"
+ * @import { Message } from "./message-fields.js"
+ */
 
-/** @param {import("./editor.js").Editing} desk */
-export function chatEditor(desk) {
-  const { inputs, restructure, act } = desk;
-  const { chats } = inputs;
-  const firstField = (chat) => chats.slice(0, chat).flat().length;
+/** @param {Editing} editing */
+export function chatEditor(editing) {
+  const { inputs, restructure, act } = editing;
+  /** @type {Message[][]} */
+  const chats = inputs.chats;
+  /** How many text areas come before a message. @param {number} chat @param {number} index */
+  const first = (chat, index) =>
+    [...chats.slice(0, chat).flat(), ...(chats[chat] ?? []).slice(0, index)].reduce(
+      (n, each) => n + fieldCount(each),
+      0,
+    );
   const body = chats.map((messages, chat) => {
-    const addMessage = () => {
-      messages.push({ role: messages.at(-1).role === "user" ? "assistant" : "user", content: "" });
-      restructure(firstField(chat) + messages.length - 1);
-    };
-    const remove = (index) => () => {
+    const add = () => (messages.push(nextMessage(messages)), restructure(first(chat, messages.length - 1)));
+    /** @param {number} index */
+    const remove = (index) => {
       if (messages.length > 1) messages.splice(index, 1);
       else chats.splice(chat, 1);
-      restructure(Math.max(firstField(chat) + index - 1, 0), "Removed a message");
+      restructure(Math.max(first(chat, index) - 1, 0), "Removed a message");
     };
-    const name = (index) => `message ${index + 1}${chats.length > 1 ? ` of chat ${chat + 1}` : ""}`;
-    const removable = chats.length > 1 || messages.length > 1;
+    const lines = messages.map((message, index) =>
+      messageFields(editing, message, {
+        name: `message ${index + 1}${chats.length > 1 ? ` of chat ${chat + 1}` : ""}`,
+        first: first(chat, index),
+        remove: chats.length > 1 || messages.length > 1 ? () => remove(index) : null,
+      }),
+    );
     return [
       chats.length > 1 && el("div.tv-quiet", {}, `chat ${chat + 1}`),
-      messages.map((message, index) => messageLine(desk, message, name(index), removable && remove(index))),
-      el("div.tv-bar", {}, button("+ Add message", addMessage, {}, "tv-link")),
+      lines.flat(2),
+      el("div.tv-bar", {}, button("+ Add message", add, {}, "tv-link")),
     ];
   });
-  const addChat = () => (chats.push([{ role: "user", content: "" }]), restructure(firstField(chats.length - 1)));
-  const current = () => JSON.stringify(chats.length > 1 ? chats : chats[0], null, 1);
-  const use = (text) => act({ type: "paste-chats", text });
+  const addChat = () => (chats.push([{ role: "user", content: "" }]), restructure(first(chats.length - 1, 0)));
   const paste = pasteMenu(
     "Paste JSON",
     "Chat as JSON",
     '[{"role": "user", "content": "Hi"}]',
-    { "Use this chat": use },
-    current,
+    { "Use this chat": (text) => act({ type: "paste-chats", text }) },
+    () => JSON.stringify(chats.length > 1 ? chats : chats[0], null, 1),
   );
-  return { body: [body, templateFields(desk)], tools: [paste, button("+ Add chat", addChat)], refuse: paste.refuse };
-}
-
-function messageLine({ typed }, message, name, remove) {
-  const role = el(
-    "select.tv-button",
-    { "aria-label": `Role of ${name}`, onchange: () => ((message.role = role.value), typed()) },
-    [...new Set([...ROLES, message.role])].map((each) =>
-      el("option", { selected: each === message.role, value: each }, each),
-    ),
-  );
-  const isText = !Array.isArray(message.content);
-  const shown = isText ? (message.content ?? "") : JSON.stringify(message.content);
-  const area = textField(
-    `Content of ${name}`,
-    shown,
-    (value) => ((message.content = value), typed()),
-    "Type a message",
-  );
-  area.readOnly = !isText;
-  const others = Object.keys(message).filter((key) => key !== "role" && (key !== "content" || !isText));
-  const note = others.length > 0 && el("span.tv-quiet", {}, `Edit its ${others.join(" and ")} under Paste JSON.`);
-  return el("div.tv-input.tv-chat-line", {}, role, area, remove && removeButton(name, remove), note);
-}
-
-function templateFields({ inputs, typed, act }) {
-  const field = (key, placeholder) => {
-    const value = inputs[key] ?? "";
-    const changed = (text) => ((inputs[key] = text.trim() ? text : null), typed());
-    const area = textField(key, typeof value === "string" ? value : JSON.stringify(value), changed, placeholder);
-    area.classList.add("tv-source");
-    return el("label.tv-labelled", {}, key, area);
+  const calls = () => chats.flat().flatMap(callsOf).map(functionOf);
+  const declare = () => ((inputs.tools = schemas(calls())), restructure(null, "Declared the tools"));
+  const declaring = calls().length > 0 && button("Declare the tools that are called", declare, {}, "tv-link");
+  return {
+    body: [body, templateFields(editing, declaring)],
+    tools: [paste, button("+ Add chat", addChat)],
+    refuse: paste.refuse,
   };
-  const inUse = ["chat_template", "tools", "chat_template_kwargs"].filter((key) => inputs[key] != null);
-  const copy = button("Edit the checkpoint's template", () => act({ type: "template" }), {}, "tv-link");
-  const details = el(
-    "details.tv-template",
-    { open: templateIsOpen || inUse.length > 0, ontoggle: () => (templateIsOpen = details.open) },
-    el("summary", {}, "Template, tools and variables"),
-    el(
-      "div.tv-beside",
-      {},
-      el(
-        "div",
-        {},
-        field("chat_template", "Empty: the checkpoint's own template"),
-        inputs.chat_template == null && copy,
-      ),
-      el(
-        "div",
-        {},
-        field("tools", '[{"type": "function", "function": {"name": "…"}}]'),
-        field("chat_template_kwargs", '{"enable_thinking": false}'),
-      ),
-    ),
+}
+
+/** A result for the first call that has none, or else the other side's turn. @param {Message[]} messages */
+function nextMessage(messages) {
+  const asker = messages.findLastIndex(({ role }) => role !== "tool");
+  const call = callsOf(messages[asker] ?? {})[messages.length - 1 - asker];
+  if (call)
+    return { role: "tool", content: "", name: functionOf(call).name, ...(call.id && { tool_call_id: call.id }) };
+  return { role: ["user", "tool"].includes(messages.at(-1)?.role) ? "assistant" : "user", content: "" };
+}
+
+/** A schema for each tool, from the arguments that it is called with. @param {Message[]} functions */
+function schemas(functions) {
+  /** @param {unknown} value */
+  const typeOf = (value) => (Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value);
+  return Array.from(
+    Map.groupBy(functions, ({ name }) => name),
+    ([name, calls]) => {
+      const given = calls.flatMap((call) =>
+        typeof call.arguments === "object" ? Object.entries(call.arguments ?? {}) : [],
+      );
+      const properties = Object.fromEntries(
+        given.map(([key, value]) => [key, { type: typeOf(value), description: key }]),
+      );
+      return { type: "function", function: { name, description: name, parameters: { type: "object", properties } } };
+    },
   );
-  return details;
 }

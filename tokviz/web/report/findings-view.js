@@ -1,5 +1,6 @@
 // Findings, each with its fixes.
 import { button, codeBlock, el } from "../core/dom.js";
+import { glyphs } from "../core/glyphs.js";
 
 const WORDS = { error: "Error", warning: "Warning", note: "Note" };
 
@@ -20,7 +21,7 @@ export function remarkView({ tone, headline, detail }) {
 
 /** Without a server (`act` is absent) a fix cannot be applied, and is only named. */
 export function findingsView({ state, change, act, lessons }, findings) {
-  return findings.map(({ code, severity, headline, detail, fixes }) => {
+  return findings.map(({ code, severity, headline, detail, fixes, beside }) => {
     const opened = fixes.find(({ label }) => state.advice === code + label);
     const actions = fixes.map(({ label, applies, advice }) => {
       const explain = () => change({ advice: state.advice === code + label ? null : code + label });
@@ -42,6 +43,8 @@ export function findingsView({ state, change, act, lessons }, findings) {
       "data-code": code,
     });
     box.firstChild.title = code;
+    const side = ([name, text]) => el("div", {}, el("span.tv-quiet", {}, name), el("div.tv-block", {}, glyphs(text)));
+    if (beside.length) box.append(el("div.tv-beside.tv-sides", {}, beside.map(side)));
     if (opened) box.append(el("div.tv-advice", {}, el("p", {}, opened.advice), opened.code && codeBlock(opened.code)));
     return box;
   });

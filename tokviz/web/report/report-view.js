@@ -1,5 +1,6 @@
 // A whole report: the split text, the findings, the batch, and the tabs under it.
 import { batchSection } from "./grid/batch-section.js";
+import { conversationsView } from "./conversations-view.js";
 import { decodedView } from "./decoded-view.js";
 import { button, choice, codeBlock, el, fill, heading } from "../core/dom.js";
 import { additionsView, strategiesView } from "./explainers-view.js";
@@ -30,17 +31,18 @@ export function reportView(outer, report) {
   const context = { ...outer, model, linker: new Linker(root, model, outer) };
   const split = fill(
     outer.keep("split", "section.tv-section"),
-    heading(model.title, context.linker.status),
+    heading(model.title, !report.conversations && context.linker.status),
     textView(context),
   );
   fill(
     root,
+    report.conversations && [conversationsView(context, report.conversations), findings],
     model.mode === "chats" ? fill(outer.keep("chat", "div.tv-beside"), renderedSection(context), split) : split,
     tagsView(report.tags),
     strategiesView(context, report.strategies),
     answersView(report.answers),
     additionsView(report.additions),
-    findings,
+    !report.conversations && findings,
     batchSection(context, report.findings),
     targetView(outer, report.target, report.findings),
     tabs(context, report),

@@ -11,14 +11,15 @@ export function batchSection(context, findings) {
   const [{ types, labels, ids, sequences, words, positions, answer }] = model.rows;
   const showsTypes = Boolean(types) && (state.types ?? model.rows.some((row) => row.types.some(Boolean)));
   const fields = [
-    ...["tokens", "input_ids", "attention_mask"],
+    ...["tokens", "input_ids"],
+    labels && "labels",
+    Object.keys(model.tagNames).length > 0 && "tag",
+    "attention_mask",
     showsTypes && "token_type_ids",
     sequences && "sequence_ids",
     words && model.mode === "words" && "word_ids",
     state.special && "special_tokens_mask",
     positions && "position_ids",
-    labels && "labels",
-    Object.keys(model.tagNames).length > 0 && "tag",
     answer && "answer",
   ];
   const views = {

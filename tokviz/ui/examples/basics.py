@@ -1,10 +1,9 @@
-"""Cases that each show one thing."""
+"""Examples of how tokenizing and padding work, and of how they go wrong."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from tokviz.checkpoints.policy import opening_checkpoint
 from tokviz.checkpoints.reference import CHAT_MODEL
+from tokviz.ui.examples.example import Example
 
 _BERT = "google-bert/bert-base-uncased"
 _GPT2 = "openai-community/gpt2"
@@ -22,21 +21,7 @@ OPENING: dict[str, Any] = {
 }
 
 
-def opening_case() -> dict[str, Any]:
-    return {**OPENING, "checkpoint": opening_checkpoint() or OPENING["checkpoint"]}
-
-
-@dataclass(frozen=True)
-class Example:
-    group: str
-    title: str
-    note: str
-    case: dict[str, Any]
-    # The finding that it is there to show.
-    shows: str | None = None
-
-
-EXAMPLES = (
+BASICS = (
     Example(_HOW, "Padding makes a rectangle", "BERT", OPENING),
     Example(
         _HOW,

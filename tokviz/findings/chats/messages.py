@@ -1,0 +1,169 @@
+"""Rules about what was put into a chat's messages."""
+
+import json
+import re
+from itertools import pairwise
+from typing import Any
+
+from tokviz.encoding import Batch, Cells, Source
+from tokviz.encoding.chats.grammar import ROLES, UNKNOWN, Grammar, Turn, loosely
+from tokviz.encoding.chats.marking import Message
+from tokviz.encoding.chats.messages import called_functions, decoded_arguments, is_unknown_role, usual_role
+from tokviz.encoding.chats.rendering import template_of
+from tokviz.findings.chats.turns import answers_in, turn_name, turns_in
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.wording import listing, quote
+
+
+def unknown_roles(batch: Batch) -> list[str]:
+    in_messages = (message["role"] for chat in batch.case.chats or () for message in chat)
+    in_rows = (turn.role for _, _, turn in turns_in(batch) if turn.role != UNKNOWN)
+    unusual = [role for role in dict.fromkeys(in_messages if batch.case.chats else in_rows) if role not in ROLES]
+    return [role for role in map(str, unusual) if is_unknown_role(str(role), template_of(batch.case, batch.checkpoint))]
+
+
+@rule("typed", "pasted")
+def unknown_role(batch: Batch) -> Finding | None:
+    """A role such as `human`, `gpt` or `developer` is one that the template leaves out or does not know.
+
+    Fix: the usual names.
+    """
+    roles = unknown_roles(batch)
+    if not roles:
+        return None
+    chats = [source.chat for source in batch.sources if source.chat]
+    is_dropped = any(not part.spans and chat.roles[part.message] in roles for chat in chats for part in chat.parts)
+    names = {role: usual for role in roles if (usual := usual_role(role))}
+    fix = Fix("Use the usual roles", advice=f"Templates know the roles {listing(ROLES)}.")
+    if names:
+        renamed = [
+            [message | {"role": names.get(message["role"], message["role"])} for message in chat]
+            for chat in batch.case.to_dict().get("chats", ())
+        ]
+        code = f'roles = {json.dumps(names)}\nmessage["role"] = roles.get(message["role"], message["role"])'
+        label = f"Rename {listing(f'{role} to {usual}' for role, usual in names.items())}"
+        fix = Fix(label, {"chats": renamed} if renamed else {}, advice=fix.advice, code=code)
+    return Finding(
+        "unknown-role",
+        "warning",
+        f"The template does not know the role{'s' * (len(roles) > 1)} {listing(map(quote, roles))}.",
+        "It leaves such a message out, so the model never sees it."
+        if is_dropped
+        else "It writes the name as it is, so the model gets a turn that it was never trained on or prompted with.",
+        merged(
+            (number, turn.whole.start, turn.content.start) for number, _, turn in turns_in(batch) if turn.role in roles
+        ),
+        (fix,),
+    )
+
+
+@rule("typed", "pasted")
+def template_applied_twice(batch: Batch) -> Finding | None:
+    """A message is text that the template has already written.
+
+    Fix: the messages inside it.
+    """
+    if batch.grammar is None:
+        return None
+    cells, fix = _nested_turns(batch), Fix("Apply it once", advice="Give the trainer messages, or text, but not both.")
+    if batch.case.chats:
+        cells = [
+            cell for number in range(len(batch.sources)) for cell in _nested_messages(batch, number, batch.grammar)
+        ]
+        chats = [_unwrapped(chat, batch.grammar) for chat in batch.case.to_dict()["chats"]]
+        fix = Fix("Use the messages inside it", {"chats": chats}, advice=fix.advice)
+    if not cells:
+        return None
+    return Finding(
+        "template-applied-twice",
+        "warning",
+        f"The template was applied twice in {listing(batch.row_label(number) for number, _, _ in cells)}.",
+        "A message already holds its markers, so the model reads a conversation inside a conversation.",
+        merged(cells),
+        (fix,),
+    )
+
+
+def wraps_another(batch: Batch, number: int, turn: Turn, following: Turn) -> bool:
+    """Whether a turn is opened, and another begins where its message should."""
+    if turn.role == UNKNOWN or turn.closer or following.role not in ("system", "user") or len(turn.content) > 2:
+        return False
+    ids = batch.rows[number].input_ids[turn.content.start : turn.content.stop]
+    is_packed = following.whole.start in batch.rows[number].sample_starts
+    return not is_packed and not batch.checkpoint.decode(ids, skip_special_tokens=True).strip()
+
+
+def _nested_turns(batch: Batch) -> list[Cells]:
+    return [
+        (number, turn.whole.start, following.whole.stop)
+        for number, row in enumerate(batch.rows)
+        for turn, following in pairwise(row.turns or ())
+        if wraps_another(batch, number, turn, following)
+    ]
+
+
+def _nested_messages(batch: Batch, number: int, grammar: Grammar) -> list[Cells]:
+    source: Source = batch.sources[number]
+    nested = [part for part in (source.chat.parts if source.chat else ()) if _turns_inside(part.text, grammar)]
+    return [cell for part in nested for span in part.spans for cell in batch.cells(number, source.tokens_in(span))]
+
+
+def _turns_inside(content: object, grammar: Grammar) -> list[Message]:
+    """The messages of a content that is a rendered chat. One that only mentions a marker has none."""
+    if not isinstance(content, str):
+        return []
+    turns = grammar.split(content)
+    is_plain_words = all(opener.contexts for opener in grammar.openers if opener.role in ROLES)
+    is_chat = len(turns) > 1 or (any(turn.closer for turn in turns) and not is_plain_words)
+    if not is_chat or turns[0].role == UNKNOWN:
+        return []
+    texts = ((turn.role, content[turn.content.start : turn.content.stop].strip()) for turn in turns)
+    return [{"role": role, "content": text} for role, text in texts if text]
+
+
+def _unwrapped(chat: list[Message], grammar: Grammar) -> list[Message]:
+    return [inner for message in chat for inner in _turns_inside(message.get("content"), grammar) or [message]]
+
+
+@rule("typed", "pasted")
+def arguments_encoded_twice(batch: Batch) -> Finding | None:
+    """A tool call's arguments reach the text as JSON inside a JSON string.
+
+    Fix: the arguments as an object.
+    """
+    chats: list[list[dict[str, Any]]] = batch.case.to_dict().get("chats", []) if batch.case.chats else []
+    places: list[str] = []
+    cells: list[Cells] = []
+    for number, (chat, source) in enumerate(zip(chats, batch.sources, strict=False)):
+        for function in (function for message in chat for function in called_functions(message)):
+            arguments = function.get("arguments")
+            if (decoded := decoded_arguments(arguments)) is not None and (span := _quoted_in(source.text, arguments)):
+                function["arguments"] = decoded
+                places.append(f"the call of {quote(str(function.get('name')))}")
+                cells += batch.cells(number, source.tokens_in(span))
+    lead = batch.grammar.before_arguments.strip() if batch.grammar and not chats else ""
+    for number, row, turn in answers_in(batch) if lead else ():
+        text = batch.checkpoint.decode(row.input_ids[turn.content.start : turn.content.stop])
+        if re.search(loosely(lead) + r'\s*"\{', text):
+            places.append(turn_name(batch, number, turn))
+            cells.append((number, turn.content.start, turn.content.stop))
+    if not places:
+        return None
+    advice = "Data in OpenAI's format keeps the arguments as a string, and templates expect an object."
+    code = 'call["function"]["arguments"] = json.loads(call["function"]["arguments"])'
+    return Finding(
+        "arguments-encoded-twice",
+        "warning",
+        f"In {listing(places, 3)}, the arguments are JSON inside a JSON string.",
+        "The model learns to write escaped quotation marks, and its calls will not parse as the server expects.",
+        merged(cells),
+        (Fix("Give the arguments as an object", {"chats": chats} if chats else {}, advice=advice, code=code),),
+    )
+
+
+def _quoted_in(text: str, arguments: Any) -> tuple[int, int] | None:
+    """Where a text has the arguments in quotation marks. Some templates write a string as it is, which is right."""
+    forms = [json.dumps(arguments, ensure_ascii=is_ascii) for is_ascii in (False, True)]
+    forms += [arguments] * arguments.lstrip().startswith('"')
+    return next(((at, at + len(form)) for form in forms if (at := text.find(form)) >= 0), None)

@@ -1,0 +1,77 @@
+"""Rules about pairs of a chosen and a rejected answer."""
+
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from tokviz.encoding import Batch, Row
+from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.registry import rule
+from tokviz.wording import listing
+
+
+def _pairs(batch: Batch) -> Iterator[tuple[int, Row, Row]]:
+    half = batch.given.pairs if batch.given else 0
+    return ((number, batch.rows[number], batch.rows[number + half]) for number in range(half))
+
+
+def _ids(row: Row) -> list[int]:
+    return row.input_ids[row.real.start : row.real.stop]
+
+
+@rule("pasted")
+def chosen_equals_rejected(batch: Batch) -> Finding | None:
+    """The two sides of a preference have the same ids, as given or within `max_length`.
+
+    Fix: drop the pair, or raise `max_length`.
+    """
+    room = batch.case.max_length
+    kept = slice(-room, None) if room and batch.case.truncation_side == "left" else slice(room)
+    same = [(number, one, other) for number, one, other in _pairs(batch) if _ids(one)[kept] == _ids(other)[kept]]
+    if not same:
+        return None
+    _, chosen, rejected = same[0]
+    cause = ""
+    if _ids(chosen) != _ids(rejected):
+        cause = f" Truncation to {room:,} tokens cuts off all that they differ in."
+    elif batch.checkpoint.stop_ids.isdisjoint(_ids(chosen)[-2:]):
+        cause = " Neither has an end, so truncation probably cut off all that they differ in."
+    return Finding(
+        "chosen-equals-rejected",
+        "warning",
+        f"Chosen equals rejected in {listing(f'pair {number + 1}' for number, _, _ in same)}.",
+        f"Such a pair teaches no preference.{cause}",
+        merged((row.sample, row.real.start, row.real.stop) for _, *rows in same for row in rows),
+        (Fix("Make them differ", advice="Drop such pairs, or raise max_length until the answers fit."),),
+    )
+
+
+@rule("pasted")
+def prompts_differ(batch: Batch) -> Finding | None:
+    """The two sides of a preference do not have the same prompt.
+
+    Fix: tokenize and cut the prompt once.
+    """
+    parted = []
+    for number, chosen, rejected in _pairs(batch):
+        shared = len(commonprefix([_ids(chosen), _ids(rejected)]))  # noqa: RUF071
+        if shared < min(len(chosen.prompt), len(rejected.prompt)) and not _part_in_an_answer(chosen, shared):
+            parted.append(
+                (number, [(row.sample, row.real[shared], row.real[shared] + 1) for row in (chosen, rejected)])
+            )
+    if not parted:
+        return None
+    advice = "Tokenize and cut the prompt once. Cutting whole rows from the left leaves each side another start."
+    return Finding(
+        "prompts-differ",
+        "warning",
+        f"Chosen and rejected do not share their prompt in {listing(f'pair {number + 1}' for number, _ in parted)}.",
+        "The model then compares answers to two different questions.",
+        merged(cell for _, cells in parted for cell in cells),
+        (Fix("Share the prompt", advice=advice),),
+    )
+
+
+def _part_in_an_answer(row: Row, shared: int) -> bool:
+    """Whole conversations may part at any answer, and go on differently from there."""
+    at = row.real.start + shared
+    return row.labels is None and any(turn.role == "assistant" and at in turn.answer for turn in row.turns or ())

@@ -1,0 +1,68 @@
+"""What the rules about conversations ask of a batch's turns."""
+
+from collections.abc import Iterator
+
+from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.encoding.chats.grammar import Turn
+from tokviz.encoding.labels import label_rule
+from tokviz.findings.finding import Fix
+from tokviz.findings.pasted.advice import with_fields
+
+
+def turns_in(batch: Batch) -> Iterator[tuple[int, Row, Turn]]:
+    return ((number, row, turn) for number, row in enumerate(batch.rows) for turn in row.turns or ())
+
+
+def answers_in(batch: Batch) -> Iterator[tuple[int, Row, Turn]]:
+    return (each for each in turns_in(batch) if each[2].role == "assistant" and each[2].answer)
+
+
+def conversations(row: Row) -> list[list[Turn]]:
+    found: list[list[Turn]] = []
+    for turn in row.turns or ():
+        if turn.opens_conversation or not found:
+            found.append([])
+        found[-1].append(turn)
+    return found
+
+
+def turn_name(batch: Batch, number: int, turn: Turn) -> str:
+    """As in "user turn 2 of row 1" or "answer 1 of chat 3"."""
+    alike = [each for each in batch.rows[number].turns or () if each.role == turn.role]
+    noun = "answer" if turn.role == "assistant" else f"{turn.role} turn"
+    return f"{f'{noun} {alike.index(turn) + 1}' if len(alike) > 1 else f'the {noun}'} of {batch.row_label(number)}"
+
+
+def end_cell(batch: Batch, row: Row, turn: Turn) -> int:
+    """The cell of a closed answer at which generation stops."""
+    stops = batch.checkpoint.stop_ids
+    return next((at for at in range(turn.closer.start, turn.stop) if row.input_ids[at] in stops), turn.stop - 1)
+
+
+def learns_an_ending(batch: Batch) -> bool:
+    ends = ((row, end_cell(batch, row, turn)) for _, row, turn in answers_in(batch) if turn.closer)
+    return any(row.labels is None or row.learned(range(at, at + 1)) for row, at in ends)
+
+
+def learn_the_answers(batch: Batch, advice: str, every: bool = False) -> Fix:
+    """Labels on each answer that has some, or on `every` answer, and on nothing else."""
+    if not batch.given:
+        if label_rule(batch.case, batch.checkpoint) != "answer":
+            return Fix("Learn only the answers", {"label_rule": "answer"})
+        advice = "Put {% generation %} around each answer and its end marker, and around nothing else."
+        return Fix("Mend the template's marks", advice=advice)
+    labels = [[IGNORED] * len(row) if row.turns else row.labels or [] for row in batch.rows]
+    for number, row, turn in answers_in(batch):
+        if every or row.learned(turn.answer):
+            labels[number][turn.answer.start : turn.answer.stop] = row.input_ids[turn.answer.start : turn.answer.stop]
+    return Fix("Learn the whole answers and nothing else", with_fields(batch, labels=labels), advice=advice)
+
+
+def is_cut_answer(batch: Batch, row: Row, turn: Turn) -> bool:
+    """Whether a conversation stops inside this answer, which its template would have closed."""
+    is_open = turn.role == "assistant" and turn.content and not turn.closer
+    if not (is_open and batch.grammar):
+        return False
+    if batch.given:
+        return bool(batch.grammar.last_closer) and any(turn is last for *_, last in conversations(row))
+    return turn.whole.stop == row.runs[-1].at + row.runs[-1].length and bool(batch.cut(row.runs[-1].source))
