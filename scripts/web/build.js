@@ -7,7 +7,14 @@ import { compile } from "json-schema-to-typescript";
 
 const WEB = "tokviz/web";
 const PYTHON = process.env.PYTHON ?? (process.platform === "win32" ? ".venv/Scripts/python" : ".venv/bin/python");
-const REPORT_STYLES = ["core/theme", "report/report", "report/conversations", "report/tokens", "report/why/why", "report/checkpoints"];
+const REPORT_STYLES = [
+  "core/theme",
+  "report/report",
+  "report/conversations",
+  "report/tokens",
+  "report/why/why",
+  "report/checkpoints",
+];
 
 const pages = readdirSync(`${WEB}/pages`).sort();
 const pageStyles = pages.flatMap((page) =>

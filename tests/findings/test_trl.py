@@ -96,7 +96,7 @@ def test_derived_labels_agree_with_the_twins_marks_and_the_script_gives_them(nam
     examples = [marked(tokenizer, chat) for chat in chats]
     tokenizer.chat_template = re.sub(r"\{%(-?)\s*(end)?generation\s*(-?)%\}", r"{%\1 set _ = 0 \3%}", twin)
     report = run(saved(tokenizer, tmp_path, examples), chats=chats, task="train", label_rule="answer")
-    assert faults(report).keys() <= {"no-assistant-mask", "prompt-not-a-prefix"}
+    assert faults(report).keys() <= {"no-assistant-mask", "prompt-not-a-prefix", "template-drops-content"}
     assert execute(report.python)["batch"]["labels"] == [row.labels for row in report.batch.rows]
     for row, example in zip(report.batch.rows, examples, strict=True):
         assert row.input_ids == example["input_ids"]

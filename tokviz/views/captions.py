@@ -77,7 +77,8 @@ def shape_line(batch: Batch) -> str:
     if batch.is_ragged:
         shape = f"{len(batch.rows):,} rows of {min(map(len, batch.rows)):,} to {batch.width:,}"
     if not padding:
-        return f"{shape} · {'nothing masked' if batch.given else 'no padding'}"
+        unmasked = "nothing masked" if batch.returns_mask else "no attention_mask, so ones are drawn"
+        return f"{shape} · {unmasked if batch.given else 'no padding'}"
     share = padding / cells
     return f"{shape} · {f'{share:.0%}' if 0.01 <= share <= 0.99 else f'{share:.2%}'} padding"
 
@@ -100,7 +101,7 @@ def stand_in_line(batch: Batch) -> str | None:
         ]
         if outside:
             return f"The tokenizer has no token for {listing(outside)}: is this the checkpoint that made the batch?"
-        if not batch.given.has_mask or "attention_mask" in batch.given.misfits:
+        if "attention_mask" in batch.given.misfits:
             return "The batch has no usable attention_mask, so ones are drawn."
     elif not (batch.returns_mask or batch.is_target):
         return "The call returns no attention_mask, so the model reads every cell. The mask is drawn for comparison."

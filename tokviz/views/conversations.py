@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from os.path import commonprefix
 
 from tokviz.checkpoints.pieces import pieces
@@ -57,12 +57,13 @@ def conversations(batch: Batch, findings: Sequence[Finding]) -> Conversations | 
     if not (batch.predicts_next and token_labels(batch)):
         return None
     faults: dict[int, list[range]] = {}
-    for row, start, stop in (cells for each in findings if each.severity != "note" for cells in each.cells):
+    rarest_first = sorted((each.cells for each in findings if each.severity != "note"), key=len)
+    for row, start, stop in chain(*rarest_first):
         faults.setdefault(row, []).append(range(start, stop))
     pairs = batch.given.pairs if batch.given else 0
     total = pairs or len(batch.rows)
     drawing, shown = _Drawing(batch, faults), {}
-    for number in sorted(range(total), key=lambda number: not {number, number + pairs} & faults.keys()):
+    for number in dict.fromkeys([*(row % total for row in faults), *range(total)]):
         if drawing.tokens < _MOST_TOKENS:
             shown[number] = drawing.pair(number, pairs) if pairs else drawing.row(number)
     learned = sum(len(row.learned(row.real)) for row in batch.rows)

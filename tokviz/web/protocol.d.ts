@@ -460,6 +460,7 @@ export interface BatchPayload {
   standIn: string | null;
   kind: string | null;
   predictsNext: boolean;
+  isTarget: boolean;
   tagNames: {
     [k: string]: string;
   };

@@ -78,10 +78,9 @@ class Grammar:
 
     @cached_property
     def _opening(self) -> re.Pattern[str]:
-        ends = (r"\w+" if not each.role else r"\b" if each.key[-1].isalnum() else "" for each in self._openers)
-        return re.compile(
-            "|".join(f"({loosely(each.key)}{end})" for each, end in zip(self._openers, ends, strict=True))
-        )
+        ends = (r"\w+(?=\W)" if not each.role else r"\b" * each.key[-1].isalnum() for each in self._openers)
+        keys = (f"({loosely(each.key)}{end})" for each, end in zip(self._openers, ends, strict=True))
+        return re.compile("|".join(keys) or "(?!)")
 
     @cached_property
     def _closing(self) -> Mapping[str, re.Pattern[str]]:
@@ -162,7 +161,9 @@ class Grammar:
         later = [stretch.start + len(lead_in) for lead_in in self.lead_ins if own.startswith(lead_in)]
         reasoned = text.find(self.reasoning_end, start, stretch.stop) if self.reasoning_end else -1
         if reasoned > max(later, default=start) and not any(reasoned < at for at in later):
-            later.append(reasoned + len(self.reasoning_end))
+            later += [reasoned + len(end) for end in (self.reasoning_end, self.reasoning_end.rstrip())]
+        if text[start - 1 : start].isspace():  # Most tokenizers join further whitespace to the header's.
+            later.append(stretch.stop - len(text[start : stretch.stop].lstrip()))
         closer, stop = range(stretch.stop, stretch.stop), stretch.stop
         closers = list(self._closing["assistant"].finditer(text, max([start, *reopened]), stretch.stop))
         if closers:

@@ -46,6 +46,9 @@ class Markers:
         """The start that the texts have in common."""
         return "".join(commonprefix([self.atoms(text) for text in texts if text is not None]))  # noqa: RUF071
 
+    def shared_end(self, *texts: str) -> str:
+        return "".join(reversed(commonprefix([self.atoms(text)[::-1] for text in texts])))  # noqa: RUF071
+
 
 @lru_cache(maxsize=32)
 def learn(probes: Probes, markers: Markers) -> Grammar | None:
@@ -74,6 +77,8 @@ class _Learner:
         self.closer = max((self._closer(self.to_user, end) for end in (self.after_answer, self.after_user)), key=len)
         # Some templates leave a call out, and still write its result.
         asked = VALUE if probes.result.place(VALUE) else USER
+        if not self.closer and (opener := markers.shared_end(self.head, self.to_user or "")).strip():
+            self.closer = (self.to_user or "").removesuffix(opener)  # It is written only when a turn follows.
         self.to_result = probes.result.between(asked, RESULT)
         self.call_closer = self._closer(self.to_result, probes.call.between(asked, None))
         if self.closer.strip() and (at := (self.to_result or "").rfind(self.closer)) >= len(self.call_closer):

@@ -87,7 +87,7 @@ def template_applied_twice(batch: Batch) -> Finding | None:
 
 def wraps_another(batch: Batch, number: int, turn: Turn, following: Turn) -> bool:
     """Whether a turn is opened, and another begins where its message should."""
-    if turn.role == UNKNOWN or turn.closer or following.role not in ("system", "user") or len(turn.content) > 2:
+    if turn.role != "user" or turn.closer or following.role not in ("system", "user") or len(turn.content) > 2:
         return False
     ids = batch.rows[number].input_ids[turn.content.start : turn.content.stop]
     is_packed = following.whole.start in batch.rows[number].sample_starts

@@ -18,6 +18,10 @@ def _ids(row: Row) -> list[int]:
     return row.input_ids[row.real.start : row.real.stop]
 
 
+def _answer(row: Row) -> range:
+    return row.real[len(row.prompt) :] or row.real
+
+
 @rule("pasted")
 def chosen_equals_rejected(batch: Batch) -> Finding | None:
     """The two sides of a preference have the same ids, as given or within `max_length`.
@@ -40,7 +44,7 @@ def chosen_equals_rejected(batch: Batch) -> Finding | None:
         "warning",
         f"Chosen equals rejected in {listing(f'pair {number + 1}' for number, _, _ in same)}.",
         f"Such a pair teaches no preference.{cause}",
-        merged((row.sample, row.real.start, row.real.stop) for _, *rows in same for row in rows),
+        merged((row.sample, _answer(row).start, row.real.stop) for _, *rows in same for row in rows),
         (Fix("Make them differ", advice="Drop such pairs, or raise max_length until the answers fit."),),
     )
 

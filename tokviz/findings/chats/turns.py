@@ -55,7 +55,7 @@ def learn_the_answers(batch: Batch, advice: str, every: bool = False) -> Fix:
     for number, row, turn in answers_in(batch):
         if every or row.learned(turn.answer):
             labels[number][turn.answer.start : turn.answer.stop] = row.input_ids[turn.answer.start : turn.answer.stop]
-    return Fix("Learn the whole answers and nothing else", with_fields(batch, labels=labels), advice=advice)
+    return Fix("Learn exactly the answers", with_fields(batch, labels=labels), advice=advice)
 
 
 def is_cut_answer(batch: Batch, row: Row, turn: Turn) -> bool:

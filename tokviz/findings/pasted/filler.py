@@ -26,7 +26,7 @@ def right_masks(batch: Batch) -> list[list[int]]:
     assert batch.given
     if batch.given.numbers_samples:
         return [row.attention_mask for row in batch.rows]
-    edges = [list(_edges(row)) for row in batch.rows]
+    edges = [[edge for edge in _edges(row) if not _closes_a_turn(edge, row, batch)] for row in batch.rows]
     pad = batch.checkpoint.facts.pad
     every = [edge for own in edges for edge in own]
     fillers = {*([pad.id] if pad else []), *(edge.id for edge in every if _is_filling(edge, batch))}
@@ -61,6 +61,13 @@ def _edges(row: Row) -> Iterator[_Edge]:
         # A row of one id is padded on the side where its mask begins with 0.
         if not is_whole or is_left != (row.attention_mask[0] > row.attention_mask[-1]):
             yield _Edge(ids[order[0]], cells, is_left, None if is_whole else ids[order[length]], masked)
+
+
+def _closes_a_turn(edge: _Edge, row: Row, batch: Batch) -> bool:
+    """A conversation that was cut from the left may begin with an end marker and its line break."""
+    if not (row.turns and edge.is_left and len(edge.cells) == 1 and not edge.masked and edge.neighbour is not None):
+        return False
+    return edge.id in batch.checkpoint.stop_ids and batch.checkpoint.decode([edge.neighbour]).isspace()
 
 
 def _markers(batch: Batch, is_left: bool) -> set[int]:

@@ -81,6 +81,7 @@ class BatchPayload(TypedDict):
     standIn: str | None
     kind: str | None
     predictsNext: bool
+    isTarget: bool
     tagNames: dict[int, str]
     returnsMask: bool
     positions: PositionsNote
@@ -105,6 +106,7 @@ def batch_payload(batch: Batch) -> BatchPayload:
         "standIn": stand_in_line(batch),
         "kind": batch.checkpoint.kind,
         "predictsNext": batch.predicts_next,
+        "isTarget": batch.is_target,
         "tagNames": {id: name for name, id in tag_ids(batch.case, batch.checkpoint).items()},
         "returnsMask": batch.returns_mask,
         "positions": positions_note(batch.checkpoint),

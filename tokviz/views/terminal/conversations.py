@@ -14,9 +14,7 @@ _LEARNED = "#1f2430 on #cdf0d6"
 
 
 def conversations_text(found: Conversations) -> Iterator[RenderableType]:
-    yield Text.assemble(
-        ("\nWhat is learned", "bold"), "  ", (f"{found.summary} · learned text is in ⟦brackets⟧", "dim")
-    )
+    yield Text.assemble(("\nWhat is learned", "bold"), "  ", (f"{found.summary}, in ⟦brackets⟧", "dim"))
     for conversation in found.shown:
         table = Table.grid(padding=(0, 2))
         table.add_column()

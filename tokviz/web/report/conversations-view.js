@@ -45,7 +45,7 @@ function conversationView(model, { label, turns, branches }, isNamed) {
 function turnView(model, { row, role, says, opensConversation, tokens }) {
   /** @param {Said} said */
   const token = ({ position, text, learned, isMarker, isFlagged }) => {
-    const looks = [learned && "tv-taught", isMarker && "tv-marker", isFlagged && "tv-flagged"].filter(Boolean);
+    const looks = [learned && "tv-taught", isMarker && "tv-scaffold", isFlagged && "tv-flagged"].filter(Boolean);
     if (position == null) return el(["span.tv-skipped", ...looks].join("."), {}, text);
     // A header's line breaks are shown and not made, so that a short turn stays on one line.
     const nodes = glyphs(text).filter((node) => !(isMarker && node === "\n"));
@@ -59,7 +59,7 @@ function turnView(model, { row, role, says, opensConversation, tokens }) {
     `div.tv-turn${opensConversation ? ".tv-further" : ""}`,
     { "data-role": role },
     el("span.tv-role", {}, role),
-    el("span.tv-words", {}, tokens.map(token)),
     el("span.tv-quiet", {}, says),
+    el("span.tv-words", {}, tokens.map(token)),
   );
 }

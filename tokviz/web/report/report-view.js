@@ -34,16 +34,17 @@ export function reportView(outer, report) {
     heading(model.title, !report.conversations && context.linker.status),
     textView(context),
   );
-  fill(
-    root,
-    report.conversations && [conversationsView(context, report.conversations), findings],
+  const text = [
     model.mode === "chats" ? fill(outer.keep("chat", "div.tv-beside"), renderedSection(context), split) : split,
     tagsView(report.tags),
     strategiesView(context, report.strategies),
     answersView(report.answers),
     additionsView(report.additions),
-    !report.conversations && findings,
-    batchSection(context, report.findings),
+  ];
+  const batch = [findings, batchSection(context, report.findings)];
+  fill(
+    root,
+    report.conversations ? [conversationsView(context, report.conversations), batch, text] : [text, batch],
     targetView(outer, report.target, report.findings),
     tabs(context, report),
   );

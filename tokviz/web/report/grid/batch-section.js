@@ -22,8 +22,9 @@ export function batchSection(context, findings) {
     positions && "position_ids",
     answer && "answer",
   ];
+  const decoding = ["tokens", "labels", ...(model.rows[0].fed ? ["decoder_input_ids", "decoder reads"] : [])];
   const views = {
-    text: () => gridView(context, fields.filter(Boolean), findingMarks(findings, "tokens")),
+    text: () => gridView(context, model.isTarget ? decoding : fields.filter(Boolean), findingMarks(findings, "tokens")),
     ids: () => gridView(context, ["coloured_ids"], findingMarks(findings, "coloured_ids")),
     mask: () => maskView(context),
     attention: () => attentionView(context),
@@ -52,7 +53,7 @@ export function batchSection(context, findings) {
   return fill(
     context.keep("batch", "section.tv-section"),
     heading(
-      "What the model receives",
+      `What the ${model.isTarget ? "decoder" : "model"} receives`,
       model.shape,
       choice("Layout", LAYOUTS, state.layout, (layout) => change({ layout })),
     ),
