@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from tokviz.api import Result, audit, check, encode
     from tokviz.case import Case
     from tokviz.errors import TokvizError
+    from tokviz.findings import Finding
 
-__all__ = ["Case", "Result", "TokvizError", "audit", "check", "encode"]
+__all__ = ["Case", "Finding", "Result", "TokvizError", "audit", "check", "encode"]
 
 
 def __getattr__(name: str) -> object:

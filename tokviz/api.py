@@ -2,22 +2,47 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from tokviz.case import Case, Task
+from tokviz.case import Case, Task, limits, settings_only
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
-from tokviz.checkpoints import Policy, Reference, adopt
+from tokviz.checkpoints import Policy, Reference, adopt, load
 from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.errors import TokvizError
+from tokviz.findings.finding import SEVERITIES, Finding, Severity
 from tokviz.report import Report, load_and_report, report
+from tokviz.wording import quote
+
+if TYPE_CHECKING:
+    from tokviz.dataset.audit import SetReport
 
 
 class Result:
     """A report that draws itself in a notebook, and prints as it does in the terminal."""
 
-    def __init__(self, report: Report | Inspection) -> None:
+    def __init__(self, report: "Report | Inspection | SetReport") -> None:
         self._report = report
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The gravest first."""
+        return self._report.findings
+
+    def raise_for(self, severity: Severity = "error") -> None:
+        """Raise `TokvizError` if there is a finding of this severity or a graver one."""
+        if severity not in SEVERITIES:
+            raise TokvizError(f'There is no severity {quote(str(severity))}: give "error", "warning" or "note".')
+        if found := [each for each in self.findings if each.severity in SEVERITIES[: SEVERITIES.index(severity) + 1]]:
+            raise TokvizError(" ".join(f"[{each.severity} {each.code}] {each.message}" for each in found))
+
+    def open(self) -> str:
+        """Show the case, or a set's worst rows, in the explorer until Python exits. It gives the address."""
+        from tokviz.opening import open_in_explorer
+
+        if isinstance(self._report, Inspection):
+            raise TokvizError("A check has no rows to open: run “tokviz serve” and go to the Checkpoint page.")
+        return open_in_explorer(self._report if isinstance(self._report, Report) else self._report.worst)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON that the command of the same name prints with `--json`."""
@@ -55,17 +80,56 @@ def encode(checkpoint: Any, texts: Any = None, **keys: Unpack[EncodeKeys]) -> Re
     return _run(checkpoint, given)
 
 
-def audit(batch: Any, tokenizer: Any, *, task: Task | None = None, **keys: Unpack[AuditKeys]) -> Result:
-    """Decode a batch from your own pipeline, and say what is wrong with it.
+def audit(
+    batch: Any, tokenizer: Any = None, *, task: Task | None = None, limit: int | None = None, **keys: Unpack[AuditKeys]
+) -> Result:
+    """Say what is wrong with a batch from your own pipeline, or with all of your training data.
 
-    `batch` is what a collator or a DataLoader gives (tensors, arrays or lists), the ids alone, or the text that
-    Python printed for one. `tokenizer` is the one that made it, or its name. Neither is changed.
-    `task` is "inspect", "classify", "generate" or "train".
+    `batch` is one batch (tensors, arrays, lists, or the text that Python printed for it), a trainer, a DataLoader,
+    a data set, or any iterable of rows or of batches. `tokenizer` is the one that made it, or its name; a trainer
+    brings its own. Nothing is changed.
+    `task` is "inspect", "classify", "generate" or "train". For anything but one batch, it is inferred.
+    `limit` is the most rows to read. Data that has no length is read up to 100,000.
     """
     if isinstance(tokenizer, Mapping | list):
         raise TokvizError("The arguments are swapped: call audit(batch, tokenizer).")
+    if not _is_one_batch(batch):
+        return Result(_audit_set(batch, tokenizer, {**keys, "task": task}, limit))
     fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
     return _run(tokenizer, {**keys, "batch": fields, "task": task})
+
+
+def _is_one_batch(given: Any) -> bool:
+    if isinstance(given, Mapping):
+        return not any(hasattr(split, "features") for split in given.values())
+    if not isinstance(given, list | tuple):
+        is_data = hasattr(given, "__iter__") or hasattr(given, "__getitem__") or hasattr(given, "train_dataset")
+        return isinstance(given, str | bytes) or hasattr(given, "tolist") or not is_data
+    if not given or isinstance(given[0], int | float | str):
+        return True
+    first = plain_batch(given[0])
+    ids = first.get("input_ids") or first.get("chosen_ids") or first.get("labels")
+    if not isinstance(ids, list) or not isinstance(given[0], Mapping):
+        return not isinstance(given[0], Mapping) and len(given) <= limits.INPUTS
+    return len(given) == 1 or (len(given) <= limits.INPUTS and not any(isinstance(each, list) for each in ids))
+
+
+def _audit_set(data: Any, tokenizer: Any, keys: dict[str, Any], limit: int | None) -> "SetReport":
+    from tokviz.dataset.live.auditing import audit_source
+    from tokviz.dataset.live.sources import source_of
+    from tokviz.dataset.live.untouched import leaving_no_trace
+
+    if limit is not None and (type(limit) is not int or limit < 1):
+        raise TokvizError(f"limit is {quote(str(limit))}: it must be a number of rows from 1.")
+    source = source_of(data)
+    tokenizer = source.tokenizer if tokenizer is None else tokenizer
+    case = settings_only({**keys, "checkpoint": _name_of(tokenizer)})
+    with leaving_no_trace(tokenizer):
+        reference = Reference.of(case)
+        checkpoint = (
+            load(reference) if isinstance(tokenizer, str | os.PathLike) else adopt(tokenizer, reference, source.model)
+        )
+        return audit_source(source, checkpoint, {**dict(case), **keys, "texts": None}, limit)
 
 
 def check(checkpoint: str | os.PathLike[str], *, revision: str | None = None, model: str | None = None) -> Result:
@@ -75,9 +139,16 @@ def check(checkpoint: str | os.PathLike[str], *, revision: str | None = None, mo
     return Result(load_and_inspect(Reference(os.fspath(checkpoint), revision, model), Policy()))
 
 
-def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:
+def _name_of(checkpoint: Any) -> str:
+    if checkpoint is None:
+        raise TokvizError("There is no tokenizer: pass it, or its name, as the second argument.")
     if isinstance(checkpoint, str | os.PathLike):
-        return Result(load_and_report(Case.from_dict({**keys, "checkpoint": os.fspath(checkpoint)}), Policy()))
-    name = str(getattr(checkpoint, "name_or_path", "") or "your tokenizer")
-    case = Case.from_dict({**keys, "checkpoint": name})
+        return str(os.fspath(checkpoint))
+    return str(getattr(checkpoint, "name_or_path", "") or "your tokenizer")
+
+
+def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:
+    case = Case.from_dict({**keys, "checkpoint": _name_of(checkpoint)})
+    if isinstance(checkpoint, str | os.PathLike):
+        return Result(load_and_report(case, Policy()))
     return Result(report(case, adopt(checkpoint, Reference.of(case))))

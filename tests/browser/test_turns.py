@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
+import tokviz
 from tests.support.locators import button, export
-from tests.support.running import SMOL
+from tests.support.running import SMOL, library
 from tokviz.ui.examples import EXAMPLES
 
 
@@ -53,3 +54,13 @@ def test_a_tool_call_its_result_and_reasoning_are_typed_into_fields(app):
     )
     expect(page.locator('.tv-turn[data-role="tool"]')).to_contain_text("Cold")
     expect(page.locator('.tv-turn[data-role="tool"] mark')).to_have_count(0)
+
+
+def test_a_results_worst_rows_open_in_the_explorer(tab, monkeypatch):
+    monkeypatch.setattr("webbrowser.open", lambda _: True)
+    rows = [
+        {"messages": [{"role": role, "content": "Hi"}, {"role": "assistant", "content": "Yes"}]}
+        for role in ("user", "human")
+    ]
+    page = tab(tokviz.audit(iter(rows), library(SMOL)).open())
+    expect(page.locator('[data-code="unknown-role"]')).to_be_visible(timeout=90_000)

@@ -75,7 +75,7 @@ def test_a_chat_is_empty_for_a_blank_turn_but_not_for_a_blank_system_prompt_or_t
 def test_the_timing_reports_each_turn_so_that_it_can_be_cancelled(save):
     data = open_data(find_files(str(save("a.txt", "Hi\nYes")), Policy()), ReadOptions())
     fractions = []
-    measured = survey(data, run(BERT, ["a"]).batch.checkpoint, lambda *_: None, None, None)
+    measured = survey(data, run(BERT, ["a"]).batch.checkpoint, {"checkpoint": BERT}, lambda *_: None)
     assert time_calls(measured, lambda _, fraction: fractions.append(fraction)).rows == 2
     assert fractions == pytest.approx([turn / 6 for turn in range(6)])
 

@@ -1,11 +1,16 @@
 import gzip
+import io
+import subprocess
+import sys
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import datasets
+import openpyxl
 import pytest
 
-from tests.support.data_files import CHINESE_TEXTS, SAVED, TEXTS, delimited, expected, figures, jsonl, records
+from tests.support.data_files import CHINESE_TEXTS, SAVED, TEXTS, delimited, expected, figures, jsonl, records, written
 from tests.support.driving import ROOT
-from tests.support.quick import import_torch
+from tests.support.quick import import_torch, skip_if_quick
 from tests.support.running import BERT, GPT2, SMOL, WAV2VEC, library
 
 PICTURE = (ROOT / "docs/images/explore.png").read_bytes()
@@ -144,3 +149,95 @@ def test_the_user_can_overrule_each_guess(save, lengths):
     path = save("a.csv", "a,b;c\nx,y;Привет\nu,v;мир\n".encode("cp1251"))
     report = lengths(path, "--separator", ";", "--encoding", "cp1251", "--header-line", "0", "--column", "column 2")
     assert figures(report) == expected(GPT2, ["c", "Привет", "мир"])
+
+
+RUSSIAN = [f"Отзыв {n}: очень хороший товар" for n in range(20)]
+
+
+@pytest.mark.parametrize("filler", [0, 300])
+def test_cp1251_is_read_and_named_as_a_guess(save, lengths, filler):
+    texts = [*["plain words"] * filler, *RUSSIAN]
+    report = lengths(save("a.csv", delimited(texts).encode("cp1251")))
+    assert (figures(report), report["read"]["encoding"]) == (expected(GPT2, texts), "cp1251")
+    assert "cp1251 is a guess" in report["findings"][-1]["message"]
+
+
+@pytest.mark.parametrize(("before", "flags"), [(750, ()), (1, ("--encoding", "utf-8"))])
+def test_a_stray_byte_costs_one_row_and_is_named_by_its_line(save, lengths, before, flags):
+    line = f"{RUSSIAN[0]}\n".encode()
+    report = lengths(save("a.csv", b"text\n" + line * before + b"caf\xe9\n" + line * 750), *flags)
+    assert (report["count"], [row["line"] for row in report["skipped_rows"]]) == (before + 750, [before + 2])
+
+
+@pytest.mark.parametrize(
+    ("content", "header_line"),
+    [
+        ("Name,What did you think of the course?\nAda,It was very good\nBob,Too long for me\n", 1),
+        ("country,2019,2020\nThe north of it,4,5\nThe south,6,7\n", 1),
+        ("Good morning\nHello there\nThank you\n", 0),
+        ("Great film,pos\nToo long,neg\nNot bad,neutral\n", 0),
+        ("What is a plum?,A fruit\nWho wrote it?,Nobody knows\n", 0),
+    ],
+)
+def test_a_header_is_told_from_data_by_the_rows_under_it(save, lengths, content, header_line):
+    report = lengths(save("a.csv", content))
+    assert (report["read"]["header_line"], report["count"]) == (header_line, content.count("\n") - header_line)
+
+
+def test_a_first_row_that_could_be_either_gets_a_warning(save, lengths):
+    assert lengths(save("a.csv", "hello,bonjour\ncat,chat\ndog,chien\n"))["findings"][0]["code"] == "header-guessed"
+
+
+def test_quotation_marks_in_an_unquoted_tsv_join_no_rows(save, lengths):
+    texts = ['"Open, and so on', "plain", 'a nail of 5"']
+    assert figures(lengths(save("a.tsv", "text\tn\n" + "".join(f"{t}\t1\n" for t in texts)))) == expected(GPT2, texts)
+
+
+def book_with(change):
+    book = openpyxl.load_workbook(io.BytesIO(SAVED["clean.xlsx"]))
+    change(book)
+    return written(book.save)
+
+
+def test_a_hidden_sheet_is_read_only_by_name(save, lengths):
+    def hide(book):
+        sheet = book.create_sheet("Old", 0)
+        sheet.append(["text"]), sheet.append(["stale"])
+        sheet.sheet_state, book.active = "hidden", 1
+
+    path = save("a.xlsx", book_with(hide))
+    assert (lengths(path)["count"], lengths(path, "--sheet", "Old")["count"]) == (len(TEXTS), 1)
+
+
+def huge_cell():
+    packed = io.BytesIO()
+    with ZipFile(io.BytesIO(SAVED["clean.xlsx"])) as old, ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as new:
+        for name in old.namelist():
+            before, marker, after = old.read(name).partition(b"Short")
+            with new.open(name, "w") as part:
+                for block in (before, *[b"a" * 10**7] * (60 * bool(marker)), after):
+                    part.write(block)
+    return packed.getvalue()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps on memory and time")
+@pytest.mark.parametrize(
+    ("name", "content", "says"),
+    [
+        ("stray.xlsx", lambda: book_with(lambda book: book.active.cell(3, 16384, "x")), f"{len(TEXTS)} rows"),
+        ("wide.csv", lambda: "\n".join(",".join(f"c{n}x{row}" for n in range(16384)) for row in range(40)), "rows"),
+        ("deep.json", lambda: "[" * 100_000 + "]" * 100_000, "levels deep"),
+        (
+            "long.json.gz",
+            lambda: gzip.compress(b'["' + b"a" * 10**7) + gzip.compress(b"a" * 10**7) * 90,
+            "over the limit",
+        ),
+        ("long.xlsx", huge_cell, "over the limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_past_a_limit_takes_little_memory_and_time(save, name, content, says):
+    skip_if_quick("a new process")
+    capped = ["prlimit", f"--data={2**30}", "--cpu=40", sys.executable, "-m", "tokviz.cli"]
+    done = subprocess.run([*capped, "lengths", "demo:bpe", save(name, content())], capture_output=True, text=True)
+    assert says in done.stdout + done.stderr

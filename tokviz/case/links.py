@@ -9,6 +9,8 @@ from tokviz.case.model import Case
 from tokviz.errors import TokvizError
 
 PARAMETER = "case"
+# The path of a case file that the app opens with. A case that is too large for a link comes this way.
+CASE_VARIABLE = "TOKVIZ_CASE"
 
 
 def to_link(case: Case, address: str) -> str:

@@ -1,38 +1,106 @@
-"""`tokviz audit`: a batch that was made elsewhere."""
+"""`tokviz audit`: a batch that was made elsewhere, or a whole data set."""
 
+import json
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from tokviz.case import Case
+from tokviz.case import Case, limits, settings_only
 from tokviz.case.pasted import read_batch
+from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.inputs import read_file
-from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, run_cases
+from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, ShapeOption, console, failing, progress_bar, run_cases
+from tokviz.errors import TokvizError
 
 
 def audit(
-    checkpoint: Annotated[str, Argument(help="The tokenizer that made the batch.")],
-    file: Annotated[Path, Argument(help="The batch as JSON or as Python printed it; - reads stdin.")],
-    task: Annotated[str | None, Option(help="What the batch is for: inspect, classify, generate or train.")] = None,
+    checkpoint: Annotated[str, Argument(help="The tokenizer that made the batch, or that the data is for.")],
+    file: Annotated[Path, Argument(help="A batch as JSON or as Python printed it, or a data set; - reads a batch.")],
+    task: Annotated[str | None, Option(help="What it is for: inspect, classify, generate or train.")] = None,
     revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
     model: Annotated[str | None, Option(help="Another checkpoint whose config the findings use.")] = None,
     pad_fix: Annotated[str | None, Option(help="How it got its PAD: eos-as-pad, add-pad or register-pad.")] = None,
     pad_token: Annotated[str | None, Option(help="The token for add-pad or register-pad.")] = None,
     max_new_tokens: Annotated[int | None, Option(help="For generate: the room that the reply needs.")] = None,
-    max_length: Annotated[int | None, Option(help="For preference pairs: the length that they will be cut to.")] = None,
-    chat_template: Annotated[Path | None, Option(help="A file with the template that made the batch.")] = None,
-    json: JsonFlag = False,
+    max_length: Annotated[int | None, Option(min=1, help="Where a data set or preference pairs will be cut.")] = None,
+    chat_template: Annotated[Path | None, Option(help="A file with the template that the trainer uses.")] = None,
+    shape: ShapeOption = None,
+    column: Annotated[str | None, Option(help="The one column of a data set to check.")] = None,
+    encoding: Annotated[str | None, Option(help="A data set's, such as utf-8; detected if not given.")] = None,
+    as_json: JsonFlag = False,
     fail_on: FailOnOption = FailOn.error,
 ) -> None:
-    """Decode a batch from your own pipeline, and say what is wrong with it.
+    """Say what is wrong with a batch from your own pipeline, or with every row of a data set.
 
     \b
       python print_one_batch.py | tokviz audit openai-community/gpt2 - --task train
+      tokviz audit HuggingFaceTB/SmolLM2-135M-Instruct train.jsonl --max-length 1024 --fail-on warning
     """
-    keys = {"task": task, "revision": revision, "model": model, "pad_fix": pad_fix, "pad_token": pad_token}
-    batch = read_batch(*read_file(file))
+    keys: dict[str, Any] = {"checkpoint": checkpoint, "revision": revision, "model": model, "task": task}
+    keys |= {"pad_fix": pad_fix, "pad_token": pad_token, "max_new_tokens": max_new_tokens}
     keys["chat_template"] = read_file(chat_template)[0] if chat_template else None
-    lengths = {"max_new_tokens": max_new_tokens, "max_length": max_length}
-    case = Case.from_dict({"checkpoint": checkpoint, "batch": batch, **lengths, **keys})
-    run_cases([case], "json" if json else "report", fail_on)
+    reading = {"shape": shape and shape.lower(), "column": column, "encoding": encoding}
+    if not any(reading.values()) and (case := _one_batch(file, {**keys, "max_length": max_length})):
+        run_cases([case], "json" if as_json else "report", fail_on)
+    _audit_set(file, keys, reading, max_length, as_json, fail_on)
+
+
+def _one_batch(file: Path, keys: dict[str, Any]) -> Case | None:
+    """None for a data set, which is any data file that does not read as one batch."""
+    from tokviz.dataset.readers.files import FORMATS
+
+    is_text = file.suffix.lower() not in (*FORMATS, ".gz") or FORMATS.get(file.suffix.lower()) == "text"
+    if file.is_dir() or (not file.exists() and "*" in str(file)):
+        return None
+    if not is_text and file.is_file() and (file.stat().st_size > limits.PRINTED_CHARACTERS or _has_many_rows(file)):
+        return None
+    try:
+        return Case.from_dict({**keys, "batch": read_batch(*read_file(file))})
+    except TokvizError:
+        if is_text or not file.is_file() or _is_a_batch_object(file):
+            raise
+        settings_only(keys)
+        return None
+
+
+def _has_many_rows(file: Path) -> bool:
+    with file.open("rb") as lines:
+        return file.suffix.lower() != ".json" and next(islice(lines, 2 * limits.INPUTS, None), None) is not None
+
+
+def _is_a_batch_object(file: Path) -> bool:
+    """Its fault is then a batch's, unless it only has too many rows."""
+    try:
+        fields = read_batch(*read_file(file)) if file.suffix.lower() == ".json" else {}
+    except TokvizError:
+        return b"input_ids" in file.read_bytes()[:200]
+    return (
+        isinstance(ids := fields.get("input_ids"), list)
+        and len(ids) <= limits.INPUTS
+        and "input_ids" in read_file(file)[0]
+    )
+
+
+def _audit_set(
+    file: Path, keys: dict[str, Any], reading: dict[str, Any], max_length: int | None, as_json: bool, fail_on: FailOn
+) -> None:
+    from tokviz.dataset.audit import SetReport
+    from tokviz.dataset.lengths.survey import open_data, survey
+    from tokviz.dataset.readers.files import find_files
+    from tokviz.dataset.readers.table import ReadOptions
+    from tokviz.views.terminal.report import set_text
+
+    case = settings_only(keys)
+    data = open_data(find_files(str(file), Policy()), ReadOptions(**reading))
+    settings = {key: getattr(case, key) or value for key, value in keys.items() if value is not None}
+    with progress_bar() as progress:
+        measured = survey(data, load(Reference.of(case)), settings, progress)
+    report = SetReport(measured.tally, measured.findings(max_length), max_length)
+    if as_json:
+        print(json.dumps(report.to_dict()))
+    else:
+        for part in set_text(report):
+            console().print(part, crop=False, highlight=False)
+    raise Exit(int(bool(failing(report.findings, fail_on))))

@@ -2,8 +2,6 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -13,9 +11,8 @@ from typer import Argument, Option
 from tokviz.case import settings_only
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.inputs import read_file
-from tokviz.cli.output import JsonFlag, console
+from tokviz.cli.output import JsonFlag, ShapeOption, console, progress_bar
 from tokviz.errors import TokvizError
-from tokviz.jobs import Progress
 
 _MOST = 10**9
 
@@ -23,6 +20,7 @@ _MOST = 10**9
 def lengths(
     checkpoint: Annotated[str, Argument(help="A Hub name, a folder or a demo.")],
     paths: Annotated[list[str], Argument(metavar="FILE...", help="Data files, folders or globs.")],
+    shape: ShapeOption = None,
     column: Annotated[str | None, Option(help="The column of texts or of chats; suggested if not given.")] = None,
     pair: Annotated[str | None, Option(help="The column with the second text of each pair.")] = None,
     completion: Annotated[
@@ -62,12 +60,13 @@ def lengths(
         raise TokvizError("--json and --csv each take the whole output: give one of them.")
     by_name = {"\\t": "\t", **{name: sign for sign, name in SEPARATORS.items()}}
     separator = separator and by_name.get(separator.lower(), separator)
-    reading = ReadOptions(column, pair, completion, encoding, separator, header_line, sheet)
-    case = settings_only({"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file})
+    reading = ReadOptions(column, pair, completion, encoding, separator, header_line, sheet, shape and shape.lower())
+    loading = {"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file}
+    case = settings_only(loading)
     data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
-    template = read_file(template_file)[0] if template_file else None
-    with _progress_bar() as progress:
-        measured = survey(data, load(Reference.of(case)), progress, sample, template)
+    settings = {**loading, "chat_template": read_file(template_file)[0] if template_file else None}
+    with progress_bar() as progress:
+        measured = survey(data, load(Reference.of(case)), settings, progress, sample)
         timing = time_calls(measured, progress) if timed else None
     costs = measured.costs(max_length, batch_size, pad_to_multiple_of)
     report = survey_dict(measured, costs, case)
@@ -80,15 +79,3 @@ def lengths(
     else:
         for part in [*survey_text(measured, costs, report["python"]), *([f"\n{timing}"] if timing else [])]:
             console().print(part, crop=False, highlight=False)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    import rich.progress
-    from rich.console import Console
-
-    with rich.progress.Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty(), redirect_stdout=False
-    ) as bar:
-        task = bar.add_task("Loading", total=1)
-        yield lambda step, fraction: bar.update(task, description=step, completed=fraction)

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from tokviz.case import Case
 from tokviz.checkpoints import Policy
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding
+from tokviz.jobs import Progress
 from tokviz.report import Report, load_and_report
 from tokviz.wording import visible
 
@@ -25,6 +27,13 @@ class FailOn(StrEnum):
 Form = Literal["report", "json", "ids", "count", "python"]
 JsonFlag = Annotated[
     bool, typer.Option("--json", help="Print one JSON object for each case or checkpoint, one a line.")
+]
+ShapeOption = Annotated[
+    str | None,
+    typer.Option(
+        help="How to read a data file: plain, ids, preference, messages, sharegpt, prompt-completion, alpaca, squad "
+        "or words; recognised if not given."
+    ),
 ]
 FailOnOption = Annotated[FailOn, typer.Option(help="The least severity that makes the exit status 1.")]
 
@@ -81,3 +90,14 @@ _PRINTERS: dict[Form, Callable[[Report], None]] = {
     ),
     "count": lambda report: _lines(sum(row.attention_mask) for row in report.batch.rows) if report.batch else None,
 }
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    import rich.progress
+
+    with rich.progress.Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty(), redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("Loading", total=1)
+        yield lambda step, fraction: bar.update(task, description=step, completed=fraction)

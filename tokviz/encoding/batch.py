@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
@@ -198,8 +198,6 @@ class Given:
     misfits: Mapping[str, str]
     # Whether the mask numbers the samples of a packed row.
     numbers_samples: bool
-    # For preferences: how many pairs there are. The chosen rows come first, and then the rejected ones.
-    pairs: int = 0
 
 
 @dataclass(frozen=True)
@@ -219,6 +217,20 @@ class Batch:
     is_target: bool = False
     # Where the rows were split into turns.
     grammar: Grammar | None = None
+    # For preferences: how many pairs there are. The chosen rows come first, and then the rejected ones.
+    pairs: int = 0
+    # A name for each input, where they are not simply numbered.
+    names: tuple[str, ...] = ()
+
+    def named(self, names: Iterable[str]) -> Batch:
+        own = tuple(names)
+        return replace(self, names=own, sources=tuple(replace(each, label=own[each.sample]) for each in self.sources))
+
+    def as_pairs(self) -> Batch:
+        half = len(self.rows) // 2
+        return replace(self, pairs=half).named(
+            f"{side} {n + 1}" for side in ("chosen", "rejected") for n in range(half)
+        )
 
     @property
     def predicts_next(self) -> bool:
@@ -290,16 +302,12 @@ class Batch:
 
     def row_label(self, number: int) -> str:
         """A row's name in a sentence: "text 2", or "row 3 (text 2)" where inputs have several rows."""
-        if self.given and self.given.pairs:
-            return pair_label(number, self.given.pairs)
+        if self.names:
+            return self.names[self.rows[number].sample]
         noun = {"pairs": "pair", "chats": "chat", "batch": "row"}.get(self.case.mode, "text")
         noun = "target" if self.is_target else noun
         own = f"{noun} {self.rows[number].sample + 1}"
         return own if len(self.rows) == len(self.lengths) else f"row {number + 1} ({own})"
-
-
-def pair_label(number: int, pairs: int) -> str:
-    return f"{'chosen' if number < pairs else 'rejected'} {number % pairs + 1}"
 
 
 def sample_lengths(sources: Iterable[Source]) -> list[tuple[int, ...]]:

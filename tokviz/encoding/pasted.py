@@ -10,7 +10,7 @@ from tokviz.case.labels import IGNORED
 from tokviz.case.trainers import ANSWER_MASKS, has_preferences, id_rows, model_fields
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.unknown import unknown_places
-from tokviz.encoding.batch import Batch, Given, Row, Run, Source, Span, pair_label
+from tokviz.encoding.batch import Batch, Given, Row, Run, Source, Span
 from tokviz.encoding.plan import hidden_by_generate, make_plan
 from tokviz.encoding.targets import with_target
 
@@ -64,9 +64,10 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
         shape=_shape(fields["input_ids"]),
         misfits=misfits,
         numbers_samples=any(map(_numbers_samples, masks or ())),
-        pairs=len(rows) // 2 if has_preferences(case.batch or {}) or _are_pairs(rows, case.batch or {}) else 0,
     )
     batch = _decoded(rows, case, checkpoint, given)
+    if has_preferences(case.batch or {}) or (not batch.is_ragged and _are_pairs(rows, case.batch or {})):
+        return batch.as_pairs()
     is_seq2seq = checkpoint.kind == "encoder-decoder" and case.task != "classify"
     if not (is_seq2seq and targets and _table(targets) == targets and max(_lengths(targets)) > 1):
         return batch
@@ -115,7 +116,7 @@ def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, 
     sources, traced = [], []
     for number, row in enumerate(rows):
         real = row.input_ids[row.real.start : row.real.stop]
-        label = pair_label(number, given.pairs) if given.pairs else f"{'target' if is_target else 'row'} {number + 1}"
+        label = f"{'target' if is_target else 'row'} {number + 1}"
         sources.append(Source(number, 0, label, checkpoint.decode(real), real))
         traced.append(replace(row, runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
     plan = make_plan(Case(checkpoint=case.checkpoint), checkpoint.facts)

@@ -29,6 +29,8 @@ class Fix:
 
 @dataclass(frozen=True)
 class Finding:
+    """What is wrong. Programs can rely on `code`, `severity`, `message`, `cells`, `fixes`, `count` and `examples`."""
+
     code: str
     severity: Severity
     # What is wrong, and then why it matters.
@@ -40,6 +42,9 @@ class Finding:
     line: str = "tokens"
     # Texts to draw side by side, each with its name.
     beside: tuple[tuple[str, str], ...] = ()
+    # About a data set: how many rows it holds for. `examples` has the indices of some, from 0.
+    count: int | None = None
+    examples: tuple[int, ...] = ()
 
     @property
     def message(self) -> str:
@@ -52,6 +57,7 @@ class Finding:
             "message": self.message,
             "cells": [list(cells) for cells in self.cells],
             "fixes": [fix.to_dict() for fix in self.fixes],
+            **({} if self.count is None else {"count": self.count, "examples": list(self.examples)}),
         }
 
 

@@ -46,7 +46,7 @@ def _other_task(batch: Batch) -> Hint | None:
         return _switch("train", "For training, the usual labels would hide the real EOS.")
     if batch.given and batch.rows[0].labels and batch.predicts_next:
         found = next(filter(None, (each(train) for each in _TRAINING_RULES)), None)
-        return _switch("train", f"For training: {found.headline}" if found else "This batch has labels.")
+        return _switch("train", f"For training: {found.headline}") if found else None
     if batch.case.chats and templates.no_generation_prompt(generate):
         return _switch("generate", "For generation, nothing opens the assistant's turn.")
     if sides.right_padded_generation(generate):

@@ -60,7 +60,7 @@ def conversations(batch: Batch, findings: Sequence[Finding]) -> Conversations | 
     rarest_first = sorted((each.cells for each in findings if each.severity != "note"), key=len)
     for row, start, stop in chain(*rarest_first):
         faults.setdefault(row, []).append(range(start, stop))
-    pairs = batch.given.pairs if batch.given else 0
+    pairs = batch.pairs
     total = pairs or len(batch.rows)
     drawing, shown = _Drawing(batch, faults), {}
     for number in dict.fromkeys([*(row % total for row in faults), *range(total)]):

@@ -1,12 +1,15 @@
 """A survey as the lines that the page and the terminal both show."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from typing_extensions import TypedDict
 
+from tokviz.dataset.audit import learned_line
 from tokviz.dataset.lengths.advice import recommendation
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import PERCENTS, Data, Survey
-from tokviz.dataset.lengths.tally import WHOLE_WORD
+from tokviz.dataset.lengths.tally import WHOLE_WORD, Flagged
 from tokviz.dataset.readers.delimited import SEPARATORS
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.wording import character_name, count, listing, percent, quote, visible
@@ -24,6 +27,7 @@ class SurveyLines(TypedDict):
     """The figures in words."""
 
     summary: str
+    learned: str | None
     recommendation: str
     covers: list[Cover]
     cut: list[tuple[str, str, str]]
@@ -45,36 +49,41 @@ def excerpt(value: object) -> str:
     return text if len(text) <= _EXCERPT else text[: _EXCERPT - 1] + "…"
 
 
-def shown_rows(survey: Survey) -> dict[str, list[tuple[int, DataRow]]]:
+def flagged_rows(survey: Survey) -> dict[str, Flagged]:
     tally = survey.tally
     return {
-        "longest": tally.longest,
-        "unknown": tally.unknown.first,
-        "special": tally.special.first,
-        "empty": tally.empty.first,
+        "unknown": tally.flagged("unknown-tokens"),
+        "special": tally.flagged("special-token-in-text"),
+        "empty": tally.empty,
     }
 
 
+def shown_rows(survey: Survey) -> dict[str, Sequence[tuple[int, DataRow]]]:
+    return {"longest": survey.tally.sizes.most, **{name: each.first for name, each in flagged_rows(survey).items()}}
+
+
 def row_text(survey: Survey, row: DataRow) -> str:
-    texts = (
-        [f"{each['role']}: {each.get('content', '')}" for each in row.inputs[0]]
-        if survey.tally.kind == "chats"
-        else row.inputs
-    )
-    return excerpt(" ‖ ".join(texts))
+    given = row.inputs[0]
+    if survey.tally.kind == "ids":
+        return excerpt(survey.tally.checkpoint.decode(given.get("input_ids", given.get("chosen_ids"))[:_EXCERPT]))
+    if survey.tally.kind == "chats":
+        return excerpt(" ‖ ".join(f"{each['role']}: {each.get('content', '')}" for each in given["messages"]))
+    if survey.tally.kind == "words":
+        return excerpt(" ".join(given["tokens"]))
+    return excerpt(" ‖ ".join(given.values() if isinstance(given, dict) else row.inputs))
 
 
 def read_line(data: Data) -> str:
     """How the files were read."""
     table, names = data.table, [quote(name) for name in data.columns.names]
-    kind = {"texts": "", "pairs": " as pairs", "chats": " as chats"}[data.columns.kind]
+    kind = "" if data.columns.kind == "texts" else f" as {data.columns.says}"
     parts = [
         table.file.format + (f", the first of {len(data.files):,} files" if len(data.files) > 1 else ""),
         table.sheet and f"sheet {quote(table.sheet)}",
         table.encoding,
         table.separator and f"separator {SEPARATORS.get(table.separator) or quote(table.separator)}",
         {None: None, 0: "no header"}.get(table.header_line, f"header on line {table.header_line}"),
-        f"{'column' if len(names) == 1 else 'columns'} {listing(names)}{kind}",
+        f"{'column' if len(names) == 1 else 'columns'} {listing(names, 9)}{kind}",
     ]
     return " · ".join(filter(None, parts))
 
@@ -92,8 +101,10 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
     return {
         "summary": " · ".join(totals + [f"{tally.skipped.total:,} skipped"] * bool(tally.skipped.total)),
         "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
+        "learned": learned_line(tally),
         "covers": covers,
         "cut": [
+            *_answers_cut(survey, costs.max_length),
             (
                 "row cut" if costs.rows_cut == 1 else "rows cut",
                 f"{costs.rows_cut:,}",
@@ -123,31 +134,26 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
     }
 
 
+def _answers_cut(survey: Survey, max_length: int) -> list[tuple[str, str, str]]:
+    ends = survey.tally.answer_ends
+    cut = ends.beyond(max_length).rows
+    return [(f"answer{'s' * (cut != 1)} cut", f"{cut:,}", percent(cut / ends.counts.total()))] if ends.counts else []
+
+
 def _notes(survey: Survey) -> dict[str, str]:
-    """A sentence for each kind of row that is flagged."""
-    tally = survey.tally
-    notes = {}
-    if total := tally.skipped.total:
-        row, reason = survey.skipped[0]
-        notes["skipped"] = (
-            f"{count(total, 'row')} could not be measured: {survey.place(row)} {reason}{', for one' * (total > 1)}."
-        )
-    if tally.unknown.rows:
+    """What the findings, which speak of one row, cannot add up."""
+    tally, notes = survey.tally, {}
+    if tally.unknown_tokens:
         names = (
             f"{'words that cannot be spelled' if each == WHOLE_WORD else character_name(each)} ({times:,})"
             for each, times in tally.unknown_characters.most_common(8)
         )
-        share = percent(tally.unknown_tokens / survey.lengths.tokens)
-        notes["unknown"] = f"Unknown tokens are {share} of all, in {count(tally.unknown.rows, 'row')}" + (
-            f", from {listing(names, 8)}." if tally.unknown_characters else "."
-        )
-    if tally.special.rows:
-        tokens = listing(token for token, _ in tally.special_tokens.most_common())
+        causes = f", from {listing(names, 8)}" if tally.unknown_characters else ""
+        notes["unknown"] = f"Unknown tokens are {percent(tally.unknown_tokens / survey.lengths.tokens)} of all{causes}."
+    if tally.special_tokens:
         notes["special"] = (
-            f"A special token is spelled in {count(tally.special.rows, 'row')}, and becomes that token: {tokens}."
+            f"The special tokens that are spelled: {listing(each for each, _ in tally.special_tokens.most_common())}."
         )
-    if tally.empty.rows:
-        notes["empty"] = f"A text is empty in {count(tally.empty.rows, 'row')}."
     return {kind: visible(note) for kind, note in notes.items()}
 
 

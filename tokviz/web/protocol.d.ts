@@ -202,6 +202,7 @@ export interface ReadChanges {
   separator?: string | null;
   header_line?: number | null;
   sheet?: string | null;
+  shape?: string | null;
 }
 export interface SetMaxLength {
   type: "max-length";
@@ -868,6 +869,7 @@ export interface ReadOptions {
   separator?: string | null;
   header_line?: number | null;
   sheet?: string | null;
+  shape?: string | null;
 }
 /**
  * How the data was read, and its first rows.
@@ -877,6 +879,9 @@ export interface DataSource {
   columns: string[];
   used: string[];
   kind: string | null;
+  shape: string | null;
+  shapes: string[];
+  says: string | null;
   encoding: string | null;
   encodings: string[];
   separator: string | null;
@@ -889,6 +894,7 @@ export interface DataSource {
 }
 export interface SurveyPayload {
   summary: string;
+  learned: string | null;
   recommendation: string;
   covers: Cover[];
   cut: [string, string, string][];
@@ -901,6 +907,7 @@ export interface SurveyPayload {
     [k: string]: [number, string, number, string][];
   };
   skipped: [number, string, string][];
+  findings: SetFindingPayload[];
   speed: string;
   histogram: Histogram;
   limit: number | null;
@@ -917,6 +924,20 @@ export interface Cover {
   percent: number;
   length: number;
   sure: string | null;
+}
+export interface SetFindingPayload {
+  code: string;
+  severity: "error" | "warning" | "note";
+  headline: string;
+  detail: string;
+  cells: [number, number, number][];
+  line: string;
+  beside: [string, string][];
+  fixes: FixPayload[];
+  /**
+   * Those that can be opened, by their numbers from 1.
+   */
+  rows: number[];
 }
 export interface Histogram {
   step: number;

@@ -1,5 +1,6 @@
 """What a model's config files say about the batches it can take. No weights are read."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -73,6 +74,13 @@ def read_model_facts(folder: Path, name: str) -> ModelFacts | None:
         sentence_limit=_number(read_json(folder, "sentence_bert_config.json", name).get("max_seq_length")),
         pooling=_sentence_pooling(pooling) if pooling else facts.pooling,
     )
+
+
+def describe_live_model(model: Any) -> ModelFacts:
+    own = model.get_base_model() if hasattr(model, "get_base_model") else model
+    config = json.loads(own.config.to_json_string(use_diff=False)) | {"architectures": [type(own).__name__]}
+    generation = getattr(own, "generation_config", None)
+    return describe_model(config, generation.to_dict() if generation else None, "your model")
 
 
 def describe_model(file: dict[str, Any], generation: dict[str, Any] | None, name: str) -> ModelFacts:

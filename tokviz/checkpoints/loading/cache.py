@@ -11,7 +11,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from tokviz.checkpoints.checkpoint import Checkpoint, Origin
-from tokviz.checkpoints.facts.model import ModelFacts, read_model_facts
+from tokviz.checkpoints.facts.model import ModelFacts, describe_live_model, read_model_facts
 from tokviz.checkpoints.facts.tokenizer import read_facts
 from tokviz.checkpoints.files import adapter_base, file_times, is_tokenizer_file
 from tokviz.checkpoints.loading.changes import with_changes
@@ -71,8 +71,11 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
     return _variant(base, reference.changes) if reference.changes else base
 
 
-def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
-    """A checkpoint around a copy of someone's own tokenizer object, which stays as it was."""
+def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Checkpoint:
+    """A checkpoint around a copy of someone's own tokenizer object, which stays as it was.
+
+    A `live_model` may have been resized or given a PAD since it was loaded, so its config counts and not its files.
+    """
     from transformers import PreTrainedTokenizerBase
 
     if not isinstance(tokenizer, PreTrainedTokenizerBase):
@@ -94,6 +97,8 @@ def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
             model = locate(str(tokenizer.name_or_path), None, _OWNER)
     own = copy.deepcopy(tokenizer)
     base = Checkpoint(Origin("object", reference.name), read_facts(own), *_model(model, _OWNER), own)
+    if hasattr(getattr(live_model, "config", None), "to_dict") and not reference.model:
+        base = replace(base, model=describe_live_model(live_model))
     return with_changes(base, reference.changes) if reference.changes else base
 
 

@@ -1,18 +1,20 @@
 """A survey of some data: its lengths, the rows worth a look, and the `max_length` that they call for."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
+from tokviz.dataset.lengths.checking import Checker
 from tokviz.dataset.lengths.costs import Costs, Lengths, costs
+from tokviz.dataset.lengths.findings import SetFinding, reading_doubts, set_findings
 from tokviz.dataset.lengths.tally import Tally
-from tokviz.dataset.readers.columns import Columns, choose_columns
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.rows import DataRow, Skipped, chunks, draw, open_tables
+from tokviz.dataset.readers.shapes import Columns, choose_columns
 from tokviz.dataset.readers.table import ReadOptions, Table
 from tokviz.encoding.plan import round_up
 from tokviz.errors import TokvizError
@@ -21,6 +23,7 @@ from tokviz.wording import count, quote
 
 PERCENTS = (50, 90, 95, 99)
 BATCH_SIZE = 32
+_SHOW_SECONDS = 0.4
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class Data:
     def chunks(self, skipped: Skipped, progress: Progress) -> Iterator[list[DataRow]]:
         later = self.files[next(at for at, file in enumerate(self.files) if file is self.table.file) + 1 :]
         # The first file's suggestion holds for the others.
-        reading = replace(self.reading, column=self.reading.column or self.columns.names[0])
+        suggested = None if self.table.nested_in else self.columns.names[0]
+        reading = replace(self.reading, column=self.reading.column or suggested)
         tables = chain([self.table], open_tables(later, reading, may_be_empty=True))
         return chunks(tables, self.columns, skipped, progress)
 
@@ -80,19 +84,21 @@ class Survey:
         """Where a row stands in its file: "line 12", or "b.csv, line 12" among several."""
         return f"{row.table.file.name}, " * (len(self.data.files) > 1) + f"{row.table.unit} {row.line:,}"
 
-    def inputs(self, row: DataRow) -> dict[str, Any]:
-        """The row as the inputs of a case."""
-        if self.tally.kind == "chats":
-            return {"chats": list(row.inputs), "chat_template": self.tally.template}
-        return {key: [text] for key, text in zip(("texts", "pairs"), row.inputs, strict=False)}
+    def findings(self, max_length: int | None) -> list[SetFinding]:
+        return set_findings(self.tally, max_length, reading_doubts(self.data.table, self.data.reading))
 
 
 def survey(
-    data: Data, checkpoint: Checkpoint, progress: Progress, sample: int | None = None, template: str | None = None
+    data: Data,
+    checkpoint: Checkpoint,
+    settings: dict[str, Any],
+    progress: Progress,
+    sample: int | None = None,
+    show: Callable[[Survey], None] | None = None,
 ) -> Survey:
-    """Measure every row, or `sample` rows drawn from all. `template` stands in for the checkpoint's chat template."""
-    start = time.perf_counter()
-    tally = Tally(checkpoint, data.columns.kind, template, Skipped())
+    """Measure and check every row, or `sample` rows drawn from all. `show` gets the figures so far, now and then."""
+    start = shown_at = time.perf_counter()
+    tally = Tally(Checker(checkpoint, data.columns, settings))
     sizes = {id(file): file.size for file in data.files}
     before = dict(zip(sizes, _starts(list(sizes.values())), strict=True))
     fraction = 0.0
@@ -110,10 +116,13 @@ def survey(
     for done in tally.count(rows):
         rate = done / (time.perf_counter() - start)
         progress(f"{done:,} rows, {rate:,.0f} a second", done / min(sample, total) if sample else fraction)
-    if not tally.lengths:
+        if show and time.perf_counter() - shown_at > _SHOW_SECONDS:
+            shown_at = time.perf_counter()
+            show(Survey(data, tally.snapshot(), Lengths(tally.sizes.counts), None, shown_at - start))
+    if not tally.sizes.counts:
         raise _no_rows(data, tally.skipped)
     drawn_from = total if sample and total > sample else None
-    return Survey(data, tally, Lengths(tally.lengths), drawn_from, time.perf_counter() - start)
+    return Survey(data, tally, Lengths(tally.sizes.counts), drawn_from, time.perf_counter() - start)
 
 
 def _starts(sizes: list[int]) -> list[int]:
@@ -126,6 +135,6 @@ def _no_rows(data: Data, skipped: Skipped) -> TokvizError:
         return TokvizError(f"{name} has a header and no rows: add some, or set the header line to 0.")
     row, reason = skipped.first[0]
     return TokvizError(
-        f"No row of {name} can be measured: {row.table.unit} {row.line:,}, for one, {reason}. "
-        "Check the column, the separator and the encoding."
+        f"No row of {name} can be measured: {row.table.unit} {row.line:,}, for one, {reason.rstrip('.')}. "
+        "Check the shape, the column, the separator and the encoding."
     )

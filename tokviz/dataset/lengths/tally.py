@@ -1,145 +1,271 @@
-"""Tokenizing rows chunk by chunk, and keeping only counts and a few rows to show."""
+"""Taking rows in chunk by chunk, and keeping only counts and a few rows to show."""
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
+from os.path import commonprefix
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.checkpoints.unknown import unknown_places
+from tokviz.dataset.lengths.checking import Checker, with_row_names
+from tokviz.dataset.lengths.screening import fast_ids, suspects
 from tokviz.dataset.readers.rows import DataRow, Skipped
-from tokviz.encoding.chats.rendering import render_plainly
-from tokviz.findings.text.vocabulary import is_meant_to_be_typed
+from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.findings import Finding, find
+from tokviz.findings.chats.turns import end_cell
+from tokviz.findings.coverage import Coverage, coverage
 
 SHOWN_ROWS = 10
 # Stands for the unknown words in which every character is known.
 WHOLE_WORD = ""
+# These are about how tokviz itself ran the rows, or are worked out from the lengths.
+_NOT_OF_THE_DATA = ("ragged-batch", "no-assistant-mask", "exceeds-model-limit", "offsets-unavailable", "task-not-set")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Flagged:
     """How many rows have some trait, and the first of them with their lengths."""
 
     rows: int = 0
-    first: list[tuple[int, DataRow]] = field(default_factory=list)
+    first: tuple[tuple[int, DataRow], ...] = ()
 
-    def add(self, length: int, row: DataRow) -> None:
-        self.rows += 1
-        if len(self.first) < SHOWN_ROWS:
-            self.first.append((length, row))
+    def plus(self, rows: Sequence[tuple[int, DataRow]]) -> "Flagged":
+        first = sorted([*self.first, *rows], key=lambda each: each[1].number)[:SHOWN_ROWS]
+        return Flagged(self.rows + len(rows), tuple(first))
+
+
+@dataclass
+class Reach:
+    """How many tokens of each row must be kept for some purpose, and the rows that need the most."""
+
+    counts: Counter[int] = field(default_factory=Counter)
+    most: list[tuple[int, DataRow]] = field(default_factory=list)
+
+    def add(self, needs: Sequence[int], rows: Sequence[DataRow]) -> None:
+        self.counts.update(needs)
+        floor = self.most[-1][0] if len(self.most) == SHOWN_ROWS else -1
+        more = [(need, row) for need, row in zip(needs, rows, strict=True) if need > floor]
+        self.most = heapq.nlargest(SHOWN_ROWS, self.most + more, key=lambda each: each[0])
+
+    def beyond(self, length: int) -> Flagged:
+        rows = sum(times for need, times in self.counts.items() if need > length)
+        return Flagged(rows, tuple(each for each in self.most if each[0] > length))
+
+    def __copy__(self) -> "Reach":
+        return Reach(self.counts.copy(), self.most)
 
 
 @dataclass
 class Tally:
-    checkpoint: Checkpoint
-    kind: str
-    template: str | None
-    skipped: Skipped
-    # How many rows have each length, special tokens included.
-    lengths: Counter[int] = field(default_factory=Counter)
-    longest: list[tuple[int, DataRow]] = field(default_factory=list)
+    checker: Checker
+    skipped: Skipped = field(default_factory=Skipped)
+    # Whole rows with their special tokens; then up to where the answers start, end, and the two sides differ.
+    sizes: Reach = field(default_factory=Reach)
+    answer_starts: Reach = field(default_factory=Reach)
+    answer_ends: Reach = field(default_factory=Reach)
+    partings: Reach = field(default_factory=Reach)
+    # By code and severity: the finding in the words of its first row, and its rows.
+    found: dict[tuple[str, str], tuple[Finding, Flagged]] = field(default_factory=dict)
+    # By code: the first batch of a collator that showed what its rows do not.
+    collated: dict[str, Batch] = field(default_factory=dict)
     empty: Flagged = field(default_factory=Flagged)
-    unknown: Flagged = field(default_factory=Flagged)
-    special: Flagged = field(default_factory=Flagged)
+    # Of the tokens in rows that have labels for each.
+    labelled: int = 0
+    learned: int = 0
     unknown_tokens: int = 0
     unknown_characters: Counter[str] = field(default_factory=Counter)
     special_tokens: Counter[str] = field(default_factory=Counter)
+    coverage: Coverage | None = None
+    # The longest sample of each row, where rows can be packed.
+    _unpacked: Reach = field(default_factory=Reach)
+
+    @property
+    def widths(self) -> Reach:
+        """What the model's limit applies to."""
+        return self._unpacked if self.kind == "ids" else self.sizes
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return self.checker.checkpoint
+
+    @property
+    def kind(self) -> str:
+        return self.checker.columns.kind
 
     @property
     def specials(self) -> int:
         """How many special tokens each row gains. A chat's template writes its own."""
         facts = self.checkpoint.facts
-        return {"texts": facts.added_to_text, "pairs": facts.added_to_pair}.get(self.kind, 0)
+        return (
+            facts.added_to_pair if self.kind == "pairs" else facts.added_to_text * (self.kind not in ("chats", "ids"))
+        )
+
+    def flagged(self, code: str) -> Flagged:
+        return next((rows for (own, _), (_, rows) in self.found.items() if own == code), Flagged())
+
+    def snapshot(self) -> "Tally":
+        """A copy that another thread can read while this one goes on."""
+        return replace(self, **{name: copy(value) for name, value in vars(self).items() if name != "checker"})
 
     def count(self, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
-        """Take in the chunks, and yield the rows done so far. The backend encodes one while Python reads the next."""
+        """Take in the chunks, and yield the rows done so far."""
+        if self.kind in ("texts", "pairs"):
+            yield from self._count_plain(chunks)
+            return
+        for chunk in chunks:
+            for rows, batch in self.checker.batches(chunk, self.skipped):
+                self.measure(rows, batch)
+                self.note(rows, batch, self.findings_in(rows, batch))
+                yield self.sizes.counts.total()
+
+    def _count_plain(self, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
+        """The backend encodes one chunk while Python reads the next."""
         with ThreadPoolExecutor(1) as pool:
             waiting: tuple[list[DataRow], list[Any], Future[list[list[int]]]] | None = None
             for chunk in chunks:
-                rows, inputs = self.inputs(chunk)
-                last, waiting = waiting, (rows, inputs, pool.submit(self._ids, inputs))
+                inputs = [row.inputs[0] if self.kind == "texts" else tuple(row.inputs) for row in chunk]
+                last, waiting = waiting, (chunk, inputs, pool.submit(fast_ids, self.checkpoint, inputs))
                 if last:
-                    yield self._add(last[0], last[1], last[2].result())
+                    yield self._add_plain(last[0], last[1], last[2].result())
             if waiting:
-                yield self._add(waiting[0], waiting[1], waiting[2].result())
+                yield self._add_plain(waiting[0], waiting[1], waiting[2].result())
 
-    def inputs(self, chunk: list[DataRow]) -> tuple[list[DataRow], list[Any]]:
-        """The rows that can be tokenized, and what the tokenizer is given for each."""
-        if self.kind != "chats":
-            return chunk, [row.inputs[0] if self.kind == "texts" else tuple(row.inputs) for row in chunk]
-        rendered = render_plainly([row.inputs[0] for row in chunk], self.template, self.checkpoint)
-        kept = []
-        for row, result in zip(chunk, rendered, strict=True):
-            if "error" in result:
-                self.skipped.add(row, f"is refused by the chat template ({result['error']})")
-            else:
-                kept.append((row, result["text"]))
-        return [row for row, _ in kept], [text for _, text in kept]
-
-    def _ids(self, inputs: list[Any]) -> list[list[int]]:
-        if not self.checkpoint.facts.has_offsets:
-            return self.checkpoint.plain_ids(inputs) if inputs else []
-        size = sum(len(given if isinstance(given, str) else "".join(given)) for given in inputs)
-        with self.checkpoint.borrow_backend(size) as backend:
-            return [encoding.ids for encoding in backend.encode_batch_fast(inputs, add_special_tokens=False)]
-
-    def _add(self, rows: list[DataRow], inputs: list[Any], ids: list[list[int]]) -> int:
-        facts, specials = self.checkpoint.facts, self.specials
+    def _add_plain(self, rows: list[DataRow], inputs: list[Any], ids: list[list[int]]) -> int:
+        specials = self.specials
         lengths = [len(each) + specials for each in ids]
-        self.lengths.update(lengths)
-        floor = self.longest[-1][0] if len(self.longest) == SHOWN_ROWS else -1
-        longer = [(length, row) for length, row in zip(lengths, rows, strict=True) if length > floor]
-        self.longest = heapq.nlargest(SHOWN_ROWS, self.longest + longer, key=lambda each: each[0])
-        watched = {id for id, token in facts.specials.items() if not is_meant_to_be_typed(id, token, facts)}
-        watched |= {facts.unk.id} if facts.unk else set()
-        with_unknowns = []
-        for length, row, given, row_ids in zip(lengths, rows, inputs, ids, strict=True):
-            if self._has_empty_text(row):
-                self.empty.add(length, row)
-            if not watched.isdisjoint(row_ids) and self._flag(length, row, given, row_ids, watched):
-                with_unknowns.append(given)
-        if with_unknowns and facts.has_offsets:
-            self._blame([text for given in with_unknowns for text in ([given] if isinstance(given, str) else given)])
-        return self.lengths.total()
-
-    def _has_empty_text(self, row: DataRow) -> bool:
-        if self.kind != "chats":
-            return not all(map(str.strip, row.inputs))
-        # A blank system prompt, tool call or tool result is usual.
-        turns = [
-            each for each in row.inputs[0] if each["role"] not in ("system", "tool") and not each.get("tool_calls")
-        ]
-        return not all(str(each.get("content") or "").strip() for each in turns or row.inputs[0])
-
-    def _flag(self, length: int, row: DataRow, given: Any, ids: list[int], watched: set[int]) -> bool:
-        """Note the special tokens that the row spells, and say whether it has unknown ones."""
-        facts = self.checkpoint.facts
-        texts = [str(each.get("content", "")) for each in row.inputs[0]] if self.kind == "chats" else row.inputs
-        tokens = [facts.specials[id] for id in watched.intersection(ids) if id in facts.specials]
-        if spelled := [token for token in tokens if any(token in text for text in texts)]:
-            self.special.add(length, row)
-            self.special_tokens.update(spelled)
-        unknown = len(unknown_places(facts, ids, "".join(given)))
-        if unknown > 0:
-            self.unknown.add(length, row)
-            self.unknown_tokens += unknown
-        return unknown > 0
-
-    def _blame(self, texts: list[str]) -> None:
-        """Count the characters behind the unknown tokens. Offsets cost more, so only these texts get them."""
-        unk = self.checkpoint.facts.unk
-        assert unk
-        with self.checkpoint.borrow_backend(sum(map(len, texts))) as backend:
-            encodings = backend.encode_batch(texts, add_special_tokens=False)
-        words = Counter(
-            text[slice(*encoding.token_to_chars(at))]
-            for text, encoding in zip(texts, encodings, strict=True)
-            for at in unknown_places(self.checkpoint.facts, encoding.ids, text, encoding.offsets)
+        self.sizes.add(lengths, rows)
+        self.empty = self.empty.plus(
+            [each for each in zip(lengths, rows, strict=True) if not all(map(str.strip, each[1].inputs))]
         )
+        # The first row says what holds for the checkpoint, whatever the text.
+        checked = sorted({*suspects(self.checkpoint, inputs, ids), *([] if self.coverage else [0])})
+        for own, batch in self.checker.batches([rows[number] for number in checked], Skipped()):
+            self.note(own, batch, self.findings_in(own, batch))
+        return self.sizes.counts.total()
+
+    def measure(self, rows: Sequence[DataRow], batch: Batch, counts_labels: bool = True) -> None:
+        sides = [batch.rows[number :: len(rows)] for number in range(len(rows))]
+        lengths = [max(len(row.real) for row in own) for own in sides]
+        self.sizes.add(lengths, rows)
+        self.empty = self.empty.plus([each for each in zip(lengths, rows, strict=True) if _is_empty(*each)])
+        self._unpacked.add([max(max(map(len, row.samples), default=0) for row in own) for own in sides], rows)
+        if counts_labels:
+            self.count_labels(batch)
+        if batch.predicts_next:
+            spans = ([span for row in own if (span := _answers(batch, row))] for own in sides)
+            answered = [(own, row) for own, row in zip(spans, rows, strict=True) if own]
+            for reach, edge in ((self.answer_starts, 0), (self.answer_ends, 1)):
+                reach.add([max(span[edge] for span in own) for own, _ in answered], [row for _, row in answered])
+        if batch.pairs:
+            differing = [
+                (one, other, row)
+                for (one, other), row in zip(sides, rows, strict=True)
+                if one.input_ids != other.input_ids
+            ]
+            shared = [len(commonprefix([one.input_ids, other.input_ids])) + 1 for one, other, _ in differing]  # noqa: RUF071
+            self.partings.add(shared, [row for *_, row in differing])
+
+    def count_labels(self, batch: Batch) -> None:
+        for row in (row for row in batch.rows if row.labels is not None):
+            labels = (row.labels or [])[max(row.real.start, batch.predicts_next) : row.real.stop]
+            self.labelled += len(row.real)
+            self.learned += len(labels) - labels.count(IGNORED)
+
+    def findings_in(self, rows: Sequence[DataRow], batch: Batch) -> list[tuple[Finding, set[int]]]:
+        """Each finding, with the places among `rows` that it holds for."""
+        found = []
+        for finding in (each for each in find(batch) if each.code not in _NOT_OF_THE_DATA):
+            numbers = {*finding.examples, *(_owner(batch, len(rows), row, start) for row, start, _ in finding.cells)}
+            found.append((finding, {number % len(rows) for number in numbers} or set(range(len(rows)))))
+        return found
+
+    def note(
+        self,
+        rows: Sequence[DataRow],
+        batch: Batch,
+        found: Iterable[tuple[Finding, set[int]]],
+        is_collated: bool = False,
+    ) -> None:
+        self.coverage = self.coverage or coverage(batch)
+        for finding, numbers in found:
+            key = finding.code, finding.severity
+            worded, flagged = self.found.get(key) or (
+                self._worded(finding, rows, batch, min(numbers), is_collated),
+                Flagged(),
+            )
+            lengths = (len(batch.rows[number % len(batch.rows)].real) for number in numbers)
+            self.found[key] = (
+                worded,
+                flagged.plus([(length, rows[n]) for length, n in zip(lengths, numbers, strict=True)]),
+            )
+            if is_collated:
+                self.collated.setdefault(finding.code, batch)
+            elif finding.code == "unknown-tokens":
+                self._blame(batch)
+            elif finding.code == "special-token-in-text":
+                spelled = {
+                    (row, id) for row, start, stop in finding.cells for id in batch.rows[row].input_ids[start:stop]
+                }
+                self.special_tokens.update(self.checkpoint.tokens([id for _, id in spelled]))
+
+    def _worded(
+        self, finding: Finding, rows: Sequence[DataRow], batch: Batch, first: int, is_collated: bool
+    ) -> Finding:
+        """The finding as it reads for its first row alone, under that row's own number."""
+        tries = [] if is_collated else [with_row_names(self.checker.batch([rows[first]]), [rows[first]])]
+        if len(batch.rows) == len(rows) * (1 + bool(batch.pairs)):
+            tries.append(with_row_names(batch, rows))
+        worded = next((each for tried in tries for each in find(tried) if each.code == finding.code), finding)
+        return replace(
+            worded,
+            severity=finding.severity,
+            detail=worded.detail + " It shows in the batches as they are collated." * is_collated,
+        )
+
+    def _blame(self, batch: Batch) -> None:
+        """Count the characters behind the unknown tokens."""
+        unk = self.checkpoint.facts.unk
+        words = Counter(source.excerpt(at, at + 1) for n, source in enumerate(batch.sources) for at in batch.unknown(n))
+        self.unknown_tokens += words.total()
         characters = list(set("".join(words)))
-        unknown = {each for each, ids in zip(characters, self._ids(characters), strict=True) if unk.id in ids}
+        ids = fast_ids(self.checkpoint, characters)
+        unknown = {each for each, own in zip(characters, ids, strict=True) if unk and unk.id in own}
         for word, times in words.items():
-            for character in [each for each in word if each in unknown] or [WHOLE_WORD]:
+            for character in [each for each in word if each in unknown] or [WHOLE_WORD] * bool(word):
                 self.unknown_characters[character] += times
+
+
+def _owner(batch: Batch, total: int, row: int, cell: int) -> int:
+    """Which of the rows a cell came from. A collator may have joined them all into one."""
+    if len(batch.rows) == 1 < total:
+        return min(max(sum(start <= cell for start in batch.rows[0].sample_starts) - 1, 0), total - 1)
+    return batch.rows[row].sample
+
+
+def _answers(batch: Batch, row: Row) -> tuple[int, int] | None:
+    """How many tokens it takes to reach the first that is learned, and the end of the last answer."""
+    if row.labels is None or len(row.sample_starts) > 1:
+        return None
+    cells = range(max(row.real.start, 1), min(row.real.stop, len(row.labels)))
+    first, last = (next((at for at in order if row.labels[at] != IGNORED), None) for order in (cells, reversed(cells)))
+    if first is None or last is None:
+        return None
+    for turn in [turn for turn in row.turns or () if turn.role == "assistant" and turn.closer and last in turn.whole]:
+        last = min(last, end_cell(batch, row, turn))
+    return first + 1 - row.real.start, last + 1 - row.real.start
+
+
+def _is_empty(length: int, row: DataRow) -> bool:
+    """A blank system prompt, tool call or tool result is usual."""
+    texts: list[Any] = []
+    for given in row.inputs:
+        messages = given.get("messages", ())
+        spoken = [each for each in messages if each["role"] not in ("system", "tool") and not each.get("tool_calls")]
+        texts += [each.get("content") or "" for each in spoken or messages]
+        texts += (
+            [given["completion"]] if "completion" in given else ["".join(given["tokens"])] if "tokens" in given else []
+        )
+    return not length or not all(str(text).strip() for text in texts)

@@ -1,7 +1,8 @@
 """One by one against batched tokenizing, on someone's own rows."""
 
 import timeit
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 from tokviz.dataset.lengths.survey import Survey
 from tokviz.dataset.readers.rows import Skipped
@@ -25,8 +26,10 @@ class Timing:
 
 def time_calls(survey: Survey, progress: Progress) -> Timing:
     """The best of a few turns each, on the first chunk of rows."""
-    tally = replace(survey.tally, skipped=Skipped())
-    _, inputs = tally.inputs(next(survey.data.chunks(tally.skipped, lambda *_: None)))
+    tally, rows = survey.tally, next(survey.data.chunks(Skipped(), lambda *_: None))
+    inputs: list[Any] = [tuple(row.inputs) if tally.kind == "pairs" else row.inputs[0] for row in rows]
+    if tally.kind not in ("texts", "pairs"):
+        inputs = [source.text for _, batch in tally.checker.batches(rows, Skipped()) for source in batch.sources]
     calls = [given if isinstance(given, tuple) else (given,) for given in inputs]
     tokenizer = tally.checkpoint.copy_tokenizer()
     one_by_one, batched = [], []

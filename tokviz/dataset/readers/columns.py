@@ -1,12 +1,10 @@
-"""Which columns hold the text, and what kind of input they make."""
+"""Finding a column by its name, or by what it holds."""
 
 import difflib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
 
-from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.dataset.readers.table import Table
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
@@ -17,14 +15,6 @@ USUAL_NAMES = (
 )  # fmt: skip
 NUMBER = re.compile(r"\s*[-+]?\d[\d.,:/ -]*\s*")
 _CHAT = re.compile(r"""\s*\[\s*\{.*["'](?:role|from)["']\s*:""", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class Columns:
-    names: tuple[str, ...]
-    kind: Literal["texts", "pairs", "chats"]
-    # For chats: whether each column holds lists of messages rather than one message's text.
-    hold_messages: tuple[bool, ...] = ()
 
 
 def folded(name: str) -> str:
@@ -48,31 +38,18 @@ def find_column(table: Table, name: str) -> str:
     raise TokvizError(f"{file} has no column {quote(name)}, only {listing(map(quote, table.columns), 12)}: {remedy}")
 
 
-def choose_columns(table: Table, reading: ReadOptions) -> Columns:
-    second = [find_column(table, name) for name in (reading.pair, reading.answer) if name]
-    names = (find_column(table, reading.column) if reading.column else _suggest(table, second), *second)
-    messages = tuple(any(map(_is_chat, _values(table, name))) for name in names)
-    if reading.pair:
-        return Columns(names, "pairs")
-    return Columns(names, "chats", messages) if reading.answer or messages[0] else Columns(names, "texts")
-
-
-def _values(table: Table, name: str) -> list[Any]:
-    index = table.columns.index(name)
-    return [values[index] for _, values in table.head]
-
-
-def _is_chat(value: object) -> bool:
+def is_chat(value: object) -> bool:
     if isinstance(value, str):
         return bool(_CHAT.match(value))
-    return isinstance(value, list) and any(isinstance(item, dict) and {"role", "from"} & item.keys() for item in value)
+    items = value if isinstance(value, list) else [value]
+    return any(isinstance(item, dict) and {"role", "from"} & item.keys() for item in items)
 
 
-def _suggest(table: Table, taken: list[str]) -> str:
+def suggest_column(table: Table, taken: list[str]) -> str:
     """The column with a usual name or, failing that, with the most words."""
 
     def rank(name: str) -> tuple[bool, int, int, int]:
-        texts = [str(value) for value in _values(table, name) if isinstance(value, str) or _is_chat(value)]
+        texts = [str(value) for value in table.first_values[name] if isinstance(value, str) or is_chat(value)]
         worded = [text for text in texts if not NUMBER.fullmatch(text)]
         usual = folded(re.sub(r" \(\d+\)$", "", name))
         place = USUAL_NAMES.index(usual) if usual in USUAL_NAMES else len(USUAL_NAMES)

@@ -39,7 +39,16 @@ def read_delimited(file: DataFile, reading: ReadOptions) -> Table:
     def records(names: Sequence[str]) -> Iterator[Record]:
         return under_header(split_rows(file.lines(encoding), separator, spaced), header, names)
 
-    return Table(file, header.columns, records, encoding=encoding, separator=separator, header_line=header.line)
+    return Table(
+        file,
+        header.columns,
+        records,
+        "line",
+        encoding,
+        separator,
+        header_line=header.line,
+        is_header_doubtful=header.is_doubtful,
+    )
 
 
 def _ways(file: DataFile, encoding: str, reading: ReadOptions) -> Iterator[tuple[str, Header]]:
@@ -79,11 +88,15 @@ def split_rows(lines: Iterator[str], separator: str, spaced: bool) -> Iterator[S
             taken.append(line)
             yield line
 
-    number = 1
+    number, width = 1, 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=spaced, strict=True):
-                yield number, cells
+                if separator == "\t" and _are_whole_rows(taken, width or len(cells)):
+                    yield from enumerate((line.rstrip("\r\n").split("\t") for line in taken), number)
+                else:
+                    yield number, cells
+                    width = len(cells) or width
                 number += len(taken)
                 taken.clear()
             return
@@ -94,3 +107,8 @@ def split_rows(lines: Iterator[str], separator: str, spaced: bool) -> Iterator[S
             again.extendleft(reversed(taken[1:]))
             number += 1
             taken.clear()
+
+
+def _are_whole_rows(lines: list[str], width: int) -> bool:
+    """Whether lines that two quotation marks would join each have all their fields, so that the marks are text."""
+    return len(lines) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in lines if line.strip())

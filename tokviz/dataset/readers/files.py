@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile, islice
-from operator import methodcaller
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, cast
 
@@ -21,13 +20,13 @@ from tokviz.wording import quote, unquoted
 FORMATS = {
     ".csv": "CSV", ".tsv": "TSV", ".tab": "TSV", ".jsonl": "JSONL", ".ndjson": "JSONL", ".json": "JSON",
     ".parquet": "Parquet", ".pq": "Parquet", ".arrow": "Arrow", ".feather": "Arrow", ".xlsx": "XLSX",
-    ".xlsm": "XLSX", ".txt": "text", ".text": "text",
+    ".xlsm": "XLSX", ".txt": "text", ".text": "text", ".conll": "CoNLL",
 }  # fmt: skip
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
-_KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX or plain text"
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "euc_kr", "cp1251", "cp1253", "cp1252")
+_KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or plain text"
 # What lies beside the data in a folder: the bookkeeping of `datasets`, an open workbook's lock, and notes.
 _NOT_DATA = (".", "~$", "cache-", "dataset_info", "dataset_dict.json", "state.json", "readme", "license", "__macosx")
-_BLOCK = 2**20
+_SAMPLE_LINES = 40
 
 
 @dataclass
@@ -46,6 +45,14 @@ class DataFile:
     @property
     def size(self) -> int:
         return len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
+
+    @property
+    def stamp(self) -> tuple[int, int] | None:
+        """It changes when the file on disk does."""
+        try:
+            return None if isinstance(self.source, bytes) else ((now := self.source.stat()).st_size, now.st_mtime_ns)
+        except OSError:
+            return 0, 0
 
     @property
     def position(self) -> int:
@@ -69,9 +76,11 @@ class DataFile:
 
     def detect_encoding(self) -> str:
         with self.open() as stream:
-            blocks: Iterator[bytes] = iter(partial(stream.read, _BLOCK), b"")
-            # ASCII tells nothing about the rest, so the sample starts where it ends.
-            sample = b"".join(islice(dropwhile(methodcaller("isascii"), blocks), 4))
+            # A line of ASCII tells nothing about the others.
+            lines: Iterator[bytes] = iter(partial(stream.readline, limits.ROW_CHARACTERS), b"")
+            sample = b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))[
+                : limits.ROW_CHARACTERS
+            ]
         found = detect_encoding(sample, ENCODINGS)
         if found is None:
             raise TokvizError(f"{quote(self.name)} is not text, though its name says so: give {_KNOWN}.")
@@ -82,11 +91,14 @@ class DataFile:
         with self.open() as stream, io.TextIOWrapper(stream, encoding, "surrogateescape", newline="") as text:
             for line in iter(partial(text.readline, limits.ROW_CHARACTERS), ""):
                 if len(line) == limits.ROW_CHARACTERS:
-                    raise TokvizError(
-                        f"A line of {quote(self.name)} is over the limit of {limits.ROW_CHARACTERS:,} characters: "
-                        "give each text a line or a row of its own."
-                    )
+                    raise self.row_too_long()
                 yield line
+
+    def row_too_long(self) -> TokvizError:
+        return TokvizError(
+            f"A row of {quote(self.name)} is over the limit of {limits.ROW_CHARACTERS:,} characters: "
+            "give each text a line or a row of its own."
+        )
 
 
 def find_files(typed: str, policy: Policy) -> list[DataFile]:

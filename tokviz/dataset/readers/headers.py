@@ -1,8 +1,9 @@
 """Finding the header among the first rows of a sheet or a delimited file, and reading the rows under it."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from tokviz.dataset.readers.columns import NUMBER, folded, has_usual_name
 from tokviz.dataset.readers.table import Bad, ReadOptions, Record
@@ -10,6 +11,7 @@ from tokviz.wording import count
 
 SplitLine = tuple[int, list[str] | Bad]
 _MOST_TITLE_ROWS = 30
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Header:
     has_usual: bool
     # The share of the rows under it that have as many fields.
     steadiness: float
+    is_doubtful: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -64,7 +67,8 @@ def find_header(head: Iterable[SplitLine], reading: ReadOptions) -> Header | Non
     steady = [each for each in candidates if each.steadiness >= 0.5 and (each is not candidates[-1] or len(rows) == 1)]
     if named := [each for each in (*steady, *candidates) if each.has_named]:
         return named[0]
-    full = [each for each in steady if _is_full(each, rows)]
+    last_used = {index: line for line, cells in rows for index, cell in enumerate(cells) if cell and not cell.isspace()}
+    full = [each for each in steady if _is_full(each, last_used)]
     for each in full:
         if each.has_usual and not any(map(NUMBER.fullmatch, each.cells)):
             return each
@@ -73,7 +77,8 @@ def find_header(head: Iterable[SplitLine], reading: ReadOptions) -> Header | Non
             break
     if candidates[0].has_usual:
         return candidates[0]
-    return full[0] if full and not _is_data(full[0], rows) else headless
+    likeness = _header_likeness(full[0], rows) if full else -1
+    return headless if likeness < 0 else replace(full[0], is_doubtful=likeness == 0)
 
 
 def _fits(cells: list[str], width: int) -> bool:
@@ -81,28 +86,48 @@ def _fits(cells: list[str], width: int) -> bool:
     return len(cells) >= width and not "".join(cells[width:]).strip()
 
 
-def _is_full(header: Header, rows: list[tuple[int, list[str]]]) -> bool:
+def _is_full(header: Header, last_used: dict[int, int]) -> bool:
     """A spreadsheet pads its title with empty fields. A header leaves few columns unnamed, such as pandas' index."""
-    used = {index for line, cells in rows if line > header.line for index, cell in enumerate(cells) if cell.strip()}
+    used = {index for index, line in last_used.items() if line > header.line}
     named = {index for index, cell in enumerate(header.cells) if cell.strip()}
     return 2 * len(named) > len(used - ({0} - named))
 
 
-def _is_data(header: Header, rows: list[tuple[int, list[str]]]) -> bool:
-    """A header holds no number, no value of its own column, and no sentence."""
-    under = [cells for line, cells in rows if line > header.line and cells != header.cells]
+def _header_likeness(header: Header, rows: list[tuple[int, list[str]]]) -> int:
+    """Each cell is held against the values under it. Above 0 the row is a header, and below 0 it is data."""
     if header.cells == [str(index) for index in range(len(header.cells))]:  # pandas' names for unnamed columns
-        return False
-    return any(
-        NUMBER.fullmatch(cell)
-        or len(cell.split()) > 3
-        or any(cell and cells[index : index + 1] == [cell] for cells in under)
+        return 1
+    under = [cells for line, cells in rows if line > header.line and cells != header.cells]
+    return sum(
+        _cell_likeness(
+            cell.strip(), [value for cells in under for each in cells[index : index + 1] if (value := each.strip())]
+        )
         for index, cell in enumerate(header.cells)
+        if cell.strip()
     )
 
 
+def _cell_likeness(cell: str, values: list[str]) -> int:
+    def most(trait: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(trait(value)) for value in values) > len(values)
+
+    if cell in values:
+        return -3
+    if NUMBER.fullmatch(cell):
+        return 1 if _YEAR.fullmatch(cell) and not most(_YEAR.fullmatch) else -3
+    if most(NUMBER.fullmatch) or (cell.endswith("?") and not any(value.endswith("?") for value in values)):
+        return 3
+    words = len(cell.split())
+    # A column of a few kinds would have this cell among them.
+    if most(lambda value: len(value.split()) > 2 * words) or 3 * len(set(values)) <= len(values):
+        return 1
+    is_name = cell.isidentifier() and not most(lambda value: value.isidentifier() and value.islower() == cell.islower())
+    return 1 if is_name else -1 if words > 1 or not cell.replace("-", "_").isidentifier() else 0
+
+
 def under_header(rows: Iterable[SplitLine], header: Header, names: Sequence[str]) -> Iterator[Record]:
-    indices = [header.columns.index(name) for name in names]
+    places = {name: index for index, name in enumerate(header.columns)}
+    indices = [places[name] for name in names]
     width = len(header.cells)
     for line, cells in rows:
         if line <= header.line:

@@ -2,25 +2,33 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from tokviz.case import limits
-from tokviz.case.pasted import read_value
-from tokviz.dataset.readers.columns import Columns, find_column
+from tokviz.dataset.readers.arrow import read_arrow
+from tokviz.dataset.readers.columns import find_column, folded
+from tokviz.dataset.readers.conll import read_conll
 from tokviz.dataset.readers.delimited import read_delimited
 from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.inputs import row_inputs
+from tokviz.dataset.readers.json_files import read_json
+from tokviz.dataset.readers.shapes import SHAPES, Columns
 from tokviz.dataset.readers.sheets import read_workbook
-from tokviz.dataset.readers.structured import read_arrow, read_json
 from tokviz.dataset.readers.table import Bad, EmptyFileError, ReadOptions, Table
-from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
 
-_READERS = {"JSON": read_json, "JSONL": read_json, "Parquet": read_arrow, "Arrow": read_arrow, "XLSX": read_workbook}
+_READERS = {
+    "JSON": read_json,
+    "JSONL": read_json,
+    "Parquet": read_arrow,
+    "Arrow": read_arrow,
+    "XLSX": read_workbook,
+    "CoNLL": read_conll,
+}
 _CHUNK_ROWS = 2_000
 _CHUNK_CHARACTERS = 400_000
 MOST_LISTED = 1_000
-_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
+REFUSED = "is refused by the chat template"
 
 
 class DataRow(NamedTuple):
@@ -28,7 +36,7 @@ class DataRow(NamedTuple):
     number: int
     table: Table
     line: int
-    # One text, two texts, or one list of messages.
+    # One text or two. For the other kinds, one object, or one for each side of a preference.
     inputs: Sequence[Any]
 
 
@@ -36,9 +44,15 @@ class DataRow(NamedTuple):
 class Skipped:
     total: int = 0
     first: list[tuple[DataRow, str]] = field(default_factory=list)
+    # How many of them the chat template refused.
+    refused: int = 0
+
+    def __copy__(self) -> "Skipped":
+        return replace(self, first=list(self.first))
 
     def add(self, row: DataRow, reason: str) -> None:
         self.total += 1
+        self.refused += reason.startswith(REFUSED)
         if len(self.first) < MOST_LISTED:
             self.first.append((row._replace(inputs=()), reason))
 
@@ -60,12 +74,11 @@ def open_tables(files: Sequence[DataFile], reading: ReadOptions, may_be_empty: b
 def chunks(tables: Iterator[Table], columns: Columns, skipped: Skipped, progress: Progress) -> Iterator[list[DataRow]]:
     chunk: list[DataRow] = []
     number = characters = 0
-    is_chat = columns.kind == "chats"
     for table in tables:
-        for line, values in table.records([find_column(table, name) for name in columns.names]):
+        present = _present(table, columns)
+        for line, values in table.records(list(present.values())):
             number += 1
-            inputs = _chat(values, columns) if is_chat and not isinstance(values, Bad) else values
-            size = inputs if isinstance(inputs, Bad) else len(str(inputs)) if is_chat else _size(inputs, columns)
+            inputs, size = ((), values) if isinstance(values, Bad) else row_inputs(present, values, columns)
             if isinstance(size, Bad):
                 skipped.add(DataRow(number, table, line, ()), size)
                 if skipped.total % _CHUNK_ROWS == 0:
@@ -95,47 +108,9 @@ def draw(all_chunks: Iterator[list[DataRow]], size: int) -> tuple[list[list[Data
     return [kept[start : start + step] for start in range(0, len(kept), step)], seen
 
 
-def _size(values: Sequence[Any], columns: Columns) -> int | Bad:
-    size = 0
-    for value in values:
-        if type(value) is not str:
-            return _not_text(value, columns.names[values.index(value)])
-        size += len(value)
-        if not value.isascii():
-            try:
-                value.encode()
-            except UnicodeEncodeError:
-                return Bad("holds bytes that are no text in this encoding")
-    return size if size <= limits.ROW_CHARACTERS else Bad(f"is over {limits.ROW_CHARACTERS:,} characters long")
-
-
-def _not_text(value: object, column: str) -> Bad:
-    kind = {list: "a list", dict: "an object", bool: "true or false", bytes: "bytes"}.get(type(value), "a number")
-    return Bad(f"has no {column}" if value is None else f"has {kind} as its {column}, not text")
-
-
-def _chat(values: Sequence[Any], columns: Columns) -> Sequence[Any] | Bad:
-    messages: list[dict[str, Any]] = []
-    for value, name, is_list, role in zip(
-        values, columns.names, columns.hold_messages, ("user", "assistant"), strict=False
-    ):
-        if value is None or not (is_list or isinstance(value, str)):
-            return _not_text(value, name)
-        try:
-            given = read_value(value, name) if is_list and isinstance(value, str) else value
-        except TokvizError:
-            given = None
-        given = given if is_list else [{"role": role, "content": given}]
-        if not (isinstance(given, list) and given and all(isinstance(message, dict) for message in given)):
-            return Bad(f"has no list of messages as its {name}")
-        messages += map(_message, given)
-    if not all(isinstance(each.get("role"), str) and ("content" in each or "tool_calls" in each) for each in messages):
-        return Bad("has a message without a role or a content")
-    return (messages,)
-
-
-def _message(given: dict[str, Any]) -> dict[str, Any]:
-    if "role" not in given and isinstance(role := given.get("from"), str):
-        given = {"role": _SHAREGPT_ROLES.get(role, role), "content": given.get("value")}
-    # Arrow gives each message every key that any message has.
-    return {key: value for key, value in given.items() if value is not None}
+def _present(table: Table, columns: Columns) -> dict[str, str]:
+    """The columns in this table. A later file may lack one that the shape can do without."""
+    optional = {each.split("|")[0] for each in SHAPES[columns.shape].takes} if columns.shape in SHAPES else set()
+    has = set(map(folded, table.columns))
+    wanted = columns.by_key.items()
+    return {key: find_column(table, name) for key, name in wanted if key not in optional or folded(name) in has}

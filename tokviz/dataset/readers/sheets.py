@@ -3,22 +3,30 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import islice, pairwise
+from math import inf
 from typing import Any
+from zipfile import ZipFile
 
+from tokviz.case import limits
 from tokviz.dataset.readers.columns import folded
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.headers import Header, SplitLine, find_header, under_header
-from tokviz.dataset.readers.table import HEAD_ROWS, EmptyFileError, ReadOptions, Record, Table
+from tokviz.dataset.readers.table import HEAD_ROWS, Bad, EmptyFileError, ReadOptions, Record, Table
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
+_ROW_BYTES = 4 * limits.ROW_CHARACTERS
+_WIDEST_GAP = 50
+
 
 def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
-    """The named sheet, or the first that has a text column."""
+    """The named sheet, or the first that is not hidden and has a text column."""
+    _check_row_sizes(file)
     with _workbook(file) as book:
         titles = tuple(sheet.title for sheet in book.worksheets)
-        wanted = [title for title in titles if not reading.sheet or folded(title) == folded(reading.sheet)]
+        shown = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"] or list(titles)
+        wanted = [title for title in titles if folded(title) == folded(reading.sheet)] if reading.sheet else shown
         headers = {title: header for title in wanted if (header := _header(book[title], reading))}
     if not wanted:
         known = listing(map(quote, titles), 12)
@@ -32,7 +40,19 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
         with _workbook(file) as book:
             yield from under_header(_padded(_rows(book[title]), len(header.cells)), header, names)
 
-    return Table(file, header.columns, records, "sheet row", header_line=header.line, sheet=title, sheets=titles)
+    return Table(file, header.columns, records, "sheet row", None, None, header.line, title, titles, header.is_doubtful)
+
+
+def _check_row_sizes(file: DataFile) -> None:
+    """openpyxl builds a whole cell before anyone can refuse it, and a small file can unpack into a huge one."""
+    with file.open() as stream, ZipFile(stream) as archive:
+        for member in (each for each in archive.infolist() if each.file_size > _ROW_BYTES and "xml" in each.filename):
+            with archive.open(member) as part:
+                since_end = 0
+                while block := part.read(2**20):
+                    since_end = 0 if b"row>" in block or b"si>" in block else since_end + len(block)
+                    if since_end > _ROW_BYTES:
+                        raise file.row_too_long()
 
 
 @contextmanager
@@ -46,7 +66,12 @@ def _workbook(file: DataFile) -> Iterator[Any]:
 
 def _header(sheet: Any, reading: ReadOptions) -> Header | None:
     head = list(islice(_rows(sheet), HEAD_ROWS + (reading.header_line or 0)))
-    return find_header(_padded(iter(head), max((len(cells) for _, cells in head), default=0)), reading)
+    # A stray cell far to the right of the table makes no column.
+    used = sorted(
+        {index for _, cells in head if not isinstance(cells, Bad) for index, cell in enumerate(cells) if cell}
+    )
+    ends = (before for before, after in pairwise([*used, inf]) if after - before > _WIDEST_GAP)
+    return find_header(_padded(iter(head), int(next(ends, -1)) + 1), reading)
 
 
 def _rows(sheet: Any) -> Iterator[SplitLine]:
@@ -54,10 +79,12 @@ def _rows(sheet: Any) -> Iterator[SplitLine]:
 
     sheet.reset_dimensions()  # Some writers state a size that is too small.
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        if any(value is not None for value in values):
+        if sum(len(value) for value in values if isinstance(value, str)) > limits.ROW_CHARACTERS:
+            yield number, Bad(f"is over {limits.ROW_CHARACTERS:,} characters long")
+        elif any(value is not None for value in values):
             yield number, ["" if value is None else unescape(str(value)) for value in values]
 
 
 def _padded(rows: Iterator[SplitLine], width: int) -> Iterator[SplitLine]:
     """A sheet stores no cell after a row's last value, and its cells never slip into another column."""
-    return ((number, [*cells, *[""] * width][:width]) for number, cells in rows)
+    return ((number, cells if isinstance(cells, Bad) else [*cells, *[""] * width][:width]) for number, cells in rows)

@@ -40,6 +40,8 @@ class ReadOptions:
     # 0 for a file without a header.
     header_line: int | None = None
     sheet: str | None = None
+    # The name of a shape, or "plain" for a column as it is.
+    shape: str | None = None
 
     def __post_init__(self) -> None:
         if self.pair and self.answer:
@@ -69,9 +71,18 @@ class Table:
     header_line: int | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    # Whether the first row would do as well for data as for a header.
+    is_header_doubtful: bool = False
+    # For questions that were taken out of SQuAD's nesting: the key that held them.
+    nested_in: str | None = None
 
     @cached_property
     def head(self) -> list[tuple[int, Sequence[Any]]]:
         """The first good rows, with every column."""
         records = islice(self.records(self.columns), HEAD_ROWS)
         return [(line, values) for line, values in records if not isinstance(values, Bad)]
+
+    @cached_property
+    def first_values(self) -> dict[str, list[Any]]:
+        """The head, by column."""
+        return {name: [values[index] for _, values in self.head] for index, name in enumerate(self.columns)}

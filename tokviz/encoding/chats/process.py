@@ -17,6 +17,10 @@ _SECONDS_TO_START = 60
 _SLOTS = threading.BoundedSemaphore(2)
 
 
+class EndlessTemplateError(TokvizError):
+    """A template ran into its limit of time."""
+
+
 class _Worker:
     def __init__(self) -> None:
         # -P keeps the script's folder off the import path.
@@ -76,7 +80,7 @@ def run_template(request: dict[str, Any]) -> list[dict[str, Any]]:
             worker = _Worker()
         answer = worker.ask(line, limits.TEMPLATE_SECONDS)
         if answer is None:
-            raise TokvizError(
+            raise EndlessTemplateError(
                 f"The chat template was stopped at the limit of {limits.TEMPLATE_SECONDS} seconds: "
                 "look for a loop that is too long."
             )

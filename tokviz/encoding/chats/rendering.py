@@ -15,7 +15,7 @@ from tokviz.encoding.chats.grammar import Grammar, Turn
 from tokviz.encoding.chats.learning import Markers, learn
 from tokviz.encoding.chats.marking import Message, Part, locate, mark
 from tokviz.encoding.chats.messages import called_functions, likely_cause
-from tokviz.encoding.chats.probes import GENERATION_TAG, run_probes
+from tokviz.encoding.chats.probes import GENERATION_TAG, USER, run_probes
 from tokviz.encoding.chats.process import run_template
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
@@ -46,7 +46,7 @@ class Rendered:
     grammar: Grammar | None
     # Messages whose tool call is not in the text, with the tool's name.
     lost_calls: tuple[tuple[int, str], ...]
-    # What `add_generation_prompt` adds, whether or not it is on.
+    # What `add_generation_prompt` adds. It is known unless that is off and the task is to train.
     generation_prompt: str
     # For a chat that ends in an answer: the text from which the model would be asked for that answer.
     asking: str | None
@@ -95,7 +95,7 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
         jobs += [
             {"messages": chat, "prompt": prompt, "track": tracks, "counts": True},
             {"messages": marked, "prompt": prompt, "track": False},
-            {"messages": chat, "prompt": not prompt, "track": False},
+            {"messages": chat if prompt or case.task != "train" else None, "prompt": not prompt, "track": False},
             {"messages": chat[:-1] if is_asked else None, "prompt": True, **whole},
         ]
     results = run_template({"template": template, "tools": case.tools, "variables": variables, "jobs": jobs})
@@ -150,6 +150,13 @@ def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
     added = checkpoint.tokens(sorted(facts.added.intersection(ids)))
     bos, eos, pad = (special.token if special else "" for special in (facts.bos, facts.eos, facts.pad))
     return learn(probes, Markers(tuple(added), bos, eos, pad))
+
+
+def takes_parts(case: Case, checkpoint: Checkpoint) -> bool:
+    """Whether the template writes the text of a content that is a list of parts."""
+    chat = [{"role": "user", "content": [{"type": "text", "text": USER}]}]
+    text = render_plainly([chat], case.chat_template, checkpoint)[0].get("text", "")
+    return USER in text and not re.search(rf"""["']{USER}""", text)
 
 
 def template_of(case: Case, checkpoint: Checkpoint) -> str:

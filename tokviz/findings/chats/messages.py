@@ -55,6 +55,7 @@ def unknown_role(batch: Batch) -> Finding | None:
             (number, turn.whole.start, turn.content.start) for number, _, turn in turns_in(batch) if turn.role in roles
         ),
         (fix,),
+        examples=tuple(number for number, chat in enumerate(chats) if not set(roles).isdisjoint(chat.roles)),
     )
 
 

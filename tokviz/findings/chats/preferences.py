@@ -1,6 +1,6 @@
 """Rules about pairs of a chosen and a rejected answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os.path import commonprefix
 
 from tokviz.encoding import Batch, Row
@@ -10,8 +10,11 @@ from tokviz.wording import listing
 
 
 def _pairs(batch: Batch) -> Iterator[tuple[int, Row, Row]]:
-    half = batch.given.pairs if batch.given else 0
-    return ((number, batch.rows[number], batch.rows[number + half]) for number in range(half))
+    return ((number, batch.rows[number], batch.rows[number + batch.pairs]) for number in range(batch.pairs))
+
+
+def _names(batch: Batch, numbers: Iterable[int]) -> str:
+    return listing(batch.row_label(number).replace("chosen ", "pair ").removesuffix(" (chosen)") for number in numbers)
 
 
 def _ids(row: Row) -> list[int]:
@@ -22,7 +25,7 @@ def _answer(row: Row) -> range:
     return row.real[len(row.prompt) :] or row.real
 
 
-@rule("pasted")
+@rule("typed", "pasted")
 def chosen_equals_rejected(batch: Batch) -> Finding | None:
     """The two sides of a preference have the same ids, as given or within `max_length`.
 
@@ -42,14 +45,14 @@ def chosen_equals_rejected(batch: Batch) -> Finding | None:
     return Finding(
         "chosen-equals-rejected",
         "warning",
-        f"Chosen equals rejected in {listing(f'pair {number + 1}' for number, _, _ in same)}.",
+        f"Chosen equals rejected in {_names(batch, (number for number, _, _ in same))}.",
         f"Such a pair teaches no preference.{cause}",
         merged((row.sample, _answer(row).start, row.real.stop) for _, *rows in same for row in rows),
         (Fix("Make them differ", advice="Drop such pairs, or raise max_length until the answers fit."),),
     )
 
 
-@rule("pasted")
+@rule("typed", "pasted")
 def prompts_differ(batch: Batch) -> Finding | None:
     """The two sides of a preference do not have the same prompt.
 
@@ -68,7 +71,7 @@ def prompts_differ(batch: Batch) -> Finding | None:
     return Finding(
         "prompts-differ",
         "warning",
-        f"Chosen and rejected do not share their prompt in {listing(f'pair {number + 1}' for number, _ in parted)}.",
+        f"Chosen and rejected do not share their prompt in {_names(batch, (number for number, _ in parted))}.",
         "The model then compares answers to two different questions.",
         merged(cell for _, cells in parted for cell in cells),
         (Fix("Share the prompt", advice=advice),),

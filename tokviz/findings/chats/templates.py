@@ -124,10 +124,12 @@ def template_drops_content(batch: Batch) -> Finding | None:
     lost: list[str] = []
     old_reasoning: list[str] = []
     unknown = unknown_roles(batch)
+    rows: dict[bool, list[int]] = {True: [], False: []}
     for source in batch.sources:
         chat = source.chat
         if chat is None:
             continue
+        known = len(lost), len(old_reasoning)
         place = f" of {source.label}" if len(batch.sources) > 1 else ""
         lost += [f"the call of {quote(name)} in message {number + 1}{place}" for number, name in chat.lost_calls]
         for part in chat.parts:
@@ -135,6 +137,8 @@ def template_drops_content(batch: Batch) -> Finding | None:
                 what = f"{quote(part.text, 40)} ({chat.roles[part.message]}, message {part.message + 1}{place})"
                 is_earlier = part.is_reasoning and part.message < len(chat.roles) - 1
                 (old_reasoning if is_earlier else lost).append(what)
+        if (len(lost), len(old_reasoning)) != known:
+            rows[len(lost) > known[0]].append(source.sample)
     if not lost and not old_reasoning:
         return None
     return Finding(
@@ -143,6 +147,7 @@ def template_drops_content(batch: Batch) -> Finding | None:
         sentence_case(f"the template leaves out {listing(lost or old_reasoning, 3)}."),
         "The model never sees it." if lost else "It drops the reasoning of earlier turns, as such templates mean to.",
         fixes=tuple(_move_reasoning(batch)),
+        examples=tuple(rows[bool(lost)]),
     )
 
 

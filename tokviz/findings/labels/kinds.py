@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from tokviz.case import Task
 from tokviz.encoding import IGNORED, Batch, Row
 
 # The row's own ids, the words under masks, a tag for each word, a class for each row, or a decoder's targets.
@@ -53,3 +54,11 @@ def unfit(batch: Batch, row: Row, labels: Sequence[int]) -> list[int]:
 def label_line(batch: Batch) -> str:
     """The line of the grid that holds the labels."""
     return "target" if batch.target else "labels"
+
+
+def likely_task(batch: Batch) -> Task | None:
+    """What a batch with these labels is for."""
+    kind = label_kind(batch)
+    if kind is None:
+        return "train" if batch.pairs or batch.rows[0].answer is not None else None
+    return "classify" if kind == "classes" else "train"

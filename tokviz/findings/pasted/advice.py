@@ -21,7 +21,7 @@ def as_advice(finding: Finding) -> Finding:
     """A setting cannot change a batch that is already made, so a fix that sets one becomes advice for its maker."""
 
     def advised(fix: Fix) -> Fix:
-        if not fix.set or "batch" in fix.set:
+        if not fix.set or fix.set.keys() & {"batch", "task"}:
             return fix
         calls = {
             key: value

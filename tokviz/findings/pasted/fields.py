@@ -2,6 +2,7 @@
 
 from tokviz.encoding import Batch
 from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.labels.kinds import likely_task
 from tokviz.findings.registry import rule
 from tokviz.wording import count, listing
 
@@ -65,4 +66,22 @@ def unknown_ids(batch: Batch) -> Finding | None:
         f"The batch holds this tokenizer's unknown token, {facts.unk.token}, in {count(len(cells), 'cell')}.",
         "It stands for text that the vocabulary lacks. Put the original text into Texts to see which characters.",
         merged(cells),
+    )
+
+
+@rule("pasted", "labels")
+def task_not_set(batch: Batch) -> Finding | None:
+    """A pasted batch has labels, and no task is set.
+
+    Fix: the task that such labels are for.
+    """
+    task = likely_task(batch)
+    if batch.case.task is not None or task is None:
+        return None
+    return Finding(
+        "task-not-set",
+        "note",
+        "This batch has labels, and no task is set.",
+        f"Set the task to {task} to have everything checked that matters for it.",
+        fixes=(Fix(f"Set the task to {task}", {"task": task}),),
     )

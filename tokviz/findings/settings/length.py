@@ -1,5 +1,8 @@
 """Rules about rows that are too long, and about what cutting them costs."""
 
+from dataclasses import replace
+
+from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import round_up
 from tokviz.findings.finding import Finding, Fix, merged
@@ -95,11 +98,7 @@ def no_length_limit(batch: Batch) -> Finding | None:
 
 @rule("typed", "pasted", "labels")
 def exceeds_model_limit(batch: Batch) -> Finding | None:
-    """A row is wider than the model takes, or than sentence-transformers passes on. An error where the model raises.
-
-    Fix: truncate.
-    """
-    limit, model, plan = batch.checkpoint.limit, batch.checkpoint.model, batch.plan
+    limit, plan = batch.checkpoint.limit, batch.plan
     # After a refusal the rows may be uncut stand-ins for rows that would have fitted.
     if limit is None or batch.width <= limit or (batch.refusal and plan.truncation and (plan.max_length or 0) <= limit):
         return None
@@ -107,7 +106,21 @@ def exceeds_model_limit(batch: Batch) -> Finding | None:
     # A packed row may be wider than the limit, as long as its positions start again.
     if all((positions := batch.rows[number].position_ids) and max(positions) < limit for number in wide):
         return None
-    crashes = model is not None and model.absolute_positions and batch.width > (model.positions or 0)
+    changes = cut_to(batch, limit)
+    return replace(
+        over_the_limit(batch.checkpoint, batch.row_label(wide[0]), len(batch.rows[wide[0]]), batch.width),
+        cells=tuple((number, limit, len(batch.rows[number])) for number in wide),
+        fixes=(Fix(f"Truncate to {changes['max_length']:,}", changes),) if changes else (),
+    )
+
+
+def over_the_limit(checkpoint: Checkpoint, name: str, length: int, widest: int) -> Finding:
+    """A row is wider than the model takes, or than sentence-transformers passes on. An error where the model raises.
+
+    Fix: truncate.
+    """
+    limit, model = checkpoint.limit, checkpoint.model
+    crashes = model is not None and model.absolute_positions and widest > (model.positions or 0)
     verb, detail = "the model takes", "It may run, but it was not trained on rows this long, so its output can degrade."
     if crashes:
         detail = "It has no position embedding for the rest, so the forward pass raises."
@@ -115,12 +128,10 @@ def exceeds_model_limit(batch: Batch) -> Finding | None:
         verb = "sentence-transformers cuts at"
         detail = "sentence_bert_config.json sets that length, so encode() drops the rest without a word."
         detail += f" The bare model raises past {model.positions:,}." if crashes else ""
-    changes = cut_to(batch, limit)
     return Finding(
         "exceeds-model-limit",
         "error" if crashes else "warning",
-        f"{sentence_case(batch.row_label(wide[0]))} has {len(batch.rows[wide[0]]):,} tokens, and {verb} {limit:,}.",
+        f"{sentence_case(name)} has {length:,} tokens, and {verb} {limit:,}.",
         detail,
-        tuple((number, limit, len(batch.rows[number])) for number in wide),
-        (Fix(f"Truncate to {changes['max_length']:,}", changes),) if changes else (),
+        fixes=(Fix(f"Truncate to {limit:,}", {"truncation": True, "max_length": limit}),),
     )

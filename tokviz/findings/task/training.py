@@ -106,6 +106,8 @@ def eos_not_learned(batch: Batch) -> Finding | None:
         causes.append(f"{cause} {listing(batch.row_label(number) for number, _ in missing)}.")
         if batch.grammar and not batch.grammar.last_closer and batch.rows[missing[0][0]].turns:
             causes.append("The template writes no end marker after the last answer.")
+        elif batch.given:
+            causes.append("Either truncation cut it off, or it was never added.")
         fixes = _ending_fixes(batch, was_cut)
     return Finding(
         "eos-not-learned",

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import regex
 
+from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Source
 from tokviz.encoding.dropped import PLAIN_SPACE, becomes_space
@@ -22,12 +23,15 @@ def dropped_characters(batch: Batch) -> list[str]:
 
 
 def _lost(batch: Batch) -> list[str]:
+    return lost_characters(batch.vanishing, batch.checkpoint)
+
+
+def lost_characters(vanishing: Collection[str], checkpoint: Checkpoint) -> list[str]:
     """The characters whose loss matters: not stripped accents, nor whitespace that only separates words."""
-    checkpoint = batch.checkpoint
     writes_text = checkpoint.kind != "encoder"
     return sorted(
         character
-        for character in batch.vanishing
+        for character in vanishing
         if (character == "\n" and writes_text)
         or not (_WHITESPACE.match(character) or (_is_mark(character) and not checkpoint.normalize(character)))
     )
@@ -70,15 +74,18 @@ def text_dropped(batch: Batch) -> Finding | None:
 
 def _words_dropped(batch: Batch) -> Finding | None:
     missing = [
-        f"word {word + 1} of {source.label}"
+        (source.sample, f"word {word + 1} of {source.label}")
         for source in batch.sources
         if source.words is not None and source.word_ids is not None
         for word in sorted(set(range(len(source.words))).difference(source.word_ids))
     ]
     if not missing:
         return None
-    headline = f"{sentence_case(listing(missing))} {'reaches' if len(missing) == 1 else 'reach'} no token."
-    return Finding("text-dropped", "note", headline, "word_ids skips such a word, so labels by word must skip it too.")
+    headline = (
+        f"{sentence_case(listing(name for _, name in missing))} {'reaches' if len(missing) == 1 else 'reach'} no token."
+    )
+    detail = "word_ids skips such a word, so labels by word must skip it too."
+    return Finding("text-dropped", "note", headline, detail, examples=tuple(sample for sample, _ in missing))
 
 
 def _tokens_after(source: Source, characters: Collection[str]) -> list[int]:

@@ -22,7 +22,7 @@ _ROLES = {
     "pad": r"\[pad\]|<pad>",
     "chat": r"<[|｜][\w▁]{2,30}[|｜]>|\[/?inst\]|<(?:start|end)_of_turn>",
 }
-_MARKER = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()), re.IGNORECASE)
+MARKER = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()), re.IGNORECASE)
 _SAME_JOB = {"sep": "eos", "eos": "sep", "cls": "bos", "bos": "cls"}
 _OPENING_TAG = re.compile(r"(<\|?|\[)(\w+(?:\|?>|\]))")
 
@@ -49,9 +49,7 @@ def foreign_marker(batch: Batch) -> Finding | None:
     if own:
 
         def mended(text: str) -> str:
-            return _MARKER.sub(
-                lambda found: found[0].replace(marker := found[0].strip(), own.get(marker, marker)), text
-            )
+            return MARKER.sub(lambda found: found[0].replace(marker := found[0].strip(), own.get(marker, marker)), text)
 
         advice = f"Write {listing(own.values())} in the text." if batch.given else ""
         fix = Fix(f"Use {listing(own.values())}", {} if batch.given else rewritten(batch.case, mended), advice=advice)
@@ -79,7 +77,7 @@ def _foreign(batch: Batch, source: Source) -> Iterator[tuple[str, str, range]]:
     template = batch.case.chat_template or batch.checkpoint.facts.chat_template or ""
     starts, ends = [start for start, _ in spans or ()], [end for _, end in spans or ()]
     is_html = "<s>" in text.lstrip()[1:] or "</s>" in text.rstrip()[:-1]
-    for found in _MARKER.finditer(text):
+    for found in MARKER.finditer(text):
         marker = found[0].strip()
         tokens = range(bisect_right(ends, found.end() - len(marker)), bisect_left(starts, found.end()))
         names = batch.checkpoint.tokens(source.ids[tokens.start : tokens.stop])

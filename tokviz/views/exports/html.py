@@ -1,11 +1,13 @@
 """A report as one HTML file that needs no server and no network."""
 
 import html
+from dataclasses import replace
 from string import Template
 
 from typing_extensions import TypedDict
 
 from tokviz.checks.inspection import Inspection
+from tokviz.dataset.audit import SetReport
 from tokviz.report import Report
 from tokviz.views.assets import asset
 from tokviz.views.captions import checkpoint_lines
@@ -21,7 +23,14 @@ class Exported(TypedDict):
     inspection: InspectionPayload | None
 
 
-def _exported(report: Report | Inspection) -> Exported:
+def _exported(report: Report | Inspection | SetReport) -> Exported:
+    if isinstance(report, SetReport):
+        worst = report.worst
+        marks = {finding.code: finding.cells for finding in worst.findings}
+        findings = tuple(replace(finding, cells=marks.get(finding.code, ())) for finding in report.findings)
+        return _exported(replace(worst, findings=findings)) | {
+            "about": f"{report.summary} A few of the worst rows follow."
+        }
     checkpoint = report.checkpoint
     return {
         "name": report.name,
@@ -31,18 +40,18 @@ def _exported(report: Report | Inspection) -> Exported:
     }
 
 
-def html_page(report: Report | Inspection) -> str:
-    page = Template(asset("export/page.html"))
+def html_page(report: Report | Inspection | SetReport) -> str:
+    page, exported = Template(asset("export/page.html")), _exported(report)
     return page.substitute(
-        title=html.escape(f"tokviz: {report.name}"),
+        title=html.escape(f"tokviz: {exported['name']}"),
         styles=asset("bundle/standalone.css"),
         # With no "<" in it, no text can close the script element.
-        data=to_json(_exported(report)).replace("<", "\\u003c"),
+        data=to_json(exported).replace("<", "\\u003c"),
         script=asset("bundle/standalone.js"),
     )
 
 
-def notebook_frame(report: Report | Inspection) -> str:
+def notebook_frame(report: Report | Inspection | SetReport) -> str:
     """The page in a frame, which keeps its styles and the notebook's apart."""
     source = html.escape(html_page(report))
     return f'<iframe title="tokviz" style="width:100%;height:640px;border:0" srcdoc="{source}"></iframe>'

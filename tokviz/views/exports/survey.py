@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.dataset.lengths.advice import recommendation, settings_script
+from tokviz.dataset.audit import learned_dict
+from tokviz.dataset.lengths.advice import recommendation
 from tokviz.dataset.lengths.costs import Costs
+from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import PERCENTS, Survey
 from tokviz.dataset.lengths.tally import WHOLE_WORD
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.views.exports.spreadsheets import as_text_cell
-from tokviz.views.survey import row_text, shown_rows
+from tokviz.views.survey import flagged_rows, row_text, shown_rows
 
 
 def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
@@ -26,6 +28,7 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
         name: [{**where(row), "length": length, "text": row_text(survey, row)} for length, row in rows]
         for name, rows in shown_rows(survey).items()
     }
+    flagged = flagged_rows(survey)
     intervals = {str(each): lengths.interval(each) for each in PERCENTS}
     return {
         "count": lengths.rows,
@@ -39,11 +42,15 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
             "files": [file.name for file in survey.data.files],
             "columns": list(survey.data.columns.names),
             "as": tally.kind,
+            "shape": survey.data.columns.shape,
             **{key: getattr(table, key) for key in ("encoding", "separator", "header_line", "sheet")},
         },
         "max_length": costs.max_length,
         "rows_cut": costs.rows_cut,
         "tokens_lost": costs.tokens_lost,
+        "answers_cut": tally.answer_ends.beyond(costs.max_length).rows if tally.answer_ends.counts else None,
+        "learned": learned_dict(tally),
+        "findings": [each.finding.to_dict() for each in survey.findings(costs.max_length)],
         "padding": {
             "batch_size": costs.batch_size,
             "pad_to_multiple_of": costs.multiple,
@@ -56,17 +63,17 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
         "python": settings_script(survey, costs, case),
         "longest": listed["longest"],
         "unknown": {
-            "count": tally.unknown.rows,
+            "count": flagged["unknown"].rows,
             "tokens": tally.unknown_tokens,
             "characters": {
                 each: times for each, times in tally.unknown_characters.most_common(20) if each != WHOLE_WORD
             },
             "rows": listed["unknown"],
         },
-        "special": {"count": tally.special.rows, "tokens": dict(tally.special_tokens), "rows": listed["special"]},
+        "special": {"count": flagged["special"].rows, "tokens": dict(tally.special_tokens), "rows": listed["special"]},
         "empty": {"count": tally.empty.rows, "rows": listed["empty"]},
         "skipped_rows": [{**where(row), "reason": reason} for row, reason in survey.skipped],
-        "lengths": {str(length): rows for length, rows in sorted(tally.lengths.items())},
+        "lengths": {str(length): rows for length, rows in sorted(tally.sizes.counts.items())},
     }
 
 

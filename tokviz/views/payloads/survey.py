@@ -6,15 +6,17 @@ from typing_extensions import TypedDict
 
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import Survey
-from tokviz.dataset.readers.columns import Columns
 from tokviz.dataset.readers.files import ENCODINGS, DataFile
+from tokviz.dataset.readers.shapes import PLAIN, SHAPES, Columns
 from tokviz.dataset.readers.table import Table
-from tokviz.views.survey import Histogram, SurveyLines, excerpt, histogram, survey_lines
+from tokviz.views.payloads.findings import FindingPayload, finding_payload
+from tokviz.views.survey import Histogram, SurveyLines, excerpt, flagged_rows, histogram, survey_lines
 from tokviz.wording import count, visible
 
 _FIRST_ROWS = 4
 _MOST_COLUMNS = 12
 _MOST_SKIPPED = 50
+_MOST_OPENED = 3
 
 
 class DataSource(TypedDict):
@@ -24,6 +26,9 @@ class DataSource(TypedDict):
     columns: list[str]
     used: list[str]
     kind: str | None
+    shape: str | None
+    shapes: list[str]
+    says: str | None
     encoding: str | None
     encodings: list[str]
     separator: str | None
@@ -35,7 +40,13 @@ class DataSource(TypedDict):
     rows: list[list[str]]
 
 
+class SetFindingPayload(FindingPayload):
+    rows: list[int]
+    """Those that can be opened, by their numbers from 1."""
+
+
 class SurveyPayload(SurveyLines):
+    findings: list[SetFindingPayload]
     speed: str
     histogram: Histogram
     limit: int | None
@@ -55,9 +66,12 @@ def source_payload(files: Sequence[DataFile], table: Table, columns: Columns | N
         "columns": table.columns,
         "used": used,
         "kind": columns.kind if columns else None,
+        "shape": columns.shape if columns else None,
+        "shapes": [PLAIN, *SHAPES],
+        "says": columns.says if columns else None,
         "encoding": table.encoding,
         "encodings": list(
-            dict.fromkeys(filter(None, (*ENCODINGS, "cp1251", "cp932", "big5", "euc_kr", table.encoding)))
+            dict.fromkeys(filter(None, (*ENCODINGS, "cp1250", "cp1254", "cp1255", "cp1256", "koi8-r", table.encoding)))
         ),
         "separator": table.separator,
         "isDelimited": table.file.format in ("CSV", "TSV", "text"),
@@ -79,6 +93,10 @@ def survey_payload(survey: Survey, costs: Costs, python: str) -> SurveyPayload:
     return {
         **lines,
         "skipped": lines["skipped"][:_MOST_SKIPPED],
+        "findings": [
+            {**finding_payload(each.finding), "rows": [row.number for row in each.rows[:_MOST_OPENED]]}
+            for each in survey.findings(costs.max_length)
+        ],
         "speed": f"{survey.lengths.rows / survey.seconds:,.0f} rows a second",
         "histogram": histogram(survey, 96, reach),
         "limit": limit,
@@ -88,9 +106,7 @@ def survey_payload(survey: Survey, costs: Costs, python: str) -> SurveyPayload:
         "batchSize": costs.batch_size,
         "python": python,
         "counts": {
-            "unknown": survey.tally.unknown.rows,
-            "special": survey.tally.special.rows,
-            "empty": survey.tally.empty.rows,
+            **{name: each.rows for name, each in flagged_rows(survey).items()},
             "skipped": survey.tally.skipped.total,
         },
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
 from rich.segment import Segment, Segments
 from rich.table import Table
@@ -11,6 +11,7 @@ from rich.text import Text
 
 from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.checks.inspection import Inspection
+from tokviz.dataset.audit import SetReport
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, Fix
 from tokviz.report import Report
@@ -111,10 +112,22 @@ class TerminalInspection:
         yield Text()
 
 
-def plain_text(report: Report | Inspection) -> str:
+def set_text(report: SetReport) -> Iterator[RenderableType]:
+    yield Text(visible(report.summary), "bold")
+    yield from findings_text(report.findings)
+    if report.all_clear:
+        yield Text(f"\n{report.all_clear}", "dim")
+
+
+def plain_text(report: Report | Inspection | SetReport) -> str:
     console = Console(width=100, color_system=None, force_jupyter=False)
     with console.capture() as capture:
-        console.print(TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report), crop=False)
+        if isinstance(report, SetReport):
+            console.print(Group(*set_text(report)), crop=False)
+        else:
+            console.print(
+                TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report), crop=False
+            )
     return capture.get()
 
 
@@ -123,6 +136,9 @@ def findings_text(findings: Iterable[Finding], command: str = "") -> Iterator[Re
     for finding in findings:
         severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
         yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
+        if finding.count and finding.examples:
+            more = ", …" * (finding.count > len(finding.examples))
+            yield Text(f"  indices from 0: {', '.join(map(str, finding.examples))}{more}", "dim")
         for name, text in finding.beside:
             yield Text.assemble((f"  {name:>12}  ", "dim"), visible(text))
         for fix in finding.fixes:

@@ -9,6 +9,7 @@ from rich.text import Text
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import Survey
 from tokviz.views.survey import histogram, read_line, survey_lines
+from tokviz.views.terminal.report import findings_text
 from tokviz.wording import visible
 
 _BAR = 40
@@ -21,6 +22,8 @@ def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[Renderabl
     yield Text.assemble((visible(survey.data.table.file.name), "bold"), "  ", (visible(read_line(survey.data)), "dim"))
     limit = survey.tally.checkpoint.limit
     yield Text(lines["summary"] + (f" · the model takes {limit:,}" if limit else ""))
+    if lines["learned"]:
+        yield Text(lines["learned"])
     yield Text("\nTokens a row, special tokens included", "bold")
     yield from _bars(survey, costs.max_length)
     yield Text()
@@ -36,13 +39,14 @@ def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[Renderabl
     yield Text("\nLongest rows", "bold")
     yield _rows(lines["rows"]["longest"])
     for kind, note in lines["notes"].items():
-        yield Text(f"\n{note}", "yellow")
-        if kind != "skipped":
-            yield _rows(lines["rows"][kind])
-        elif survey.tally.skipped.total > 1:
-            yield from (Text(f"  {visible(place)} {reason}") for _, place, reason in lines["skipped"][:_MOST_SKIPPED])
-            if survey.tally.skipped.total > _MOST_SKIPPED:
-                yield Text("  --json lists more.", "dim")
+        yield Text(f"\n{note}")
+        yield _rows(lines["rows"][kind])
+    if lines["skipped"]:
+        yield Text("\nSkipped rows", "bold")
+        yield from (Text(f"  {visible(place)} {reason}") for _, place, reason in lines["skipped"][:_MOST_SKIPPED])
+        if survey.tally.skipped.total > _MOST_SKIPPED:
+            yield Text("  --json lists more.", "dim")
+    yield from findings_text(each.finding for each in survey.findings(costs.max_length))
     yield Text(f"\n{lines['recommendation']}\n", "bold")
     yield Text("\n".join(map(visible, python.rstrip().split("\n"))), no_wrap=True, overflow="ignore")
 

@@ -7,17 +7,18 @@ from typing import Literal, NotRequired, TypeVar
 from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
-from tokviz.case import Case, settings_only
+from tokviz.case import settings_only
 from tokviz.checkpoints import Policy
 from tokviz.checkpoints.reference import LOADING_KEYS
-from tokviz.dataset.lengths.advice import settings_script
+from tokviz.dataset.audit import case_of
 from tokviz.dataset.lengths.costs import Costs
+from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import Data, Survey, survey
 from tokviz.dataset.lengths.timing import time_calls
-from tokviz.dataset.readers.columns import choose_columns
 from tokviz.dataset.readers.files import DataFile, find_files
 from tokviz.dataset.readers.rows import open_tables
 from tokviz.dataset.readers.sample import sample_file
+from tokviz.dataset.readers.shapes import choose_columns
 from tokviz.dataset.readers.table import ReadOptions, Table
 from tokviz.errors import TokvizError
 from tokviz.jobs import Job
@@ -30,6 +31,7 @@ from tokviz.views.payloads.survey import DataSource, SurveyPayload, source_paylo
 from tokviz.views.survey import shown_rows
 
 T = TypeVar("T")
+_MOST_WATCHED = 1_000
 
 
 class DatasetData(TypedDict):
@@ -59,6 +61,7 @@ def _results(visit: Visit) -> Results[DatasetData]:
 def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     """Add to `shown` stage by stage, for as long as each is done."""
     policy, reading = visit.policy, state.reading
+    state.forget_if_changed()
     opening = state.job("open", (state.source, reading), lambda _: _open(state, reading, policy))
     if not (opened := _outcome(opening, shown)):
         return
@@ -66,10 +69,18 @@ def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     shown["source"] = source_payload(files, table, None)
     data = Data(files, reading, table, choose_columns(table, reading))
     shown["source"] = source_payload(files, table, data.columns)
-    checkpoint, sample, template = visit.checkpoint(), state.sample, visit.values.get("chat_template")
-    key = (opening, checkpoint, sample, template)
-    measuring = state.job("survey", key, lambda progress: survey(data, checkpoint, progress, sample, template))
-    if not (measured := _outcome(measuring, shown)):
+    checkpoint, sample = visit.checkpoint(), state.sample
+    settings = {key: visit.values[key] for key in (*LOADING_KEYS, "chat_template") if visit.values.get(key) is not None}
+    key = (opening, checkpoint, sample, settings)
+    if state.jobs.get("survey", (None,))[0] != key:
+        state.so_far = []
+    so_far = state.so_far
+
+    def show(figures: Survey) -> None:
+        so_far[:] = [figures]
+
+    measuring = state.job("survey", key, lambda progress: survey(data, checkpoint, settings, progress, sample, show))
+    if not (measured := _outcome(measuring, shown) or (so_far[0] if so_far and "busy" in shown else None)):
         return
     costs = _costs(measured, state)
     python = settings_script(measured, costs, settings_only(visit.values))
@@ -81,8 +92,9 @@ def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
 
 def _open(state: DatasetState, reading: ReadOptions, policy: Policy) -> tuple[list[DataFile], Table]:
     files = find_files(state.path, policy) if state.path else state.uploads or [sample_file()]
+    state.stamps = [(file, file.stamp) for file in files[:_MOST_WATCHED]]
     table = next(open_tables(files, reading))
-    table.head  # noqa: B018  Read now, off the page's thread.
+    table.first_values  # noqa: B018  Read now, off the page's thread.
     return files, table
 
 
@@ -103,11 +115,12 @@ def _costs(measured: Survey, state: DatasetState) -> Costs:
     return measured.costs(max_length, state.batch_size, state.multiple)
 
 
-def _measured(state: DatasetState) -> Survey:
+def _measured(state: DatasetState, so_far_will_do: bool = False) -> Survey:
     _, job = state.jobs.get("survey", (None, None))
-    if job is None or job.result is None:
-        raise TokvizError("The data is being measured again: wait for that to end.")
-    measured: Survey = job.result
+    so_far = state.so_far[0] if so_far_will_do and state.so_far else None
+    measured: Survey | None = (job.result or so_far) if job else None
+    if measured is None:
+        raise TokvizError("The data is being measured: wait for that to end.")
     return measured
 
 
@@ -119,6 +132,7 @@ class ReadChanges(TypedDict, total=False):
     separator: str | None
     header_line: NonNegativeInt | None
     sheet: str | None
+    shape: str | None
 
 
 class ReadAs(Action):
@@ -128,6 +142,7 @@ class ReadAs(Action):
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(DatasetState)
         state.reading, state.max_length = replace(state.reading, **self.changes), None
+        state.forget()
 
 
 class SetMaxLength(Action):
@@ -171,12 +186,14 @@ class OpenRow(Action):
 
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(DatasetState)
-        measured = _measured(state)
-        rows = (row for listed in shown_rows(measured).values() for _, row in listed)
-        row = next(row for row in rows if row.number == self.row)
-        cut = {"truncation": True, "max_length": _costs(measured, state).max_length}
-        loading = {key: visit.values.get(key) for key in LOADING_KEYS}
-        visit.open(f"Opened row {row.number:,}", Case.from_dict({**loading, **measured.inputs(row), **cut}))
+        measured = _measured(state, so_far_will_do=True)
+        max_length = _costs(measured, state).max_length
+        listed = [row for rows in shown_rows(measured).values() for _, row in rows]
+        listed += [row for each in measured.findings(max_length) for row in each.rows]
+        row = next((row for row in listed if row.number == self.row), None)
+        if row is None:
+            raise TokvizError("That row is no longer listed: pick one of those that are.")
+        visit.open(f"Opened row {row.number:,}", case_of(measured.tally, [row], max_length))
         visit.session.go("explore")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from tokviz.dataset.lengths.survey import BATCH_SIZE
+from tokviz.dataset.lengths.survey import BATCH_SIZE, Survey
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.table import ReadOptions
 from tokviz.jobs import Job, Progress
@@ -31,6 +31,15 @@ class DatasetState(State):
     batch_size: int = BATCH_SIZE
     multiple: int | None = None
     jobs: dict[str, tuple[object, Job[Any]]] = field(default_factory=dict)
+    # The latest figures of the survey that is running, if it has any yet.
+    so_far: list[Survey] = field(default_factory=list)
+    # The files that were opened, each as it stood on disk then.
+    stamps: list[tuple[DataFile, object]] = field(default_factory=list)
+
+    def forget_if_changed(self) -> None:
+        if any(file.stamp != stamp for file, stamp in self.stamps):
+            self.stamps = []
+            self.forget()
 
     def use(self, uploads: list[DataFile], path: str) -> None:
         self.uploads, self.path, self.reading, self.max_length = uploads, path, ReadOptions(), None

@@ -22,7 +22,7 @@ def widgets(visit: Visit) -> None:
 def _source_picker(visit: Visit, state: DatasetState) -> None:
     upload, path = (st.container(), None) if visit.policy.is_guest else st.columns(2, vertical_alignment="top")
     upload.file_uploader(
-        "Upload CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX or text",
+        "Upload CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or text",
         accept_multiple_files=True,
         key=f"data-upload-{state.upload_key}",
         on_change=_uploaded,

@@ -21,7 +21,14 @@ export function sourceView({ act }, { name, reading, source }) {
     name ? (source?.about ?? "") : "made-up reviews, until you give your own data above",
     name && button("Back to the sample", () => act({ type: "use-sample" }), {}, "tv-link"),
   );
-  const controls = [source && columnControls(source, reading, set), formatControls(source, reading, set)];
+  const reshape = (shape) => set({ shape, column: null, pair: null, answer: null });
+  const shapes = source && [...(reading.shape || !source.shape ? [[null, "detect"]] : []), ...source.shapes];
+  const controls = [
+    source && select("shape", shapes, source.shape ?? reading.shape, reshape),
+    source &&
+      (source.shape && source.shape !== "plain" ? el("span", {}, source.says) : columnControls(source, reading, set)),
+    formatControls(source, reading, set),
+  ];
   const used = (cell, at) =>
     source.used.includes(source.head[at]) && at ? el("bdi.tv-used", {}, cell) : el("bdi", {}, cell);
   return el(

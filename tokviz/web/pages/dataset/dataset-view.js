@@ -2,6 +2,7 @@
 import { sourceView } from "./dataset-source.js";
 import { button, choice, codeBlock, el, heading, number } from "../../core/dom.js";
 import { histogramView } from "./histogram-view.js";
+import { findingsView, verdictView } from "./verdict-view.js";
 import { factTable } from "../../report/inspection-view.js";
 import { Stage } from "../../core/stage.js";
 
@@ -16,7 +17,7 @@ const LISTS = {
 export class DatasetView {
   constructor(state, act) {
     this.act = act;
-    [this.source, this.verdict, this.chart, this.costs, this.rest] = [0, 1, 2, 3, 4].map(
+    [this.source, this.verdict, this.chart, this.costs, this.findings, this.rest] = [0, 1, 2, 3, 4, 5].map(
       () => new Stage({ state, act, move: (value) => this.move(value) }),
     );
     this.progress = el("progress", { "aria-label": "Progress" });
@@ -30,7 +31,14 @@ export class DatasetView {
     this.reset = button("", () => this.move(null), { "data-name": "recommended" }, "tv-link");
     const bar = el("div.tv-bar", {}, el("label.tv-setting", {}, "max_length", this.field), this.reset);
     const left = el("div.tv-lengths", {}, this.chart.node, this.slider, bar);
-    this.results = el("div", {}, this.verdict.node, el("div.tv-survey", {}, left, this.costs.node), this.rest.node);
+    this.results = el(
+      "div",
+      {},
+      this.verdict.node,
+      el("div.tv-survey", {}, left, this.costs.node),
+      this.findings.node,
+      this.rest.node,
+    );
     this.node = el("div.tv-dataset", { hidden: "" }, this.source.node, this.status, this.results);
   }
 
@@ -63,14 +71,20 @@ export class DatasetView {
     if (fraction == null) this.progress.removeAttribute("value");
     else this.progress.value = fraction;
     this.results.hidden = !survey;
-    if (!survey || survey.summary !== this.survey?.summary) this.wanted = undefined;
+    if (!survey) this.wanted = undefined;
     this.survey = survey;
     if (!survey) return;
     if (this.wanted !== undefined && this.wanted !== asked) this.draw(this.wanted ?? survey.recommended);
     else this.draw(survey.maxLength);
     const { recommendation, rows, skipped, notes, counts, python, speed } = survey;
-    this.verdict.show((_, text) => el("div.tv-callout.tv-good", {}, el("b.tv-message", {}, text)), recommendation);
+    this.verdict.show(verdictView, {
+      recommendation,
+      findings: survey.findings,
+      learned: survey.learned,
+      isEarly: Boolean(busy),
+    });
     this.costs.show(costsView, survey);
+    this.findings.show(findingsView, survey.findings);
     this.rest.show(rowsView, { rows, skipped, notes, counts, python, timing, speed });
   }
 }

@@ -1,0 +1,115 @@
+"""The rules of a batch, on every row of a file."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.data_files import jsonl
+from tests.support.running import BERT, GPT2, SMOL, T5, XLMR, codes, run
+from tests.support.trl_templates import ONE, message
+from tokviz.dataset.lengths.screening import fast_ids, suspects
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
+
+PIECES = [
+    "red",
+    "A",
+    " ",
+    "  ",
+    "\n",
+    "\t",
+    "1",
+    "🤩",
+    "深",
+    "\u200b",
+    "\x07",
+    "é",
+    "e\u0301",
+    "<",
+    "[SEP]",
+    "</s>",
+    "<mask>",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+LONG = [ONE[0], message("assistant", "A plum is one. " * 20)]
+
+
+@pytest.mark.parametrize("checkpoint", ["demo:bpe", "demo:wordpiece", BERT, GPT2, T5, XLMR, SMOL])
+@settings(max_examples=150)
+@given(text=TEXTS)
+def test_the_rules_are_quiet_on_each_text_that_the_screen_lets_pass(checkpoint, text):
+    report = run(checkpoint, [text])
+    loaded = report.batch.checkpoint
+    assert not codes(report) or suspects(loaded, [text], fast_ids(loaded, [text])) == [0]
+
+
+@pytest.fixture
+def audit(cli, save):
+    def call(rows, *flags, template=PLAIN_TEMPLATE):
+        path, template = save("a.jsonl", jsonl(rows)), save("t.jinja", template)
+        status, out, _ = cli("audit", "demo:bpe", path, "--json", "--chat-template", template, *flags)
+        report = json.loads(out)
+        return status, {each["code"]: (each["count"], each["examples"]) for each in report["findings"]}, report
+
+    return call
+
+
+def test_a_clean_set_says_what_it_read_and_what_share_is_learned(audit):
+    status, found, report = audit([{"messages": ONE}] * 3, "--fail-on", "warning")
+    (row,) = run("demo:bpe", chats=[ONE], chat_template=PLAIN_TEMPLATE, task="train", label_rule="answer").batch.rows
+    assert (status, found, report["count"]) == (0, {}, 3)
+    assert (report["learned"]["tokens"], report["learned"]["of"]) == (
+        3 * (len(row) - row.labels.count(-100)),
+        3 * len(row),
+    )
+
+
+def test_each_fault_is_counted_with_the_indices_of_its_rows(audit):
+    rows = [{"messages": ONE}] * 600
+    rows[3] = rows[400] = {"messages": [message("human", "Hi"), ONE[1]]}
+    rows[299] = {"messages": [ONE[0], message("assistant", "Say [MASK].")]}
+    rows[300] = {"messages": [ONE[0], message("assistant", "refuse")]}
+    rows[301] = {"messages": "none"}
+    rows[599] = {"messages": ONE[:1]}
+    refusing = "{% if messages[-1].content == 'refuse' %}{{ raise_exception('No.') }}{% endif %}" + PLAIN_TEMPLATE
+    status, found, report = audit(rows, template=refusing)
+    assert (status, report["skipped"]) == (1, 2)
+    assert found == {
+        "nothing-to-learn": (1, [599]),
+        "unknown-role": (2, [3, 400]),
+        "foreign-marker": (1, [299]),
+        "template-refuses": (1, [300]),
+        "row-unreadable": (1, [301]),
+    }
+    assert "1 of 600 rows: Row 600 has nothing to learn" in report["findings"][0]["message"]
+
+
+def test_answers_are_cut_exactly_where_the_library_would_cut_them(audit):
+    keys = {"chat_template": PLAIN_TEMPLATE, "task": "train", "label_rule": "answer"}
+    whole = len(run("demo:bpe", chats=[ONE], **keys).batch.rows[0])
+    for length in range(whole - 16, whole + 1):
+        expected = set(codes(run("demo:bpe", chats=[ONE], max_length=length, **keys)))
+        assert audit([{"messages": ONE}], "--max-length", length)[1].keys() == expected
+
+
+def test_a_cut_answer_is_a_warning_in_bare_ids_with_no_task(audit):
+    (row,) = run("demo:bpe", chats=[ONE], chat_template=PLAIN_TEMPLATE, task="train", label_rule="answer").batch.rows
+    rows = [{"input_ids": row.input_ids, "labels": row.labels}] * 1500
+    rows[1321] = {key: values[:-4] for key, values in rows[0].items()}
+    assert audit(rows, "--fail-on", "warning")[:2] == (1, {"answer-truncated": (1, [1321])})
+
+
+def test_a_few_examples_in_a_file_are_still_one_batch(cli, save):
+    path = save("a.jsonl", jsonl([{"input_ids": [50, 60], "labels": [50, 60]}] * 3))
+    report = json.loads(cli("audit", "demo:bpe", path, "--json")[1])
+    assert (len(report["rows"]), [each["code"] for each in report["findings"]]) == (3, ["task-not-set"])
+
+
+def test_preferences_are_equal_as_given_or_after_the_cut(audit):
+    def pair(chosen, rejected):
+        return {"prompt": ONE[:1], "chosen": chosen[1:], "rejected": rejected[1:]}
+
+    rows = [pair(ONE, [ONE[0], message("assistant", "No.")]), pair(ONE, ONE)]
+    assert audit(rows)[1] == {"chosen-equals-rejected": (1, [1])}
+    assert audit([rows[0], pair(ONE, LONG)], "--max-length", 24)[1]["chosen-equals-rejected"] == (1, [1])

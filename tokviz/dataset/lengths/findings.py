@@ -1,0 +1,127 @@
+"""The findings about a whole set: those of its rows, counted, and those that only a set shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tokviz.dataset.lengths.tally import Flagged, Tally
+from tokviz.dataset.readers.rows import REFUSED, DataRow
+from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.encoding import Batch
+from tokviz.findings import Finding, Fix
+from tokviz.findings.finding import gravest_first
+from tokviz.findings.settings.length import over_the_limit
+from tokviz.wording import count, quote, visible
+
+_RAISE_IT = Fix("Make room", advice="Raise max_length, or drop the rows that do not fit.")
+
+
+@dataclass(frozen=True)
+class SetFinding:
+    finding: Finding
+    # The rows of its examples, as far as they can be opened.
+    rows: tuple[DataRow, ...]
+    # The batch that shows it, where only the collator's does.
+    collated: Batch | None = None
+
+
+def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ...] = ()) -> list[SetFinding]:
+    """`max_length` is where the rows will be cut, if they will."""
+    total = tally.sizes.counts.total() + tally.skipped.total
+    found = [*tally.found.values(), *_of_lengths(tally, max_length), *_of_rows(tally)]
+    by_key: dict[tuple[str, str], tuple[Finding, Flagged]] = {}
+    for finding, flagged in (each for each in found if each[1].rows):
+        # Rows that are faulty as they are may be among those that the cut harms too.
+        key = finding.code, finding.severity
+        by_key[key] = max(by_key.get(key, (finding, flagged)), (finding, flagged), key=lambda each: each[1].rows)
+    results = [
+        SetFinding(
+            _counted(finding, flagged, total),
+            tuple(row for _, row in flagged.first if row.inputs),
+            tally.collated.get(finding.code),
+        )
+        for finding, flagged in by_key.values()
+    ]
+    results += [SetFinding(replace(each, count=total), ()) for each in doubts]
+    order = gravest_first(each.finding for each in results)
+    return sorted(results, key=lambda each: order.index(each.finding))
+
+
+def _counted(finding: Finding, flagged: Flagged, total: int) -> Finding:
+    examples = tuple(row.number - 1 for _, row in flagged.first)
+    # A fix that rewrites one row's texts cannot be applied to a set.
+    fixes = (
+        fix if all(isinstance(value, str | int) for value in fix.set.values()) else replace(fix, set={})
+        for fix in finding.fixes
+    )
+    return replace(
+        finding,
+        headline=f"{flagged.rows:,} of {count(total, 'row')}: {finding.headline}",
+        cells=(),
+        fixes=tuple(fix for fix in fixes if fix.set or fix.advice),
+        count=flagged.rows,
+        examples=examples,
+    )
+
+
+def _first(flagged: Flagged) -> str:
+    return f"row {flagged.first[0][1].number:,}" if flagged.first else "a row"
+
+
+def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[tuple[Finding, Flagged]]:
+    limit = tally.checkpoint.limit
+    if limit and (max_length is None or max_length > limit) and (over := tally.widths.beyond(limit)).rows:
+        yield over_the_limit(tally.checkpoint, _first(over), *[over.first[0][0]] * 2), over
+    if max_length is None:
+        return
+    at = f"At max_length {max_length:,},"
+    idle, cut, same = (reach.beyond(max_length) for reach in (tally.answer_starts, tally.answer_ends, tally.partings))
+    detail = "The prompt fills the row, and a batch of such rows has a loss of NaN."
+    yield (
+        Finding("nothing-to-learn", "error", f"{at} {_first(idle)} has nothing to learn.", detail, fixes=(_RAISE_IT,)),
+        idle,
+    )
+    detail = "Truncation takes its end, so the model learns an answer that never ends."
+    yield (
+        Finding("answer-truncated", "warning", f"{at} an answer of {_first(cut)} is cut.", detail, fixes=(_RAISE_IT,)),
+        cut,
+    )
+    headline, detail = f"{at} chosen equals rejected in {_first(same)}.", "Truncation takes all that they differ in."
+    yield Finding("chosen-equals-rejected", "warning", headline, detail, fixes=(_RAISE_IT,)), same
+    if not tally.answer_ends.counts:
+        long = tally.sizes.beyond(max_length)
+        yield Finding("text-truncated", "note", f"{at} {_first(long)} is cut.", "The model never sees the rest."), long
+
+
+def _of_rows(tally: Tally) -> Iterator[tuple[Finding, Flagged]]:
+    yield Finding("empty-text", "note", f"A text of {_first(tally.empty)} is empty.", ""), tally.empty
+    skipped = tally.skipped
+    for code, is_refused, total in (
+        ("template-refuses", True, skipped.refused),
+        ("row-unreadable", False, skipped.total - skipped.refused),
+    ):
+        listed = sorted(
+            (each for each in skipped.first if each[1].startswith(REFUSED) == is_refused),
+            key=lambda each: each[0].number,
+        )
+        if total:
+            headline = f"Row {listed[0][0].number:,} {listed[0][1].rstrip('.')}." if listed else "Some cannot be read."
+            flagged = replace(Flagged().plus([(0, row) for row, _ in listed]), rows=total)
+            yield Finding(code, "warning", visible(headline), "Such rows are left out of every figure here."), flagged
+
+
+def reading_doubts(table: Table, reading: ReadOptions) -> tuple[Finding, ...]:
+    """The guesses about a file that its content does not settle."""
+    doubts = []
+    if table.is_header_doubtful:
+        headline = f"Line {table.header_line} is taken for the header, though it looks like the rows under it."
+        doubts.append(Finding("header-guessed", "warning", headline, "Set the header line to it, or to 0 for none."))
+    if table.encoding and not reading.encoding and not table.encoding.startswith(("utf", "ascii")):
+        odd = next(
+            (word for _, values in table.head for value in values for word in str(value).split() if not word.isascii()),
+            None,
+        )
+        example = f" It gives words such as {quote(odd, 30)}." if odd else ""
+        headline = f"The file is not UTF-8 throughout, and {table.encoding} is a guess."
+        detail = "If that is wrong, set the encoding. With utf-8 set, each line with a stray byte is named."
+        doubts.append(Finding("encoding-guessed", "note", headline + example, detail))
+    return tuple(doubts)

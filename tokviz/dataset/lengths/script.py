@@ -1,0 +1,167 @@
+"""The Python that tokenizes a data set as it was measured."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.dataset import converters
+from tokviz.dataset.lengths.costs import Costs
+from tokviz.dataset.lengths.survey import Survey
+from tokviz.dataset.readers.columns import folded
+from tokviz.findings.settings.padding import first_pad_line
+from tokviz.snippets.literals import call, literal
+from tokviz.snippets.tokenizer_lines import change_lines, import_line, load_lines
+
+
+def settings_script(survey: Survey, costs: Costs, case: Case) -> str:
+    """A script that leaves `tokenize`, for `Dataset.map`, and `collator`. `case` says how the tokenizer is loaded."""
+    checkpoint, columns = survey.tally.checkpoint, survey.data.columns
+    is_pairs = columns.shape == "preference" or "chosen_ids" in columns.by_key or "chosen_input_ids" in columns.by_key
+    has_labels = columns.kind == "ids" and "labels" in columns.by_key and survey.tally.labelled
+    collator = "DataCollatorForSeq2Seq" if has_labels else "DataCollatorWithPadding"
+    body = _BODIES[columns.kind](survey, costs.max_length)
+    helpers = _sources(body)
+    lines = [
+        *_imports(helpers),
+        import_line(case, collator),
+        "",
+        *load_lines(checkpoint),
+        *change_lines(case, checkpoint),
+    ]
+    if checkpoint.facts.pad is None:
+        lines += [
+            "# This tokenizer has no PAD. Before training, compare the ways to give it one.",
+            first_pad_line(checkpoint),
+        ]
+    multiple = {"pad_to_multiple_of": costs.multiple} if costs.multiple else {}
+    lines += [
+        *(f"\n{helper}" for helper in helpers),
+        "",
+        "# For dataset.map(tokenize, batched=True, remove_columns=dataset.column_names).",
+        *(["# Each pair gives two rows: the chosen side, and then the rejected one."] if is_pairs else []),
+        "def tokenize(rows):",
+        *(f"    {line}" for line in "\n".join(body).split("\n")),
+        "",
+        "# Pads each batch to its longest row.",
+        call(f"collator = {collator}", "tokenizer", **multiple),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _column(survey: Survey, name: str) -> str:
+    """A column such as "translation.de" lies inside another, unless the format has no nesting."""
+    outer, _, inner = name.partition(".")
+    if not inner or survey.data.table.header_line is not None:
+        return f"rows[{literal(name)}]"
+    nested = f"[each[{literal(inner)}] for each in rows[{literal(outer)}]]"
+    return f"(rows[{literal(name)}] if {literal(name)} in rows else {nested})"
+
+
+def _tokenized(*given: str, max_length: int, **options: Any) -> str:
+    return call("return tokenizer", *given, **options, truncation=True, max_length=max_length)
+
+
+def _plain(survey: Survey, max_length: int) -> list[str]:
+    if not survey.data.table.nested_in:
+        return [_tokenized(*(_column(survey, name) for name in survey.data.columns.names), max_length=max_length)]
+    given = (f"[each[{literal(name)}] for each in asked]" for name in survey.data.columns.names)
+    return [
+        "examples = [dict(zip(rows, values)) for values in zip(*rows.values())]",
+        "asked = [each for example in examples for each in questions(example)]",
+        _tokenized(*given, max_length=max_length),
+    ]
+
+
+def _examples(survey: Survey) -> list[str]:
+    columns = survey.data.columns
+    assert columns.convert
+    return [
+        "columns = {",
+        *(f"    {literal(key)}: {_column(survey, name)}," for key, name in columns.by_key.items()),
+        "}",
+        "examples = [dict(zip(columns, values)) for values in zip(*columns.values())]",
+        f"inputs = [each for example in examples for each in {columns.convert.__name__}(example)]",
+    ]
+
+
+def _chats(survey: Survey, max_length: int) -> list[str]:
+    checker = survey.tally.checker
+    messages = 'with_plain_contents(each["messages"])' if vars(checker).get("joins_parts") else 'each["messages"]'
+    options = {
+        "chat_template": checker.settings.get("chat_template"),
+        **(checker.settings.get("chat_template_kwargs") or {}),
+    }
+    given = "".join(
+        f", **{literal({key: value})}" if key != "chat_template" else f", chat_template={literal(value)}"
+        for key, value in options.items()
+        if value is not None
+    )
+    return [
+        *_examples(survey),
+        "texts = [",
+        f'    tokenizer.apply_chat_template({messages}, tools=each["tools"]{given}, tokenize=False)',
+        "    for each in inputs",
+        "]",
+        _tokenized("texts", max_length=max_length, add_special_tokens=False),
+    ]
+
+
+def _completions(survey: Survey, max_length: int) -> list[str]:
+    lines = [*_examples(survey), 'texts = [each["prompt"] + each["completion"] for each in inputs]']
+    if survey.tally.checker.appends_eos and not survey.tally.checkpoint.facts.adds_eos:
+        lines.append("texts = [text.removesuffix(tokenizer.eos_token) + tokenizer.eos_token for text in texts]")
+    return [*lines, _tokenized("texts", max_length=max_length)]
+
+
+def _words(survey: Survey, max_length: int) -> list[str]:
+    words = f"[parsed(each) for each in {_column(survey, survey.data.columns.names[0])}]"
+    return [_tokenized(words, max_length=max_length, is_split_into_words=True)]
+
+
+def _ids(survey: Survey, max_length: int) -> list[str]:
+    names = survey.data.columns.names
+    if folded(names[0]) == "inputids":
+        per_token = ["input_ids", "attention_mask", *(["labels"] if survey.tally.labelled else [])]
+        kept = {key: name for key in per_token for name in names if folded(name) == folded(key)}
+        cut = (
+            f"    {literal(key)}: [parsed(each)[:{max_length}] for each in {_column(survey, name)}],"
+            for key, name in kept.items()
+        )
+        return ["return {", *cut, "}"]
+    prompt, chosen, rejected = (
+        next((_column(survey, name) for name in names if re.fullmatch(rf"{part}(input)?ids", folded(name))), None)
+        for part in ("prompt", "chosen", "rejected")
+    )
+    return [
+        f"pairs = zip({prompt or f'[[]] * len({chosen})'}, {chosen}, {rejected})",
+        "joined = [parsed(prompt) + parsed(side) for prompt, *sides in pairs for side in sides]",
+        f'return {{"input_ids": [ids[:{max_length}] for ids in joined]}}',
+    ]
+
+
+_BODIES: dict[str, Callable[[Survey, int], list[str]]] = {
+    "texts": _plain,
+    "pairs": _plain,
+    "chats": _chats,
+    "completions": _completions,
+    "words": _words,
+    "ids": _ids,
+}
+
+
+def _sources(lines: list[str]) -> list[str]:
+    """The converters that the lines call, and those that they call in turn."""
+    known = {name: inspect.getsource(each) for name, each in vars(converters).items() if inspect.isfunction(each)}
+    needed, code = [], "\n".join(lines)
+    for name in reversed(known):  # Each calls only those above it.
+        if re.search(rf"(?<![\w\"']){name}[(,]", code):
+            needed.append(known[name].rstrip())
+            code += known[name]
+    return needed[::-1]
+
+
+def _imports(helpers: list[str]) -> list[str]:
+    modules = [f"import {name}" for name in ("ast", "json") if any(f"{name}." in helper for helper in helpers)]
+    return [*modules, "from typing import Any", ""] if helpers else []

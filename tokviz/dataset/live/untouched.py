@@ -1,0 +1,37 @@
+"""Running someone's collator and data without leaving a trace in their script."""
+
+import copy
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+
+def copy_of(collator: Any) -> Any:
+    """A collator can count its calls or own a generator. A model that it holds is only read, and too large to copy."""
+    held = getattr(collator, "__dict__", {}).values()
+    try:
+        return copy.deepcopy(collator, {id(each): each for each in held if hasattr(each, "state_dict")})
+    except (TypeError, copy.Error):  # It holds a lock or a file.
+        return collator
+
+
+@contextmanager
+def leaving_no_trace(tokenizer: Any) -> Iterator[None]:
+    """Put back the random states, and the settings that a call leaves on a tokenizer's backend."""
+    with ExitStack() as later:
+        later.callback(random.setstate, random.getstate())
+        later.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            later.enter_context(torch.random.fork_rng(devices=None if torch.cuda.is_initialized() else []))
+        if backend := getattr(tokenizer, "backend_tokenizer", None):
+            later.callback(_restore, backend, backend.padding, backend.truncation)
+        yield
+
+
+def _restore(backend: Any, padding: dict[str, Any] | None, truncation: dict[str, Any] | None) -> None:
+    backend.enable_padding(**padding) if padding else backend.no_padding()
+    backend.enable_truncation(**truncation) if truncation else backend.no_truncation()

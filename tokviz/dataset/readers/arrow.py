@@ -1,0 +1,59 @@
+"""Parquet and Arrow."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.objects import Items, object_table
+from tokviz.dataset.readers.table import ReadOptions, Table
+
+_BATCH_ROWS = 1_000
+
+
+def read_arrow(file: DataFile, reading: ReadOptions) -> Table:
+    import pyarrow.parquet
+
+    def items(names: Sequence[str] | None) -> Items:
+        def needed(fields: list[str]) -> list[str]:
+            return [each for each in fields if not names or any(f"{name}.".startswith(f"{each}.") for name in names)]
+
+        with file.open() as stream:
+            if file.format == "Parquet":
+                source = pyarrow.parquet.ParquetFile(stream)
+                parts = source.iter_batches(_BATCH_ROWS, columns=needed(source.schema_arrow.names))
+            else:
+                parts = (part.select(needed(part.schema.names)) for part in _batches(stream))
+            slices = (part.slice(at, _BATCH_ROWS) for part in parts for at in range(0, len(part), _BATCH_ROWS))
+            yield from enumerate((row for part in slices for row in _rows(part)), 1)
+
+    return object_table(file, items, "row", reading)
+
+
+def _batches(stream: Any) -> Any:
+    import pyarrow.ipc
+
+    is_file = stream.read(6) == b"ARROW1"
+    stream.seek(0)
+    if not is_file:
+        return iter(pyarrow.ipc.open_stream(stream))
+    reader = pyarrow.ipc.open_file(stream)
+    return map(reader.get_batch, range(reader.num_record_batches))
+
+
+def _rows(part: Any) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = part.to_pylist()
+    for field in (field for field in part.schema if "arrow.json" in str(field.type)):
+        for row in rows:
+            row[field.name] = _decoded(row[field.name], field.type)
+    return rows
+
+
+def _decoded(value: Any, kind: Any) -> Any:
+    """Arrow keeps a value of its JSON type as a string, at any depth."""
+    if isinstance(value, list):
+        return [_decoded(each, kind.value_type) for each in value]
+    if isinstance(value, dict):
+        return {key: _decoded(each, kind.field(key).type) for key, each in value.items()}
+    is_json = isinstance(value, str) and getattr(kind, "extension_name", None) == "arrow.json"
+    return json.loads(value) if is_json else value

@@ -1,0 +1,26 @@
+"""CoNLL: a word on each line with its tag last, and a blank line after each sentence."""
+
+from itertools import groupby
+
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.objects import Items, object_table
+from tokviz.dataset.readers.table import ReadOptions, Table
+
+
+def read_conll(file: DataFile, reading: ReadOptions) -> Table:
+    encoding = reading.encoding or file.detect_encoding()
+
+    def sentences(_: object) -> Items:
+        lines = ((number, line.split()) for number, line in enumerate(file.lines(encoding), 1) if not _is_comment(line))
+        for has_words, group in groupby(lines, lambda line: bool(line[1]) and line[1][0] != "-DOCSTART-"):
+            if has_words:
+                numbers, cells = zip(*group, strict=True)
+                tags = [each[-1] for each in cells] if all(len(each) > 1 for each in cells) else None
+                yield numbers[0], {"tokens": [each[0] for each in cells], "ner_tags": tags}
+
+    return object_table(file, sentences, "line", reading, encoding)
+
+
+def _is_comment(line: str) -> bool:
+    """A lone # can be a word too."""
+    return line.startswith("# ") and ("=" in line or line.split()[1:2] == ["id"])

@@ -1,0 +1,77 @@
+"""One row's values as inputs to tokenize, or the reason that they are none."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tokviz.case import limits
+from tokviz.case.inputs import strings
+from tokviz.case.pasted import plain_batch
+from tokviz.dataset.converters import parsed
+from tokviz.dataset.readers.shapes import Columns
+from tokviz.dataset.readers.table import Bad
+
+_CHARACTERS_A_TOKEN = 4
+
+
+def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> tuple[Sequence[Any], int | Bad]:
+    """The inputs, and about how many characters they have."""
+    if columns.kind in ("texts", "pairs"):
+        return values, _size(values, columns)
+    row = dict(zip(keys, values, strict=True))
+    try:
+        if columns.kind == "ids":
+            fields = plain_batch(
+                {key: parsed(value or None) if isinstance(value, str) else value for key, value in row.items()}
+            )
+            return [fields], _ids_size(fields)
+        inputs = (
+            columns.convert(row) if columns.convert else [{key: parsed(value or None) for key, value in row.items()}]
+        )
+    except (ValueError, SyntaxError, TypeError, LookupError, AttributeError, RecursionError, MemoryError):
+        missing = [columns.by_key[key] for key, value in list(row.items())[:2] if value is None]
+        return (), Bad(f"has no {missing[0]}" if missing else f"does not hold {columns.says}")
+    return inputs, next(filter(None, map(_flaw, inputs)), None) or _size(list(strings(inputs)), columns)
+
+
+def _flaw(given: dict[str, Any]) -> Bad | None:
+    if "messages" in given:
+        are_whole = all(
+            isinstance(each.get("role"), str) and {"content", "tool_calls"} & each.keys() for each in given["messages"]
+        )
+        if not given["messages"] or not are_whole or any(each.get("content", "") is None for each in given["messages"]):
+            return Bad("has a message without a role or a content" if given["messages"] else "has no messages")
+    elif "tokens" in given:
+        if not (isinstance(given["tokens"], list) and all(isinstance(word, str) for word in given["tokens"])):
+            return Bad("has no list of words")
+    else:
+        return next((_not_text(value, key) for key, value in given.items() if not isinstance(value, str)), None)
+    return None
+
+
+def _ids_size(fields: dict[str, Any]) -> int | Bad:
+    names = (
+        ["input_ids"] if "input_ids" in fields else ["chosen_ids", "rejected_ids", *({"prompt_ids"} & fields.keys())]
+    )
+    for name in names:
+        if not isinstance(ids := fields.get(name), list) or not set(map(type, ids)) <= {int}:
+            return Bad(f"has no list of ids as its {name}")
+    return _CHARACTERS_A_TOKEN * sum(len(fields[name]) for name in names)
+
+
+def _size(values: Sequence[Any], columns: Columns) -> int | Bad:
+    size = 0
+    for value in values:
+        if type(value) is not str:
+            return _not_text(value, columns.names[values.index(value)])
+        size += len(value)
+        if not value.isascii():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                return Bad("holds bytes that are no text in this encoding")
+    return size if size <= limits.ROW_CHARACTERS else Bad(f"is over {limits.ROW_CHARACTERS:,} characters long")
+
+
+def _not_text(value: object, column: str) -> Bad:
+    kind = {list: "a list", dict: "an object", bool: "true or false", bytes: "bytes"}.get(type(value), "a number")
+    return Bad(f"has no {column}" if value is None else f"has {kind} as its {column}, not text")

@@ -1,0 +1,117 @@
+"""JSON and JSONL."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from types import SimpleNamespace
+from typing import Any
+
+from tokviz.case import limits
+from tokviz.case.files import parse_json
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.objects import Items, object_table
+from tokviz.dataset.readers.table import Bad, ReadOptions, Table
+from tokviz.decoding import detect_encoding
+from tokviz.errors import TokvizError
+from tokviz.wording import quote
+
+_DEEPEST = 100
+
+
+def read_json(file: DataFile, reading: ReadOptions) -> Table:
+    """The content decides between JSON and JSONL, since `datasets` writes lines into a .json file."""
+    with file.open() as stream:
+        start = stream.read(2**16)
+    encoding = reading.encoding or detect_encoding(start) or "utf-8"
+    opening = start.decode(encoding, "ignore").lstrip()[:1]
+    head = [] if opening == "[" and file.format == "JSON" else list(islice(_json_lines(file, encoding), 20))
+    good = [item for _, item in head if isinstance(item, dict)]
+    is_lines = len(good) > 1 or (file.format == "JSONL" and not all(isinstance(item, Bad) for _, item in head))
+    if is_lines or not opening:
+        return object_table(file, lambda _: _json_lines(file, encoding), "line", reading, encoding)
+    if opening == "[":
+        return object_table(file, lambda _: _json_array(file, encoding), "item", reading, encoding)
+    rows = _rows_in(_json_whole(file, encoding))
+    return object_table(file, lambda _: enumerate(rows, 1), "item", reading, encoding)
+
+
+def _json_lines(file: DataFile, encoding: str) -> Items:
+    for number, line in enumerate(file.lines(encoding), 1):
+        if line.strip():
+            try:
+                yield number, json.loads(line.lstrip("\ufeff"), strict=False)
+            except (ValueError, RecursionError) as error:
+                yield number, Bad(f"is not valid JSON ({getattr(error, 'msg', 'too deep or too large')})")
+
+
+def _json_array(file: DataFile, encoding: str) -> Items:
+    import ijson
+
+    since_row = 0
+
+    def read(size: int) -> bytes:
+        nonlocal since_row
+        since_row += len(block := text.read(size))
+        if since_row > limits.ROW_CHARACTERS + 2 * size:
+            raise file.row_too_long()
+        try:
+            return block.encode()
+        except UnicodeEncodeError:
+            raise _stray_byte(file, encoding) from None
+
+    def shallow(events: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+        """ijson keeps the path to every level, which takes memory by the square of the depth."""
+        depth = 0
+        for event in events:
+            depth += event[0].startswith("start") - event[0].startswith("end")
+            if depth > _DEEPEST:
+                raise TokvizError(f"{quote(file.name)} is nested over {_DEEPEST} levels deep: give a list of rows.")
+            yield event
+
+    with file.open() as stream, io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
+        events = shallow(ijson.basic_parse(SimpleNamespace(read=read), use_float=True))
+        for row in enumerate(ijson.items(ijson.parse(events), "item"), 1):
+            since_row = 0
+            yield row
+
+
+def _json_whole(file: DataFile, encoding: str) -> Any:
+    with file.open() as stream:
+        data = stream.read(limits.UPLOAD_BYTES + 1)
+        if len(data) > limits.UPLOAD_BYTES:
+            raise TokvizError(
+                f"{quote(file.name)} is one JSON object of over {limits.UPLOAD_BYTES >> 20} MB: "
+                "save its rows as a list or as JSONL, which have no limit."
+            )
+        try:
+            return parse_json(data.decode(encoding), quote(file.name))
+        except UnicodeDecodeError:
+            raise _stray_byte(file, encoding) from None
+
+
+def _stray_byte(file: DataFile, encoding: str) -> TokvizError:
+    lines = enumerate(file.lines(encoding), 1)
+    number = next((number for number, line in lines if re.search("[\udc80-\udcff]", line)), 1)
+    return TokvizError(
+        f"Line {number:,} of {quote(file.name)} has a byte that is no {encoding}: mend it, or set the encoding."
+    )
+
+
+def _rows_in(whole: object) -> list[Any]:
+    """The rows of {"data": [...]}, of {"text": [...]}, of pandas' {"text": {"0": ...}}, or the one row itself."""
+    if not isinstance(whole, dict):
+        return []
+    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):  # pandas' "split"
+        return [dict(zip(map(str, whole["columns"]), row, strict=False)) for row in whole["data"] if type(row) is list]
+    lists = [value for value in whole.values() if isinstance(value, list) and value]
+    if wrapped := [rows for rows in lists if isinstance(rows[0], dict) and not {"role", "from"} & rows[0].keys()]:
+        return [row for rows in wrapped for row in rows]
+    columns = {
+        name: list(value.values()) if isinstance(value, dict) else value
+        for name, value in whole.items()
+        if (isinstance(value, dict) and all(key.isdigit() for key in value))
+        or (isinstance(value, list) and value and not isinstance(value[0], dict))
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())] if columns else [whole]

@@ -1,0 +1,150 @@
+"""The shape of a table's rows: which columns are read, and what a trainer would build from them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tokviz.case.trainers import TRAINER_FIELDS
+from tokviz.dataset import converters
+from tokviz.dataset.readers.columns import find_column, folded, is_chat, suggest_column
+from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.errors import TokvizError
+from tokviz.wording import listing, quote
+
+Kind = Literal["texts", "pairs", "chats", "completions", "words", "ids"]
+Converter = Callable[[dict[str, Any]], list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Shape:
+    says: str
+    # Each key with the names that its column goes by, between bars.
+    needs: tuple[str, ...]
+    takes: tuple[str, ...] = ()
+
+
+_OF_A_CHAT = ("system", "tools")
+_BESIDE_IDS = (
+    "labels|label",
+    "attention_mask",
+    "token_type_ids",
+    "position_ids",
+    "start_positions",
+    "end_positions",
+    *TRAINER_FIELDS,
+)
+# The first that fits is taken.
+SHAPES = {
+    "ids": Shape("token ids, as they are", ("input_ids|chosen_ids|chosen_input_ids",), _BESIDE_IDS),
+    "preference": Shape(
+        "preference pairs, each as long as its longer side", ("chosen", "rejected"), ("prompt|question", *_OF_A_CHAT)
+    ),
+    "messages": Shape("chats with their tools", ("messages|conversation|chat",), _OF_A_CHAT),
+    "sharegpt": Shape("ShareGPT chats with their tools", ("conversations",), _OF_A_CHAT),
+    "prompt-completion": Shape("prompts with their completions", ("prompt", "completion"), _OF_A_CHAT),
+    "alpaca": Shape(
+        "Alpaca rows, each as a chat", ("instruction", "output|response"), ("input|context", "history", *_OF_A_CHAT)
+    ),
+    "squad": Shape("questions with their contexts", ("question", "context", "answers|answers.text")),
+    "words": Shape("sentences of words", ("tokens|words",), ("ner_tags|tags",)),
+}
+PLAIN = "plain"
+
+
+@dataclass(frozen=True)
+class Columns:
+    shape: str
+    kind: Kind
+    # The columns that are read, each under the key that the converter knows it by.
+    by_key: Mapping[str, str]
+    convert: Converter | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.by_key.values())
+
+    @property
+    def says(self) -> str:
+        if self.shape in SHAPES:
+            return SHAPES[self.shape].says + ", joined and ended with EOS" * (self.kind == "completions")
+        return {"pairs": "pairs of texts", "chats": "prompts with their answers, each as a chat"}.get(
+            self.kind, "texts"
+        )
+
+
+def choose_columns(table: Table, reading: ReadOptions) -> Columns:
+    if reading.shape not in (None, PLAIN, *SHAPES):
+        raise TokvizError(f"There is no shape {quote(reading.shape or '')}: pick from {listing([*SHAPES, PLAIN], 9)}.")
+    if reading.shape in SHAPES:
+        if found := _as_shape(table, reading.shape):
+            return found
+        needs = listing(each.split("|")[0] for each in SHAPES[reading.shape].needs)
+        has = listing(map(quote, table.columns), 12)
+        raise TokvizError(
+            f"The shape {reading.shape} needs {needs}, and {quote(table.file.name)} has {has}: pick another."
+        )
+    shaped = (
+        _as_shape(table, name) for name in SHAPES if reading.shape is None and not (reading.pair or reading.answer)
+    )
+    for found in filter(None, shaped):
+        # A column that is named is measured alone, unless it is all that the shape measures.
+        is_whole = len(SHAPES[found.shape].needs) == 1 and folded(found.names[0]) == folded(reading.column or "")
+        if is_whole or not reading.column:
+            return found
+    return _as_named(table, reading)
+
+
+def _as_named(table: Table, reading: ReadOptions) -> Columns:
+    second = [find_column(table, name) for name in (reading.pair, reading.answer) if name]
+    first = find_column(table, reading.column) if reading.column else suggest_column(table, second)
+    if reading.pair:
+        return Columns(PLAIN, "pairs", {"text": first, "pair": second[0]})
+    if reading.answer:
+        return Columns(PLAIN, "chats", {"prompt": first, "completion": second[0]}, converters.from_chat_completion)
+    if _holds_chats(table, first):
+        return Columns("messages", "chats", {"messages": first, **_found(table, _OF_A_CHAT)}, converters.from_messages)
+    return Columns(PLAIN, "texts", {"text": first})
+
+
+def _found(table: Table, wanted: tuple[str, ...]) -> dict[str, str]:
+    columns = {folded(name): name for name in reversed(table.columns)}
+    found = (
+        (names.split("|")[0], columns.get(folded(name))) for names in wanted for name in reversed(names.split("|"))
+    )
+    return {key: column for key, column in found if column}
+
+
+def _holds_chats(table: Table, column: str) -> bool:
+    return any(map(is_chat, table.first_values[column]))
+
+
+def _holds_lists(table: Table, column: str) -> bool:
+    return any(isinstance(value, list) or str(value).lstrip()[:1] == "[" for value in table.first_values[column])
+
+
+def _as_shape(table: Table, name: str) -> Columns | None:
+    needed = _found(table, SHAPES[name].needs)
+    if len(needed) < len(SHAPES[name].needs):
+        return None
+    by_key, first = needed | _found(table, SHAPES[name].takes), next(iter(needed.values()))
+    has_chats = any(_holds_chats(table, column) for column in needed.values())
+    match name:
+        case "ids" if _holds_lists(table, first):
+            own = {column: column for column in table.columns if column.endswith(("_input_ids", "_attention_mask"))}
+            return Columns(name, "ids", {column: column for column in by_key.values()} | own)
+        case "words" if _holds_lists(table, first):
+            return Columns(name, "words", by_key)
+        case "messages" | "sharegpt" if has_chats:
+            by_key = {"messages": first, **_found(table, _OF_A_CHAT)}
+            return Columns(name, "chats", by_key, converters.from_messages)
+        case "preference" | "prompt-completion" if has_chats:
+            convert = converters.from_chat_preference if name == "preference" else converters.from_chat_completion
+            return Columns(name, "chats", by_key, convert)
+        case "preference" | "prompt-completion":
+            convert = converters.from_text_preference if name == "preference" else converters.from_text_completion
+            return Columns(name, "completions", {k: v for k, v in by_key.items() if k not in _OF_A_CHAT}, convert)
+        case "alpaca":
+            return Columns(name, "chats", by_key, converters.from_alpaca)
+        case "squad":
+            return Columns(name, "pairs", {"text": needed["question"], "pair": needed["context"]})
+    return None

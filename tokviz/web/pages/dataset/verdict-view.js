@@ -1,0 +1,52 @@
+// What the data calls for, and what is wrong with it.
+import { button, el, number } from "../../core/dom.js";
+import { findingsView as callouts } from "../../report/findings-view.js";
+
+/**
+ * @import { Context } from "../../core/stage.js"
+ * @import { SetFindingPayload, SurveyPayload } from "../../protocol.js"
+ */
+
+/**
+ * It is green only when all rows are read and nothing is wrong.
+ * @param {Context} _
+ * @param {Pick<SurveyPayload, "recommendation" | "findings" | "learned"> & {isEarly: boolean}} shown
+ */
+export function verdictView(_, { recommendation, findings, learned, isEarly }) {
+  const faults = findings.filter(({ severity }) => severity !== "note").length;
+  const more = [learned, faults > 0 && `See ${faults > 1 ? `the ${faults} findings` : "the finding"} under the chart.`];
+  return el(
+    `div.tv-callout.${isEarly || findings.some(({ code }) => code.endsWith("-guessed")) || faults ? "tv-note" : "tv-good"}`,
+    {},
+    el(
+      "span.tv-message",
+      {},
+      isEarly && "From the rows so far: ",
+      el("b", {}, recommendation),
+      " ",
+      more.filter(Boolean).join(" "),
+    ),
+  );
+}
+
+/** @param {Context} context @param {SetFindingPayload[]} findings */
+export function findingsView(context, findings) {
+  const advised = findings.map((each) => ({
+    ...each,
+    fixes: each.fixes.filter(({ advice }) => advice).map((fix) => ({ ...fix, applies: false })),
+  }));
+  /** @type {HTMLElement[]} */
+  const boxes = callouts({ ...context, lessons: {} }, advised);
+  findings.forEach(({ code, rows }, place) => {
+    /** @param {number} row */
+    const opener = (row) =>
+      button(
+        `Open row ${number(row)}`,
+        () => context.act?.({ type: "open-row", row }),
+        { "data-name": code + row },
+        "tv-link",
+      );
+    boxes[place].querySelector(".tv-actions")?.prepend(...rows.map(opener));
+  });
+  return el("div.tv-findings", {}, boxes);
+}
