@@ -3,7 +3,7 @@
 import sys
 from statistics import mean
 
-from benchmarks import classroom, lengths, pages, reports
+from benchmarks import auditing, classroom, lengths, pages, reports
 from benchmarks.checkpoints import check_and_load, scan_megabytes
 from tests.support.running import BERT, GPT2, SMOL
 
@@ -82,7 +82,18 @@ def dataset() -> list[bool]:
     ]
 
 
-GROUPS = {group.__name__: group for group in (keystrokes, toggles, report, checkpoints, dataset, shared)}
+def audit() -> list[bool]:
+    print("tokviz.audit on an SFTTrainer with 5,000 rows", flush=True)
+    times = {size: auditing.milliseconds(size) for size in auditing.SIZES}
+    return [
+        *(show(size, own, "the trainer's preparation", preparing, "ms", 1) for size, (own, preparing) in times.items()),
+        show(
+            "peak memory, 10,000 rows", auditing.megabytes(10_000), "1,000 rows", auditing.megabytes(1_000), "MB", 1.3
+        ),
+    ]
+
+
+GROUPS = {group.__name__: group for group in (keystrokes, toggles, report, checkpoints, dataset, audit, shared)}
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")
 results = [met for group in sys.argv[1:] or GROUPS for met in GROUPS[group]()]

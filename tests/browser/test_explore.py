@@ -92,7 +92,7 @@ def test_the_light_stays_under_the_pointer_as_the_wheel_scrolls_but_yields_to_th
     expect(lit).to_have_text(str(start + 40))
 
 
-def test_a_fix_applies_in_one_click_and_its_undo_keeps_later_typing(app):
+def test_a_fix_applies_in_one_click_and_undo_leads_back_to_it(app):
     page = app(BERT, ["red green blue"], max_length=4)
     expect(page.locator(".tv-token.tv-cut")).to_have_text(["blue"])
     button(page, "Set max_length to 5").click()
@@ -101,7 +101,9 @@ def test_a_fix_applies_in_one_click_and_its_undo_keeps_later_typing(app):
     page.locator("textarea").first.fill("one two three")
     expect(cells(page).nth(3)).to_have_text("three")
     button(page, "Undo").click()
-    expect(page.locator(".tv-token.tv-cut")).to_have_text(["three"])
+    expect(cells(page).nth(3)).to_have_text("blue")
+    button(page, "Undo").click()
+    expect(page.locator(".tv-token.tv-cut")).to_have_text(["blue"])
     expect(page.get_by_role("spinbutton").first).to_have_value("4")
 
 
@@ -199,7 +201,7 @@ def test_a_damaged_link_says_so_over_a_working_page(server, tab):
 
 def test_input_over_a_limit_is_refused_and_kept(app):
     page = app(BERT, ["kept"], padding="max_length", max_length=10**9)
-    expect(page.locator("[data-problem]")).to_contain_text("limit of 1,000,000")
+    expect(page.locator("[data-problem]")).to_contain_text("limit of 4,000,000")
     choose(page, "padding", "off")
     expect(cells(page)).to_have_text(["[CLS]", "kept", "[SEP]"])
 

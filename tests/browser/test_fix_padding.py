@@ -85,6 +85,7 @@ def test_the_proof_runs_while_the_other_page_stays_usable(app):
         padding="max_length",
         max_length=19,
         task="generate",
+        padding_side="left",
     )
     page.locator(".tv-proof").get_by_role("button", name="run").click()
     expect(button(page, "Cancel")).to_be_visible()

@@ -89,7 +89,7 @@ def test_answers_are_cut_exactly_where_the_library_would_cut_them(audit):
     keys = {"chat_template": PLAIN_TEMPLATE, "task": "train", "label_rule": "answer"}
     whole = len(run("demo:bpe", chats=[ONE], **keys).batch.rows[0])
     for length in range(whole - 16, whole + 1):
-        expected = set(codes(run("demo:bpe", chats=[ONE], max_length=length, **keys)))
+        expected = set(codes(run("demo:bpe", chats=[ONE], max_length=length, **keys))) - {"text-truncated"}
         assert audit([{"messages": ONE}], "--max-length", length)[1].keys() == expected
 
 
@@ -112,4 +112,6 @@ def test_preferences_are_equal_as_given_or_after_the_cut(audit):
 
     rows = [pair(ONE, [ONE[0], message("assistant", "No.")]), pair(ONE, ONE)]
     assert audit(rows)[1] == {"chosen-equals-rejected": (1, [1])}
-    assert audit([rows[0], pair(ONE, LONG)], "--max-length", 24)[1]["chosen-equals-rejected"] == (1, [1])
+    shared = len(run("demo:bpe", chats=[ONE], chat_template=PLAIN_TEMPLATE).batch.rows[0]) - 2
+    assert audit([rows[0], pair(ONE, LONG)], "--max-length", shared)[1]["chosen-equals-rejected"] == (1, [1])
+    assert "chosen-equals-rejected" not in audit([pair(ONE, LONG)], "--max-length", shared + 1)[1]

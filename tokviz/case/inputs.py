@@ -69,7 +69,7 @@ def check_inputs(keys: Mapping[str, Any]) -> None:
         raise TokvizError(f"The case has {seconds[0]} but no texts: give a text for each.")
     if not given or not keys[given[0]]:
         raise TokvizError('The case has no input: give at least one text, as in "texts": ["Hello"].')
-    inputs = _batch_rows(model_fields(keys["batch"])) if given == ["batch"] else keys[given[0]]
+    inputs = batch_rows(model_fields(keys["batch"])) if given == ["batch"] else keys[given[0]]
     if len(inputs) > limits.INPUTS:
         raise TokvizError(
             f"This case has {len(inputs):,} inputs, over the limit of {limits.INPUTS:,}: use fewer at a time."
@@ -104,7 +104,8 @@ def leading_field(batch: Mapping[str, Any]) -> str:
     return "labels" if batch.get("input_ids") is None and batch.get("labels") is not None else "input_ids"
 
 
-def _batch_rows(batch: Mapping[str, Any]) -> list[Any]:
+def batch_rows(batch: Mapping[str, Any]) -> list[Any]:
+    """The rows of ids, after a check that they are such."""
     name = leading_field(batch)
     if not isinstance(batch.get(name), list):
         raise TokvizError("The batch has no list named input_ids: paste the whole batch, or the ids alone.")

@@ -106,7 +106,7 @@ def _lists(value: Any, depth: int) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple) and depth < 6:
-        return [item if type(item) is int else _lists(item, depth + 1) for item in value]
+        return list(value) if set(map(type, value)) <= {int} else [_lists(item, depth + 1) for item in value]
     if (isinstance(value, float) and value.is_integer()) or (
         isinstance(value, str) and re.fullmatch(r"-?\d{1,15}", value)
     ):

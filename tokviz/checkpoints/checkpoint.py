@@ -136,7 +136,8 @@ class Checkpoint:
         """Ids outside the vocabulary are left out."""
         with self.borrow(size=len(ids)) as tokenizer:
             options.setdefault("clean_up_tokenization_spaces", False)
-            return str(tokenizer.decode([id for id in ids if self.has_id(id)], **options))
+            are_known = not ids or (min(ids) >= 0 and max(ids) < self.facts.size)
+            return str(tokenizer.decode(ids if are_known else list(filter(self.has_id, ids)), **options))
 
     def plain_ids(self, texts: list[str], **settings: Any) -> list[list[int]]:
         """The ids of each text with nothing added, cut or padded."""

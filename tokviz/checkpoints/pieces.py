@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from tokviz.checkpoints.checkpoint import Checkpoint
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
@@ -38,13 +39,18 @@ class Piece:
         return self.is_bytes and self.text[0] in "89ab"
 
 
+_known: WeakKeyDictionary[Checkpoint, dict[int, Piece]] = WeakKeyDictionary()
+
+
 def pieces(checkpoint: Checkpoint, ids: Iterable[int]) -> dict[int, Piece]:
-    distinct = list(set(ids))
-    facts = checkpoint.facts
-    return {
+    distinct, facts, known = set(ids), checkpoint.facts, _known.setdefault(checkpoint, {})
+    new = [id for id in distinct if id not in known]
+    read = {
         id: Piece(token, token) if id in facts.added or id in facts.specials else read_piece(token, facts)
-        for id, token in zip(distinct, checkpoint.tokens(distinct), strict=True)
+        for id, token in zip(new, checkpoint.tokens(new) if new else (), strict=True)
     }
+    known.update((id, piece) for id, piece in read.items() if checkpoint.has_id(id))
+    return {id: known.get(id) or read[id] for id in distinct}
 
 
 def read_piece(token: str, facts: TokenizerFacts) -> Piece:

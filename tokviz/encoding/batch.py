@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -149,8 +149,8 @@ class Row:
 
     def learned(self, cells: range) -> list[int]:
         """Those of the cells that have a label. Nothing comes before cell 0 to predict it from."""
-        labels = self.labels or []
-        return [at for at in range(max(cells.start, 1), min(cells.stop, len(labels))) if labels[at] != IGNORED]
+        start = max(cells.start, 1)
+        return list(compress(count(start), map(IGNORED.__ne__, (self.labels or [])[start : cells.stop])))
 
     @property
     def prompt(self) -> list[int]:

@@ -43,16 +43,12 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
         misfits |= {name: _shape(fields[name]) if name in fields else "missing" for name in _ANSWER_FIELDS}
     rows = []
     for number, row_ids in enumerate(ids):
-        own = {name: [int(value) for value in table[number]] for name, table in fitting.items()}
+        own = {name: list(map(int, table[number])) for name, table in fitting.items()}
         row = Row(
             sample=number,
             input_ids=row_ids,
-            attention_mask=[
-                int(bool(seen)) for seen in own.get("attention_mask") or _default_mask(row_ids, case, checkpoint)
-            ],
-            special_tokens_mask=[
-                int(bool(each)) for each in own.get("special_tokens_mask") or _specials(row_ids, checkpoint)
-            ],
+            attention_mask=_flags(own.get("attention_mask")) or _default_mask(row_ids, case, checkpoint),
+            special_tokens_mask=_flags(own.get("special_tokens_mask")) or _specials(row_ids, checkpoint),
             token_type_ids=own.get("token_type_ids"),
             position_ids=own.get("position_ids"),
             labels=labels[number] if labels else None,
@@ -92,9 +88,13 @@ def _targets(labels: list[list[int]], case: Case, checkpoint: Checkpoint, given:
     return _decoded(rows, case, checkpoint, given, is_target=True)
 
 
-def _default_mask(ids: list[int], case: Case, checkpoint: Checkpoint) -> list[bool]:
+def _flags(values: list[int] | None) -> list[int]:
+    return list(bytes(map(bool, values or ())))
+
+
+def _default_mask(ids: list[int], case: Case, checkpoint: Checkpoint) -> list[int]:
     hidden = hidden_by_generate(case, checkpoint)
-    return [id != hidden for id in ids]
+    return [1] * len(ids) if hidden is None else [int(id != hidden) for id in ids]
 
 
 def _answers(fields: Mapping[str, Any], rows: int) -> list[Span] | None:
@@ -126,15 +126,16 @@ def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, 
 def _target_row(number: int, labels: list[int], fed: list[int] | None, checkpoint: Checkpoint) -> Row:
     pad = checkpoint.facts.pad.id if checkpoint.facts.pad else 0
     ids = [pad if label == IGNORED else label for label in labels]
-    specials = list(map(int, _specials(ids, checkpoint)))
+    specials = _specials(ids, checkpoint)
     mask = [int(label != IGNORED) for label in labels]
     return Row(number, ids, mask, specials, labels=labels, decoder_input_ids=fed)
 
 
-def _specials(ids: list[int], checkpoint: Checkpoint) -> list[bool]:
-    facts = checkpoint.facts
-    unknown = set(unknown_places(facts, ids))
-    return [id in facts.specials and at not in unknown for at, id in enumerate(ids)]
+def _specials(ids: list[int], checkpoint: Checkpoint) -> list[int]:
+    marks = list(bytes(map(checkpoint.facts.specials.__contains__, ids)))
+    for at in unknown_places(checkpoint.facts, ids):
+        marks[at] = 0
+    return marks
 
 
 def _numbers_samples(mask: list[Any]) -> bool:
@@ -148,7 +149,8 @@ def _table(value: Any) -> list[list[int]] | None:
         return None
     rows = id_rows(value)
     is_table = all(
-        isinstance(row, list) and all(isinstance(item, int) and abs(item) < 2**53 for item in row) for row in rows
+        isinstance(row, list) and set(map(type, row)) <= {int, bool} and max(map(abs, row), default=0) < 2**53
+        for row in rows
     )
     return rows if is_table else None
 

@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from codecs import getincrementaldecoder
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain, compress, count
+from operator import attrgetter
 
 from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.encoding.batch import Batch, Row, Run, Source
@@ -20,7 +21,7 @@ def with_turns(batch: Batch) -> Batch:
     grammar = chat.grammar if (chat := batch.sources[0].chat) else grammar_of(case, batch.checkpoint)
     if grammar is None:
         return batch
-    piece = pieces(batch.checkpoint, (id for source in batch.sources if not source.spans for id in source.ids))
+    piece = pieces(batch.checkpoint, chain(*(source.ids for source in batch.sources if not source.spans)))
     of_source = [[] if batch.given else _of_source(source, grammar, piece) for source in batch.sources]
     rows = (
         replace(row, turns=tuple(_of_ids(row, grammar, piece) if batch.given else _of_runs(row, of_source)))
@@ -32,7 +33,8 @@ def with_turns(batch: Batch) -> Batch:
 def _of_ids(row: Row, grammar: Grammar, piece: dict[int, Piece]) -> Iterator[Turn]:
     for sample in row.samples:
         turns = _split_ids(row.input_ids[sample.start : sample.stop], grammar, piece)
-        yield from _placed(turns, Run(0, 0, sample.start, len(sample)))
+        moved = _placed(turns, Run(0, 0, sample.start, len(sample)))
+        yield from moved if sample.start else (turn for turn in turns if turn.whole)
 
 
 def _of_runs(row: Row, of_source: Sequence[list[Turn]]) -> Iterator[Turn]:
@@ -55,13 +57,13 @@ def _split_ids(ids: list[int], grammar: Grammar, piece: dict[int, Piece]) -> lis
 
 def piece_texts(ids: Sequence[int], piece: dict[int, Piece]) -> list[str]:
     """What each token adds to the text. A character of several tokens goes to the one that completes it."""
-    decoder = getincrementaldecoder("utf-8")("replace")
-    return [
-        decoder.decode(bytes.fromhex(each.text))
-        if (each := piece[id]).is_bytes
-        else decoder.decode(b"", True) + each.text
-        for id in ids
-    ]
+    own = list(map(piece.__getitem__, ids))
+    texts, decoder, last = list(map(attrgetter("text"), own)), getincrementaldecoder("utf-8")("replace"), -1
+    for at in compress(count(), map(attrgetter("is_bytes"), own)):
+        if at > last + 1:
+            decoder.reset()
+        texts[at], last = decoder.decode(bytes.fromhex(texts[at])), at
+    return texts
 
 
 def _in_tokens(turns: list[Turn], text: str, ends: list[int]) -> list[Turn]:
@@ -84,13 +86,14 @@ def _in_tokens(turns: list[Turn], text: str, ends: list[int]) -> list[Turn]:
 
     def in_tokens(turn: Turn) -> Turn:
         ending = start(turn.content.stop)
-        return replace(
-            turn,
+        return Turn(
+            role=turn.role,
             whole=range(start(turn.whole.start), len(ends) if turn is turns[-1] else start(turn.whole.stop)),
             content=range(min(start_of_words(turn.content.start), ending), ending),
             closer=range(ending, stop(turn.closer.stop) if turn.closer else ending),
             stop=stop(turn.stop) if turn.closer else ending,
             later_starts=tuple(at for each in turn.later_starts for at in (start(each), start_of_words(each))),
+            opens_conversation=turn.opens_conversation,
         )
 
     return list(map(in_tokens, turns))

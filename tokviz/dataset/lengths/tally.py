@@ -249,10 +249,9 @@ def _answers(batch: Batch, row: Row) -> tuple[int, int] | None:
     """How many tokens it takes to reach the first that is learned, and the end of the last answer."""
     if row.labels is None or len(row.sample_starts) > 1:
         return None
-    cells = range(max(row.real.start, 1), min(row.real.stop, len(row.labels)))
-    first, last = (next((at for at in order if row.labels[at] != IGNORED), None) for order in (cells, reversed(cells)))
-    if first is None or last is None:
+    if not (learned := row.learned(row.real)):
         return None
+    first, last = learned[0], learned[-1]
     for turn in [turn for turn in row.turns or () if turn.role == "assistant" and turn.closer and last in turn.whole]:
         last = min(last, end_cell(batch, row, turn))
     return first + 1 - row.real.start, last + 1 - row.real.start

@@ -6,8 +6,10 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from tokviz.case import Case, Task
+from tokviz.case import Task
+from tokviz.case.inputs import batch_rows
 from tokviz.case.pasted import plain_batch
+from tokviz.case.trainers import model_fields
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.audit import SetReport
 from tokviz.dataset.lengths.checking import Checker
@@ -34,7 +36,7 @@ _IDS = Columns("ids", "ids", {})
 
 
 def audit_source(source: Source, checkpoint: Checkpoint, settings: dict[str, Any], limit: int | None) -> SetReport:
-    settings = {key: value for key, value in {**source.settings, **settings}.items() if value is not None}
+    settings = {key: value for own in (source.settings, settings) for key, value in own.items() if value is not None}
     max_length = settings.pop("max_length", None)
     limit = limit or (None if isinstance(source.data, Sized) else STREAM_ROWS)
     items = source.items()
@@ -107,9 +109,9 @@ class _Auditing:
         return row
 
     def _made(self, given: Any) -> Batch:
-        checker = self.tally.checker
-        fields = Case.from_dict({**checker.settings, "batch": plain_batch(given)}).batch
-        return checker.made_elsewhere(fields or {})
+        fields = plain_batch(given)
+        batch_rows(model_fields(fields))
+        return self.tally.checker.made_elsewhere(fields)
 
     def _take_batch(self, given: Any) -> None:
         batch = self._made(given)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from tokviz.encoding.chats.grammar import ROLES
@@ -17,6 +18,7 @@ _OTHER_NAMES = {
 }
 
 
+@lru_cache(maxsize=256)
 def usual_role(role: str) -> str | None:
     """The role that templates know, for one that data sets give another name."""
     name = role.strip().lower()

@@ -49,6 +49,8 @@ def questions_learned(batch: Batch) -> tuple[list[Place], bool]:
         for number, row, turn in (turns_in(batch) if _trains_turns(batch) else ())
         if usual_role(turn.role) in ("system", "user", "tool")
     ]
+    if not any(row.learned(turn.content) for _, row, turn in asked):
+        return [], False
     piece = pieces(batch.checkpoint, (row.input_ids[at] for _, row, turn in asked for at in turn.content))
     # Trainers disagree about markers and whitespace, and nothing predicts a sample's first token.
     idle = {id for id, each in piece.items() if each.is_blank or id in batch.checkpoint.facts.specials}
@@ -100,7 +102,7 @@ def answer_partly_learned(batch: Batch) -> Finding | None:
         learned = row.learned(turn.answer)
         start = learned[0] if learned and learned[0] in turn.later_starts else max(turn.content.start, 1)
         stop = end_cell(batch, row, turn) + with_endings if turn.closer else turn.content.stop
-        missed = [at for at in range(start, stop) if not _is_learned(row, at) and at not in row.sample_starts]
+        missed = sorted(set(range(start, stop)).difference(learned, row.sample_starts))
         if not with_endings and pad:
             missed = [at for at in missed if row.input_ids[at] != pad.id]
         if learned and missed:

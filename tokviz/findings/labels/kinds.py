@@ -1,6 +1,8 @@
 """What a batch's labels are, and so what must hold of them."""
 
 from collections.abc import Sequence
+from itertools import compress, count
+from operator import ne
 from typing import Literal
 
 from tokviz.case import Task
@@ -41,7 +43,8 @@ def unfit(batch: Batch, row: Row, labels: Sequence[int]) -> list[int]:
     kind, mask = label_kind(batch), batch.checkpoint.facts.mask
     cells = enumerate(zip(row.input_ids, labels, row.attention_mask, strict=False))
     if kind == "next":
-        return [at for at, (id, label, seen) in cells if label != id and label != IGNORED and seen]
+        differing = compress(count(), map(ne, row.input_ids, labels))
+        return [at for at in differing if labels[at] != IGNORED and row.attention_mask[at]]
     if kind == "masked":
         return [at for at, (id, label, seen) in cells if mask and id == mask.id and label in (id, IGNORED) and seen]
     return [

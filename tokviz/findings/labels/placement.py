@@ -58,6 +58,8 @@ def labels_misplaced(batch: Batch) -> Finding | None:
     Fix: move them back.
     """
     kind = label_kind(batch)
+    if not any(unfit(batch, row, labels) for row, labels in zip(batch.rows, token_labels(batch) or (), strict=False)):
+        return None
     if found := _mended_by(batch, _to_the_padded_side):
         is_left = batch.rows[found[1][0][0]].real.start > 0
         ids, labels = ("left", "right") if is_left else ("right", "left")

@@ -22,6 +22,7 @@ def label_out_of_range(batch: Batch) -> Finding | None:
     wrong = {
         (number, at): label
         for number, labels in enumerate(table)
+        if _may_be_out_of_range(labels, bound)
         for at, label in enumerate(labels)
         if label != IGNORED and not 0 <= label < (bound or label + 1)
         if kind != "next" or rows[number].input_ids[at : at + 1] != [label]
@@ -43,6 +44,11 @@ def label_out_of_range(batch: Batch) -> Finding | None:
         (_into_range(batch, table, wrong),),
         "tokens" if kind == "classes" else label_line(batch),
     )
+
+
+def _may_be_out_of_range(labels: list[int], bound: int | None) -> bool:
+    used = set(labels) - {IGNORED}
+    return bool(used) and (min(used) < 0 or (bound is not None and max(used) >= bound))
 
 
 def _into_range(batch: Batch, table: list[list[int]], wrong: dict[tuple[int, int], int]) -> Fix:

@@ -5,7 +5,7 @@ The ids do not always tell: an EOS that is also PAD may be the text's own. There
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import compress, count, groupby, takewhile
 
 from tokviz.encoding import Batch, Row
 
@@ -122,14 +122,11 @@ def _innermost(id: int, is_left: bool, edges: list[_Edge], batch: Batch) -> int 
 
 def _inner_mask(row: Row, fillers: set[int], batch: Batch) -> list[int]:
     """Texts that were padded and then joined have filler inside the row."""
-    mask, at = [1] * len(row), 0
-    if fillers.isdisjoint(row.input_ids):
-        return mask
-    markers = _markers(batch, True) | _markers(batch, False)
-    for id, run in groupby(row.input_ids):
-        start, at = at, at + len(list(run))
-        if id not in fillers:
-            continue
+    mask, markers = [1] * len(row), _markers(batch, True) | _markers(batch, False)
+    places = compress(count(), map(fillers.__contains__, row.input_ids))
+    for (id, _), run in groupby(enumerate(places), lambda each: (row.input_ids[each[1]], each[1] - each[0])):
+        cells = [at for _, at in run]
+        start, at = cells[0], cells[-1] + 1
         given = row.attention_mask[start:at]
         if id in markers and at - start > 2 and 0 not in given:
             mask[start + 1 : at] = [0] * (at - start - 1)

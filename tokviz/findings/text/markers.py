@@ -22,7 +22,8 @@ _ROLES = {
     "pad": r"\[pad\]|<pad>",
     "chat": r"<[|｜][\w▁]{2,30}[|｜]>|\[/?inst\]|<(?:start|end)_of_turn>",
 }
-MARKER = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()), re.IGNORECASE)
+_ANY_ROLE = "|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items())
+MARKER = re.compile(rf"(?:(?=[<\[])|^)(?:{_ANY_ROLE})", re.IGNORECASE)
 _SAME_JOB = {"sep": "eos", "eos": "sep", "cls": "bos", "bos": "cls"}
 _OPENING_TAG = re.compile(r"(<\|?|\[)(\w+(?:\|?>|\]))")
 
@@ -67,6 +68,8 @@ def foreign_marker(batch: Batch) -> Finding | None:
 def _foreign(batch: Batch, source: Source) -> Iterator[tuple[str, str, range]]:
     """Each marker that is not one token, with its role and its tokens."""
     if not any(sign in source.text for sign in "<["):
+        return
+    if {found[0].strip() for found in MARKER.finditer(source.text)} <= set(batch.checkpoint.facts.specials.values()):
         return
     text, spans = source.text, source.spans
     if batch.given:  # A decoded text has spaces of the decoder's own, and no offsets.

@@ -44,7 +44,7 @@ def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
     if not visit.values.get("follow_file"):
         _follow_file(visit)
     controls.line(visit, "model", "Another checkpoint whose config.json the findings use.", "this checkpoint")
-    st.file_uploader(
+    st.container(key="upload").file_uploader(
         "Tokenizer files",
         accept_multiple_files=True,
         # A new key empties the widget.
