@@ -87,9 +87,7 @@ def audit() -> list[bool]:
     times = {size: auditing.milliseconds(size) for size in auditing.SIZES}
     return [
         *(show(size, own, "the trainer's preparation", preparing, "ms", 1) for size, (own, preparing) in times.items()),
-        show(
-            "peak memory, 10,000 rows", auditing.megabytes(10_000), "1,000 rows", auditing.megabytes(1_000), "MB", 1.3
-        ),
+        show("peak memory, 3,000 rows", auditing.megabytes(3_000), "300 rows", auditing.megabytes(300), "MB", 1.3),
     ]
 
 

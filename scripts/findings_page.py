@@ -21,6 +21,7 @@ _OPENING = """\
 
 A fix either changes the case, and can be undone, or is advice with code for what lies outside it. For a pasted
 batch, fixes that would change a setting come as advice.
+A [data set](dataset.md#findings-about-a-set) has a few more codes.
 """
 _CHECKPOINT = """A checkpoint
 

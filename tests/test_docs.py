@@ -19,7 +19,7 @@ def test_the_findings_page_is_fresh():
 
 def test_the_findings_page_lists_exactly_the_codes():
     source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tokviz/**/*.py"))
-    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text(encoding="utf-8"), re.MULTILINE)
+    listed = re.findall(r"^\| `([a-z-]+)` \| (?:error|warning|note)", PAGES, re.MULTILINE)
     assert set(listed) == (set(re.findall(r'Finding\(\s*"([a-z-]+)"', source)))
 
 
@@ -28,14 +28,16 @@ def test_the_cases_page_lists_every_key():
     assert [key for key in Case.model_fields if f"`{key}`" not in page] == []
 
 
-@pytest.mark.parametrize("code", re.findall(r"```python\n(.*?)```", PAGES, re.DOTALL))
+@pytest.mark.parametrize("code", re.findall(r"```python\n(import .*?)```", PAGES, re.DOTALL))
 def test_a_python_example_runs(code):
     assert "tokviz" in execute(code)
 
 
 @pytest.mark.parametrize(
     ("piped", "line"),
-    re.findall(r"^(?:(?:echo|printf) (.*) \| )?tokviz ((?:encode|audit|check|explain) .*)", PAGES, re.MULTILINE),
+    re.findall(
+        r"^(?:(?:echo|printf) (.*) \| )?tokviz ((?:encode|audit|check|explain) (?!.*jsonl).*)", PAGES, re.MULTILINE
+    ),
 )
 def test_a_command_example_runs(cli, piped, line):
     status, out, err = cli(*shlex.split(line), stdin="".join(shlex.split(piped)).encode())

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tokviz.case import Case, Task, limits, settings_only
+from tokviz.case.inputs import strings
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
 from tokviz.checkpoints import Policy, Reference, adopt, load
@@ -108,7 +109,8 @@ def _is_one_batch(given: Any) -> bool:
     if not given or isinstance(given[0], int | float | str):
         return True
     first = plain_batch(given[0])
-    ids = first.get("input_ids") or first.get("chosen_ids") or first.get("labels")
+    has_text = isinstance(given[0], Mapping) and any(strings(given[0]))
+    ids = first.get("input_ids", first.get("chosen_ids", None if has_text else first.get("labels")))
     if not isinstance(ids, list) or not isinstance(given[0], Mapping):
         return not isinstance(given[0], Mapping) and len(given) <= limits.INPUTS
     return len(given) == 1 or (len(given) <= limits.INPUTS and not any(isinstance(each, list) for each in ids))

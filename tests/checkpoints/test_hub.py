@@ -124,3 +124,15 @@ def test_a_damaged_cached_file_is_named_and_the_next_try_works(hub, tmp_path, na
     status, out, err = hub.encode("org/open", "org/open")
     assert (status, out) == (2, sky())
     assert err == f"The cached copy of org/open was damaged ({name}): try again to download it anew.\n"
+
+
+def test_a_link_into_a_subfolder_loads_that_tokenizer_and_the_top_names_it(hub):
+    hub.files = {f"tokenizer_2/{name}": data for name, data in hub.files.items()}
+    links = (
+        f"https://huggingface.co/org/two/{way}" for way in ("tree/main/tokenizer_2", "blob/main/tokenizer_2/a.json")
+    )
+    status, out, err = hub.encode(*links, "org/two", "https://huggingface.co/org/two/tree/main/../..")
+    assert (status, out) == (2, sky() * 2)
+    assert "give huggingface.co/org/two/tree/main/tokenizer_2" in err
+    assert "is no folder of a repository" in err
+    assert hub.encode("huggingface.co/org/two/tree/main/tokenizer_2", port=free_port())[1] == sky()

@@ -115,3 +115,11 @@ def test_preferences_are_equal_as_given_or_after_the_cut(audit):
     shared = len(run("demo:bpe", chats=[ONE], chat_template=PLAIN_TEMPLATE).batch.rows[0]) - 2
     assert audit([rows[0], pair(ONE, LONG)], "--max-length", shared)[1]["chosen-equals-rejected"] == (1, [1])
     assert "chosen-equals-rejected" not in audit([pair(ONE, LONG)], "--max-length", shared + 1)[1]
+
+
+def test_texts_with_labels_are_a_set_and_not_a_decoders_targets(audit):
+    assert audit([{"text": "The sky", "label": 1}, {"text": " ", "label": 0}])[1] == {"empty-text": (1, [1])}
+
+
+def test_chats_that_are_only_prompts_are_not_faulted_for_having_no_answer(audit):
+    assert audit([{"prompt": ONE[:1]}] * 2)[1] == {}

@@ -163,3 +163,11 @@ def test_a_named_column_or_shape_overrides_the_choice(measure, save, cli):
     )
     assert "needs prompt and completion" in cli("lengths", SMOL, path, "--shape", "prompt-completion")[2]
     assert "name a column" in cli("lengths", "demo:bpe", path)[2]
+
+
+def test_lists_that_numpy_printed_into_a_csv_are_read_item_by_item(lengths, tmp_path):
+    import_torch()
+    for column, values in (("tokens", ["a", "b's", "3"]), ("input_ids", [5, 60, 7])):
+        datasets.Dataset.from_dict({column: [values]}).to_csv(tmp_path / "a.csv")
+        expected = len(library(BERT)(values, is_split_into_words=True)["input_ids"]) if column == "tokens" else 3
+        assert all_lengths(lengths(tmp_path / "a.csv", checkpoint=BERT)) == [expected]

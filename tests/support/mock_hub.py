@@ -38,7 +38,7 @@ class Hub(BaseHTTPRequestHandler):
         elif self.server.gate in path and self.headers["Authorization"] != "Bearer mine":
             self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
         else:
-            data = files[path.rsplit("/", 1)[1]]
+            data = files[path.split("/", 5)[5]]
             self.answer(200, data, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag(data)}"'})
 
     do_HEAD = do_GET

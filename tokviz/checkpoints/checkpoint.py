@@ -30,6 +30,8 @@ class Origin:
     follow_file: bool = False
     # Whether a guest chose the files, so that the paths in them must not be followed.
     is_untrusted: bool = False
+    # The folder inside a Hub repository, as in a diffusers model.
+    subfolder: str = ""
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """`tokviz audit`: a batch that was made elsewhere, or a whole data set."""
 
 import json
+import re
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,11 +9,15 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from tokviz.case import Case, limits, settings_only
+from tokviz.case.inputs import leading_field
 from tokviz.case.pasted import read_batch
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.inputs import read_file
 from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, ShapeOption, console, failing, progress_bar, run_cases
 from tokviz.errors import TokvizError
+
+_BATCH_OBJECT = re.compile(r"""\s*\{\s*["'](?:input_ids|attention_mask|labels)["']""")
+_TEXT_VALUE = re.compile(r':\s*[\[{]*\s*"')
 
 
 def audit(
@@ -51,36 +56,30 @@ def _one_batch(file: Path, keys: dict[str, Any]) -> Case | None:
     """None for a data set, which is any data file that does not read as one batch."""
     from tokviz.dataset.readers.files import FORMATS
 
-    is_text = file.suffix.lower() not in (*FORMATS, ".gz") or FORMATS.get(file.suffix.lower()) == "text"
+    form = FORMATS.get(file.suffix.lower(), "packed" if file.suffix.lower() == ".gz" else "text")
     if file.is_dir() or (not file.exists() and "*" in str(file)):
         return None
-    if not is_text and file.is_file() and (file.stat().st_size > limits.PRINTED_CHARACTERS or _has_many_rows(file)):
-        return None
-    try:
+    if form == "text" or not file.is_file():
         return Case.from_dict({**keys, "batch": read_batch(*read_file(file))})
-    except TokvizError:
-        if is_text or not file.is_file() or _is_a_batch_object(file):
-            raise
-        settings_only(keys)
+    if form not in ("JSON", "JSONL", "CSV", "TSV") or _is_too_large(file, form):
         return None
-
-
-def _has_many_rows(file: Path) -> bool:
-    with file.open("rb") as lines:
-        return file.suffix.lower() != ".json" and next(islice(lines, 2 * limits.INPUTS, None), None) is not None
-
-
-def _is_a_batch_object(file: Path) -> bool:
-    """Its fault is then a batch's, unless it only has too many rows."""
+    text = ""
     try:
-        fields = read_batch(*read_file(file)) if file.suffix.lower() == ".json" else {}
+        text, name = read_file(file)
+        case = Case.from_dict({**keys, "batch": read_batch(text, name)})
     except TokvizError:
-        return b"input_ids" in file.read_bytes()[:200]
-    return (
-        isinstance(ids := fields.get("input_ids"), list)
-        and len(ids) <= limits.INPUTS
-        and "input_ids" in read_file(file)[0]
-    )
+        # A batch that is one object has its fields as rows, and its fault is a batch's.
+        if form == "JSON" and _BATCH_OBJECT.match(text) and text.count("[") <= limits.INPUTS:
+            raise
+        return None
+    # Beside a text, labels are classes or tags, and no decoder's targets.
+    return None if leading_field(case.batch or {}) == "labels" and _TEXT_VALUE.search(text) else case
+
+
+def _is_too_large(file: Path, form: str) -> bool:
+    with file.open("rb") as lines:
+        has_many_rows = form != "JSON" and next(islice(lines, 2 * limits.INPUTS, None), None) is not None
+    return has_many_rows or file.stat().st_size > limits.PRINTED_CHARACTERS
 
 
 def _audit_set(

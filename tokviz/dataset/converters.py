@@ -5,6 +5,7 @@ The scripts that tokviz writes hold the source of these functions, so they use o
 
 import ast
 import json
+import re
 from typing import Any
 
 
@@ -15,7 +16,9 @@ def parsed(value: Any) -> Any:
     try:
         return json.loads(value)
     except ValueError:
-        return ast.literal_eval(value.strip())
+        # NumPy prints a list without commas, and Python would join its strings.
+        item = r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[]}\d])(\s+(?=['"{[\d-]))?"""
+        return ast.literal_eval(re.sub(item, lambda found: found[1] + "," * bool(found[2]), value.strip()))
 
 
 def read_messages(value: Any) -> list[dict[str, Any]]:

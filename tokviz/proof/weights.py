@@ -77,6 +77,8 @@ def find_weights(checkpoint: Checkpoint, policy: Policy) -> Weights:
     origin, kind = checkpoint.model_origin, proof_kind(checkpoint)
     if origin is None or origin.folder is None or origin.kind in ("demo", "upload"):
         raise UnsuitableModelError(f"{checkpoint.origin.name} is a tokenizer without a model", kind)
+    if origin.subfolder:
+        raise UnsuitableModelError(f"The proof runs no model from a subfolder of {origin.name}", kind)
     config = read_json(origin.folder, "config.json", origin.name)
     if config.keys() & {"num_mel_bins", "conv_dim", "image_size"}:
         raise UnsuitableModelError(f"{origin.name} reads sound or images, not padded text", kind)

@@ -12,6 +12,8 @@ _OWN_FOLDER = "my-tokenizer"
 def from_pretrained(target: str, origin: Origin, **keywords: object) -> str:
     """`target.from_pretrained(...)` for the origin's files."""
     location = {"hub": origin.name, "upload": _OWN_FOLDER, "object": _OWN_FOLDER}.get(origin.kind, str(origin.folder))
+    if origin.subfolder:
+        keywords = {"subfolder": origin.subfolder, **keywords}
     if origin.revision:
         keywords = {"revision": origin.revision, **keywords}
     return call(f"{target}.from_pretrained", literal(location), **keywords)

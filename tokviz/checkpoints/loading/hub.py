@@ -29,7 +29,7 @@ _PATIENCE = 15.0
 _URL = re.compile(
     r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/"
     r"(?P<name>[^/?#]+(?:/(?!(?:tree|blob|resolve|commit|raw)/)[^/?#]+)?)"
-    r"(?:/(?:tree|blob|resolve|commit|raw)/(?P<revision>refs/pr/\d+|[^/?#]+))?.*",
+    r"(?:/(?:tree|blob|resolve|commit|raw)/(?P<revision>refs/pr/\d+|[^/?#]+)(?P<path>[^?#]*))?.*",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?", re.ASCII)
@@ -44,19 +44,30 @@ def parse(typed: str) -> tuple[str, str | None] | None:
     return (name, revision or None) if _NAME.fullmatch(name) else None
 
 
+def subfolder(typed: str) -> str:
+    """The folder inside the repository that a Hub URL points into. It is empty for the top."""
+    url = _URL.fullmatch(typed)
+    parts = [part for part in unquote((url and url["path"]) or "").split("/") if part]
+    parts = parts if "/tree/" in typed.lower() else parts[:-1]
+    if not all(re.fullmatch(r"\w[\w .+-]*", part) for part in parts):
+        raise TokvizError(f"{quote('/'.join(parts))} is no folder of a repository: check the address.")
+    return "/".join(parts)
+
+
 def access(policy: Policy) -> dict[str, Any]:
     """The arguments of a Hub download that the policy decides."""
     return {"token": False if policy.is_guest else None, "cache_dir": policy.hub_cache}
 
 
-def snapshot(name: str, revision: str | None, policy: Policy) -> Path:
+def snapshot(name: str, revision: str | None, policy: Policy, inside: str = "") -> Path:
     """The cache folder that holds the repository's tokenizer and config files, downloaded if need be."""
-    folder, files = _snapshot(name, revision, policy)
-    if all((folder / file).exists() for file in files):
-        return folder
-    with _asking:
-        _answers.pop((name, revision, policy), None)
-    return _snapshot(name, revision, policy)[0]
+    key = name, revision, policy, f"{inside}/" if inside else ""
+    folder, files = _snapshot(*key)
+    if not all((folder / file).exists() for file in files):
+        with _asking:
+            _answers.pop(key, None)
+        folder, _ = _snapshot(*key)
+    return folder / inside
 
 
 _answers: TTLCache[tuple[Any, ...], tuple[Path, list[str]]] = TTLCache(maxsize=256, ttl=3600)
@@ -64,28 +75,28 @@ _asking = threading.Condition()
 
 
 @cached(_answers, condition=_asking)
-def _snapshot(name: str, revision: str | None, policy: Policy) -> tuple[Path, list[str]]:
-    at_hand = _cached_folder(name, revision, policy)
-    is_complete = is_whole(at_hand, TOKENIZER_FILES) if at_hand else False
+def _snapshot(name: str, revision: str | None, policy: Policy, prefix: str) -> tuple[Path, list[str]]:
+    at_hand, patterns = _cached_folder(name, revision, policy, prefix), [prefix + each for each in TOKENIZER_FILES]
+    is_complete = is_whole(at_hand, patterns) if at_hand else False
     try:
         info = describe(name, revision, policy, _PATIENCE_CACHED if is_complete else None)
     except Exception as error:  # The HTTP client's errors share no base class with the Hub's.
         # Another program's copy is all there is to go by, unless tokviz has noted that files are missing from it.
-        if at_hand and (is_complete or (is_complete is None and has_its_vocabulary(at_hand, name))):
+        if at_hand and (is_complete or (is_complete is None and has_its_vocabulary(at_hand / prefix, name))):
             return at_hand, _files_in(at_hand)
         raise explain(error, name, revision, policy) from error
     sizes = {
         file.rfilename: file.size or 0
         for file in info.siblings or ()
-        if any(_matches(file.rfilename, pattern) for pattern in TOKENIZER_FILES)
+        if any(_matches(file.rfilename, pattern) for pattern in patterns)
     }
     if not sizes:
-        raise TokvizError(f"{name} holds no tokenizer files: pick the checkpoint that it was made from.")
+        raise _holds_none(name, prefix, [file.rfilename for file in info.siblings or ()])
     if at_hand and at_hand.name == info.sha and all((at_hand / file).exists() for file in sizes):
-        note_files(at_hand, list(sizes), TOKENIZER_FILES)
+        note_files(at_hand, list(sizes), patterns)
         return at_hand, list(sizes)
     try:
-        return _download(name, revision, info.sha, sizes, policy), list(sizes)
+        return _download(name, revision, info.sha, sizes, patterns, policy), list(sizes)
     except Exception as error:
         if at_hand and is_complete:  # An older revision, but a whole one.
             return at_hand, _files_in(at_hand)
@@ -94,11 +105,22 @@ def _snapshot(name: str, revision: str | None, policy: Policy) -> tuple[Path, li
         raise explain(error, name, revision, policy) from error
 
 
+def _holds_none(name: str, prefix: str, files: list[str]) -> TokvizError:
+    others = [file.rpartition("/")[0] for file in files if file.endswith("/tokenizer_config.json")]
+    where = f"{name} holds no tokenizer files" + (f" under {prefix}" if prefix else " at its top" * bool(others))
+    if not others:
+        return TokvizError(f"{where}: pick the checkpoint that it was made from.")
+    address = f"huggingface.co/{name}/tree/main/{others[0]}"
+    return TokvizError(f"{where}, but has some in {listing(others)}: give {address}, for one.", checkpoint=address)
+
+
 def _files_in(folder: Path) -> list[str]:
     return [file.name for file in folder.iterdir() if file.exists()]
 
 
-def _download(name: str, revision: str | None, commit: str, sizes: dict[str, int], policy: Policy) -> Path:
+def _download(
+    name: str, revision: str | None, commit: str, sizes: dict[str, int], patterns: list[str], policy: Policy
+) -> Path:
     from huggingface_hub import constants, snapshot_download
     from huggingface_hub.file_download import repo_folder_name
 
@@ -109,7 +131,7 @@ def _download(name: str, revision: str | None, commit: str, sizes: dict[str, int
         )
     repository = Path(policy.hub_cache or constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"))
     folder = repository / "snapshots" / commit
-    note_files(folder, list(sizes), TOKENIZER_FILES)
+    note_files(folder, list(sizes), patterns)
     folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(sizes), **access(policy)))
     # When a request fails, the client hands back whatever it has, without a word.
     if missing := [file for file in sizes if not (folder / file).exists()]:
@@ -203,14 +225,14 @@ def _matches(path: str, pattern: str) -> bool:
     return path.count("/") == pattern.count("/") and fnmatch(path, pattern)
 
 
-def _cached_folder(name: str, revision: str | None, policy: Policy) -> Path | None:
+def _cached_folder(name: str, revision: str | None, policy: Policy, prefix: str) -> Path | None:
     from huggingface_hub import errors, try_to_load_from_cache
 
     for file in ("tokenizer_config.json", "tokenizer.json", "config.json"):
         try:
-            found = try_to_load_from_cache(name, file, cache_dir=policy.hub_cache, revision=revision)
+            found = try_to_load_from_cache(name, prefix + file, cache_dir=policy.hub_cache, revision=revision)
         except (errors.HFValidationError, OSError):
             return None
         if isinstance(found, str):
-            return Path(found).parent
+            return Path(found).parents[prefix.count("/")]
     return None

@@ -34,9 +34,16 @@ def locate(typed: str, revision: str | None, policy: Policy) -> Origin:
     if (not policy.is_guest or name in policy.named) and (folder := _folder(name)):
         return Origin("folder", name, folder)
     if repository := named or _repository(name, revision):
-        name, revision = repository
-        folder = hub.snapshot(name, revision, policy)
-        return Origin("hub", name, folder, revision, is_untrusted=policy.is_guest and not named)
+        inside, (name, revision) = hub.subfolder(name), repository
+        folder = hub.snapshot(name, revision, policy, inside)
+        return Origin(
+            "hub",
+            name,
+            folder,
+            revision,
+            is_untrusted=policy.is_guest and (not named or bool(inside)),
+            subfolder=inside,
+        )
     if policy.is_guest:
         raise TokvizError(f"This server opens no folders, and {quote(name)} is no Hub name: upload the files instead.")
     raise TokvizError(

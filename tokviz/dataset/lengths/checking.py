@@ -64,10 +64,7 @@ class Checker:
             given = {
                 key: [each[own] for each in inputs] for key, own in (("texts", "prompt"), ("completions", "completion"))
             }
-        is_answered = kind == "completions" or any(each["messages"][-1]["role"] != "user" for each in inputs)
-        trains = (
-            self.checkpoint.kind == "decoder" and self._has_offsets and (is_answered or self.columns.shape != "plain")
-        )
+        trains = self.checkpoint.kind == "decoder" and self._has_offsets and self.columns.has_answers
         training = {"task": "train", "label_rule": "answer"} if trains else {}
         return {**training, "append_eos": self.appends_eos or None, **self.settings, **given}
 

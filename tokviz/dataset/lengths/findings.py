@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tokviz.dataset.lengths.tally import Flagged, Tally
+from tokviz.dataset.lengths.counts import Flagged
+from tokviz.dataset.lengths.tally import Tally
 from tokviz.dataset.readers.rows import REFUSED, DataRow
 from tokviz.dataset.readers.table import ReadOptions, Table
 from tokviz.encoding import Batch
@@ -94,19 +95,18 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[tuple[Finding,
 
 def _of_rows(tally: Tally) -> Iterator[tuple[Finding, Flagged]]:
     yield Finding("empty-text", "note", f"A text of {_first(tally.empty)} is empty.", ""), tally.empty
-    skipped = tally.skipped
-    for code, is_refused, total in (
-        ("template-refuses", True, skipped.refused),
-        ("row-unreadable", False, skipped.total - skipped.refused),
-    ):
-        listed = sorted(
-            (each for each in skipped.first if each[1].startswith(REFUSED) == is_refused),
-            key=lambda each: each[0].number,
-        )
-        if total:
-            headline = f"Row {listed[0][0].number:,} {listed[0][1].rstrip('.')}." if listed else "Some cannot be read."
-            flagged = replace(Flagged().plus([(0, row) for row, _ in listed]), rows=total)
-            yield Finding(code, "warning", visible(headline), "Such rows are left out of every figure here."), flagged
+    skipped, left_out = tally.skipped, "Such rows are left out of every figure here."
+    headline, flagged = _skipped(tally, True, skipped.refused)
+    yield Finding("template-refuses", "warning", headline, left_out), flagged
+    headline, flagged = _skipped(tally, False, skipped.total - skipped.refused)
+    yield Finding("row-unreadable", "warning", headline, left_out), flagged
+
+
+def _skipped(tally: Tally, is_refused: bool, total: int) -> tuple[str, Flagged]:
+    listed = [(row, reason) for row, reason in tally.skipped.first if reason.startswith(REFUSED) == is_refused]
+    row, reason = min(listed, key=lambda each: each[0].number, default=(None, ""))
+    headline = visible(f"Row {row.number:,} {reason.rstrip('.')}.") if row else "They cannot be used."
+    return headline, replace(Flagged().plus([(0, row) for row, _ in listed]), rows=total)
 
 
 def reading_doubts(table: Table, reading: ReadOptions) -> tuple[Finding, ...]:

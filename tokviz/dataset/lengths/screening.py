@@ -1,5 +1,6 @@
 """Counting plain texts at the backend's speed, and picking out the few that the rules need to see."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,9 @@ from tokviz.checkpoints.drift import tokenizer_file
 from tokviz.encoding.dropped import vanishing_characters
 from tokviz.findings.text.characters import lost_characters
 from tokviz.findings.text.markers import MARKER
+
+_ASCII = bytes(range(128)).decode()
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 def fast_ids(checkpoint: Checkpoint, inputs: list[Any]) -> list[list[int]]:
@@ -26,7 +30,9 @@ def suspects(checkpoint: Checkpoint, inputs: list[Any], ids: Sequence[list[int]]
     found = {number for number, own in enumerate(ids) if not watched.isdisjoint(own)}
     texts = [given if isinstance(given, str) else "\t".join(given) for given in inputs]
     whole = "".join(texts)
-    if lost := lost_characters(vanishing_characters([whole], checkpoint), checkpoint):
+    # Quicker than making a set of every character.
+    vanishing = vanishing_characters([_ASCII, *_BEYOND_ASCII.findall(whole)], checkpoint)
+    if lost := [each for each in lost_characters(vanishing, checkpoint) if each in whole]:
         found.update(number for number, text in enumerate(texts) if any(each in text for each in lost))
     if "<" in whole or "[" in whole:
         parts = ([given] if isinstance(given, str) else given for given in inputs)

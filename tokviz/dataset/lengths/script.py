@@ -163,5 +163,5 @@ def _sources(lines: list[str]) -> list[str]:
 
 
 def _imports(helpers: list[str]) -> list[str]:
-    modules = [f"import {name}" for name in ("ast", "json") if any(f"{name}." in helper for helper in helpers)]
+    modules = [f"import {name}" for name in ("ast", "json", "re") if re.search(rf"\b{name}\.", "".join(helpers))]
     return [*modules, "from typing import Any", ""] if helpers else []

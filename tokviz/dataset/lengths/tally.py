@@ -1,6 +1,5 @@
 """Taking rows in chunk by chunk, and keeping only counts and a few rows to show."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +10,7 @@ from typing import Any
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.lengths.checking import Checker, with_row_names
+from tokviz.dataset.lengths.counts import Flagged, Reach
 from tokviz.dataset.lengths.screening import fast_ids, suspects
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.encoding import IGNORED, Batch, Row
@@ -18,44 +18,10 @@ from tokviz.findings import Finding, find
 from tokviz.findings.chats.turns import end_cell
 from tokviz.findings.coverage import Coverage, coverage
 
-SHOWN_ROWS = 10
 # Stands for the unknown words in which every character is known.
 WHOLE_WORD = ""
 # These are about how tokviz itself ran the rows, or are worked out from the lengths.
 _NOT_OF_THE_DATA = ("ragged-batch", "no-assistant-mask", "exceeds-model-limit", "offsets-unavailable", "task-not-set")
-
-
-@dataclass(frozen=True)
-class Flagged:
-    """How many rows have some trait, and the first of them with their lengths."""
-
-    rows: int = 0
-    first: tuple[tuple[int, DataRow], ...] = ()
-
-    def plus(self, rows: Sequence[tuple[int, DataRow]]) -> "Flagged":
-        first = sorted([*self.first, *rows], key=lambda each: each[1].number)[:SHOWN_ROWS]
-        return Flagged(self.rows + len(rows), tuple(first))
-
-
-@dataclass
-class Reach:
-    """How many tokens of each row must be kept for some purpose, and the rows that need the most."""
-
-    counts: Counter[int] = field(default_factory=Counter)
-    most: list[tuple[int, DataRow]] = field(default_factory=list)
-
-    def add(self, needs: Sequence[int], rows: Sequence[DataRow]) -> None:
-        self.counts.update(needs)
-        floor = self.most[-1][0] if len(self.most) == SHOWN_ROWS else -1
-        more = [(need, row) for need, row in zip(needs, rows, strict=True) if need > floor]
-        self.most = heapq.nlargest(SHOWN_ROWS, self.most + more, key=lambda each: each[0])
-
-    def beyond(self, length: int) -> Flagged:
-        rows = sum(times for need, times in self.counts.items() if need > length)
-        return Flagged(rows, tuple(each for each in self.most if each[0] > length))
-
-    def __copy__(self) -> "Reach":
-        return Reach(self.counts.copy(), self.most)
 
 
 @dataclass

@@ -22,7 +22,7 @@ from tokviz.dataset.readers.inputs import row_inputs
 from tokviz.dataset.readers.objects import object_table, values_of
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.dataset.readers.shapes import Columns, choose_columns
-from tokviz.dataset.readers.table import Bad, ReadOptions, Table
+from tokviz.dataset.readers.table import HEAD_ROWS, Bad, ReadOptions
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError, first_line
 
@@ -43,7 +43,9 @@ def audit_source(source: Source, checkpoint: Checkpoint, settings: dict[str, Any
     head = list(islice(items, 1))
     if not head:
         raise TokvizError("The data has no rows: pass a set that has some. An iterator can be read only once.")
-    auditing = _Auditing(source, checkpoint, settings, head[0])
+    if not _holds_batches(source, head[0]):
+        head += islice(items, min(HEAD_ROWS, limit or HEAD_ROWS) - 1)
+    auditing = _Auditing(source, checkpoint, settings, head)
     items = chain(head, items)
     while limit is None or auditing.read < limit:
         if not (chunk := list(islice(items, min(auditing.step, limit - auditing.read if limit else auditing.step)))):
@@ -58,23 +60,21 @@ def audit_source(source: Source, checkpoint: Checkpoint, settings: dict[str, Any
 
 
 class _Auditing:
-    def __init__(self, source: Source, checkpoint: Checkpoint, settings: dict[str, Any], first: Any) -> None:
+    def __init__(self, source: Source, checkpoint: Checkpoint, settings: dict[str, Any], head: list[Any]) -> None:
         self.source, self.collator = source, copy_of(source.collator)
         self.read = self.collated = self.longest = 0
         self.task: Task | None = None
         # What a collator's own max_length does is counted from the lengths of all rows.
         self.foreseen = _OF_TRUNCATION if source.settings.get("max_length") else ()
-        fields = plain_batch(first) if not isinstance(first, str) else {}
-        ids = fields.get("input_ids") or fields.get("chosen_ids") or fields.get("labels") or []
-        self.holds_batches = not self.collator and isinstance(ids, list) and any(isinstance(each, list) for each in ids)
-        own = fields.get("input_ids", fields.get("chosen_ids"))
-        self.holds_ids = (
-            isinstance(own, list)
-            and isinstance(first, Mapping) | (not self.collator)
-            and all(type(id) is int for id in own)
-        )
-        self.table = _table(first if isinstance(first, Mapping | str | list) else {"input_ids": ids})
+        self.holds_batches = _holds_batches(source, head[0])
+        fields = plain_batch(head[0]) if isinstance(head[0], Mapping) or not self.collator else {}
+        ids = fields.get("input_ids", fields.get("chosen_ids"))
+        self.holds_ids = isinstance(ids, list) and set(map(type, ids)) <= {int}
         is_raw = not (self.holds_ids or self.holds_batches or self.collator)
+        rows = head if is_raw else [{"input_ids": []}]
+        self.table = object_table(
+            DataFile("the data", b""), lambda _: enumerate(rows, 1), "row", ReadOptions(shape="plain")
+        )
         self.tally = Tally(Checker(checkpoint, choose_columns(self.table, ReadOptions()) if is_raw else _IDS, settings))
         size = source.batch_size if self.collator else 1
         self.step = 1 if self.holds_batches else max(_CHUNK_ROWS // size, 1) * size
@@ -84,7 +84,9 @@ class _Auditing:
             self._take_batch(items[0])
         elif self.collator and not self.holds_ids:
             for start in range(0, len(items), self.source.batch_size):
-                self._take_batch(self._collate(items[start : start + self.source.batch_size], self.read + 1))
+                own, before = items[start : start + self.source.batch_size], self.read
+                self._take_batch(self._collate(own, before + 1))
+                self.read = before + len(own)  # The collator may have joined them into one row.
             self.collated = self.read
         elif self.collator:
             self._take_with_collator(items)
@@ -116,15 +118,9 @@ class _Auditing:
     def _take_batch(self, given: Any) -> None:
         batch = self._made(given)
         fields, total = batch.case.batch or {}, batch.pairs or len(batch.rows)
-        rows = [
-            DataRow(
-                self.read + n + 1,
-                self.table,
-                self.read + n + 1,
-                [{name: own[n] for name, own in fields.items() if isinstance(own, list) and len(own) > n}],
-            )
-            for n in range(total)
-        ]
+        columns = {name: own for name, own in fields.items() if isinstance(own, list) and len(own) >= total}
+        inputs = ([{name: own[place] for name, own in columns.items()}] for place in range(total))
+        rows = [DataRow(number, self.table, number, own) for number, own in enumerate(inputs, self.read + 1)]
         self.read += total
         self.tally.measure(rows, batch)
         self.tally.note(rows, batch, self.tally.findings_in(rows, batch), is_collated=True)
@@ -182,5 +178,7 @@ class _Auditing:
             self.longest = max(self.longest, longest)
 
 
-def _table(first: Any) -> Table:
-    return object_table(DataFile("the data", b""), lambda _: iter([(1, first)]), "row", ReadOptions(shape="plain"))
+def _holds_batches(source: Source, first: Any) -> bool:
+    fields = {} if source.collator else plain_batch(first)
+    ids = fields.get("input_ids") or fields.get("chosen_ids") or fields.get("labels")
+    return isinstance(ids, list) and any(isinstance(each, list) for each in ids)

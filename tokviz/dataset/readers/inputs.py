@@ -18,6 +18,8 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
     if columns.kind in ("texts", "pairs"):
         return values, _size(values, columns)
     row = dict(zip(keys, values, strict=True))
+    if sum(len(value) for value in values if isinstance(value, str)) > limits.CHARACTERS:
+        return (), Bad(f"is over {limits.CHARACTERS:,} characters long")
     try:
         if columns.kind == "ids":
             fields = plain_batch(

@@ -1,5 +1,6 @@
 """The shape of a table's rows: which columns are read, and what a trainer would build from them."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from tokviz.case.trainers import TRAINER_FIELDS
 from tokviz.dataset import converters
 from tokviz.dataset.readers.columns import find_column, folded, is_chat, suggest_column
 from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.encoding.chats.messages import usual_role
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
@@ -49,6 +51,7 @@ SHAPES = {
     "words": Shape("sentences of words", ("tokens|words",), ("ner_tags|tags",)),
 }
 PLAIN = "plain"
+_ROLE = re.compile(r"""["'](?:role|from)["']\s*:\s*["'](\w+)""")
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Columns:
     # The columns that are read, each under the key that the converter knows it by.
     by_key: Mapping[str, str]
     convert: Converter | None = None
+    # False for chats that are only prompts, which are not for training on.
+    has_answers: bool = True
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -102,8 +107,15 @@ def _as_named(table: Table, reading: ReadOptions) -> Columns:
     if reading.answer:
         return Columns(PLAIN, "chats", {"prompt": first, "completion": second[0]}, converters.from_chat_completion)
     if _holds_chats(table, first):
-        return Columns("messages", "chats", {"messages": first, **_found(table, _OF_A_CHAT)}, converters.from_messages)
+        return _as_chats(table, "messages", first)
     return Columns(PLAIN, "texts", {"text": first})
+
+
+def _as_chats(table: Table, shape: str, column: str) -> Columns:
+    roles = (role for value in table.first_values[column] for role in _ROLE.findall(str(value)))
+    has_answers = any(usual_role(role) not in ("system", "user") for role in roles)
+    by_key = {"messages": column, **_found(table, _OF_A_CHAT)}
+    return Columns(shape, "chats", by_key, converters.from_messages, has_answers)
 
 
 def _found(table: Table, wanted: tuple[str, ...]) -> dict[str, str]:
@@ -135,8 +147,7 @@ def _as_shape(table: Table, name: str) -> Columns | None:
         case "words" if _holds_lists(table, first):
             return Columns(name, "words", by_key)
         case "messages" | "sharegpt" if has_chats:
-            by_key = {"messages": first, **_found(table, _OF_A_CHAT)}
-            return Columns(name, "chats", by_key, converters.from_messages)
+            return _as_chats(table, name, first)
         case "preference" | "prompt-completion" if has_chats:
             convert = converters.from_chat_preference if name == "preference" else converters.from_chat_completion
             return Columns(name, "chats", by_key, convert)
