@@ -143,3 +143,8 @@ def test_lines_of_messages_objects_are_several_chats_and_broken_json_is_located(
     assert read_chats(f"{line}\n\n{line}\n") == {"chats": [CHAT, CHAT], "tools": [{"name": "f"}]}
     with pytest.raises(TokvizError, match="line 2, column 17"):
         read_chats('[\n{"role": "user" "content": "a"}\n]')
+
+
+@pytest.mark.parametrize("name", ["label", "label_ids", "Labels"])
+def test_labels_are_read_under_their_other_names(name):
+    assert read_batch(f'{{"input_ids": [1], "{name}": [2]}}') == {"input_ids": [1], "labels": [2]}

@@ -1,10 +1,12 @@
-"""Turns and their rules on templates of unusual shapes, with no torch and no Hub."""
+"""Turns and their rules on templates of unusual shapes."""
 
 import json
 
 import pytest
 
+from tests.support.quick import import_torch
 from tests.support.running import codes, execute, finding, fixed, run
+from tests.support.tiny_models import tiny_config, tiny_model
 from tests.support.trl_templates import ONE, REASONED, TOOL, TWO, message
 from tokviz import TokvizError
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
@@ -192,3 +194,19 @@ def test_a_row_with_a_fault_is_drawn_however_far_down_it_stands():
     found = conversations(report.batch, report.findings)
     assert found.more
     assert found.shown[-1].label == "row 200"
+
+
+def test_a_mask_beside_restarting_positions_is_noted_because_the_model_then_attends_across():
+    torch = import_torch()
+    model, ids, positions = tiny_model(tiny_config("llama")), [[50, 60, 0, 70, 80, 0]], [[0, 1, 2, 0, 1, 2]]
+    alone = model(input_ids=torch.tensor([ids[0][3:]]))[0]
+    for mask in ({}, {"attention_mask": [[1] * 6]}):
+        batch = {"input_ids": ids, "position_ids": positions, **mask}
+        packed = model(**{name: torch.tensor(rows) for name, rows in batch.items()}, use_cache=False)[0]
+        is_apart = torch.allclose(alone, packed[:, 3:], atol=1e-4)
+        assert ("packed-with-mask" in codes(run("demo:bpe", batch=batch))) == (not is_apart) == bool(mask)
+
+
+def test_with_two_masks_a_token_is_learned_only_where_both_say_so():
+    batch = {"input_ids": [50, 60, 70], "completion_mask": [0, 1, 1], "assistant_masks": [1, 0, 1]}
+    assert run("demo:bpe", batch=batch).batch.rows[0].labels == [-100, -100, 70]

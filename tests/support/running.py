@@ -46,7 +46,8 @@ def ids(report):
 
 
 def codes(report):
-    return [finding.code for finding in report.findings]
+    """Without the note that asks for a task, which any pasted labels get."""
+    return [finding.code for finding in report.findings if finding.code != "task-not-set"]
 
 
 def finding(report, code):

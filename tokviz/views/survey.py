@@ -54,7 +54,7 @@ def flagged_rows(survey: Survey) -> dict[str, Flagged]:
     tally = survey.tally
     return {
         "unknown": tally.flagged("unknown-tokens"),
-        "special": tally.flagged("special-token-in-text"),
+        "special": tally.special,
         "empty": tally.empty,
     }
 

@@ -21,6 +21,7 @@ from tokviz.findings.coverage import Coverage, coverage
 # Stands for the unknown words in which every character is known.
 WHOLE_WORD = ""
 # These are about how tokviz itself ran the rows, or are worked out from the lengths.
+_OF_SPELLED_TOKENS = ("special-token-in-text", "double-bos", "double-eos")
 _NOT_OF_THE_DATA = ("ragged-batch", "no-assistant-mask", "exceeds-model-limit", "offsets-unavailable", "task-not-set")
 
 
@@ -43,6 +44,7 @@ class Tally:
     learned: int = 0
     unknown_tokens: int = 0
     unknown_characters: Counter[str] = field(default_factory=Counter)
+    special: Flagged = field(default_factory=Flagged)
     special_tokens: Counter[str] = field(default_factory=Counter)
     coverage: Coverage | None = None
     # The longest sample of each row, where rows can be packed.
@@ -152,7 +154,7 @@ class Tally:
         self,
         rows: Sequence[DataRow],
         batch: Batch,
-        found: Iterable[tuple[Finding, set[int]]],
+        found: list[tuple[Finding, set[int]]],
         is_collated: bool = False,
     ) -> None:
         self.coverage = self.coverage or coverage(batch)
@@ -171,11 +173,14 @@ class Tally:
                 self.collated.setdefault(finding.code, batch)
             elif finding.code == "unknown-tokens":
                 self._blame(batch)
-            elif finding.code == "special-token-in-text":
-                spelled = {
-                    (row, id) for row, start, stop in finding.cells for id in batch.rows[row].input_ids[start:stop]
-                }
-                self.special_tokens.update(self.checkpoint.tokens([id for _, id in spelled]))
+        self._count_spelled(rows, batch, [finding for finding, _ in found if finding.code in _OF_SPELLED_TOKENS])
+
+    def _count_spelled(self, rows: Sequence[DataRow], batch: Batch, findings: list[Finding]) -> None:
+        cells = (cells for finding in findings if not batch.given for cells in finding.cells)
+        spelled = {(row, id) for row, start, stop in cells for id in batch.rows[row].input_ids[start:stop]}
+        lengths = {row % len(rows): len(batch.rows[row].real) for row, _ in spelled}
+        self.special = self.special.plus([(length, rows[number]) for number, length in lengths.items()])
+        self.special_tokens.update(self.checkpoint.tokens([id for _, id in spelled]))
 
     def _worded(
         self, finding: Finding, rows: Sequence[DataRow], batch: Batch, first: int, is_collated: bool

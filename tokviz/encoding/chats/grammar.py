@@ -179,7 +179,7 @@ class Grammar:
 
     def _begins_anew(self, text: str, before: Turn, role: str, following: Opener | None) -> bool:
         """Whether a turn begins another conversation, in a template that has no preamble to say so."""
-        if before.role != "assistant" or any(opener.role == PREAMBLE for opener in self.openers):
+        if before.role not in ("assistant", UNKNOWN) or any(opener.role == PREAMBLE for opener in self.openers):
             return False
         ending = text[before.content.stop : before.whole.stop]
         is_system = role == "system" and (following is None or following.role in ("system", "user"))

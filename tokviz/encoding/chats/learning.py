@@ -228,7 +228,7 @@ class _Learner:
         reasoning_end = probes.reasoning.between(REASONING, ANSWER) or ""
         middle = probes.two_answers.between(USER, ANSWER_2) or ""
         has_default_system = "system" in self._headers and self._key("system") in self.head
-        farewells = [each for each in [*markers.within(last), markers.eos] if each and each not in middle]
+        farewells = [each for each in [*markers.within(last), markers.eos, markers.pad] if each and each not in middle]
         return Grammar(
             openers=openers,
             closers={

@@ -1,4 +1,4 @@
-"""The rule about several conversations in one row."""
+"""Rules about several conversations in one row."""
 
 from itertools import pairwise
 
@@ -34,13 +34,36 @@ def packed_without_positions(batch: Batch) -> Finding | None:
         "Count each conversation from 0 and pass no attention_mask, as DataCollatorWithFlattening does. "
         "If this is one conversation with a second system message, nothing is wrong."
     )
+    unmasked = {} if any(0 in row.attention_mask for row in batch.rows) else {"attention_mask": None}
+    restart = with_fields(batch, position_ids=_restarted(batch, starts), **unmasked)
     return Finding(
         "packed-without-positions",
         "warning",
         f"Another conversation begins inside {listing(batch.row_label(number) for number, _ in starts)}, and {cause}.",
         "The model then reads it as going on from the one before, and attends to that one too.",
         tuple((number, at, at + 1) for number, at in starts),
-        (Fix("Restart position_ids", with_fields(batch, position_ids=_restarted(batch, starts)), advice=advice),),
+        (Fix("Restart position_ids", restart, advice=advice),),
+    )
+
+
+@rule("pasted")
+def packed_with_mask(batch: Batch) -> Finding | None:
+    """`position_ids` restart inside a row, and the batch also has a plain `attention_mask`.
+
+    Fix: pass no mask.
+    """
+    assert batch.given
+    starts = [(number, at, at + 1) for number, row in enumerate(batch.rows) for at in row.sample_starts[1:]]
+    if not (starts and batch.given.has_mask) or batch.given.numbers_samples or not batch.predicts_next:
+        return None
+    return Finding(
+        "packed-with-mask",
+        "note",
+        "This batch is packed, and has an attention_mask too.",
+        "transformers keeps packed samples apart only when it gets no mask. If this one reaches the model, "
+        "they attend to each other.",
+        tuple(starts),
+        (Fix("Pass no mask", with_fields(batch, attention_mask=None), advice="Give the model position_ids alone."),),
     )
 
 
