@@ -16,6 +16,12 @@ with serving() as (address, *_), open_browser() as browser:
     page.locator(".tv-token", has_text="bel").hover()
     page.screenshot(path=IMAGES / "explore.png")
 
+    page.set_viewport_size({"width": 1440, "height": 690})
+    page.goto(to_link(CASES["It asks itself the next question"], address))
+    page.locator(".tv-turn").first.wait_for(timeout=120_000)
+    page.wait_for_timeout(1500)
+    page.screenshot(path=IMAGES / "turns.png")
+
     page.set_viewport_size({"width": 1440, "height": 1060})
     page.goto(to_link(CASES["My model never stops"].apply(unset=["pad_fix"]), address + "fix-padding"))
     page.locator(".tv-card").first.wait_for(timeout=120_000)

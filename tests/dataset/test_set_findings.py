@@ -71,18 +71,18 @@ def test_each_fault_is_counted_with_the_indices_of_its_rows(audit):
     rows[299] = {"messages": [ONE[0], message("assistant", "Say [MASK].")]}
     rows[300] = {"messages": [ONE[0], message("assistant", "refuse")]}
     rows[301] = {"messages": "none"}
-    rows[599] = {"messages": ONE[:1]}
+    rows[399] = {"messages": ONE[:1]}
     refusing = "{% if messages[-1].content == 'refuse' %}{{ raise_exception('No.') }}{% endif %}" + PLAIN_TEMPLATE
     status, found, report = audit(rows, template=refusing)
     assert (status, report["skipped"]) == (1, 2)
     assert found == {
-        "nothing-to-learn": (1, [599]),
+        "nothing-to-learn": (1, [399]),
         "unknown-role": (2, [3, 400]),
         "foreign-marker": (1, [299]),
         "template-refuses": (1, [300]),
         "row-unreadable": (1, [301]),
     }
-    assert "1 of 600 rows: Row 600 has nothing to learn" in report["findings"][0]["message"]
+    assert "1 of 600 rows: Row 400 has nothing to learn" in report["findings"][0]["message"]
 
 
 def test_answers_are_cut_exactly_where_the_library_would_cut_them(audit):
@@ -98,6 +98,8 @@ def test_a_cut_answer_is_a_warning_in_bare_ids_with_no_task(audit):
     rows = [{"input_ids": row.input_ids, "labels": row.labels}] * 1500
     rows[1321] = {key: values[:-4] for key, values in rows[0].items()}
     assert audit(rows, "--fail-on", "warning")[:2] == (1, {"answer-truncated": (1, [1321])})
+    rows[7] = {key: [*values[:2], *values] for key, values in rows[0].items()}
+    assert audit(rows, "--max-length", len(row))[1]["answer-truncated"] == (2, [7, 1321])
 
 
 def test_a_few_examples_in_a_file_are_still_one_batch(cli, save):

@@ -210,3 +210,9 @@ def test_a_mask_beside_restarting_positions_is_noted_because_the_model_then_atte
 def test_with_two_masks_a_token_is_learned_only_where_both_say_so():
     batch = {"input_ids": [50, 60, 70], "completion_mask": [0, 1, 1], "assistant_masks": [1, 0, 1]}
     assert run("demo:bpe", batch=batch).batch.rows[0].labels == [-100, -100, 70]
+
+
+def test_an_opener_of_plain_words_counts_only_where_the_template_puts_one():
+    chat = [ONE[0], message("assistant", "Begin with ### Question: and go on.")]
+    report = pasted(typed([chat], SHAPES["plain words"][0]))
+    assert [turn.role for turn in report.batch.rows[0].turns] == ["user", "assistant"]

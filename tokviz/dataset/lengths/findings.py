@@ -31,9 +31,9 @@ def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ..
     found = [*tally.found.values(), *_of_lengths(tally, max_length), *_of_rows(tally)]
     by_key: dict[tuple[str, str], tuple[Finding, Flagged]] = {}
     for finding, flagged in (each for each in found if each[1].rows):
-        # Rows that are faulty as they are may be among those that the cut harms too.
-        key = finding.code, finding.severity
-        by_key[key] = max(by_key.get(key, (finding, flagged)), (finding, flagged), key=lambda each: each[1].rows)
+        # Rows that have the fault as they are, and those that get it from the cut.
+        earlier, rows = by_key.get(key := (finding.code, finding.severity), (finding, None))
+        by_key[key] = earlier, replace(rows.plus(flagged.first), rows=rows.rows + flagged.rows) if rows else flagged
     results = [
         SetFinding(
             _counted(finding, flagged, total),

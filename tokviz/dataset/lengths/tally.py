@@ -15,7 +15,7 @@ from tokviz.dataset.lengths.screening import fast_ids, suspects
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, find
-from tokviz.findings.chats.turns import end_cell
+from tokviz.findings.chats.turns import end_cell, is_cut_answer
 from tokviz.findings.coverage import Coverage, coverage
 
 # Stands for the unknown words in which every character is known.
@@ -223,6 +223,8 @@ def _answers(batch: Batch, row: Row) -> tuple[int, int] | None:
     if not (learned := row.learned(row.real)):
         return None
     first, last = learned[0], learned[-1]
+    if row.turns and is_cut_answer(batch, row, row.turns[-1]):  # It is counted as cut already.
+        return first + 1 - row.real.start, 0
     for turn in [turn for turn in row.turns or () if turn.role == "assistant" and turn.closer and last in turn.whole]:
         last = min(last, end_cell(batch, row, turn))
     return first + 1 - row.real.start, last + 1 - row.real.start

@@ -1,6 +1,7 @@
 """Rules about the answer that follows a prompt."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from os.path import commonprefix
 from typing import Any
 
@@ -160,8 +161,8 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
     # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.
     skipped = int(batch.predicts_next)
     idle = [n for n, row in enumerate(batch.rows) if set((row.labels or [])[skipped:]) <= {IGNORED}]
-    if any(unknown_roles(batch)):  # That is the cause, and has its own finding.
-        return None
+    if idle and (strange := set(unknown_roles(batch))):  # Such a role is the cause, and has its own finding.
+        idle = [number for number in idle if strange.isdisjoint(_roles(batch, number))]
     if not idle or (not skipped and len(idle) < len(batch.rows)):
         return None
     cause, fixes = _why_idle(batch, idle[0])
@@ -174,6 +175,12 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
         fixes,
         "labels",
     )
+
+
+def _roles(batch: Batch, number: int) -> Iterable[str]:
+    row = batch.rows[number]
+    chat = batch.sources[row.sample].chat
+    return chat.roles if chat else (turn.role for turn in row.turns or ())
 
 
 def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
