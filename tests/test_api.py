@@ -92,3 +92,15 @@ def test_the_callers_garbage_collector_stays_on():
     finally:
         sys.setprofile(None)
     assert states == {True}
+
+
+def test_a_text_cannot_close_the_script_of_an_exported_page():
+    assert "</script><b>" not in tokviz.encode("demo:bpe", "</script><b>").to_html()
+
+
+def test_raise_for_stops_at_its_own_severity_and_at_graver_ones():
+    result = tokviz.encode("demo:wordpiece", "a [SEP] b")
+    result.raise_for("error")
+    for severity in ("warning", "note"):
+        with pytest.raises(tokviz.TokvizError, match="special-token-in-text"):
+            result.raise_for(severity)

@@ -152,3 +152,9 @@ def test_the_terminal_shows_a_histogram_skipped_lines_and_timing_with_text_kept_
         "a call for each",
     ):
         assert part in out
+
+
+@pytest.mark.parametrize(("longest", "recommended"), [(50, 56), (51, 40)])
+def test_the_longest_row_is_covered_only_where_that_takes_a_quarter_more(save, lengths, longest, recommended):
+    rows = ["a" + " a" * 39] * 199 + ["a" + " a" * (longest - 1)]
+    assert lengths(save("a.txt", "\n".join(rows)))["max_length"] == recommended

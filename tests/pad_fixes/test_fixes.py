@@ -173,3 +173,8 @@ def test_the_short_code_for_training_makes_the_labels_that_the_card_shows(kind):
     names["model"] = tiny_model(tiny_config("gpt2"))
     exec(short_code(preview), names)
     assert names["collator"]([names["example"]])["labels"].tolist() == [preview.batch.rows[1].labels]
+
+
+def test_the_short_code_resizes_a_model_that_has_no_row_for_the_new_pad():
+    found = options("demo:bpe")
+    assert ["resize_token_embeddings" in short_code(found[kind]) for kind in ("add-pad", "eos-as-pad")] == [True, False]

@@ -94,3 +94,8 @@ def test_the_plain_template_gives_way_to_a_chat_models_own():
 def test_the_compared_checkpoints_outlast_an_example():
     tab = Tab(texts=["a"], compare=[{"checkpoint": "demo:bpe"}]).act("example", title=EXAMPLES[0].title)
     assert tab.visit.values["compare"] == [{"checkpoint": "demo:bpe"}]
+
+
+def test_a_new_step_after_undo_leaves_nothing_to_redo():
+    tab = Tab(texts=["a"]).type("First", texts=["b"]).act("undo").type("Second", texts=["c"])
+    assert (tab.data["redo"], tab.act("redo").visit.inputs) == (None, {"texts": ["c"]})
