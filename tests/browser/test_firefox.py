@@ -1,0 +1,76 @@
+"""The main paths in a stock Firefox. Playwright drives only a build of its own, so Mozilla's driver does this."""
+
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.driving import eventually, free_port, require, serving
+from tests.support.quick import skip_if_quick
+from tokviz.case import Case
+from tokviz.case.links import to_link
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
+
+TOKENS = '.tv-grid [data-field="tokens"]'
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    skip_if_quick("a browser")
+    program = require(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox")
+    from marionette_driver.marionette import Marionette
+
+    with serving() as (address, log, _):
+        folder = str(tmp_path_factory.mktemp("firefox"))
+        driver = Marionette(bin=program, port=free_port(), headless=True, workspace=folder, gecko_log=folder)
+        driver.start_session()
+        driver.set_window_rect(width=1440, height=1000)
+        driver.timeout.implicit = 90
+
+        def texts(selector):
+            return driver.execute_script(
+                "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)", [selector]
+            )
+
+        yield SimpleNamespace(
+            open=lambda path="", **case: driver.navigate(to_link(Case.from_dict(case), address + path)),
+            find=lambda selector: driver.find_element("css selector", selector),
+            shows=lambda selector, expected: eventually(lambda: texts(selector) == expected),
+            texts=texts,
+        )
+        driver.cleanup()
+        assert "Traceback" not in log()
+
+
+def test_typing_a_fix_undo_and_the_linked_views(firefox):
+    firefox.open(checkpoint="demo:wordpiece", texts=["the"], max_length=4)
+    firefox.find("textarea").send_keys(" red sky")
+    eventually(lambda: firefox.texts(".tv-token.tv-cut"))
+    firefox.find('[data-name="Set max_length to 5"]').click()
+    firefox.shows(".tv-token.tv-cut", [])
+    firefox.find('[data-name="Undo"]').click()
+    eventually(lambda: firefox.texts(".tv-token.tv-cut"))
+    firefox.find(".tv-token").click()
+    firefox.shows(f"{TOKENS}.tv-lit", ["the"])
+
+
+def test_a_chat_shows_its_turns_and_a_menu_opens(firefox):
+    chat = [{"role": "user", "content": "the"}, {"role": "assistant", "content": "sky"}]
+    firefox.open(checkpoint="demo:bpe", chats=[chat], chat_template=PLAIN_TEMPLATE, task="train", label_rule="answer")
+    firefox.shows(".tv-role", ["user", "assistant"])
+    firefox.find('[data-name="Share"]').click()
+    assert "?case=" in firefox.find('input[aria-label="Link"]').get_property("value")
+
+
+@pytest.mark.parametrize(
+    ("path", "selector"),
+    [
+        ("fix-padding", ".tv-card .tv-cell"),
+        ("compare", ".tv-chip"),
+        ("dataset", ".tv-figure"),
+        ("checkpoint", ".tv-facts td"),
+    ],
+)
+def test_each_other_page_draws(firefox, path, selector):
+    firefox.open(path, checkpoint="demo:bpe", texts=["the", "the sky"], padding=True)
+    assert firefox.find(selector).is_displayed()
