@@ -69,16 +69,14 @@ class _Learner:
         self.head = probes.one_answer.between(None, USER) or ""
         self.to_answer = probes.one_answer.between(USER, ANSWER) or ""
         self.to_user = probes.two_answers.between(ANSWER, USER_2)
-        self.after_user, self.after_answer = (
-            probes.question.between(USER, None),
-            probes.one_answer.between(ANSWER, None),
-        )
+        self.after_user = probes.question.between(USER, None)
+        self.after_answer = probes.one_answer.between(ANSWER, None)
         self.user_closer = self._closer(self.to_answer, self.after_user)
         self.closer = max((self._closer(self.to_user, end) for end in (self.after_answer, self.after_user)), key=len)
-        # Some templates leave a call out, and still write its result.
-        asked = VALUE if probes.result.place(VALUE) else USER
         if not self.closer and (opener := markers.shared_end(self.head, self.to_user or "")).strip():
             self.closer = (self.to_user or "").removesuffix(opener)  # It is written only when a turn follows.
+        # Some templates leave a call out, and still write its result.
+        asked = VALUE if probes.result.place(VALUE) else USER
         self.to_result = probes.result.between(asked, RESULT)
         self.call_closer = self._closer(self.to_result, probes.call.between(asked, None))
         if self.closer.strip() and (at := (self.to_result or "").rfind(self.closer)) >= len(self.call_closer):
