@@ -35,6 +35,7 @@ _SECTIONS = {
     "A pasted batch": "findings/pasted/*.py",
     "Labels": "findings/labels/*.py",
     _CHECKPOINT: "checks/*.py",
+    "Two checkpoints": "compare/diff.py",
 }
 
 

@@ -1,15 +1,17 @@
 """The public functions. Their results draw themselves."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tokviz.case import Case, Task, limits, settings_only
 from tokviz.case.inputs import strings
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
-from tokviz.checkpoints import Policy, Reference, adopt, load
+from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
 from tokviz.checks.inspection import Inspection, load_and_inspect
+from tokviz.compare.diff import Diff
+from tokviz.compare.diff import diff as compare_two
 from tokviz.errors import TokvizError
 from tokviz.findings.finding import SEVERITIES, Finding, Severity
 from tokviz.report import Report, load_and_report, report
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 class Result:
     """A report that draws itself in a notebook, and prints as it does in the terminal."""
 
-    def __init__(self, report: "Report | Inspection | SetReport") -> None:
+    def __init__(self, report: "Report | Inspection | SetReport | Diff") -> None:
         self._report = report
 
     @property
@@ -41,8 +43,8 @@ class Result:
         """Show the case, or a set's worst rows, in the explorer until Python exits. It gives the address."""
         from tokviz.opening import open_in_explorer
 
-        if isinstance(self._report, Inspection):
-            raise TokvizError("A check has no rows to open: run “tokviz serve” and go to the Checkpoint page.")
+        if isinstance(self._report, Inspection | Diff):
+            raise TokvizError("This result has no rows to open: run “tokviz serve” and go to Checkpoint or Compare.")
         return open_in_explorer(self._report if isinstance(self._report, Report) else self._report.worst)
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,10 +129,7 @@ def _audit_set(data: Any, tokenizer: Any, keys: dict[str, Any], limit: int | Non
     tokenizer = source.tokenizer if tokenizer is None else tokenizer
     case = settings_only({**keys, "checkpoint": _name_of(tokenizer)})
     with leaving_no_trace(tokenizer):
-        reference = Reference.of(case)
-        checkpoint = (
-            load(reference) if isinstance(tokenizer, str | os.PathLike) else adopt(tokenizer, reference, source.model)
-        )
+        checkpoint = _checkpoint(tokenizer, Reference.of(case), source.model)
         return audit_source(source, checkpoint, {**dict(case), **keys, "texts": None}, limit)
 
 
@@ -139,6 +138,21 @@ def check(checkpoint: str | os.PathLike[str], *, revision: str | None = None, mo
     if not isinstance(checkpoint, str | os.PathLike):
         raise TokvizError(f"check reads files: pass a checkpoint's name or folder, not a {type(checkpoint).__name__}.")
     return Result(load_and_inspect(Reference(os.fspath(checkpoint), revision, model), Policy()))
+
+
+def diff(a: Any, b: Any, texts: Iterable[str] | None = None) -> Result:
+    """Say whether two tokenizers give the same ids. `to_dict()` has `same` and `differences`.
+
+    Each is a Hub name, a folder or a tokenizer. `texts` are compared as well as the built-in hard ones.
+    """
+    own = [texts] if isinstance(texts, str) else None if texts is None else list(texts)
+    if own is not None and not all(isinstance(text, str) for text in own):
+        raise TokvizError("texts holds something that is no string: give a list of strings.")
+    return Result(compare_two(_checkpoint(a, Reference(_name_of(a))), _checkpoint(b, Reference(_name_of(b))), own))
+
+
+def _checkpoint(given: Any, reference: Reference, model: Any = None) -> Checkpoint:
+    return load(reference) if isinstance(given, str | os.PathLike) else adopt(given, reference, model)
 
 
 def _name_of(checkpoint: Any) -> str:

@@ -216,3 +216,9 @@ def test_an_opener_of_plain_words_counts_only_where_the_template_puts_one():
     chat = [ONE[0], message("assistant", "Begin with ### Question: and go on.")]
     report = pasted(typed([chat], SHAPES["plain words"][0]))
     assert [turn.role for turn in report.batch.rows[0].turns] == ["user", "assistant"]
+
+
+def test_where_roles_cannot_be_told_apart_an_answer_still_has_its_end_marker():
+    report = typed([TWO], "{% for m in messages %}{{ m.content }}<done>{% endfor %}")
+    assert learned(report) == "A plum is one.<done>The oak is tall.<done>"
+    assert "turn-end-not-a-stop" in codes(report)

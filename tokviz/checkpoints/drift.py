@@ -95,16 +95,20 @@ def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = Fals
     shortest = sorted(differing, key=lambda number: len(texts[number]))[: len(PROBES) if framed else 4]
     # Among equally short ones, a plain letter shows best that the drift is no corner case.
     text = min(
-        (_shrink(texts[number], differs) for number in shortest), key=lambda each: (len(each), not each.isascii())
+        (shrink(texts[number], differs) for number in shortest), key=lambda each: (len(each), not each.isascii())
     )
     ((filed, loaded),) = both([text])
-    stage = _stage(file.backend, checkpoint, text) if differs(text, False) else "post-processor"
+    is_in_the_text = differs(text, False)
+    with checkpoint.borrow() as tokenizer:
+        stage = (
+            stage_to_blame((file.backend, tokenizer.backend_tokenizer), text) if is_in_the_text else "post-processor"
+        )
     return Drift(
         text, tuple(differing), [file.backend.id_to_token(id) for id in filed], checkpoint.tokens(loaded), stage
     )
 
 
-def _shrink(text: str, differs: Callable[[str], bool]) -> str:
+def shrink(text: str, differs: Callable[[str], bool]) -> str:
     """Remove ever smaller stretches for as long as the difference stays."""
     size, tries = len(text) // 2, 0
     while size and tries < _MOST_TRIES:
@@ -120,16 +124,15 @@ def _shrink(text: str, differs: Callable[[str], bool]) -> str:
     return text
 
 
-def _stage(file: Any, checkpoint: Checkpoint, text: str) -> str:
-    with checkpoint.borrow() as tokenizer:
-        backends = (file, tokenizer.backend_tokenizer)
-        added = {token.content for backend in backends for token in backend.get_added_tokens_decoder().values()}
-        if any(token in text for token in added):
-            return "added tokens"
-        normal = [each.normalizer.normalize_str(text) if each.normalizer else text for each in backends]
-        if normal[0] != normal[1]:
-            return "normalizer"
-        split = [pre_tokens(each, text) for each in backends]
+def stage_to_blame(backends: Sequence[Any], text: str) -> str:
+    """The first stage in which two pipelines treat a text differently."""
+    added = {token.content for backend in backends for token in backend.get_added_tokens_decoder().values()}
+    if any(token in text for token in added):
+        return "added tokens"
+    normal = [each.normalizer.normalize_str(text) if each.normalizer else text for each in backends]
+    if normal[0] != normal[1]:
+        return "normalizer"
+    split = [pre_tokens(each, text) for each in backends]
     return "pre-tokenizer" if split[0] != split[1] else "model"
 
 

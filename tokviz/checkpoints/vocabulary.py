@@ -14,13 +14,13 @@ Only = Literal["all", "special", "added", "bytes"]
 _indexes: WeakKeyDictionary[Checkpoint, tuple[list[int], list[str], list[str]]] = WeakKeyDictionary()
 
 
-def _tokens_by_id(checkpoint: Checkpoint) -> dict[int, str]:
+def tokens_by_id(checkpoint: Checkpoint) -> dict[int, str]:
     with checkpoint.borrow() as tokenizer:
         return {id: token for token, id in tokenizer.get_vocab().items()}
 
 
 def _index(checkpoint: Checkpoint) -> tuple[list[int], list[str], list[str]]:
-    tokens = _tokens_by_id(checkpoint)
+    tokens = tokens_by_id(checkpoint)
     ids = sorted(tokens)
     if checkpoint.facts.byte_level:
         piece = pieces(checkpoint, ids)
@@ -71,7 +71,7 @@ class Agreement:
 
 
 def agreement(one: Checkpoint, other: Checkpoint) -> Agreement:
-    own, theirs = _tokens_by_id(one), _tokens_by_id(other)
+    own, theirs = tokens_by_id(one), tokens_by_id(other)
     shared = own.keys() & theirs.keys()
     clashing = sorted(id for id in shared if own[id] != theirs[id])
     id = clashing[len(clashing) // 2] if clashing else None

@@ -11,6 +11,7 @@ import typer
 
 from tokviz.cli.audit import audit
 from tokviz.cli.check import check, scan
+from tokviz.cli.diff import diff
 from tokviz.cli.encode import encode
 from tokviz.cli.explain import explain
 from tokviz.cli.flags import as_typer_reads
@@ -24,6 +25,7 @@ app.command()(encode)
 app.command()(audit)
 app.command()(check)
 app.command()(scan)
+app.command()(diff)
 app.command()(explain)
 app.command()(lengths)
 

@@ -31,6 +31,7 @@ export interface Protocol {
     | Prove
     | CancelProof
     | RetryAll
+    | ChooseDiff
     | ReadAs
     | SetMaxLength
     | CancelMeasuring
@@ -189,6 +190,10 @@ export interface CancelProof {
 }
 export interface RetryAll {
   type: "retry";
+}
+export interface ChooseDiff {
+  type: "diff";
+  pair: [number, number] | null;
 }
 export interface ReadAs {
   type: "read-as";
@@ -817,8 +822,18 @@ export interface ReportPayload1 {
   python: string | null;
 }
 export interface CompareData {
+  diff: DiffData | null;
   comparison: ComparisonPayload | null;
   failures: string[];
+}
+export interface DiffData {
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  pair: [number, number];
+  verdict: string;
+  findings: FindingPayload[];
 }
 export interface ComparisonPayload {
   names: string[];

@@ -15,7 +15,7 @@ from tokviz.encoding.chats.grammar import Grammar, Turn
 from tokviz.encoding.chats.learning import Markers, learn
 from tokviz.encoding.chats.marking import Message, Part, locate, mark
 from tokviz.encoding.chats.messages import called_functions, likely_cause
-from tokviz.encoding.chats.probes import GENERATION_TAG, USER, run_probes
+from tokviz.encoding.chats.probes import ANSWER, GENERATION_TAG, USER, Probes, run_probes
 from tokviz.encoding.chats.process import run_template
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
@@ -52,7 +52,8 @@ class Rendered:
     asking: str | None
     # The spans of `{% generation %}` blocks; None for a template without them.
     generated: tuple[Span, ...] | None
-    eos: str
+    # The text with which the template ends a reply. It is empty for none, and None where it would not say.
+    turn_end: str | None
 
     def split(self, appended: str = "") -> list[Turn]:
         """The turns. The contents are blanked first, so that a marker inside a message cannot pass for a turn."""
@@ -74,7 +75,7 @@ class Rendered:
         spans = [(turn.answer.start, turn.answer.stop) for turn in self.replies]
         covered = {at for start, stop in spans for at in range(start, stop)}
         # Without a grammar, all that is known is where the messages stand.
-        ending = re.compile(rf"(\s*{re.escape(self.eos)})?" if self.eos else "")
+        ending = re.compile(rf"(\s*{re.escape(self.turn_end)})?" if self.turn_end else "")
         for part in self.parts:
             for start, stop in part.spans[:1] if self.roles[part.message] == "assistant" else ():
                 if stop - 1 not in covered and (ended := ending.match(self.text, stop)):
@@ -105,7 +106,9 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
             where += f" on chat {number + 1}" * (len(chats) > 1)
             remedy = likely_cause(chats[number], template) or "Mend it, or the chat."
             raise TokvizError(f"The chat template fails{where}: “{visible(plain['error'])}”. {remedy}")
-    grammar, eos = grammar_of(case, checkpoint), checkpoint.facts.eos
+    grammar, probes = grammar_of(case, checkpoint), _probes(case, checkpoint)
+    ending = probes.one_answer.between(ANSWER, None) if probes else None
+    turn_end = grammar.turn_end if grammar else ending and ending.strip()
     rendered = []
     for number, (chat, (_, parts)) in enumerate(zip(chats, markings, strict=True)):
         plain, with_marks, opposite, asking = results[4 * number : 4 * number + 4]
@@ -121,7 +124,7 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
                 generation_prompt=(text if prompt else other)[len(commonprefix([text, other])) :],  # noqa: RUF071
                 asking=asking.get("text"),
                 generated=tuple((start, stop) for start, stop in plain["spans"] if start < stop) if tracks else None,
-                eos=eos.token if eos else "",
+                turn_end=turn_end,
             )
         )
     return rendered
@@ -139,10 +142,7 @@ def render_plainly(chats: Sequence[Any], template: str | None, checkpoint: Check
 
 def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
     """The grammar of the case's template, if it has one and that can be learned."""
-    try:
-        probes = run_probes(template_of(case, checkpoint), json.dumps(_variables(case, checkpoint), default=str))
-    except NoTemplateError:
-        return None
+    probes = _probes(case, checkpoint)
     if probes is None:
         return None
     facts = checkpoint.facts
@@ -150,6 +150,13 @@ def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
     added = checkpoint.tokens(sorted(facts.added.intersection(ids)))
     bos, eos, pad = (special.token if special else "" for special in (facts.bos, facts.eos, facts.pad))
     return learn(probes, Markers(tuple(added), bos, eos, pad))
+
+
+def _probes(case: Case, checkpoint: Checkpoint) -> Probes | None:
+    try:
+        return run_probes(template_of(case, checkpoint), json.dumps(_variables(case, checkpoint), default=str))
+    except NoTemplateError:
+        return None
 
 
 def takes_parts(case: Case, checkpoint: Checkpoint) -> bool:

@@ -70,11 +70,11 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
 
     Fix: register it; add it to the stop ids.
     """
-    checkpoint, grammar = batch.checkpoint, batch.grammar
-    is_used = batch.case.task in ("generate", "train") and any(row.turns for row in batch.rows)
-    if not (is_used and grammar and checkpoint.kind == "decoder"):
+    checkpoint, chat = batch.checkpoint, batch.sources[0].chat
+    grammar = batch.grammar if any(row.turns for row in batch.rows) else None
+    marker = chat.turn_end if chat else grammar.turn_end if grammar else None
+    if batch.case.task not in ("generate", "train") or checkpoint.kind != "decoder" or marker is None:
         return None
-    marker = grammar.turn_end
     # `generate` stops at the model's ids alone. The tokenizer's EOS stands in where no config names any.
     stops = (checkpoint.model and checkpoint.model.stop_ids) or tuple(checkpoint.stop_ids)
     ids = checkpoint.plain_ids([marker])[0]

@@ -1,21 +1,24 @@
 """Compare: the same texts through two to four checkpoints."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal
 
 import streamlit as st
+from pydantic import Field, NonNegativeInt
 from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint, Reference, load
+from tokviz.compare.diff import Diff, diff
 from tokviz.compare.splits import plain_texts
 from tokviz.errors import TokvizError
 from tokviz.ui.actions import Retry
-from tokviz.ui.page import Page, Results
+from tokviz.ui.page import Action, Page, Results
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.picker import picker
 from tokviz.views.payloads.compare import ComparisonPayload, comparison_payload
+from tokviz.views.payloads.findings import FindingPayload, finding_payload
 
 _USUAL = ("openai-community/gpt2", "FacebookAI/xlm-roberta-base", "google-bert/bert-base-uncased")
 _MOST_OTHERS = 3
@@ -27,7 +30,21 @@ class _Loads(State):
     tried: dict[Reference, TokvizError | None] = field(default_factory=dict)
 
 
+@dataclass
+class _Diffing(State):
+    # The places of the two checkpoints whose differences are listed, and that list with the two that it is of.
+    pair: tuple[int, int] | None = None
+    last: tuple[list[Checkpoint], Diff] | None = None
+
+
+class DiffData(TypedDict):
+    pair: tuple[int, int]
+    verdict: str
+    findings: list[FindingPayload]
+
+
 class CompareData(TypedDict):
+    diff: DiffData | None
     comparison: ComparisonPayload | None
     failures: list[str]
 
@@ -110,7 +127,19 @@ def _results(visit: Visit) -> Results[CompareData]:
             entrants.append((_name(reference or visit.reference()), checkpoint))
         except TokvizError as error:
             failures.append(str(error))
-    return Results({"comparison": comparison_payload(entrants, texts) if entrants else None, "failures": failures})
+    comparison = comparison_payload(entrants, texts) if entrants else None
+    return Results({"comparison": comparison, "failures": failures, "diff": _diff(visit, entrants)})
+
+
+def _diff(visit: Visit, entrants: list[tuple[str, Checkpoint]]) -> DiffData | None:
+    state = visit.session.state(_Diffing)
+    if state.pair is None or max(state.pair) >= len(entrants):
+        return None
+    two = [entrants[place][1] for place in state.pair]
+    if state.last is None or state.last[0] != two:
+        state.last = two, diff(two[0], two[1])
+    found = replace(state.last[1], names=(entrants[state.pair[0]][0], entrants[state.pair[1]][0]))
+    return {"pair": state.pair, "verdict": found.verdict, "findings": list(map(finding_payload, found.findings))}
 
 
 def _pending(visit: Visit) -> list[str]:
@@ -124,6 +153,14 @@ def _load_others(visit: Visit) -> None:
             _load(visit, reference)
 
 
+class ChooseDiff(Action):
+    type: Literal["diff"]
+    pair: Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)] | None
+
+    def perform(self, visit: Visit) -> None:
+        visit.session.state(_Diffing).pair = (self.pair[0], self.pair[1]) if self.pair else None
+
+
 class RetryAll(Retry):
     def perform(self, visit: Visit) -> None:
         visit.session.state(_Loads).tried.clear()
@@ -135,7 +172,7 @@ PAGE = Page(
     title="Compare",
     results=_results,
     widgets=_widgets,
-    actions=(RetryAll,),
+    actions=(RetryAll, ChooseDiff),
     pending=_pending,
     load=_load_others,
 )

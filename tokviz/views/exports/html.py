@@ -6,7 +6,9 @@ from string import Template
 
 from typing_extensions import TypedDict
 
+from tokviz.case import Case
 from tokviz.checks.inspection import Inspection
+from tokviz.compare.diff import Diff
 from tokviz.dataset.audit import SetReport
 from tokviz.report import Report
 from tokviz.views.assets import asset
@@ -14,6 +16,8 @@ from tokviz.views.captions import checkpoint_lines
 from tokviz.views.payloads import to_json
 from tokviz.views.payloads.inspection import InspectionPayload, inspection_payload
 from tokviz.views.payloads.report import ReportPayload, report_payload
+
+Exportable = Report | Inspection | SetReport | Diff
 
 
 class Exported(TypedDict):
@@ -23,7 +27,10 @@ class Exported(TypedDict):
     inspection: InspectionPayload | None
 
 
-def _exported(report: Report | Inspection | SetReport) -> Exported:
+def _exported(report: Exportable) -> Exported:
+    if isinstance(report, Diff):
+        shown = report_payload(Report(Case(checkpoint=report.names[0]), report.findings)) | {"allClear": None}
+        return {"name": " and ".join(report.names), "about": report.verdict, "report": shown, "inspection": None}
     if isinstance(report, SetReport):
         worst = report.worst
         marks = {finding.code: finding.cells for finding in worst.findings}
@@ -40,7 +47,7 @@ def _exported(report: Report | Inspection | SetReport) -> Exported:
     }
 
 
-def html_page(report: Report | Inspection | SetReport) -> str:
+def html_page(report: Exportable) -> str:
     page, exported = Template(asset("export/page.html")), _exported(report)
     return page.substitute(
         title=html.escape(f"tokviz: {exported['name']}"),
@@ -51,7 +58,7 @@ def html_page(report: Report | Inspection | SetReport) -> str:
     )
 
 
-def notebook_frame(report: Report | Inspection | SetReport) -> str:
+def notebook_frame(report: Exportable) -> str:
     """The page in a frame, which keeps its styles and the notebook's apart."""
     source = html.escape(html_page(report))
     return f'<iframe title="tokviz" style="width:100%;height:640px;border:0" srcdoc="{source}"></iframe>'

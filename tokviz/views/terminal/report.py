@@ -11,6 +11,7 @@ from rich.text import Text
 
 from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.checks.inspection import Inspection
+from tokviz.compare.diff import Diff
 from tokviz.dataset.audit import SetReport
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, Fix
@@ -119,11 +120,25 @@ def set_text(report: SetReport) -> Iterator[RenderableType]:
         yield Text(f"\n{report.all_clear}", "dim")
 
 
-def plain_text(report: Report | Inspection | SetReport) -> str:
+def diff_text(diff: Diff) -> Iterator[RenderableType]:
+    yield Text(visible(diff.verdict), "bold")
+    for each in diff.differences:
+        yield Text.assemble(
+            f"\n{visible(each.message)}", (f" The cause is in the {each.stage}." * bool(each.stage), "dim")
+        )
+        if example := each.example:
+            sides = Table.grid(padding=(0, 1))
+            for name, tokens, ids in (("A", example.a, example.a_ids), ("B", example.b, example.b_ids)):
+                sides.add_row(f"  {name}", *(Text(visible(token), overflow="fold") for token in tokens))
+                sides.add_row("", *(Text(str(id), "dim") for id in ids))
+            yield sides
+
+
+def plain_text(report: Report | Inspection | SetReport | Diff) -> str:
     console = Console(width=100, color_system=None, force_jupyter=False)
     with console.capture() as capture:
-        if isinstance(report, SetReport):
-            console.print(Group(*set_text(report)), crop=False)
+        if isinstance(report, SetReport | Diff):
+            console.print(Group(*(diff_text(report) if isinstance(report, Diff) else set_text(report))), crop=False)
         else:
             console.print(
                 TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report), crop=False

@@ -1,0 +1,233 @@
+"""Whether two tokenizers give a model the same ids, and where they do not."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from os.path import commonprefix
+from typing import Any
+
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.drift import PROBES, shrink, stage_to_blame
+from tokviz.checkpoints.vocabulary import tokens_by_id
+from tokviz.encoding import encode
+from tokviz.errors import TokvizError
+from tokviz.findings import Finding
+from tokviz.wording import count, listing, percent, quote
+
+Two = tuple[Checkpoint, Checkpoint]
+
+_CHUNK = 1_000
+_SHRUNK = 8
+_SHOWN_TOKENS = 12
+_QUESTION, _ANSWER = {"role": "user", "content": "Name a fruit."}, {"role": "assistant", "content": "A plum."}
+_CALL = {"type": "function", "id": "call00001", "function": {"name": "find", "arguments": {"kind": "fruit"}}}
+_KIND = {"type": "object", "properties": {"kind": {"type": "string", "description": "What to find."}}}
+_TOOLS = [{"type": "function", "function": {"name": "find", "description": "Finds one.", "parameters": _KIND}}]
+_RESULT = {"role": "tool", "content": "plum", "name": "find", "tool_call_id": "call00001"}
+_CHATS: dict[str, dict[str, Any]] = {
+    "a question": {"chats": [_QUESTION]},
+    "a question with the generation prompt": {"chats": [_QUESTION], "add_generation_prompt": True},
+    "two exchanges": {"chats": [_QUESTION, _ANSWER] * 2},
+    "a system turn": {"chats": [{"role": "system", "content": "Be brief."}, _QUESTION, _ANSWER]},
+    "tools": {"chats": [_QUESTION], "tools": _TOOLS, "add_generation_prompt": True},
+    "a tool call": {"chats": [_QUESTION, {**_ANSWER, "content": "", "tool_calls": [_CALL]}, _RESULT], "tools": _TOOLS},
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    """What each side makes of a text, from just before the place where they part."""
+
+    text: str
+    a: list[str]
+    b: list[str]
+    a_ids: list[int]
+    b_ids: list[int]
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    message: str
+    count: int
+    of: int
+    stage: str | None = None
+    example: Example | None = None
+
+
+@dataclass(frozen=True)
+class Diff:
+    names: tuple[str, str]
+    differences: tuple[Difference, ...]
+    # What only one side states, or neither.
+    not_compared: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        outcome = "differ" if self.differences else "are the same in all that was compared"
+        gaps = (
+            f" Not compared, since a side does not state it: {listing(self.not_compared, 9)}."
+            if self.not_compared
+            else ""
+        )
+        return f"A ({self.names[0]}) and B ({self.names[1]}) {outcome}.{gaps}"
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(map(_as_finding, self.differences))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "a": self.names[0],
+            "b": self.names[1],
+            "same": not self.differences,
+            "differences": [asdict(each) for each in self.differences],
+            "not_compared": list(self.not_compared),
+        }
+
+
+def _as_finding(difference: Difference) -> Finding:
+    """A tokenizer or a template differs from another in what it gives a model.
+
+    Fix: none.
+    """
+    example, blame = difference.example, f"The cause is in the {difference.stage}." if difference.stage else ""
+    sides = (("A", example.a, example.a_ids), ("B", example.b, example.b_ids)) if example else ()
+    beside = tuple((name, " ".join(f"{token}({id})" for token, id in zip(*own, strict=True))) for name, *own in sides)
+    return Finding("tokenizers-differ", "warning", difference.message, blame, beside=beside)
+
+
+def diff(a: Checkpoint, b: Checkpoint, texts: Iterable[str] | None = None) -> Diff:
+    """`texts` are someone's own, which are compared as well as the hard ones."""
+    both = a, b
+    stated = {name: values for name, values in _stated(both).items() if all(value is not None for value in values)}
+    has_templates = all(each.facts.chat_template for each in both)
+    specials = [each for side in both for each in side.facts.specials.values()]
+    hard = [*PROBES, *(f"a {token} b" for token in list(dict.fromkeys(specials))[:50])]
+    differences = (
+        *_of_vocabularies(both),
+        *_of_special_ids(stated),
+        *_of_frames(both),
+        *_of_texts(both, hard, "texts", "the hard texts"),
+        *(() if texts is None else _of_texts(both, texts, "data", "your texts")),
+        *(_of_chats(both) if has_templates else ()),
+    )
+    gaps = [name for name, values in _stated(both).items() if name not in stated and values != (None, None)]
+    gaps += ["chat template"] * (not has_templates and any(each.facts.chat_template for each in both))
+    return Diff((a.origin.name, b.origin.name), differences, tuple(gaps))
+
+
+def _of_vocabularies(both: Two) -> Iterator[Difference]:
+    old, new = ({token: id for id, token in sorted(tokens_by_id(each).items())} for each in both)
+    changes = {
+        "added": ("only in B", [quote(token, 30) for token in new if token not in old]),
+        "removed": ("only in A", [quote(token, 30) for token in old if token not in new]),
+        "renumbered": (
+            "under another id in B",
+            [f"{quote(token, 30)} ({id} and {new[token]})" for token, id in old.items() if new.get(token, id) != id],
+        ),
+    }
+    for kind, (where, tokens) in changes.items():
+        if tokens:
+            message = (
+                f"{count(len(tokens), 'token')} {'is' if len(tokens) == 1 else 'are'} {where}: {listing(tokens, 4)}."
+            )
+            yield Difference(f"tokens-{kind}", message, len(tokens), len(old.keys() | new.keys()))
+
+
+def _stated(both: Two) -> dict[str, tuple[Any, ...]]:
+    roles = ("bos", "eos", "pad", "unk", "mask")
+    ids = {
+        f"{role.upper()} id": tuple(own.id if (own := getattr(each.facts, role)) else None for each in both)
+        for role in roles
+    }
+    return ids | {"stop ids": tuple(sorted(each.model.stop_ids) or None if each.model else None for each in both)}
+
+
+def _of_special_ids(stated: dict[str, tuple[Any, ...]]) -> Iterator[Difference]:
+    for name, (old, new) in stated.items():
+        if old != new:
+            yield Difference("special-ids", f"A has the {name} {old}, and B has {new}.", 1, len(stated))
+
+
+def _of_frames(both: Two) -> Iterator[Difference]:
+    if both[0].facts.frame != both[1].facts.frame:
+        framed = [[*each.facts.frame[0], *each.plain_ids(["a"])[0], *each.facts.frame[1]] for each in both]
+        message = "They put other special tokens around a text."
+        yield Difference("frame", message, 1, 1, "post-processor", _example(both, "a", framed, whole=True))
+
+
+@dataclass
+class _Cause:
+    rows: int = 0
+    shortest: list[str] = field(default_factory=list)
+
+
+def _of_texts(both: Two, texts: Iterable[str], kind: str, whose: str) -> Iterator[Difference]:
+    """One difference for each stage that is to blame, with the shortest text that shows it."""
+    causes: dict[str | None, _Cause] = {}
+    total, remaining = 0, iter(texts)
+    while chunk := list(islice(remaining, _CHUNK)):
+        total += len(chunk)
+        for text, old, new in zip(chunk, *(each.plain_ids(chunk) for each in both), strict=True):
+            if old != new:
+                cause = causes.setdefault(_stage(both, text, (old, new)), _Cause())
+                cause.rows += 1
+                cause.shortest = sorted([*cause.shortest, text], key=len)[:_SHRUNK]
+    for stage, cause in causes.items():
+
+        def shows(text: str, stage: str | None = stage) -> bool:
+            old, new = _ids(both, text)
+            return old != new and _stage(both, text, (old, new)) == stage
+
+        text = min((shrink(each, shows) for each in cause.shortest), key=lambda each: (len(each), not each.isascii()))
+        share = f"{cause.rows:,} of {total:,}, or {percent(cause.rows / total)}"
+        message = f"Some of {whose} get other ids ({share}), as {quote(text)} does."
+        yield Difference(kind, message, cause.rows, total, stage, _example(both, text, _ids(both, text)))
+
+
+def _ids(both: Two, text: str) -> list[list[int]]:
+    return [each.plain_ids([text])[0] for each in both]
+
+
+def _stage(both: Two, text: str, ids: Sequence[list[int]]) -> str | None:
+    if both[0].tokens(ids[0]) == both[1].tokens(ids[1]):
+        return "vocabulary"
+    if not all(each.facts.has_offsets for each in both):
+        return None
+    backends = []
+    for each in both:  # The stages that are asked keep no state, and two locks at once could wait for each other.
+        with each.borrow() as tokenizer:
+            backends.append(tokenizer.backend_tokenizer)
+    return stage_to_blame(backends, text)
+
+
+def _of_chats(both: Two) -> Iterator[Difference]:
+    made = {name: [_chat_ids(each, keys) for each in both] for name, keys in _CHATS.items()}
+    differing = {name: ids for name, ids in made.items() if ids[0] != ids[1]}
+    if not differing:
+        return
+    name, ids = next(iter(differing.items()))
+    refusing = [side for side, own in zip("AB", ids, strict=True) if own is None]
+    message = f"{len(differing)} of {len(made)} conversations get other ids: {listing(differing, 6)}."
+    rows = [own or [] for own in ids]
+    is_the_template = refusing or both[0].decode(rows[0]) != both[1].decode(rows[1])
+    found = Difference("chats", message, len(differing), len(made), "chat template" if is_the_template else None)
+    if refusing:
+        yield replace(found, message=f"{message} The template of {refusing[0]} refuses the first.")
+    else:
+        yield replace(found, example=_example(both, name, rows))
+
+
+def _chat_ids(checkpoint: Checkpoint, keys: dict[str, Any]) -> list[int] | None:
+    try:
+        return encode(Case.from_dict({"checkpoint": checkpoint.origin.name, **keys}), checkpoint).rows[0].input_ids
+    except TokvizError:
+        return None
+
+
+def _example(both: Two, text: str, ids: Sequence[list[int]], whole: bool = False) -> Example:
+    start = 0 if whole else max(len(commonprefix(list(ids))) - 2, 0)  # noqa: RUF071
+    old, new = (own[start : start + _SHOWN_TOKENS] for own in ids)
+    return Example(text, both[0].tokens(old), both[1].tokens(new), old, new)

@@ -1,0 +1,28 @@
+// Every difference between two of the checkpoints, on request.
+import { choice, el, heading } from "../../core/dom.js";
+import { findingsView } from "../../report/findings-view.js";
+
+/**
+ * @param {import("../../core/stage.js").Context} context
+ * @param {import("../../protocol.js").CompareData} data
+ */
+export function diffView(context, { comparison, diff }) {
+  const names = comparison?.names ?? [];
+  const pairs = names.flatMap((_, one) => names.slice(one + 1).map((_, gap) => [one, one + 1 + gap]));
+  if (!pairs.length) return null;
+  const short = (/** @type {number} */ place) => names[place].split("/").at(-1);
+  const labels = Object.fromEntries(pairs.map((pair) => [pair, pair.map(short).join(" and ")]));
+  /** @param {string} key */
+  const choose = (key) => {
+    const [one, other] = key.split(",").map(Number);
+    context.act?.({ type: "diff", pair: key === String(diff?.pair) ? null : [one, other] });
+  };
+  return el(
+    "section.tv-section",
+    {},
+    heading("Are two of them the same?", "vocabularies, special ids, hard texts and conversations"),
+    choice("Two checkpoints", labels, String(diff?.pair), choose),
+    diff &&
+      el("div.tv-findings", {}, el("b", {}, diff.verdict), findingsView({ ...context, lessons: {} }, diff.findings)),
+  );
+}
