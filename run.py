@@ -59,7 +59,7 @@ def install(parts: set[str]) -> None:
     pins = [line for line in lines if line[:1].isalpha() and ("torch" in parts or not line.startswith("torch"))]
     size = "with torch (--no-torch skips that large download)" if "torch" in parts else "without torch"
     print(f"Installing into .venv, {size} ...", flush=True)
-    project = "." if "dev" not in parts else ".[dev,dev-torch]" if "torch" in parts else ".[dev]"
+    project = "." if "dev" not in parts else ".[dev,dev-torch,dev-formats]" if "torch" in parts else ".[dev]"
     if subprocess.call([PYTHON, "-m", "pip", "install", *pins, "--editable", project], cwd=ROOT):
         way_out = " If it found no torch for this machine, add --no-torch." if "torch" in parts else ""
         sys.exit(f"The install failed, as pip explains above. Run the same command again to resume.{way_out}")

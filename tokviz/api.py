@@ -9,6 +9,7 @@ from tokviz.case.inputs import strings
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
 from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
+from tokviz.checkpoints.loading.objects import own_settings
 from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.compare.diff import Diff
 from tokviz.compare.diff import diff as compare_two
@@ -71,7 +72,8 @@ class Result:
 def encode(checkpoint: Any, texts: Any = None, **keys: Unpack[EncodeKeys]) -> Result:
     """Show what a model receives for `texts`.
 
-    `checkpoint` is a Hub name, a folder, "demo:wordpiece", "demo:bpe", or a tokenizer, which is left unchanged.
+    `checkpoint` is a Hub name, a folder, a tokenizer's file, one of tiktoken's names such as "gpt-4o",
+    "demo:wordpiece", "demo:bpe", or a tokenizer, which is left unchanged.
     It may also be a whole `Case`, whose keys the other arguments then override.
     `texts` is a string or several. `keys` are those of a case, such as `padding=True` or `max_length=8`;
     `chats=` or `words=` take the place of `texts`.
@@ -133,22 +135,38 @@ def _audit_set(data: Any, tokenizer: Any, keys: dict[str, Any], limit: int | Non
         return audit_source(source, checkpoint, {**dict(case), **keys, "texts": None}, limit)
 
 
-def check(checkpoint: str | os.PathLike[str], *, revision: str | None = None, model: str | None = None) -> Result:
+def check(
+    checkpoint: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    model: str | None = None,
+    pattern: str | None = None,
+) -> Result:
     """Check that a checkpoint's tokenizer loads as its files say, and fits its own model or `model`."""
     if not isinstance(checkpoint, str | os.PathLike):
         raise TokvizError(f"check reads files: pass a checkpoint's name or folder, not a {type(checkpoint).__name__}.")
-    return Result(load_and_inspect(Reference(os.fspath(checkpoint), revision, model), Policy()))
+    return Result(load_and_inspect(Reference(os.fspath(checkpoint), revision, model, pattern=pattern), Policy()))
 
 
-def diff(a: Any, b: Any, texts: Iterable[str] | None = None) -> Result:
+def diff(a: Any, b: Any, texts: Iterable[str] | None = None, *, pattern: str | None = None) -> Result:
     """Say whether two tokenizers give the same ids. `to_dict()` has `same` and `differences`.
 
-    Each is a Hub name, a folder or a tokenizer. `texts` are compared as well as the built-in hard ones.
+    Each is anything that `encode` takes. `texts` are compared as well as the built-in hard ones.
+    `pattern` is for a `.tiktoken` file.
     """
     own = [texts] if isinstance(texts, str) else None if texts is None else list(texts)
     if own is not None and not all(isinstance(text, str) for text in own):
         raise TokvizError("texts holds something that is no string: give a list of strings.")
-    return Result(compare_two(_checkpoint(a, Reference(_name_of(a))), _checkpoint(b, Reference(_name_of(b))), own))
+    one, other = (_checkpoint(each, Reference(_name_of(each), pattern=pattern, is_compared=True)) for each in (a, b))
+    return Result(compare_two(one, other, own))
+
+
+def load_tokenizer(checkpoint: Any, *, revision: str | None = None, pattern: str | None = None) -> Any:
+    """A transformers tokenizer of your own for anything that `encode` takes.
+
+    Its ids come from the format's own library, such as tiktoken or llama.cpp. It pads, cuts and gives offsets too.
+    """
+    return _checkpoint(checkpoint, Reference(_name_of(checkpoint), revision, pattern=pattern)).copy_tokenizer()
 
 
 def _checkpoint(given: Any, reference: Reference, model: Any = None) -> Checkpoint:
@@ -160,11 +178,12 @@ def _name_of(checkpoint: Any) -> str:
         raise TokvizError("There is no tokenizer: pass it, or its name, as the second argument.")
     if isinstance(checkpoint, str | os.PathLike):
         return str(os.fspath(checkpoint))
-    return str(getattr(checkpoint, "name_or_path", "") or "your tokenizer")
+    return str(getattr(checkpoint, "name_or_path", "") or getattr(checkpoint, "name", "") or "your tokenizer")
 
 
 def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:
-    case = Case.from_dict({**keys, "checkpoint": _name_of(checkpoint)})
+    own = {} if "batch" in keys else own_settings(checkpoint)
+    case = Case.from_dict({**own, **keys, "checkpoint": _name_of(checkpoint)})
     if isinstance(checkpoint, str | os.PathLike):
         return Result(load_and_report(case, Policy()))
     return Result(report(case, adopt(checkpoint, Reference.of(case))))

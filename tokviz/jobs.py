@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from tokviz.errors import TokvizError, as_sentence
@@ -31,6 +32,12 @@ class Job(Generic[T]):
     def running(self) -> bool:
         return self._thread.is_alive()
 
+    def outcome(self) -> T | None:
+        """The result, or None while the work runs. It raises the work's error."""
+        if self.error:
+            raise self.error.with_traceback(None)
+        return None if self.running else self.result
+
     def wait(self, seconds: float) -> None:
         self._thread.join(seconds)
 
@@ -51,3 +58,17 @@ class Job(Generic[T]):
             self.error = error
         except _Cancelled:
             pass
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """The result of a call that has no deadline of its own, or `TimeoutError`. The call itself cannot be stopped."""
+    answer: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(work())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return answer.result(seconds)

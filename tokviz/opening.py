@@ -23,6 +23,8 @@ def open_in_explorer(report: Report) -> str:
     """Start the app on this machine with the report's case, and give its address."""
     folder, case = TemporaryDirectory(prefix="tokviz-"), report.case
     if report.checkpoint and report.checkpoint.origin.kind == "object":
+        if report.checkpoint.facts.engine:
+            raise TokvizError("The explorer cannot take this object: pass the encoding's name, or its .tiktoken file.")
         saved, model = Path(folder.name, "tokenizer"), report.checkpoint.model_origin
         report.checkpoint.unchanged.copy_tokenizer().save_pretrained(saved)
         case = case.model_copy(update={"checkpoint": str(saved), "model": model.name if model else None})

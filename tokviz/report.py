@@ -47,6 +47,7 @@ class Report:
         batch = self.batch
         return {
             "rows": [row.to_dict(batch.checkpoint.tokens(row.input_ids)) for row in batch.rows] if batch else [],
+            "library": batch.checkpoint.facts.library if batch else None,
             "findings": [finding.to_dict() for finding in self.findings],
             "checked": list(self.coverage.checked),
             "not_checked": [{"what": what, "why": why} for what, why in self.coverage.not_checked],

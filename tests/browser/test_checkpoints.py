@@ -57,3 +57,22 @@ def test_a_token_that_no_text_gives_alone_opens_as_its_id(app):
     page.get_by_label("Search the vocabulary").fill("##ing")
     page.get_by_role("button", name="2075 ##ing").click()
     expect(cells(page, "input_ids")).to_have_text(["2075"])
+
+
+def test_the_last_page_of_the_vocabulary_is_reached_and_bytes_read_as_their_character(app):
+    page = app(GPT2, ["a"], path="checkpoint")
+    page.get_by_label("Page", exact=True).fill("9999")
+    page.get_by_label("Page", exact=True).press("Enter")
+    expect(page.locator(".tv-entry").last).to_contain_text("50256")
+    page.get_by_label("Search the vocabulary").fill("中")
+    expect(page.locator(".tv-entry").first.locator("bdi")).to_have_text(["中", "ä¸Ń"])
+
+
+def test_compare_measures_an_uploaded_file_by_its_language(app):
+    page = app("demo:bpe", ["a"], path="compare")
+    page.get_by_text("Compare on a data file").click()
+    data = {"name": "a.csv", "mimeType": "text/csv", "buffer": b"lang,text\nen,the sky\nde,der Himmel\n"}
+    page.locator("input[type=file]").last.set_input_files(data)
+    expect(page.get_by_label("Rates").locator("tbody th")).to_have_text(["all rows", "", "en", "", "de", ""])
+    page.get_by_label("Group by").select_option("")
+    expect(page.get_by_label("Rates").locator("tbody tr")).to_have_count(2)

@@ -37,6 +37,7 @@ def write_inputs(folder):
     (folder / "seq2seq/config.json").write_text(json.dumps(SEQ2SEQ))
     pieces = [("<unk>", 0.0), ("a", -1.0), ("b", -1.0), ("ab", -1.5)]
     Tokenizer(models.Unigram(pieces, 0)).save(str(folder / "unigram/tokenizer.json"))
+    (folder / "unigram/tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
     (folder / "data.csv").write_text(DATA, encoding="utf-8")
     (folder / "batch.json").write_text(PASTED)
     (folder / "cases.jsonl").write_text('{"checkpoint": "demo:bpe", "texts": ["a"]}\n{"checkpoint": "demo:bpe"}')

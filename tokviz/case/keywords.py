@@ -16,6 +16,7 @@ class AuditKeys(TypedDict, total=False):
     model: str | None
     follow_file: bool | None
     add_prefix_space: bool | None
+    pattern: str | None
     pad_fix: PadFix | None
     pad_token: str | None
     added_tokens: str | Sequence[str | Object] | None

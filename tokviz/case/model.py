@@ -107,6 +107,7 @@ class Compared(BaseModel):
     checkpoint: Name
     revision: Name | None = None
     follow_file: Flag | None = None
+    pattern: Name | None = None
 
 
 AddedTokens = Annotated[tuple[Annotated[StrictStr, Field(min_length=1)] | AddedToken, ...], BeforeValidator(_listed)]
@@ -121,10 +122,11 @@ class Case(BaseModel):
     revision: Name | None = _key("a branch, tag or commit")
     model: Name | None = _key("a Hub name or a folder")
     compare: Annotated[tuple[Compared, ...], Field(max_length=3)] | None = _key(
-        "a list of up to three objects with checkpoint, and perhaps revision and follow_file"
+        "a list of up to three objects with checkpoint, and perhaps revision, follow_file and pattern"
     )
     follow_file: Flag | None = _key(_FLAG)
     add_prefix_space: Flag | None = _key(_FLAG)
+    pattern: Name | None = _key("an encoding's name, such as cl100k_base, or a regular expression")
 
     texts: Texts | None = _key(_TEXTS)
     pairs: Texts | None = _key(_TEXTS)

@@ -21,7 +21,7 @@ _HEAVY = 30_000
 class Origin:
     """Where a checkpoint's files came from."""
 
-    kind: Literal["hub", "folder", "demo", "upload", "object"]
+    kind: Literal["hub", "folder", "demo", "upload", "object", "encoding"]
     name: str
     folder: Path | None = None
     revision: str | None = None
@@ -32,6 +32,11 @@ class Origin:
     is_untrusted: bool = False
     # The folder inside a Hub repository, as in a diffusers model.
     subfolder: str = ""
+    # In place of `folder`, for a tokenizer that is one file in another library's format.
+    file: Path | None = None
+    pattern: str | None = None
+    # Whether the object is a `tokenizers.Tokenizer`.
+    is_bare: bool = False
 
 
 @dataclass
@@ -86,9 +91,8 @@ class Checkpoint:
     @property
     def stop_ids(self) -> frozenset[int]:
         """The ids that end a text: the tokenizer's EOS, and those at which the model stops generating."""
-        return frozenset(
-            [*([self.facts.eos.id] if self.facts.eos else []), *(self.model.stop_ids if self.model else ())]
-        )
+        stated = self.model.stop_ids if self.model else self.facts.engine.stop_ids if self.facts.engine else ()
+        return frozenset([*([self.facts.eos.id] if self.facts.eos else []), *stated])
 
     @contextmanager
     def borrow(self, truncation_side: str | None = None, size: int = 0) -> Iterator[Any]:
@@ -144,10 +148,15 @@ class Checkpoint:
     def plain_ids(self, texts: list[str], **settings: Any) -> list[list[int]]:
         """The ids of each text with nothing added, cut or padded."""
         with self.borrow(size=sum(map(len, texts))) as tokenizer:
+            if self.facts.engine and settings.keys() <= {"split_special_tokens"}:  # A whole call derives offsets too.
+                splits = settings.get("split_special_tokens", tokenizer.split_special_tokens)
+                return list(tokenizer.backend_tokenizer.ids(texts, splits))
             ids: list[list[int]] = tokenizer(texts, add_special_tokens=False, verbose=False, **settings)["input_ids"]
         return ids
 
     def normalize(self, text: str) -> str:
+        if self.facts.engine:
+            return self.facts.engine.normalize(text)
         with self.borrow() as tokenizer:
             normalizer = tokenizer.backend_tokenizer.normalizer if tokenizer.is_fast else None
             return str(normalizer.normalize_str(text)) if normalizer else text

@@ -53,7 +53,7 @@ def _read(checkpoint: Checkpoint) -> File | None:
     from tokenizers import Tokenizer
 
     folder = checkpoint.origin.folder
-    if folder is None or not checkpoint.facts.has_offsets:
+    if folder is None or not checkpoint.facts.has_stages:
         return None
     try:
         backend = Tokenizer.from_file(str(folder / "tokenizer.json"))

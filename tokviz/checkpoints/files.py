@@ -9,6 +9,7 @@ from tokviz.errors import TokvizError, first_line
 
 _VOCABULARY_FILES = (
     "tokenizer.json", "*vocab*.json", "vocab.txt", "*.model", "tokenizer.model.*", "*.spm", "tekken.json",
+    "*.tiktoken",
 )  # fmt: skip
 TOKENIZER_FILES = (
     *_VOCABULARY_FILES,
@@ -45,6 +46,11 @@ def has_its_vocabulary(folder: Path, name: str) -> bool:
 
     named = str(read_json(folder, "tokenizer_config.json", name).get("tokenizer_class"))
     return has_vocabulary_file(folder) or getattr(getattr(transformers, named, None), "vocab_files_names", None) == {}
+
+
+def names_a_class(folder: Path, name: str) -> bool:
+    files = (("tokenizer_config.json", "tokenizer_class"), ("config.json", "model_type"))
+    return any(key in read_json(folder, file, name) for file, key in files)
 
 
 def file_times(folder: Path) -> tuple[tuple[str, int, int], ...]:

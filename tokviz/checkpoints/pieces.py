@@ -19,6 +19,20 @@ def _byte_alphabet() -> dict[str, int]:
 
 
 BYTE_OF = _byte_alphabet()
+_CHARACTER_OF = {byte: character for character, byte in BYTE_OF.items()}
+
+
+def byte_token(data: bytes) -> str:
+    """`b" not"` as byte-level BPE writes it: Ġnot."""
+    return data.decode("latin-1").translate(_CHARACTER_OF)
+
+
+def token_bytes(token: str, byte_level: bool) -> bytes:
+    if fallback := _FALLBACK_BYTE.fullmatch(token):
+        return bytes.fromhex(fallback[1])
+    if byte_level and all(character in BYTE_OF for character in token):
+        return bytes(BYTE_OF[character] for character in token)
+    return token.encode()
 
 
 @dataclass(frozen=True)
@@ -54,11 +68,11 @@ def pieces(checkpoint: Checkpoint, ids: Iterable[int]) -> dict[int, Piece]:
 
 
 def read_piece(token: str, facts: TokenizerFacts) -> Piece:
-    if fallback := _FALLBACK_BYTE.fullmatch(token):
-        return _from_bytes(token, bytes.fromhex(fallback[1]))
+    if _FALLBACK_BYTE.fullmatch(token):
+        return _from_bytes(token, token_bytes(token, False))
     text = token.removesuffix(facts.word_end_suffix) or token
     if facts.byte_level and all(character in BYTE_OF for character in text):
-        return _from_bytes(token, bytes(BYTE_OF[character] for character in text))
+        return _from_bytes(token, token_bytes(text, True))
     bare = text.removeprefix(facts.continuation_prefix) or text
     return Piece(token, bare.replace("▁", " "), continues_word=bare != text)
 

@@ -19,6 +19,7 @@ SUGGESTED = {
     "FacebookAI/xlm-roberta-base": "multilingual Unigram",
     "google-bert/bert-base-chinese": "Chinese",
     CHAT_MODEL: "chat",
+    "gpt-4o": "OpenAI's o200k_base",
     "demo:wordpiece": "works offline",
     "demo:bpe": "works offline, no PAD",
 }
@@ -46,6 +47,7 @@ LOADING_KEYS = (
     "added_tokens",
     "add_prefix_space",
     "follow_file",
+    "pattern",
 )
 
 
@@ -59,9 +61,13 @@ class Reference:
     changes: Changes = Changes()
     add_prefix_space: bool | None = None
     follow_file: bool = False
+    pattern: str | None = None
+    # Among several, a `.model` file stands for itself and not for its folder, and a pattern is for those that take one.
+    is_compared: bool = False
 
     @classmethod
     def of(cls, case: Case) -> Reference:
         pad_token = case.pad_token if case.pad_fix in ("add-pad", "register-pad") else None
         changes = Changes(case.pad_fix, pad_token, case.added_tokens or ())
-        return cls(case.checkpoint, case.revision, case.model, changes, case.add_prefix_space, bool(case.follow_file))
+        loading = case.add_prefix_space, bool(case.follow_file), case.pattern
+        return cls(case.checkpoint, case.revision, case.model, changes, *loading)

@@ -46,6 +46,7 @@ class Inspection:
         return {
             "checkpoint": self.name,
             "class": self.checkpoint.facts.class_name if self.checkpoint else None,
+            "library": self.checkpoint.facts.library if self.checkpoint else None,
             "findings": [finding.to_dict() for finding in self.findings],
             "digits": {"rule": self.digit_rule, "tokens": list(self.digit_tokens)},
         }
@@ -60,7 +61,8 @@ def load_and_inspect(reference: Reference, policy: Policy, keep: bool = True) ->
 
 def inspect(checkpoint: Checkpoint, policy: Policy, texts: Sequence[str] = ()) -> Inspection:
     """`texts` are the user's own, which are probed for drift too."""
-    findings = [finding for rule in rules.RULES if (finding := rule(checkpoint))]
+    own = rules.ENGINE_RULES if checkpoint.facts.engine else rules.RULES
+    findings = [finding for rule in own if (finding := rule(checkpoint))]
     findings += filter(None, [originals.lowercases_cased(checkpoint), originals.sentencepiece_drift(checkpoint, texts)])
     model = checkpoint.model_origin
     if model and model.folder != checkpoint.origin.folder and checkpoint.origin.kind != "object":

@@ -8,6 +8,7 @@ from tokviz.checkpoints.vocabulary import agreement
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding, Fix
 from tokviz.findings.settings.padding import first_pad_line
+from tokviz.findings.text.formats import pattern_guessed
 from tokviz.snippets import literal
 from tokviz.snippets.fix_script import RESIZE
 from tokviz.wording import count, listing
@@ -193,4 +194,10 @@ RULES: tuple[Callable[[Checkpoint], Finding | None], ...] = (
     no_pad_token,
     pad_is_eos,
     baked_in_settings,
+)
+# For a format of another library, whose PAD and limits are in no file of transformers.
+ENGINE_RULES: tuple[Callable[[Checkpoint], Finding | None], ...] = (
+    pattern_guessed,
+    special_id_mismatch,
+    id_out_of_range,
 )

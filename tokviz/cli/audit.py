@@ -13,7 +13,17 @@ from tokviz.case.inputs import leading_field
 from tokviz.case.pasted import read_batch
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.inputs import read_file
-from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, ShapeOption, console, failing, progress_bar, run_cases
+from tokviz.cli.output import (
+    FailOn,
+    FailOnOption,
+    JsonFlag,
+    PatternOption,
+    ShapeOption,
+    console,
+    failing,
+    progress_bar,
+    run_cases,
+)
 from tokviz.errors import TokvizError
 
 _BATCH_OBJECT = re.compile(r"""\s*\{\s*["'](?:input_ids|attention_mask|labels)["']""")
@@ -26,6 +36,7 @@ def audit(
     task: Annotated[str | None, Option(help="What it is for: inspect, classify, generate or train.")] = None,
     revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
     model: Annotated[str | None, Option(help="Another checkpoint whose config the findings use.")] = None,
+    pattern: PatternOption = None,
     pad_fix: Annotated[str | None, Option(help="How it got its PAD: eos-as-pad, add-pad or register-pad.")] = None,
     pad_token: Annotated[str | None, Option(help="The token for add-pad or register-pad.")] = None,
     max_new_tokens: Annotated[int | None, Option(help="For generate: the room that the reply needs.")] = None,
@@ -44,7 +55,7 @@ def audit(
       tokviz audit HuggingFaceTB/SmolLM2-135M-Instruct train.jsonl --max-length 1024 --fail-on warning
     """
     keys: dict[str, Any] = {"checkpoint": checkpoint, "revision": revision, "model": model, "task": task}
-    keys |= {"pad_fix": pad_fix, "pad_token": pad_token, "max_new_tokens": max_new_tokens}
+    keys |= {"pad_fix": pad_fix, "pad_token": pad_token, "max_new_tokens": max_new_tokens, "pattern": pattern}
     keys["chat_template"] = read_file(chat_template)[0] if chat_template else None
     reading = {"shape": shape and shape.lower(), "column": column, "encoding": encoding}
     if not any(reading.values()) and (case := _one_batch(file, {**keys, "max_length": max_length})):

@@ -11,15 +11,16 @@ from typer import Argument, Option
 from tokviz.checkpoints import Policy, Reference
 from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.checks.scan import find_checkpoints, inspect_each
-from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, console, failing
+from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, PatternOption, console, failing
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
 
 
 def check(
-    checkpoints: Annotated[list[str], Argument(help="Hub names or folders.")],
+    checkpoints: Annotated[list[str], Argument(help="Hub names, folders or files.")],
     model: Annotated[str | None, Option(help="The model's checkpoint, to hold each tokenizer against.")] = None,
     revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
+    pattern: PatternOption = None,
     as_json: JsonFlag = False,
     fail_on: FailOnOption = FailOn.error,
 ) -> None:
@@ -33,7 +34,7 @@ def check(
     status = 0
     for name in checkpoints:
         try:
-            inspection = load_and_inspect(Reference(name, revision, model), Policy())
+            inspection = load_and_inspect(Reference(name, revision, model, pattern=pattern), Policy())
         except TokvizError as error:
             print(error, file=sys.stderr)
             if as_json and len(checkpoints) > 1:

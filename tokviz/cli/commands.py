@@ -11,7 +11,7 @@ import typer
 
 from tokviz.cli.audit import audit
 from tokviz.cli.check import check, scan
-from tokviz.cli.diff import diff
+from tokviz.cli.comparing import compare, diff
 from tokviz.cli.encode import encode
 from tokviz.cli.explain import explain
 from tokviz.cli.flags import as_typer_reads
@@ -26,6 +26,7 @@ app.command()(audit)
 app.command()(check)
 app.command()(scan)
 app.command()(diff)
+app.command()(compare)
 app.command()(explain)
 app.command()(lengths)
 

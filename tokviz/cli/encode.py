@@ -12,18 +12,19 @@ from tokviz.case.files import read_cases
 from tokviz.case.pasted import read_chats, read_value
 from tokviz.case.printed import read_items
 from tokviz.cli.inputs import read_bytes, read_file, read_texts
-from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, run_cases
+from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, PatternOption, run_cases
 from tokviz.errors import TokvizError
 
 
 def encode(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(metavar="CHECKPOINT", help="A Hub name, a folder or a demo.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="CHECKPOINT", help="A Hub name, a path or gpt-4o.")] = None,
     given: Annotated[list[str] | None, typer.Argument(metavar="TEXT...", help="- reads a text from stdin.")] = None,
     case: Annotated[Path | None, Option(help="A .json case, or a .jsonl with a case a line.")] = None,
     revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
     model: Annotated[str | None, Option(help="Another checkpoint whose config the findings use.")] = None,
     follow_file: Annotated[bool | None, Option(help="Tokenize exactly as tokenizer.json says.")] = None,
+    pattern: PatternOption = None,
     pairs: Annotated[list[str] | None, Option("--pair", help="The second text; once for each text.")] = None,
     completions: Annotated[list[str] | None, Option("--completion", help="The answer; once for each text.")] = None,
     answers: Annotated[list[str] | None, Option("--answer", help="The answer in each pair's second text.")] = None,

@@ -11,14 +11,14 @@ from typer import Argument, Option
 from tokviz.case import settings_only
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.inputs import read_file
-from tokviz.cli.output import JsonFlag, ShapeOption, console, progress_bar
+from tokviz.cli.output import JsonFlag, PatternOption, ShapeOption, console, progress_bar
 from tokviz.errors import TokvizError
 
 _MOST = 10**9
 
 
 def lengths(
-    checkpoint: Annotated[str, Argument(help="A Hub name, a folder or a demo.")],
+    checkpoint: Annotated[str, Argument(help="A Hub name, a path or gpt-4o.")],
     paths: Annotated[list[str], Argument(metavar="FILE...", help="Data files, folders or globs.")],
     shape: ShapeOption = None,
     column: Annotated[str | None, Option(help="The column of texts or of chats; suggested if not given.")] = None,
@@ -37,6 +37,7 @@ def lengths(
     template_file: Annotated[Path | None, Option("--chat-template", help="A file with a Jinja template.")] = None,
     revision: Annotated[str | None, Option(help="A branch, tag or commit on the Hub.")] = None,
     follow_file: Annotated[bool | None, Option(help="Tokenize exactly as tokenizer.json says.")] = None,
+    pattern: PatternOption = None,
     timed: Annotated[bool, Option("--time", help="Also time one-by-one against batched tokenizing.")] = False,
     as_json: JsonFlag = False,
     as_csv: Annotated[bool, Option("--csv", help="Print the report as CSV.")] = False,
@@ -61,7 +62,7 @@ def lengths(
     by_name = {"\\t": "\t", **{name: sign for sign, name in SEPARATORS.items()}}
     separator = separator and by_name.get(separator.lower(), separator)
     reading = ReadOptions(column, pair, completion, encoding, separator, header_line, sheet, shape and shape.lower())
-    loading = {"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file}
+    loading = {"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file, "pattern": pattern}
     case = settings_only(loading)
     data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
     settings = {**loading, "chat_template": read_file(template_file)[0] if template_file else None}

@@ -25,6 +25,9 @@ class FailOn(StrEnum):
 
 
 Form = Literal["report", "json", "ids", "count", "python"]
+PatternOption = Annotated[
+    str | None, typer.Option(help="For a .tiktoken file: an encoding's name, or a regular expression.")
+]
 JsonFlag = Annotated[
     bool, typer.Option("--json", help="Print one JSON object for each case or checkpoint, one a line.")
 ]

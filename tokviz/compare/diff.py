@@ -8,14 +8,13 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
-from tokviz.checkpoints.drift import PROBES, shrink, stage_to_blame
+from tokviz.checkpoints.drift import PROBES, shrink
 from tokviz.checkpoints.vocabulary import tokens_by_id
+from tokviz.compare.blame import Two, blame
 from tokviz.encoding import encode
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding
 from tokviz.wording import count, listing, percent, quote
-
-Two = tuple[Checkpoint, Checkpoint]
 
 _CHUNK = 1_000
 _SHRUNK = 8
@@ -62,6 +61,8 @@ class Diff:
     differences: tuple[Difference, ...]
     # What only one side states, or neither.
     not_compared: tuple[str, ...]
+    libraries: tuple[str, str]
+    guesses: tuple[str, ...]
 
     @property
     def verdict(self) -> str:
@@ -71,7 +72,8 @@ class Diff:
             if self.not_compared
             else ""
         )
-        return f"A ({self.names[0]}) and B ({self.names[1]}) {outcome}.{gaps}"
+        ran = f" The ids are those of {' and of '.join(self.libraries)}." * (len(set(self.libraries)) > 1)
+        return " ".join([f"A ({self.names[0]}) and B ({self.names[1]}) {outcome}.{ran}{gaps}", *self.guesses])
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -81,6 +83,7 @@ class Diff:
         return {
             "a": self.names[0],
             "b": self.names[1],
+            "libraries": list(self.libraries),
             "same": not self.differences,
             "differences": [asdict(each) for each in self.differences],
             "not_compared": list(self.not_compared),
@@ -103,23 +106,29 @@ def diff(a: Checkpoint, b: Checkpoint, texts: Iterable[str] | None = None) -> Di
     both = a, b
     stated = {name: values for name, values in _stated(both).items() if all(value is not None for value in values)}
     has_templates = all(each.facts.chat_template for each in both)
+    # A file of ranks leaves its special tokens to code, as it and sentencepiece do with the frame.
+    has_specials = not any(each.facts.engine and each.facts.engine.pattern for each in both)
+    has_frames = not any(each.facts.engine and each.facts.engine.frame is None for each in both)
     specials = [each for side in both for each in side.facts.specials.values()]
-    hard = [*PROBES, *(f"a {token} b" for token in list(dict.fromkeys(specials))[:50])]
+    hard = [*PROBES, *(f"a {token} b" for token in list(dict.fromkeys(specials))[: 50 * has_specials])]
     differences = (
-        *_of_vocabularies(both),
-        *_of_special_ids(stated),
-        *_of_frames(both),
+        *_of_vocabularies(both, () if has_specials else specials),
+        *_of_special_ids(stated, both),
+        *(_of_frames(both) if has_frames else ()),
         *_of_texts(both, hard, "texts", "the hard texts"),
         *(() if texts is None else _of_texts(both, texts, "data", "your texts")),
         *(_of_chats(both) if has_templates else ()),
     )
     gaps = [name for name, values in _stated(both).items() if name not in stated and values != (None, None)]
     gaps += ["chat template"] * (not has_templates and any(each.facts.chat_template for each in both))
-    return Diff((a.origin.name, b.origin.name), differences, tuple(gaps))
+    gaps += ["special tokens"] * bool(specials and not has_specials)
+    gaps += ["tokens around a text"] * (not has_frames and any(each.facts.added_to_text for each in both))
+    guesses = tuple(each.facts.engine.guess[0] for each in both if each.facts.engine and each.facts.engine.guess)
+    return Diff((a.origin.name, b.origin.name), differences, tuple(gaps), (a.facts.library, b.facts.library), guesses)
 
 
-def _of_vocabularies(both: Two) -> Iterator[Difference]:
-    old, new = ({token: id for id, token in sorted(tokens_by_id(each).items())} for each in both)
+def _of_vocabularies(both: Two, left_out: Iterable[str]) -> Iterator[Difference]:
+    old, new = (_vocabulary(each, set(left_out)) for each in both)
     changes = {
         "added": ("only in B", [quote(token, 30) for token in new if token not in old]),
         "removed": ("only in A", [quote(token, 30) for token in old if token not in new]),
@@ -136,17 +145,34 @@ def _of_vocabularies(both: Two) -> Iterator[Difference]:
             yield Difference(f"tokens-{kind}", message, len(tokens), len(old.keys() | new.keys()))
 
 
+def _vocabulary(checkpoint: Checkpoint, left_out: set[str]) -> dict[str, int]:
+    """An added token of spaces has ▁ for them in one file and not in another, and matches the same text."""
+    spaces = checkpoint.facts.added if not checkpoint.facts.byte_level else ()
+    tokens = sorted(tokens_by_id(checkpoint).items())
+    return {token.replace(" ", "▁") if id in spaces else token: id for id, token in tokens if token not in left_out}
+
+
 def _stated(both: Two) -> dict[str, tuple[Any, ...]]:
     roles = ("bos", "eos", "pad", "unk", "mask")
     ids = {
         f"{role.upper()} id": tuple(own.id if (own := getattr(each.facts, role)) else None for each in both)
         for role in roles
     }
-    return ids | {"stop ids": tuple(sorted(each.model.stop_ids) or None if each.model else None for each in both)}
+    return ids | {"stop ids": tuple(map(_stops, both))}
 
 
-def _of_special_ids(stated: dict[str, tuple[Any, ...]]) -> Iterator[Difference]:
+def _stops(checkpoint: Checkpoint) -> list[int] | None:
+    source = checkpoint.model or checkpoint.facts.engine
+    return (source and sorted(source.stop_ids)) or None
+
+
+def _of_special_ids(stated: dict[str, tuple[Any, ...]], both: Two) -> Iterator[Difference]:
     for name, (old, new) in stated.items():
+        if name == "stop ids" and bool(both[0].model) != bool(both[1].model):
+            # llama.cpp stops at well-known names too, whatever the file says. Only a stop that it lacks is a fault.
+            config, served = (old, new) if both[0].model else (new, old)
+            if set(config) <= set(served):
+                continue
         if old != new:
             yield Difference("special-ids", f"A has the {name} {old}, and B has {new}.", 1, len(stated))
 
@@ -172,14 +198,14 @@ def _of_texts(both: Two, texts: Iterable[str], kind: str, whose: str) -> Iterato
         total += len(chunk)
         for text, old, new in zip(chunk, *(each.plain_ids(chunk) for each in both), strict=True):
             if old != new:
-                cause = causes.setdefault(_stage(both, text, (old, new)), _Cause())
+                cause = causes.setdefault(blame(both, text, (old, new)), _Cause())
                 cause.rows += 1
                 cause.shortest = sorted([*cause.shortest, text], key=len)[:_SHRUNK]
     for stage, cause in causes.items():
 
         def shows(text: str, stage: str | None = stage) -> bool:
             old, new = _ids(both, text)
-            return old != new and _stage(both, text, (old, new)) == stage
+            return old != new and blame(both, text, (old, new)) == stage
 
         text = min((shrink(each, shows) for each in cause.shortest), key=lambda each: (len(each), not each.isascii()))
         share = f"{cause.rows:,} of {total:,}, or {percent(cause.rows / total)}"
@@ -189,18 +215,6 @@ def _of_texts(both: Two, texts: Iterable[str], kind: str, whose: str) -> Iterato
 
 def _ids(both: Two, text: str) -> list[list[int]]:
     return [each.plain_ids([text])[0] for each in both]
-
-
-def _stage(both: Two, text: str, ids: Sequence[list[int]]) -> str | None:
-    if both[0].tokens(ids[0]) == both[1].tokens(ids[1]):
-        return "vocabulary"
-    if not all(each.facts.has_offsets for each in both):
-        return None
-    backends = []
-    for each in both:  # The stages that are asked keep no state, and two locks at once could wait for each other.
-        with each.borrow() as tokenizer:
-            backends.append(tokenizer.backend_tokenizer)
-    return stage_to_blame(backends, text)
 
 
 def _of_chats(both: Two) -> Iterator[Difference]:
@@ -222,9 +236,14 @@ def _of_chats(both: Two) -> Iterator[Difference]:
 
 def _chat_ids(checkpoint: Checkpoint, keys: dict[str, Any]) -> list[int] | None:
     try:
-        return encode(Case.from_dict({"checkpoint": checkpoint.origin.name, **keys}), checkpoint).rows[0].input_ids
+        ids = encode(Case.from_dict({"checkpoint": checkpoint.origin.name, **keys}), checkpoint).rows[0].input_ids
     except TokvizError:
         return None
+    if not (checkpoint.facts.engine and checkpoint.facts.engine.frames_chats):
+        return ids
+    # llama.cpp's server takes one BOS and one EOS off what the template wrote, and then adds those of the file.
+    before, after = map(list, checkpoint.facts.frame)
+    return before * (ids[: len(before)] != before) + ids + after * (ids[-len(after) :] != after)
 
 
 def _example(both: Two, text: str, ids: Sequence[list[int]], whole: bool = False) -> Example:

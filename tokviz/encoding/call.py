@@ -31,6 +31,10 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
     """Run the case. Where the library would refuse it, the rows are those of the nearest call that it accepts."""
     if case.batch is not None:
         return with_turns(read_given(case, checkpoint))
+    engine = checkpoint.facts.engine
+    if engine and not engine.reads_specials and case.split_special_tokens is None and (case.chats or case.append_eos):
+        # Such a library would spell out a template's markers and the appended EOS.
+        case = case.model_copy(update={"split_special_tokens": False})
     target = _encode(target_case(case, checkpoint), checkpoint, is_target=True) if case.targets else None
     batch = _encode(case, checkpoint)
     if target and len(batch.rows) * target.width > limits.CELLS and len(batch.rows) > len(target.rows):
@@ -91,7 +95,7 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_targ
             attention_mask=output["attention_mask"][number],
             special_tokens_mask=output["special_tokens_mask"][number],
             offset_mapping=output["offset_mapping"][number] if facts.has_offsets else None,
-            sequence_ids=output.sequence_ids(number) if facts.has_offsets else None,
+            sequence_ids=output.sequence_ids(number) if facts.is_fast else None,
             word_ids=output.word_ids(number) if facts.has_offsets else None,
             token_type_ids=output["token_type_ids"][number] if "token_type_ids" in output else None,
         )

@@ -124,7 +124,7 @@ def foresee_truncation_refusal(plan: Plan, lengths: Lengths, facts: TokenizerFac
         return None
     if plan.padding and plan.multiple is not None and (plan.multiple == 0 or plan.max_length % plan.multiple):
         return Refusal("multiple")
-    if not facts.has_offsets:  # Python tokenizers log what the Rust backend refuses, and carry on.
+    if not facts.is_fast:  # Python tokenizers log what the Rust backend refuses, and carry on.
         return None
     for sample, whole in enumerate(lengths):
         kept = shares(plan, whole)

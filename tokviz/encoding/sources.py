@@ -36,6 +36,8 @@ def read_sources(case: Case, checkpoint: Checkpoint, is_target: bool = False) ->
                 verbose=False,
                 **settings,
             )
+    except TokvizError:
+        raise
     except Exception as error:  # The Rust backend raises a bare Exception, as for a vocabulary without its UNK.
         if case.words and checkpoint.facts.byte_level and not case.add_prefix_space:  # As transformers 4 demands.
             raise TokvizError(

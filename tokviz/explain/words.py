@@ -96,8 +96,9 @@ class Explanation:
 
 def explain(text: str, checkpoint: Checkpoint, split_special_tokens: bool | None = None) -> Explanation:
     try:
-        if not checkpoint.facts.has_offsets:
-            (ids,) = checkpoint.plain_ids([text], split_special_tokens=bool(split_special_tokens))
+        if not checkpoint.facts.has_stages:
+            splitting = {} if split_special_tokens is None else {"split_special_tokens": split_special_tokens}
+            (ids,) = checkpoint.plain_ids([text], **splitting)
             return Explanation(text, checkpoint, text, [Split(text, (0, len(text)), False)], ids, [0] * len(ids))
         normalized, splits, encoding = pre_tokenize(text, checkpoint, split_special_tokens)
     except Exception as error:  # The Rust backend raises a bare Exception, as for a vocabulary without its UNK.
@@ -124,8 +125,9 @@ def _checked_replay(split: Split, tokens: list[str], checkpoint: Checkpoint) -> 
 
 def _algorithm(checkpoint: Checkpoint) -> Algorithm | str:
     """The model's algorithm, or why it cannot be replayed."""
-    if not checkpoint.facts.has_offsets:
-        return "this tokenizer is Python code, which does not show its stages"
+    if not checkpoint.facts.has_stages:
+        engine = checkpoint.facts.engine
+        return f"{engine.library if engine else 'this tokenizer is Python code, which'} does not show its stages"
     with checkpoint.borrow_backend() as backend:
         if checkpoint not in _algorithms:
             model = json.loads(backend.model.__getstate__())

@@ -125,6 +125,8 @@ def resize_caveat(preview: Preview) -> str | None:
 def download_caveat(preview: Preview) -> str | None:
     """What a tokenizer's files cannot, or here do not, carry."""
     case = preview.batch.case
+    if engine := preview.batch.checkpoint.facts.engine:
+        return f"There is no download, since {engine.library} does not pad: keep this PAD in your code."
     if collator_class(preview.batch) == "DataCollatorForSeq2Seq":
         return "A tokenizer cannot carry a label rule: keep that in your code."
     if rows_to_add(preview):

@@ -8,6 +8,7 @@ from tokviz.encoding import Batch
 from tokviz.encoding.plan import call_arguments
 from tokviz.snippets.causal_labels import causal_label_lines
 from tokviz.snippets.input_lines import input_lines
+from tokviz.snippets.library_lines import plain_script
 from tokviz.snippets.literals import call, literal
 from tokviz.snippets.task_labels import task_label_lines
 from tokviz.snippets.tokenizer_lines import change_lines, import_line, load_lines
@@ -15,8 +16,11 @@ from tokviz.snippets.tokenizer_lines import change_lines, import_line, load_line
 
 def batch_script(batch: Batch) -> str:
     """A script that loads the tokenizer, makes the case's call and leaves the result in `batch`."""
+    if plain := plain_script(batch):
+        return plain
     case, checkpoint = batch.case, batch.checkpoint
-    lines = [import_line(case), "", *load_lines(checkpoint), *change_lines(case, checkpoint), *side_lines(batch), ""]
+    lines = [import_line(case, checkpoint), "", *load_lines(checkpoint)]
+    lines += [*change_lines(case, checkpoint), *side_lines(batch), ""]
     if case.batch:
         lines += [*_given_lines(case.batch), *_decoding_lines(batch)]
         return "\n".join(lines) + "\n"

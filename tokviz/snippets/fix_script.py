@@ -8,7 +8,7 @@ from tokviz.checkpoints.checkpoint import Origin
 from tokviz.encoding import IGNORED, Batch
 from tokviz.encoding.labels import label_rule
 from tokviz.encoding.plan import call_arguments
-from tokviz.snippets.batch_script import side_lines
+from tokviz.snippets.batch_script import batch_script, side_lines
 from tokviz.snippets.causal_labels import causal_label_lines
 from tokviz.snippets.input_lines import input_lines
 from tokviz.snippets.literals import call, literal
@@ -46,6 +46,8 @@ def collator_class(batch: Batch) -> str | None:
 
 def fix_script(batch: Batch) -> str:
     case, checkpoint = batch.case, batch.checkpoint
+    if checkpoint.facts.engine:  # There is no model to change, and nothing that transformers could save.
+        return batch_script(batch)
     auto = model_class(case, checkpoint)
     is_demo = checkpoint.model_origin is not None and checkpoint.model_origin.kind == "demo"
     stem = re.sub(r"[^\w.-]+", "-", checkpoint.origin.name.rstrip("/\\").rsplit("/", 1)[-1])[-40:]
@@ -53,7 +55,7 @@ def fix_script(batch: Batch) -> str:
     lines = [
         "import tempfile",
         "",
-        import_line(case, auto, *filter(None, [collator_class(batch), "AutoConfig" if is_demo else None])),
+        import_line(case, checkpoint, auto, *filter(None, [collator_class(batch), "AutoConfig" if is_demo else None])),
         "",
         *load_lines(checkpoint),
         *_model_lines(batch, auto),

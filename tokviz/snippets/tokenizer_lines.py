@@ -4,6 +4,7 @@ from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.checkpoint import Origin
 from tokviz.checkpoints.files import processor_template, read_json, unnamed_settings
+from tokviz.snippets.library_lines import bridge_lines
 from tokviz.snippets.literals import bracket, call, literal
 
 _OWN_FOLDER = "my-tokenizer"
@@ -24,6 +25,8 @@ def tokenizer_class(follow_file: bool | None) -> str:
 
 
 def load_lines(checkpoint: Checkpoint) -> list[str]:
+    if checkpoint.facts.engine:
+        return bridge_lines(checkpoint)
     origin = checkpoint.origin
     options: dict[str, object] = (
         {} if origin.add_prefix_space is None else {"add_prefix_space": origin.add_prefix_space}
@@ -42,7 +45,8 @@ def load_lines(checkpoint: Checkpoint) -> list[str]:
         # A side that was set on the object is not always saved with it.
         sides = {"padding_side": checkpoint.facts.padding_side, "truncation_side": checkpoint.facts.truncation_side}
         lines = [f"tokenizer.{name} = {literal(side)}" for name, side in sides.items() if side == "left"]
-        return [f'# First save your tokenizer: tokenizer.save_pretrained("{_OWN_FOLDER}")', load, *lines]
+        saving = f'save("{_OWN_FOLDER}/tokenizer.json")' if origin.is_bare else f'save_pretrained("{_OWN_FOLDER}")'
+        return [f"# First save your tokenizer: tokenizer.{saving}", load, *lines]
     return [load]
 
 
@@ -69,7 +73,9 @@ def change_lines(case: Case, checkpoint: Checkpoint) -> list[str]:
     return lines
 
 
-def import_line(case: Case, *others: str) -> str:
+def import_line(case: Case, checkpoint: Checkpoint, *others: str) -> str:
+    if checkpoint.facts.engine:
+        return "\n".join(["import tokviz", *(f"from transformers import {name}" for name in others)])
     names = {tokenizer_class(case.follow_file), *others}
     if not all(isinstance(token, str) for token in case.added_tokens or ()):
         names.add("AddedToken")

@@ -5,6 +5,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.formats.engine import Engine
 from tokviz.encoding import IGNORED, Batch
 from tokviz.encoding.plan import hidden_by_generate
 from tokviz.wording import count, listing
@@ -18,7 +19,7 @@ class PositionsNote(TypedDict):
     note: str
 
 
-def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
+def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, ...]:
     facts = checkpoint.facts
     limit = f"limit {checkpoint.limit:,}" if checkpoint.limit else "no limit"
     roles = [
@@ -30,7 +31,13 @@ def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, str]:
     return (
         f"{facts.algorithm} · {count(facts.size, 'token')} · {limit}",
         " · ".join([*roles, *(["lowercases"] if facts.lowercases else [])]),
+        *([f"ids by {facts.library} · {tokviz_part(facts.engine)} by tokviz"] if facts.engine else []),
     )
+
+
+def tokviz_part(engine: Engine) -> str:
+    """What the library does not do."""
+    return "offsets, " * (engine.offsets == "derived") + "padding and truncation"
 
 
 def source_counts(batch: Batch) -> list[str]:

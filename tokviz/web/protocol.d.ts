@@ -32,6 +32,8 @@ export interface Protocol {
     | CancelProof
     | RetryAll
     | ChooseDiff
+    | ChooseColumns
+    | CloseData
     | ReadAs
     | SetMaxLength
     | CancelMeasuring
@@ -195,6 +197,14 @@ export interface ChooseDiff {
   type: "diff";
   pair: [number, number] | null;
 }
+export interface ChooseColumns {
+  type: "columns";
+  column: string;
+  by: string;
+}
+export interface CloseData {
+  type: "close-data";
+}
 export interface ReadAs {
   type: "read-as";
   changes: ReadChanges;
@@ -245,6 +255,7 @@ export interface Search {
   type: "search";
   query: string;
   only: "all" | "special" | "added" | "bytes";
+  page?: number;
 }
 /**
  * A token that no text gives alone, such as ##ing or part of a character, goes to Explore as its id.
@@ -692,6 +703,7 @@ export interface InspectionPayload {
   findings: FindingPayload[];
   hasDiff: boolean;
   tables: FactTable[];
+  template: string | null;
   chats: [string, string][] | null;
 }
 export interface RemarkPayload {
@@ -749,6 +761,7 @@ export interface Card {
   use: string;
   inUse: boolean;
   download: string | null;
+  canDownload: boolean;
 }
 export interface CardGrid {
   caption: string | null;
@@ -822,9 +835,27 @@ export interface ReportPayload1 {
   python: string | null;
 }
 export interface CompareData {
+  rates: RatesData | null;
   diff: DiffData | null;
   comparison: ComparisonPayload | null;
   failures: string[];
+}
+export interface RatesData {
+  name: string;
+  columns: string[];
+  column: string;
+  by: string;
+  busy?: string;
+  problem?: string;
+  table?: RatesTable;
+}
+export interface RatesTable {
+  columns: string[];
+  /**
+   * The group and the figures. The checkpoints take turns.
+   */
+  rows: [string, string[]][];
+  note: string;
 }
 export interface DiffData {
   /**
@@ -970,6 +1001,8 @@ export interface FoundTokens {
    */
   tokens: [number, string, string, boolean][];
   total: number;
+  page: number;
+  pages: number;
   query: string;
   only: "all" | "special" | "added" | "bytes";
 }

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any
+
+from tokviz.checkpoints.formats.engine import Engine
 
 # The library's own test for the 1e30 that stands in for "no limit".
 _PLACEHOLDER = 10**20
+_TRANSFORMERS = f"transformers {version('transformers')}"
 _RESERVED_PADS = (
     "[PAD]", "<pad>", "<|pad|>", "<PAD>", "[pad]", "<|PAD|>", "<|padding|>", "<|PAD_TOKEN|>", "<|pad_token|>",
     "<|finetune_right_pad_id|>", "<｜▁pad▁｜>",
@@ -48,6 +52,11 @@ class TokenizerFacts:
     truncation_side: str
     returns_mask: bool
     has_offsets: bool
+    # Whether the Rust backend cuts and pads, and whether it also splits the text, in stages that can be shown.
+    is_fast: bool
+    has_stages: bool
+    # The library that gives the ids, where that is not transformers.
+    engine: Engine | None
     lowercases: bool
     byte_level: bool
     continuation_prefix: str
@@ -55,6 +64,11 @@ class TokenizerFacts:
     chat_template: str | None
     # The special tokens by name, as a chat template sees them.
     template_variables: Mapping[str, Any]
+
+    @property
+    def library(self) -> str:
+        """What gives the ids, with its version."""
+        return self.engine.label if self.engine else _TRANSFORMERS
 
 
 def find_token(tokenizer: Any, token: object) -> Special | None:
@@ -69,8 +83,9 @@ def find_token(tokenizer: Any, token: object) -> Special | None:
 
 def read_facts(tokenizer: Any) -> TokenizerFacts:
     backend = tokenizer.backend_tokenizer if tokenizer.is_fast else None
-    model = backend.model if backend else None
+    model, engine = backend.model if backend else None, getattr(backend, "engine", None)
     byte_level = "ByteLevel" in f"{backend.pre_tokenizer}{backend.decoder}" if backend else False
+    algorithm = ("Byte-level " if byte_level else "") + type(model).__name__ if backend else "Python tokenizer"
     pad, eos = _role(tokenizer, "pad"), _role(tokenizer, "eos")
     reserved = (find_token(tokenizer, token) for token in _RESERVED_PADS)
     added = tokenizer.added_tokens_decoder
@@ -79,8 +94,8 @@ def read_facts(tokenizer: Any) -> TokenizerFacts:
     first, stop = (marks.index(0), len(marks) - marks[::-1].index(0)) if 0 in marks else (0, len(marks))
     templates = tokenizer.chat_template
     return TokenizerFacts(
-        algorithm=("Byte-level " if byte_level else "") + type(model).__name__ if backend else "Python tokenizer",
-        class_name=type(tokenizer).__name__,
+        algorithm=engine.algorithm if engine else algorithm,
+        class_name=engine.library if engine else type(tokenizer).__name__,
         size=len(tokenizer),
         limit=int(tokenizer.model_max_length) if tokenizer.model_max_length <= _PLACEHOLDER else None,
         pad=pad,
@@ -107,10 +122,15 @@ def read_facts(tokenizer: Any) -> TokenizerFacts:
         padding_side=tokenizer.padding_side,
         truncation_side=tokenizer.truncation_side,
         returns_mask="attention_mask" in tokenizer.model_input_names,
-        has_offsets=backend is not None,
+        has_offsets=engine.offsets is not None if engine else backend is not None,
+        is_fast=backend is not None,
+        has_stages=backend is not None and engine is None,
+        engine=engine,
         lowercases=bool(backend and backend.normalizer and "a" in backend.normalizer.normalize_str("A")),
         byte_level=byte_level,
-        continuation_prefix=getattr(model, "continuing_subword_prefix", None) or "",
+        continuation_prefix="##"
+        if engine and engine.spelling == "wordpiece"
+        else getattr(model, "continuing_subword_prefix", None) or "",
         word_end_suffix=getattr(model, "end_of_word_suffix", None) or "",
         chat_template=templates.get("default") if isinstance(templates, dict) else templates,
     )

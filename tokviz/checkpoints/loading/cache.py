@@ -1,6 +1,5 @@
 """The one way in: `load(reference, policy)`, with a bounded cache behind it."""
 
-import copy
 import threading
 import weakref
 from contextlib import ExitStack, suppress
@@ -14,9 +13,14 @@ from tokviz.checkpoints.checkpoint import Checkpoint, Origin
 from tokviz.checkpoints.facts.model import ModelFacts, describe_live_model, read_model_facts
 from tokviz.checkpoints.facts.tokenizer import read_facts
 from tokviz.checkpoints.files import adapter_base, file_times, is_tokenizer_file
+from tokviz.checkpoints.formats.bridge import bridge
+from tokviz.checkpoints.formats.reading import reader_of
+from tokviz.checkpoints.formats.tiktoken import read_named
 from tokviz.checkpoints.loading.changes import with_changes
 from tokviz.checkpoints.loading.hub_cache import discard_damaged
 from tokviz.checkpoints.loading.locating import locate
+from tokviz.checkpoints.loading.lone_files import locate_tokenizer
+from tokviz.checkpoints.loading.objects import own_copy
 from tokviz.checkpoints.loading.sanitizing import sanitized_copy
 from tokviz.checkpoints.loading.tokenizer import read_as_file_says, read_tokenizer
 from tokviz.checkpoints.policy import Policy
@@ -46,9 +50,10 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
         from transformers import AutoConfig, AutoTokenizer  # noqa: F401
 
     origin = replace(
-        locate(reference.name, reference.revision, policy),
+        locate_tokenizer(reference, policy),
         add_prefix_space=reference.add_prefix_space,
         follow_file=reference.follow_file,
+        pattern=reference.pattern,
     )
     model = locate(reference.model, None, policy) if reference.model else None
     try:
@@ -68,7 +73,19 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
             raise
         cause = f"The tokenizer of {origin.name} crashes the library ({first_line(error)})"
         raise TokvizError(f"{cause}: its tokenizer.json is damaged, so get that file again.") from error
+    _refuse_idle_keys(reference, base)
     return _variant(base, reference.changes) if reference.changes else base
+
+
+def _refuse_idle_keys(reference: Reference, checkpoint: Checkpoint) -> None:
+    engine = checkpoint.facts.engine
+    reasons = engine.refusals if engine else {}
+    if not (reference.is_compared or (engine and engine.pattern)):
+        reasons["pattern"] = "only a .tiktoken file lacks a pattern of its own"
+    given = {**vars(reference), "added_tokens": reference.changes.added_tokens}
+    for key, reason in reasons.items():
+        if given[key]:
+            raise TokvizError(f"{key} cannot apply to {reference.name}, since {reason}: unset it.", **{key: None})
 
 
 def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Checkpoint:
@@ -76,13 +93,7 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
 
     A `live_model` may have been resized or given a PAD since it was loaded, so its config counts and not its files.
     """
-    from transformers import PreTrainedTokenizerBase
-
-    if not isinstance(tokenizer, PreTrainedTokenizerBase):
-        raise TokvizError(
-            f"A {type(tokenizer).__name__} is not a transformers tokenizer: pass a checkpoint's name, "
-            "or what `AutoTokenizer.from_pretrained` returns."
-        )
+    own = own_copy(tokenizer)
     if reference.follow_file:
         raise TokvizError("A tokenizer object has no file to follow: pass the checkpoint's name or folder.")
     if reference.add_prefix_space is not None:
@@ -92,13 +103,14 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
     model: Origin | None = None
     if reference.model:
         model = locate(reference.model, None, _OWNER)
-    elif tokenizer.name_or_path:
+    elif own.name_or_path:
         with suppress(TokvizError):  # The findings make do without a config.
-            model = locate(str(tokenizer.name_or_path), None, _OWNER)
-    own = copy.deepcopy(tokenizer)
-    base = Checkpoint(Origin("object", reference.name), read_facts(own), *_model(model, _OWNER), own)
+            model = locate(str(own.name_or_path), None, _OWNER)
+    origin = Origin("object", reference.name, is_bare=not hasattr(tokenizer, "save_pretrained"))
+    base = Checkpoint(origin, read_facts(own), *_model(model, _OWNER), own)
     if hasattr(getattr(live_model, "config", None), "to_dict") and not reference.model:
         base = replace(base, model=describe_live_model(live_model))
+    _refuse_idle_keys(reference, base)
     return with_changes(base, reference.changes) if reference.changes else base
 
 
@@ -106,7 +118,10 @@ def forget(folder: Path) -> None:
     """Drop from memory whatever was loaded from a folder."""
     with _loading:
         for key, base in list(_bases.items()):
-            if any(each and each.folder == folder for each in (base.origin, base.model_origin)):
+            if any(
+                each and folder in (each.folder, each.file and each.file.parent)
+                for each in (base.origin, base.model_origin)
+            ):
                 del _bases[key]
                 for changed in [each for each in _variants if each[0] is base]:
                     del _variants[changed]
@@ -114,7 +129,11 @@ def forget(folder: Path) -> None:
 
 def _times(origin: Origin | None) -> tuple[Any, ...]:
     """Only someone's own folder changes under a running app."""
-    return file_times(origin.folder) if origin and origin.folder and origin.kind == "folder" else ()
+    if origin is None or origin.kind != "folder":
+        return ()
+    if origin.file:
+        return origin.file.stat().st_mtime_ns, origin.file.stat().st_size
+    return file_times(origin.folder) if origin.folder else ()
 
 
 @cached(_bases, condition=_loading)
@@ -132,6 +151,8 @@ def _read_base(origin: Origin, model: Origin | None, policy: Policy, times: tupl
     tokenizer = _read(origin)
     try:
         tokenizer_facts = read_facts(tokenizer)
+    except TokvizError:
+        raise
     except Exception as error:  # Some load and then refuse plain text, such as those that want layout boxes.
         raise TokvizError(
             f"The tokenizer in {origin.name} loads but cannot encode a text ({first_line(error)}): pick another."
@@ -140,7 +161,12 @@ def _read_base(origin: Origin, model: Origin | None, policy: Policy, times: tupl
 
 
 def _read(origin: Origin) -> Any:
-    assert origin.folder
+    if origin.file:
+        read = reader_of(origin.file)
+        assert read
+        return bridge(read(origin.file, origin.name, origin.pattern))
+    if origin.folder is None:
+        return bridge(read_named(origin.name))
     sanitized = sanitized_copy(origin.folder, origin.name) if origin.is_untrusted else None
     with ExitStack() as removal:
         folder = Path(removal.enter_context(sanitized)) if sanitized else origin.folder

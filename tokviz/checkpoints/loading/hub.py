@@ -5,7 +5,6 @@ import errno
 import re
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -20,6 +19,7 @@ from tokviz.checkpoints.loading.hub_cache import is_whole, note_files, trim
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import SUGGESTED
 from tokviz.errors import TokvizError, first_line
+from tokviz.jobs import within
 from tokviz.wording import listing, quote, sentence_case
 
 # Seconds to wait for the Hub. With a whole copy at hand, the only question is whether a newer one exists.
@@ -35,6 +35,10 @@ _URL = re.compile(
 _NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?", re.ASCII)
 
 
+class NoTokenizerFilesError(TokvizError):
+    """A repository has none of the files that transformers reads."""
+
+
 def parse(typed: str) -> tuple[str, str | None] | None:
     """The repository and the revision in `org/name`, `org/name@revision` or a Hub URL; None for anything else."""
     if url := _URL.fullmatch(typed):
@@ -42,6 +46,12 @@ def parse(typed: str) -> tuple[str, str | None] | None:
     else:
         name, _, revision = typed.partition("@")
     return (name, revision or None) if _NAME.fullmatch(name) else None
+
+
+def named_file(typed: str) -> str:
+    """The file that a Hub URL points to, with its folder. It is empty if the URL points to none."""
+    url = _URL.fullmatch(typed)
+    return unquote(url["path"] or "").strip("/") if url and "/tree/" not in typed.lower() else ""
 
 
 def subfolder(typed: str) -> str:
@@ -109,7 +119,7 @@ def _holds_none(name: str, prefix: str, files: list[str]) -> TokvizError:
     others = [file.rpartition("/")[0] for file in files if file.endswith("/tokenizer_config.json")]
     where = f"{name} holds no tokenizer files" + (f" under {prefix}" if prefix else " at its top" * bool(others))
     if not others:
-        return TokvizError(f"{where}: pick the checkpoint that it was made from.")
+        return NoTokenizerFilesError(f"{where}: pick the checkpoint that it was made from.")
     address = f"huggingface.co/{name}/tree/main/{others[0]}"
     return TokvizError(f"{where}, but has some in {listing(others)}: give {address}, for one.", checkpoint=address)
 
@@ -147,18 +157,9 @@ def describe(name: str, revision: str | None, policy: Policy, patience: float | 
     """`model_info` with a true deadline: its own timeout covers neither name lookup nor retries."""
     from huggingface_hub import model_info
 
-    answer: Future[Any] = Future()
     patience = patience or _PATIENCE
-
-    def ask() -> None:
-        try:
-            options = {"timeout": patience, "token": access(policy)["token"], "files_metadata": policy.is_guest}
-            answer.set_result(model_info(name, revision=revision, **options))
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
-    return answer.result(patience)
+    options: dict[str, Any] = {"timeout": patience, "token": access(policy)["token"], "files_metadata": policy.is_guest}
+    return within(patience, lambda: model_info(name, revision=revision, **options))
 
 
 def explain(error: Exception, name: str, revision: str | None, policy: Policy, part: str = "") -> TokvizError:

@@ -22,16 +22,13 @@ def locate(typed: str, revision: str | None, policy: Policy) -> Origin:
             raise TokvizError(f"There is no {quote(name)}: the demos are demo:wordpiece and demo:bpe.")
         return Origin("demo", name.lower(), DEMOS[name.lower()])
     named = _named_repository(name, revision, policy.named)
-    if policy.only_named and not (named or (name in policy.named and _folder(name))):
-        raise TokvizError(
-            f"This server opens only {listing(policy.named)}, as its host named them: pick one.",
-            checkpoint=policy.named[0],
-        )
+    if policy.only_named and not (named or (name in policy.named and local_folder(name))):
+        raise _not_named(policy)
     if name.startswith("upload:"):
         if name not in policy.uploads:
             raise TokvizError(f"{quote(name)} was uploaded in another visit: upload its files again.")
         return Origin("upload", name, policy.uploads[name], is_untrusted=policy.is_guest)
-    if (not policy.is_guest or name in policy.named) and (folder := _folder(name)):
+    if (not policy.is_guest or name in policy.named) and (folder := local_folder(name)):
         return Origin("folder", name, folder)
     if repository := named or _repository(name, revision):
         inside, (name, revision) = hub.subfolder(name), repository
@@ -52,6 +49,20 @@ def locate(typed: str, revision: str | None, policy: Policy) -> Origin:
     )
 
 
+def allowed_repository(typed: str, revision: str | None, policy: Policy) -> Repository:
+    named = _named_repository(typed, revision, policy.named)
+    if policy.only_named and not named:
+        raise _not_named(policy)
+    repository = named or _repository(typed, revision)
+    assert repository
+    return repository
+
+
+def _not_named(policy: Policy) -> TokvizError:
+    message = f"This server opens only {listing(policy.named)}, as its host named them: pick one."
+    return TokvizError(message, checkpoint=policy.named[0])
+
+
 def is_among(origin: Origin, names: Collection[str]) -> bool:
     if origin.kind == "hub":
         return _named_repository(origin.name, origin.revision, names) is not None
@@ -69,13 +80,13 @@ def _named_repository(typed: str, revision: str | None, names: Collection[str]) 
     A name stands for one revision, as anyone can propose another, and a folder's name for no repository.
     """
     asked = _repository(typed, revision)
-    for own in filter(None, (_repository(name) for name in names if not _folder(name))):
+    for own in filter(None, (_repository(name) for name in names if not local_folder(name))):
         if asked and (own[0].lower(), own[1] or "main") == (asked[0].lower(), asked[1] or "main"):
             return own
     return None
 
 
-def _folder(name: str) -> Path | None:
+def local_folder(name: str) -> Path | None:
     """The folder of that name, or the one that holds the tokenizer file of that name."""
     try:
         path = Path(name).expanduser()

@@ -9,10 +9,13 @@ from tokviz.checkpoints.files import (
     NoVocabularyError,
     adapter_base,
     has_vocabulary_file,
+    names_a_class,
     processor_template,
     read_json,
     unnamed_settings,
 )
+from tokviz.checkpoints.formats import tekken
+from tokviz.checkpoints.formats.bridge import bridge
 from tokviz.errors import TokvizError, first_line
 
 # A class that finds no vocabulary file builds one from its special tokens and perhaps a "▁".
@@ -34,8 +37,7 @@ def read_tokenizer(folder: Path, origin: Origin) -> Any:
         raise TokvizError(
             f"{name} holds no tokenizer: pick the folder that tokenizer.save_pretrained() wrote, or scan this one."
         )
-    names_a_class = "tokenizer_class" in tokenizer_config or "model_type" in config
-    if has_vocabulary and not names_a_class and not (folder / "tokenizer.json").exists():
+    if has_vocabulary and not names_a_class(folder, name) and not (folder / "tokenizer.json").exists():
         raise TokvizError(f"{name} does not say what kind of tokenizer it is: add its config.json or tokenizer.json.")
     options: dict[str, Any] = {} if origin.add_prefix_space is None else {"add_prefix_space": origin.add_prefix_space}
     try:
@@ -54,12 +56,19 @@ def read_tokenizer(folder: Path, origin: Origin) -> Any:
             f"transformers cannot load the tokenizer in {name} ({first_line(error)}): "
             "check that all of its files are there and whole."
         ) from error
+    if is_mistral_common(tokenizer):
+        return bridge(tekken.read(folder / "tekken.json", name, None))
     if len(tokenizer) - len(tokenizer.added_tokens_decoder) < _JUNK_VOCABULARY and not has_vocabulary:
         raise NoVocabularyError(name)
     # A processor's file, which is the only place where some models with images keep their template.
     if tokenizer.chat_template is None:
         tokenizer.chat_template = processor_template(folder, name)
     return tokenizer
+
+
+def is_mistral_common(tokenizer: Any) -> bool:
+    """Where mistral-common is installed, `AutoTokenizer` hands tekken.json to it, in a class that lacks much."""
+    return type(tokenizer).__name__.startswith("MistralCommon")
 
 
 def _named_config(folder: Path, name: str) -> Any:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from tokviz.case import limits
-from tokviz.checkpoints.files import has_vocabulary_file, is_tokenizer_file, is_vocabulary_file
+from tokviz.checkpoints.files import is_tokenizer_file, is_vocabulary_file
+from tokviz.checkpoints.formats.reading import reader_by_name
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
@@ -25,16 +26,17 @@ def store_upload(files: Iterable[tuple[str, bytes]], earlier: Path | None = None
         name = _COPY_MARK.sub("", PurePosixPath(given.replace("\\", "/")).name.lower())
         if name in kept:
             raise TokvizError(f"The upload holds {name} twice: keep the one that belongs to this tokenizer.")
-        if is_tokenizer_file(name):
+        if is_tokenizer_file(name) or reader_by_name(name):
             kept[name] = data
         else:
             others.append(quote(given))
     if not kept:
         raise TokvizError(
             f"No tokenizer file is among {listing(others)}: upload tokenizer.json, under that name, "
-            "with tokenizer_config.json and config.json if you have them."
+            "with tokenizer_config.json and config.json if you have them. A .gguf, .tiktoken or .model file "
+            "or tekken.json will do too."
         )
-    if earlier and not (has_vocabulary_file(earlier) and any(map(is_vocabulary_file, kept))):
+    if earlier and not (_has_vocabulary(file.name for file in earlier.iterdir()) and _has_vocabulary(kept)):
         kept = {file.name: file.read_bytes() for file in earlier.iterdir()} | kept
     if sum(map(len, kept.values())) > limits.UPLOAD_BYTES:
         raise TokvizError(f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: open it as a folder.")
@@ -42,3 +44,7 @@ def store_upload(files: Iterable[tuple[str, bytes]], earlier: Path | None = None
     for name, data in kept.items():
         Path(folder.name, name).write_bytes(data)
     return folder
+
+
+def _has_vocabulary(names: Iterable[str]) -> bool:
+    return any(is_vocabulary_file(name) or reader_by_name(name) for name in names)

@@ -16,8 +16,10 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 def fast_ids(checkpoint: Checkpoint, inputs: list[Any]) -> list[list[int]]:
     """The ids of each text or pair, without special tokens."""
-    if not checkpoint.facts.has_offsets:
-        return checkpoint.plain_ids(inputs) if inputs else []
+    if not checkpoint.facts.has_stages:
+        texts = [[given] if isinstance(given, str) else given for given in inputs]
+        ids = iter(checkpoint.plain_ids([text for own in texts for text in own]) if inputs else ())
+        return [[id for _ in own for id in next(ids)] for own in texts]
     size = sum(len(given if isinstance(given, str) else "".join(given)) for given in inputs)
     with checkpoint.borrow_backend(size) as backend:
         return [encoding.ids for encoding in backend.encode_batch_fast(inputs, add_special_tokens=False)]

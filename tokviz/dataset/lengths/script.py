@@ -25,7 +25,7 @@ def settings_script(survey: Survey, costs: Costs, case: Case) -> str:
     helpers = _sources(body)
     lines = [
         *_imports(helpers),
-        import_line(case, collator),
+        import_line(case, checkpoint, collator),
         "",
         *load_lines(checkpoint),
         *change_lines(case, checkpoint),
@@ -104,7 +104,7 @@ def _chats(survey: Survey, max_length: int) -> list[str]:
         f'    tokenizer.apply_chat_template({messages}, tools=each["tools"]{given}, tokenize=False)',
         "    for each in inputs",
         "]",
-        _tokenized("texts", max_length=max_length, add_special_tokens=False),
+        _tokenized("texts", max_length=max_length, add_special_tokens=False, **_reading_specials(survey)),
     ]
 
 
@@ -112,7 +112,13 @@ def _completions(survey: Survey, max_length: int) -> list[str]:
     lines = [*_examples(survey), 'texts = [each["prompt"] + each["completion"] for each in inputs]']
     if survey.tally.checker.appends_eos and not survey.tally.checkpoint.facts.adds_eos:
         lines.append("texts = [text.removesuffix(tokenizer.eos_token) + tokenizer.eos_token for text in texts]")
+        return [*lines, _tokenized("texts", max_length=max_length, **_reading_specials(survey))]
     return [*lines, _tokenized("texts", max_length=max_length)]
+
+
+def _reading_specials(survey: Survey) -> dict[str, bool]:
+    engine = survey.tally.checkpoint.facts.engine
+    return {"split_special_tokens": False} if engine and not engine.reads_specials else {}
 
 
 def _words(survey: Survey, max_length: int) -> list[str]:

@@ -35,13 +35,13 @@ class Data:
     table: Table
     columns: Columns
 
-    def chunks(self, skipped: Skipped, progress: Progress) -> Iterator[list[DataRow]]:
+    def chunks(self, skipped: Skipped, progress: Progress, by: str | None = None) -> Iterator[list[DataRow]]:
         later = self.files[next(at for at, file in enumerate(self.files) if file is self.table.file) + 1 :]
         # The first file's suggestion holds for the others.
         suggested = None if self.table.nested_in else self.columns.names[0]
         reading = replace(self.reading, column=self.reading.column or suggested)
         tables = chain([self.table], open_tables(later, reading, may_be_empty=True))
-        return chunks(tables, self.columns, skipped, progress)
+        return chunks(tables, self.columns, skipped, progress, by)
 
 
 def open_data(files: Sequence[DataFile], reading: ReadOptions) -> Data:
@@ -120,7 +120,7 @@ def survey(
             shown_at = time.perf_counter()
             show(Survey(data, tally.snapshot(), Lengths(tally.sizes.counts), None, shown_at - start))
     if not tally.sizes.counts:
-        raise _no_rows(data, tally.skipped)
+        raise no_rows(data, tally.skipped)
     drawn_from = total if sample and total > sample else None
     return Survey(data, tally, Lengths(tally.sizes.counts), drawn_from, time.perf_counter() - start)
 
@@ -129,7 +129,7 @@ def _starts(sizes: list[int]) -> list[int]:
     return list(accumulate(sizes, initial=0))[:-1]
 
 
-def _no_rows(data: Data, skipped: Skipped) -> TokvizError:
+def no_rows(data: Data, skipped: Skipped) -> TokvizError:
     name = quote(data.table.file.name)
     if not skipped.first:
         return TokvizError(f"{name} has a header and no rows: add some, or set the header line to 0.")

@@ -38,6 +38,8 @@ class DataRow(NamedTuple):
     line: int
     # One text or two. For the other kinds, one object, or one for each side of a preference.
     inputs: Sequence[Any]
+    # Its value in the column that the rows are grouped by.
+    group: Any = None
 
 
 @dataclass
@@ -71,20 +73,26 @@ def open_tables(files: Sequence[DataFile], reading: ReadOptions, may_be_empty: b
         raise empty[0]
 
 
-def chunks(tables: Iterator[Table], columns: Columns, skipped: Skipped, progress: Progress) -> Iterator[list[DataRow]]:
+def chunks(
+    tables: Iterator[Table], columns: Columns, skipped: Skipped, progress: Progress, by: str | None = None
+) -> Iterator[list[DataRow]]:
     chunk: list[DataRow] = []
     number = characters = 0
     for table in tables:
         present = _present(table, columns)
-        for line, values in table.records(list(present.values())):
+        names = [*present.values(), *([find_column(table, by)] if by else [])]
+        for line, values in table.records(names):
             number += 1
+            group = None
+            if by and not isinstance(values, Bad):
+                *values, group = values
             inputs, size = ((), values) if isinstance(values, Bad) else row_inputs(present, values, columns)
             if isinstance(size, Bad):
                 skipped.add(DataRow(number, table, line, ()), size)
                 if skipped.total % _CHUNK_ROWS == 0:
                     progress(f"Skipped {skipped.total:,} rows", None)
                 continue
-            chunk.append(DataRow(number, table, line, inputs))
+            chunk.append(DataRow(number, table, line, inputs, group))
             characters += size
             if len(chunk) == _CHUNK_ROWS or characters > _CHUNK_CHARACTERS:
                 yield chunk

@@ -146,7 +146,7 @@ def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
     if probes is None:
         return None
     facts = checkpoint.facts
-    (ids,) = checkpoint.plain_ids(["".join(probe.text for probe in vars(probes).values())])
+    (ids,) = checkpoint.plain_ids(["".join(probe.text for probe in vars(probes).values())], split_special_tokens=False)
     added = checkpoint.tokens(sorted(facts.added.intersection(ids)))
     bos, eos, pad = (special.token if special else "" for special in (facts.bos, facts.eos, facts.pad))
     return learn(probes, Markers(tuple(added), bos, eos, pad))

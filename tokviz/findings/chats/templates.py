@@ -91,6 +91,9 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
         code=f"model.generation_config.eos_token_id = [{''.join(f'{id}, ' for id in stops)}"
         f"tokenizer.convert_tokens_to_ids({literal(marker)})]",
     )
+    if checkpoint.facts.engine and not checkpoint.model and len(ids) == 1:
+        advice = f"Make id {ids[0]} the file's EOS, or give the server this stop."
+        make_it_stop = Fix("Make it a stop", advice=advice, code=f'"stop": [{literal(marker)}]')
     fixes: tuple[Fix, ...] = (make_it_stop,)
     if not marker:
         headline = "No marker closes an assistant's turn in this template."

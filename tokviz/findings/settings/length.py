@@ -60,7 +60,7 @@ def _other_cuts(batch: Batch) -> tuple[Fix, ...]:
         return ()
     other = "left" if plan.truncation_side == "right" else "right"
     fixes = [Fix(f"Cut from the {other}", {"truncation_side": other})]
-    if batch.checkpoint.facts.has_offsets and not plan.windows:
+    if batch.checkpoint.facts.is_fast and not plan.windows:
         windows = workable(batch, {"return_overflowing_tokens": True, "stride": plan.stride or plan.room // 4})
         if windows and batch.checkpoint.facts.pad and not plan.padding:
             windows = workable(batch, windows | {"padding": "longest", "truncation": plan.truncation})

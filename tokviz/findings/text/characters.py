@@ -188,12 +188,17 @@ def offsets_unavailable(batch: Batch) -> Finding | None:
 
     Fix: none.
     """
-    if batch.checkpoint.facts.has_offsets:
+    facts = batch.checkpoint.facts
+    if facts.has_offsets:
         return None
+    cause = (
+        "rewrites a text and does not say how"
+        if facts.engine
+        else "is written in Python, and only the Rust backend keeps them"
+    )
     return Finding(
         "offsets-unavailable",
         "note",
         "This tokenizer gives no offsets,",
-        f"so no token can be traced to its characters: {batch.checkpoint.facts.class_name} is written in Python, "
-        "and only the Rust backend keeps them.",
+        f"so no token can be traced to its characters: {facts.class_name} {cause}.",
     )

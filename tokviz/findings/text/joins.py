@@ -31,7 +31,7 @@ def words_glued(batch: Batch) -> Finding | None:
         return None
     words = batch.sources[next(iter(hits))].words or ()
     fix = Fix("Set add_prefix_space", {"add_prefix_space": True})
-    if batch.case.add_prefix_space or batch.checkpoint.origin.kind == "object":
+    if batch.case.add_prefix_space or batch.checkpoint.origin.kind == "object" or batch.checkpoint.facts.engine:
         advice = "add_prefix_space works only at load time, and some tokenizers ignore it. This always works."
         fix = Fix("Add the spaces", advice=advice, code='words = [[" " + word for word in row] for row in words]')
     return Finding(

@@ -1,11 +1,13 @@
 """Checkpoint: whether a tokenizer loads as its files say, its vocabulary, and a scan of many."""
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NotRequired
 
 import streamlit as st
+from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy
@@ -26,7 +28,7 @@ from tokviz.ui.sidebar.picker import picker
 from tokviz.views.payloads.inspection import InspectionPayload, ScanLine, inspection_payload, scan_line
 from tokviz.wording import count
 
-_MOST_TOKENS = 120
+_PAGE_TOKENS = 120
 
 
 @dataclass
@@ -34,6 +36,7 @@ class _Browsing(State):
     inspected: tuple[Checkpoint, list[str], Inspection] | None = None
     query: str = ""
     only: Only = "all"
+    page: int = 0
     scan: Job[int] | None = None
     lines: list[ScanLine] = field(default_factory=list)
 
@@ -54,6 +57,8 @@ class FoundTokens(TypedDict):
     tokens: list[tuple[int, str, str, bool]]
     """The id, the token, its text, and whether that is bytes."""
     total: int
+    page: int
+    pages: int
     query: str
     only: Only
 
@@ -83,7 +88,7 @@ def _results(visit: Visit) -> Results[CheckpointData]:
         inspection = _inspection(visit)
     except TokvizError as error:  # A scan does not need the checkpoint.
         return Results({"scan": scan}, error)
-    tokens = _tokens(inspection.checkpoint, page.query, page.only) if inspection.checkpoint else None
+    tokens = _tokens(inspection.checkpoint, page.query, page.only, page.page) if inspection.checkpoint else None
     return Results({"inspection": inspection_payload(inspection), "vocabulary": tokens, "scan": scan})
 
 
@@ -108,11 +113,14 @@ def _inspection(visit: Visit) -> Inspection:
     return page.inspected[2]
 
 
-def _tokens(checkpoint: Checkpoint, query: str, only: Only) -> FoundTokens:
+def _tokens(checkpoint: Checkpoint, query: str, only: Only, page: int) -> FoundTokens:
     found = search(checkpoint, query, only)
-    piece = pieces(checkpoint, found[:_MOST_TOKENS])
-    shown = [(id, piece[id].token, piece[id].text, piece[id].is_bytes) for id in found[:_MOST_TOKENS]]
-    return {"tokens": shown, "total": len(found), "query": query, "only": only}
+    pages = max(math.ceil(len(found) / _PAGE_TOKENS), 1)
+    page = min(page, pages - 1)
+    ids = found[page * _PAGE_TOKENS : (page + 1) * _PAGE_TOKENS]
+    piece = pieces(checkpoint, ids)
+    shown = [(id, piece[id].token, piece[id].text, piece[id].is_bytes) for id in ids]
+    return {"tokens": shown, "total": len(found), "page": page, "pages": pages, "query": query, "only": only}
 
 
 class Repair(ApplyFix):
@@ -131,10 +139,11 @@ class Search(Action):
     type: Literal["search"]
     query: str
     only: Only
+    page: NonNegativeInt = 0
 
     def perform(self, visit: Visit) -> None:
         page = visit.session.state(_Browsing)
-        page.query, page.only = self.query, self.only
+        page.query, page.only, page.page = self.query, self.only, self.page
 
 
 class OpenToken(Action):

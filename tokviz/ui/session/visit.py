@@ -22,7 +22,7 @@ from tokviz.wording import listing
 
 # These share one button.
 _APART_OR_JOINED = ("completions", "targets")
-_OF_ONE_CHECKPOINT = ("revision", "model", "follow_file", "pad_fix", "pad_token")
+_OF_ONE_CHECKPOINT = ("revision", "model", "follow_file", "pattern", "pad_fix", "pad_token")
 
 
 def _new_revision() -> str:

@@ -40,10 +40,21 @@ def options(visit: Visit, key: str, help: str, values: Mapping[str, Any], *, men
     same = {"do_not_pad": False, "do_not_truncate": False, True: list(values.values())[1]}
     shown = next(label for wanted in (value, same.get(value)) for label, option in labelled.items() if option == wanted)
     binding = bind(visit, key, shown, labelled.get)
+    if refused(visit, key):
+        return
     if menu:
         st.selectbox(f"`{key}`", list(labelled), help=help, filter_mode=None, **binding)
     else:
         st.segmented_control(f"`{key}`", list(labelled), help=help, required=True, **binding)
+
+
+def refused(visit: Visit, key: str) -> bool:
+    """Whether the checkpoint's library cannot take a key. If so, a line says why in place of the control."""
+    checkpoint = visit.loaded()
+    reason = checkpoint and checkpoint.facts.engine and checkpoint.facts.engine.refusals.get(key)
+    if reason:
+        st.caption(f"`{key}` cannot apply: {reason}.")
+    return bool(reason)
 
 
 def flag(visit: Visit, key: str, help: str) -> None:

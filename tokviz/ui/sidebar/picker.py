@@ -16,7 +16,7 @@ from tokviz.wording import visible
 def picker(visit: Visit) -> None:
     current, policy = visit.values["checkpoint"], visit.policy
     st.session_state["checkpoint"] = current
-    kinds = "Hub name or URL" if policy.is_guest else "Hub name, URL or folder"
+    kinds = "Hub name, URL or OpenAI model" if policy.is_guest else "Hub name, URL, path or OpenAI model"
     intro = "This server opens only these." if policy.only_named else f"Pick one, or type any {kinds} and press Enter."
     notes = [f"- `{name}`: {SUGGESTED[name]}" for name in policy.offered if name in SUGGESTED]
     st.selectbox(
@@ -36,6 +36,8 @@ def picker(visit: Visit) -> None:
         st.text("\n".join(map(visible, checkpoint_lines(checkpoint))) if checkpoint else "Not loaded\n\u00a0")
     if visit.values.get("follow_file"):
         _follow_file(visit)
+    if "pattern" in visit.values or (checkpoint and checkpoint.facts.engine and checkpoint.facts.engine.pattern):
+        controls.line(visit, "pattern", "What splits a text for this file: an encoding's name or a regular expression.")
     controls.folded("Revision, upload, versions", lambda: _details(visit, checkpoint))
 
 
@@ -50,7 +52,8 @@ def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
         # A new key empties the widget.
         key=f"upload-{st.session_state.get('uploads', 0)}",
         disabled=visit.policy.only_named,
-        help="tokenizer.json, with tokenizer_config.json and config.json if you have them. You can add those later.",
+        help="tokenizer.json, with tokenizer_config.json and config.json if you have them. You can add those later. "
+        "Or one .gguf, .tiktoken or .model file, or tekken.json.",
         on_change=_uploaded,
         args=(visit,),
     )

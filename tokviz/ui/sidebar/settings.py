@@ -116,6 +116,8 @@ def _rare(visit: Visit) -> None:
 
 
 def _added_tokens(visit: Visit) -> None:
+    if controls.refused(visit, "added_tokens"):
+        return
     tokens = {each if isinstance(each, str) else each["content"]: each for each in visit.values.get("added_tokens", ())}
     st.multiselect(
         "`added_tokens`",

@@ -65,7 +65,7 @@ def comparison_payload(entrants: Sequence[Entrant], texts: Sequence[str]) -> Com
         ],
         "texts": aligned,
         "shortened": room < 0 or len(by_text) > _MOST_TEXTS,
-        "ids": [_interchange(entrants[0], other) for other in entrants[1:]],
+        "ids": [_interchange(entrants[0], other) for other in entrants[1:]] + _guesses(entrants),
         "costs": [
             {"name": name, "text": text, "bars": [_costs(checkpoint)[number] for _, checkpoint in entrants]}
             for number, (name, text) in enumerate(SAMPLES.items())
@@ -73,9 +73,15 @@ def comparison_payload(entrants: Sequence[Entrant], texts: Sequence[str]) -> Com
     }
 
 
+def _guesses(entrants: Sequence[Entrant]) -> list[RemarkPayload]:
+    guesses = (each.facts.engine.guess for _, each in entrants if each.facts.engine and each.facts.engine.guess)
+    return [{"tone": "warning", "headline": headline, "detail": detail} for headline, detail in guesses]
+
+
 def _tally(found: Counts, checkpoint: Checkpoint) -> list[str]:
     density = f"{found.characters / found.tokens:.2f}" if found.tokens else "none"
     kind = checkpoint.facts.algorithm + ("" if checkpoint.facts.has_offsets else ", no offsets to align")
+    kind += f", by {checkpoint.facts.library}" * bool(checkpoint.facts.engine)
     loss = f", with {percent(found.lost / found.characters)} of the text lost" if found.lost else ""
     return [kind, f"{found.tokens:,}{loss}", density, f"{found.unknown:,}", "yes" if found.round_trips else "no"]
 

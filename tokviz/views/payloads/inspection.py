@@ -1,5 +1,6 @@
 """An inspection as tables of text, for the page and for the terminal."""
 
+from collections.abc import Iterable
 from importlib.metadata import version
 
 from typing_extensions import TypedDict
@@ -8,17 +9,19 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import DIGITS, tokenizer_file
 from tokviz.checkpoints.facts.pipeline import STAGES, in_words, stages
 from tokviz.checkpoints.files import read_json
+from tokviz.checkpoints.formats.engine import Engine
 from tokviz.checks.inspection import Inspection
 from tokviz.errors import TokvizError
+from tokviz.views.captions import tokviz_part
 from tokviz.views.payloads.findings import FindingPayload, RemarkPayload, finding_payload
 from tokviz.wording import count, listing, visible
 
 _DIGIT_RULES = {
-    "single": "each digit alone",
-    "chunks-from-left": "chunks from the left",
-    "groups-from-right": "groups from the right",
-    "other": "a rule of its own",
-    "none": "none: a run of digits stays one piece until the model splits it",
+    "single": "each digit is split off",
+    "chunks-from-left": "digits are split in chunks from the left",
+    "groups-from-right": "digits are split in groups from the right",
+    "other": "digits are split by a rule of its own",
+    "none": "no rule splits digits, so the vocabulary decides",
     None: "there is no tokenizer.json",
 }
 
@@ -35,6 +38,7 @@ class InspectionPayload(TypedDict):
     findings: list[FindingPayload]
     hasDiff: bool
     tables: list[FactTable]
+    template: str | None
     chats: tuple[tuple[str, str], ...] | None
 
 
@@ -74,7 +78,8 @@ def inspection_payload(inspection: Inspection) -> InspectionPayload:
         "verdict": verdict(inspection),
         "findings": [finding_payload(finding) for finding in inspection.findings],
         "hasDiff": inspection.diff is not None,
-        "tables": [_facts(checkpoint, inspection), _specials(checkpoint), *_pipeline(checkpoint)] if checkpoint else [],
+        "tables": _tables(checkpoint, inspection) if checkpoint else [],
+        "template": checkpoint.facts.chat_template if checkpoint else None,
         "chats": inspection.probe_chats if checkpoint else None,
     }
 
@@ -92,39 +97,65 @@ def _facts(checkpoint: Checkpoint, inspection: Inspection) -> FactTable:
     named = read_json(folder, "tokenizer_config.json", inspection.name).get("tokenizer_class") if folder else None
     rows, positions = model and model.rows, model and model.positions
     lines = [
-        ("class", f"the config names {named or 'none'}", f"{facts.class_name} loaded", False),
+        ("library", f"{facts.library}, tokenizers {version('tokenizers')}", "", False),
+        ("class", facts.class_name, f"tokenizer_config.json names {named or 'none'}", False),
         (
-            "ids",
-            f"len(tokenizer) is {facts.size:,}",
-            count(rows, "embedding row") if rows else "rows unknown",
+            "vocabulary",
+            count(facts.size, "token"),
+            f"the model has {count(rows, 'embedding row')}" if rows else "",
             bool(rows and facts.size > rows),
         ),
         (
-            "length",
-            f"model_max_length is {f'{facts.limit:,}' if facts.limit else 'the placeholder'}",
-            count(positions, "position") if positions else "the config names no positions",
+            "longest input",
+            f"{count(facts.limit, 'token')} (model_max_length)" if facts.limit else "no limit is set",
+            f"the model has {count(positions, 'position')}" if positions else "",
             bool(facts.limit and positions and facts.limit > positions),
         ),
-        (
-            "digits",
-            f"the file's rule: {_DIGIT_RULES[inspection.digit_rule]}",
-            f"{DIGITS} → {' | '.join(inspection.digit_tokens)}",
-            False,
-        ),
+        ("digits", _digits(inspection), _DIGIT_RULES[inspection.digit_rule], False),
         (
             "model",
-            f"config of {model.name}" if model else "no config.json",
-            f"{model.kind}, {model.architecture or 'no architecture named'}" if model else "",
+            model.kind if model else "unknown",
+            f"the config of {model.name} names {model.architecture or 'no architecture'}"
+            if model
+            else "there is no config.json",
             False,
         ),
-        ("versions", f"transformers {version('transformers')}", f"tokenizers {version('tokenizers')}", False),
     ]
-    return _table("What loaded", [], [([name, own, other], differs) for name, own, other, differs in lines])
+    return _table("What loaded", ["", "in use", "what the files say"], [(cells, differs) for *cells, differs in lines])
+
+
+def _digits(inspection: Inspection) -> str:
+    return f"{DIGITS} → {' | '.join(inspection.digit_tokens)}"
+
+
+def _engine_facts(engine: Engine, checkpoint: Checkpoint, inspection: Inspection) -> FactTable:
+    def named(ids: Iterable[int]) -> str:
+        own = list(ids)
+        return ", ".join(f"{token} ({id})" for id, token in zip(own, checkpoint.tokens(own), strict=True)) or "nothing"
+
+    lines = [
+        ("ids come from", engine.label),
+        ("tokviz does the", tokviz_part(engine)),
+        ("vocabulary", count(checkpoint.facts.size, "token")),
+        *engine.details,
+        ("before a text", named(checkpoint.facts.frame[0])),
+        ("after a text", named(checkpoint.facts.frame[1])),
+        *([("generation stops at", named(sorted(engine.stop_ids)))] if engine.stop_ids else []),
+        *([("longest input", count(engine.limit, "token"))] if engine.limit else []),
+        ("digits", _digits(inspection)),
+    ]
+    return _table("What loaded", ["", "in use"], [(list(line), False) for line in lines])
+
+
+def _tables(checkpoint: Checkpoint, inspection: Inspection) -> list[FactTable]:
+    engine = checkpoint.facts.engine
+    loaded = _engine_facts(engine, checkpoint, inspection) if engine else _facts(checkpoint, inspection)
+    return [loaded, _specials(checkpoint), *_pipeline(checkpoint)]
 
 
 def _specials(checkpoint: Checkpoint) -> FactTable:
     declared = checkpoint.model.declared_ids if checkpoint.model else {}
-    files = ["config.json", "generation_config.json"]
+    files = ["config.json", "generation_config.json"] if checkpoint.model else []
     rows = []
     for role in ("pad", "bos", "eos", "unk", "mask"):
         special = getattr(checkpoint.facts, role)
@@ -136,7 +167,7 @@ def _specials(checkpoint: Checkpoint) -> FactTable:
 
 
 def _pipeline(checkpoint: Checkpoint) -> list[FactTable]:
-    if not checkpoint.facts.has_offsets:
+    if not checkpoint.facts.has_stages:
         return []
     file = tokenizer_file(checkpoint)
     with checkpoint.borrow() as tokenizer:

@@ -48,6 +48,7 @@ class Card(TypedDict):
     use: str
     inUse: bool
     download: str | None
+    canDownload: bool
 
 
 class CardsPayload(TypedDict):
@@ -95,6 +96,7 @@ def _card(preview: Preview, case: Case, others: Sequence[Batch], with_script: bo
         "use": f"Use it, {extras[-1]}" if extras else "Use this fix",
         "inUse": preview.batch.case == case,
         "download": advice.download_caveat(preview),
+        "canDownload": preview.batch.checkpoint.facts.engine is None,
     }
 
 

@@ -139,7 +139,7 @@ def legend(word: Word, checkpoint: Checkpoint) -> str:
 
 def stage_phrases(checkpoint: Checkpoint) -> dict[str, str]:
     """What each stage does, in words. Empty for a tokenizer that does not show its stages."""
-    if not checkpoint.facts.has_offsets:
+    if not checkpoint.facts.has_stages:
         return {}
     with checkpoint.borrow_backend() as backend:
         return {stage: "; then ".join(in_words(stage, state)) for stage, state in stages(backend).items()}

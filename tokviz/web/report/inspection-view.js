@@ -3,7 +3,7 @@ import { button, el, heading } from "../core/dom.js";
 import { findingsView, remarkView } from "./findings-view.js";
 import { glyphs } from "../core/glyphs.js";
 
-export function inspectionView(context, { verdict, findings, hasDiff, tables, chats }) {
+export function inspectionView(context, { verdict, findings, hasDiff, tables, chats, template }) {
   const { act } = context;
   const boxes = findingsView(context, findings);
   if (hasDiff && act) {
@@ -33,6 +33,8 @@ export function inspectionView(context, { verdict, findings, hasDiff, tables, ch
         {},
         heading("Chat template", chats.length ? "tried on three chats" : "This checkpoint has none."),
         el("div.tv-probes.tv-rendered", {}, chats.map(probe)),
+        template &&
+          el("details", {}, el("summary", {}, "Its source"), el("pre.tv-block.tv-source", { tabindex: 0 }, template)),
       ),
   ];
 }

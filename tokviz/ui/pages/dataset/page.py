@@ -8,18 +8,14 @@ from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
 from tokviz.case import settings_only
-from tokviz.checkpoints import Policy
 from tokviz.checkpoints.reference import LOADING_KEYS
 from tokviz.dataset.audit import case_of
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import Data, Survey, survey
 from tokviz.dataset.lengths.timing import time_calls
-from tokviz.dataset.readers.files import DataFile, find_files
-from tokviz.dataset.readers.rows import open_tables
-from tokviz.dataset.readers.sample import sample_file
 from tokviz.dataset.readers.shapes import choose_columns
-from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.dataset.readers.table import ReadOptions
 from tokviz.errors import TokvizError
 from tokviz.jobs import Job
 from tokviz.ui.page import Action, Page, Results, send_file
@@ -31,7 +27,6 @@ from tokviz.views.payloads.survey import DataSource, SurveyPayload, source_paylo
 from tokviz.views.survey import shown_rows
 
 T = TypeVar("T")
-_MOST_WATCHED = 1_000
 
 
 class DatasetData(TypedDict):
@@ -49,8 +44,7 @@ class DatasetData(TypedDict):
 
 def _results(visit: Visit) -> Results[DatasetData]:
     state = visit.session.state(DatasetState)
-    name = state.path or ", ".join(file.name for file in state.uploads)
-    shown: DatasetData = {"name": name, "reading": state.reading, "asked": state.max_length}
+    shown: DatasetData = {"name": state.name, "reading": state.reading, "asked": state.max_length}
     try:
         _fill(shown, visit, state)
     except TokvizError as error:  # The controls that can mend it stay.
@@ -61,8 +55,7 @@ def _results(visit: Visit) -> Results[DatasetData]:
 def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     """Add to `shown` stage by stage, for as long as each is done."""
     policy, reading = visit.policy, state.reading
-    state.forget_if_changed()
-    opening = state.job("open", (state.source, reading), lambda _: _open(state, reading, policy))
+    opening = state.opening(policy)
     if not (opened := _outcome(opening, shown)):
         return
     files, table = opened
@@ -90,23 +83,13 @@ def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
         shown["timing"] = str(timed)
 
 
-def _open(state: DatasetState, reading: ReadOptions, policy: Policy) -> tuple[list[DataFile], Table]:
-    files = find_files(state.path, policy) if state.path else state.uploads or [sample_file()]
-    state.stamps = [(file, file.stamp) for file in files[:_MOST_WATCHED]]
-    table = next(open_tables(files, reading))
-    table.first_values  # noqa: B018  Read now, off the page's thread.
-    return files, table
-
-
 def _outcome(job: Job[T], shown: DatasetData) -> T | None:
     if job.cancelled:
         shown["cancelled"] = True
     elif job.running:
         shown.update({"busy": job.step, "fraction": job.fraction})
-    elif job.error:
-        raise job.error.with_traceback(None)
     else:
-        return job.result
+        return job.outcome()
     return None
 
 

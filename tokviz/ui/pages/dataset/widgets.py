@@ -4,10 +4,9 @@ import streamlit as st
 
 from tokviz.case import limits
 from tokviz.dataset.lengths.survey import BATCH_SIZE
-from tokviz.dataset.readers.files import DataFile
 from tokviz.ui.pages.dataset.state import DatasetState
 from tokviz.ui.session.visit import Visit
-from tokviz.ui.sidebar.controls import take_files
+from tokviz.ui.sidebar.data_source import source_picker
 from tokviz.ui.sidebar.picker import picker
 
 
@@ -16,27 +15,7 @@ def widgets(visit: Visit) -> None:
     with st.sidebar:
         picker(visit)
         _batching(state)
-    _source_picker(visit, state)
-
-
-def _source_picker(visit: Visit, state: DatasetState) -> None:
-    upload, path = (st.container(), None) if visit.policy.is_guest else st.columns(2, vertical_alignment="top")
-    upload.file_uploader(
-        "Upload CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or text",
-        accept_multiple_files=True,
-        key=f"data-upload-{state.upload_key}",
-        on_change=_uploaded,
-        args=(visit, state),
-    )
-    if path:
-        st.session_state["data-path"] = state.path
-        path.text_input(
-            "Or give a path, a folder or a glob",
-            key="data-path",
-            placeholder="~/data/train-*.parquet",
-            help="Files on this machine are streamed, so they can be of any size.",
-            on_change=lambda: state.use([], st.session_state["data-path"].strip()),
-        )
+    source_picker(visit, state, side_by_side=True)
 
 
 def _batching(state: DatasetState) -> None:
@@ -60,16 +39,3 @@ def _number(
         key=key,
         on_change=lambda: setattr(state, field, st.session_state[key] or default),
     )
-
-
-def _uploaded(visit: Visit, state: DatasetState) -> None:
-    """Each upload replaces the last, so that a file which was refused does not spoil the next."""
-    files = take_files(f"data-upload-{state.upload_key}")
-    state.upload_key += 1
-    if sum(len(data) for _, data in files) > limits.UPLOAD_BYTES:
-        visit.complaint = (
-            f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: give fewer files, or a path."
-        )
-    elif files:
-        visit.complaint = None
-        state.use([DataFile(name, data) for name, data in files], "")

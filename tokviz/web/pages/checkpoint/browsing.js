@@ -16,6 +16,15 @@ export class VocabularyBrowser {
       oninput: () => this.search(),
     });
     [this.filters, this.count, this.tokens] = [el("span"), el("span.tv-quiet"), el("div.tv-vocabulary")];
+    this.page = el("input.tv-field.tv-page-number", {
+      type: "number",
+      min: 1,
+      "aria-label": "Page",
+      onchange: () => this.turn(0),
+    });
+    [this.previous, this.next] = [button("Previous", () => this.turn(-1)), button("Next", () => this.turn(1))];
+    this.pages = el("span.tv-quiet");
+    this.pager = el("div.tv-bar.tv-pager", {}, this.previous, this.page, this.pages, this.next);
     const bar = el("div.tv-bar.tv-search", {}, this.field, this.filters, this.count);
     this.node = el(
       "section.tv-section",
@@ -23,11 +32,17 @@ export class VocabularyBrowser {
       heading("Vocabulary", "click a token to open it in Explore"),
       bar,
       this.tokens,
+      this.pager,
     );
   }
 
-  search() {
-    this.act({ type: "search", query: this.field.value, only: this.only });
+  search(page = 0) {
+    this.act({ type: "search", query: this.field.value, only: this.only, page });
+  }
+
+  turn(step) {
+    this.page.value = Math.max(1, Math.min(Math.round(Number(this.page.value)) + step, Number(this.page.max)));
+    this.search(this.page.value - 1);
   }
 
   update(data) {
@@ -42,9 +57,12 @@ export class VocabularyBrowser {
       choice("Kind of token", FILTERS, this.only, (only) => ((this.only = only), this.search())),
     );
     if (hadFocus) this.filters.querySelector('[aria-pressed="true"]').focus();
-    const { tokens, total } = data;
-    this.count.textContent =
-      total > tokens.length ? `the first ${tokens.length} of ${number(total)}` : `${number(total)} found`;
+    const { tokens, total, page, pages } = data;
+    this.count.textContent = `${number(total)} found`;
+    Object.assign(this.page, { value: page + 1, max: pages });
+    this.pages.textContent = `of ${number(pages)} pages`;
+    [this.pager.hidden, this.previous.disabled, this.next.disabled] = [pages === 1, page === 0, page === pages - 1];
+    this.tokens.scrollTop = 0;
     const entry = ([id, token, text, isBytes]) =>
       el(
         "button.tv-entry",
@@ -54,7 +72,8 @@ export class VocabularyBrowser {
           onclick: () => this.act({ type: "send-token", id, text: isBytes ? null : text }),
         },
         el("span.tv-quiet", {}, String(id)),
-        el("bdi", {}, spelled(token)),
+        el("bdi", {}, isBytes ? `<${text}>` : spelled(token.startsWith("##") ? token : text)),
+        text !== token && !token.startsWith("##") && el("bdi.tv-raw", {}, spelled(token)),
       );
     fill(this.tokens, tokens.map(entry));
   }

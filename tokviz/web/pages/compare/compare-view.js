@@ -4,7 +4,7 @@ import { callout, remarkView } from "../../report/findings-view.js";
 import { spelled } from "../../core/glyphs.js";
 import { factTable } from "../../report/inspection-view.js";
 
-const letter = (index) => el(`b.tv-letter.tv-series${index}`, {}, "ABCD"[index]);
+export const letter = (index) => el(`b.tv-letter.tv-series${index}`, {}, "ABCD"[index]);
 
 export function compareView({ act }, { failures, names, tallies, texts, shortened, ids, costs }) {
   const problems = failures.map((message) =>
@@ -48,12 +48,7 @@ export function compareView({ act }, { failures, names, tallies, texts, shortene
 
 function alignedText({ text, segments, lines }) {
   const characters = Array.from(text);
-  const labels = el(
-    "div.tv-segment",
-    {},
-    el("span"),
-    lines.map((_, index) => letter(index)),
-  );
+  const labels = lines.map((_, index) => `\n${"ABCD"[index]}`).join("");
   const next = lines.map(() => 0);
   const stretches = segments.map(([start, end]) => {
     const place = (row, from, to) => `grid-area:${row}/${from - start + 1}/auto/${to - start + 1}`;
@@ -75,12 +70,11 @@ function alignedText({ text, segments, lines }) {
         ),
       );
     });
-    return el("div.tv-segment", {}, top, below);
+    return el("div.tv-segment", { "data-labels": labels }, top, below);
   });
   const view = el(
     "div.tv-aligned",
     { tabindex: 0, role: "group", "aria-label": "Aligned splits. The arrow keys move along the characters." },
-    labels,
     stretches,
   );
   view.style.setProperty("--lines", lines.length + 1);

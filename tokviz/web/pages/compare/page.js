@@ -1,18 +1,21 @@
 import { Stage } from "../../core/stage.js";
 import { compareView } from "./compare-view.js";
 import { diffView } from "./diff-view.js";
+import { ratesView } from "./rates-view.js";
 
 /**
  * @param {import("../../core/stage.js").Host} host
  * @returns {import("../../app/app.js").PageView<import("../../protocol.js").CompareData>}
  */
 export default function page(host) {
-  const [stage, diffs] = [new Stage(host), new Stage(host)];
+  const [rates, stage, diffs] = [new Stage(host), new Stage(host), new Stage(host)];
   return {
-    body: [stage.node, diffs.node],
+    body: [rates.node, stage.node, diffs.node],
     show: (data, serial) => {
+      rates.show(ratesView, data, JSON.stringify([data?.comparison?.names, data?.rates]));
       stage.show(compareView, data && { ...data.comparison, failures: data.failures }, serial);
       diffs.show(diffView, data, JSON.stringify([data?.comparison?.names, data?.diff]));
     },
+    isBusy: (data) => data.rates?.busy ?? null,
   };
 }

@@ -91,7 +91,7 @@ function cardView(context, card, isBest) {
       {},
       use,
       script,
-      button("Download tokenizer", () => act({ type: "download", kind }), name("download")),
+      card.canDownload && button("Download tokenizer", () => act({ type: "download", kind }), name("download")),
     ),
     el("p.tv-quiet", {}, card.download ?? "The download is the tokenizer with this PAD, as a zip."),
     card.script && codeBlock(card.script),

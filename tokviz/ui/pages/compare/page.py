@@ -1,4 +1,4 @@
-"""Compare: the same texts through two to four checkpoints."""
+"""What the Compare page shows for a visit, and what its buttons do."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -9,13 +9,17 @@ from pydantic import Field, NonNegativeInt
 from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint, Reference, load
+from tokviz.checkpoints.formats.engine import Engine
 from tokviz.compare.diff import Diff, diff
 from tokviz.compare.splits import plain_texts
 from tokviz.errors import TokvizError
 from tokviz.ui.actions import Retry
 from tokviz.ui.page import Action, Page, Results
+from tokviz.ui.pages.compare.own_data import ChooseColumns, CloseData, OwnData, RatesData, rates_data
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
+from tokviz.ui.sidebar.controls import folded
+from tokviz.ui.sidebar.data_source import source_picker
 from tokviz.ui.sidebar.picker import picker
 from tokviz.views.payloads.compare import ComparisonPayload, comparison_payload
 from tokviz.views.payloads.findings import FindingPayload, finding_payload
@@ -44,6 +48,7 @@ class DiffData(TypedDict):
 
 
 class CompareData(TypedDict):
+    rates: RatesData | None
     diff: DiffData | None
     comparison: ComparisonPayload | None
     failures: list[str]
@@ -59,7 +64,13 @@ def _others(visit: Visit) -> list[dict[str, Any]]:
 
 
 def _reference(other: dict[str, Any]) -> Reference:
-    return Reference(other["checkpoint"], other.get("revision"), follow_file=bool(other.get("follow_file")))
+    return Reference(
+        other["checkpoint"],
+        other.get("revision"),
+        follow_file=bool(other.get("follow_file")),
+        pattern=other.get("pattern"),
+        is_compared=True,
+    )
 
 
 def _name(reference: Reference) -> str:
@@ -84,6 +95,7 @@ def _widgets(visit: Visit) -> None:
     with st.sidebar:
         picker(visit)
         _other_pickers(visit)
+        folded("Compare on a data file", lambda: source_picker(visit, visit.session.state(OwnData)))
 
 
 def _other_pickers(visit: Visit) -> None:
@@ -94,26 +106,45 @@ def _other_pickers(visit: Visit) -> None:
         st.session_state[f"compare-file-{slot}"] = bool(other.get("follow_file"))
         st.selectbox(
             f"Checkpoint {slot + 2}",
-            list(dict.fromkeys([*visit.policy.offered, *filter(None, [visit.values["checkpoint"], shown])])),
+            list(
+                dict.fromkeys(
+                    [*visit.policy.offered, *visit.policy.uploads, *filter(None, [visit.values["checkpoint"], shown])]
+                )
+            ),
             index=None,
             key=f"compare-{slot}",
             accept_new_options=True,
             filter_mode="contains",
             placeholder="Add one",
-            help="Any Hub name, name@revision, Hub URL or folder.",
+            help="Any Hub name, name@revision, Hub URL, folder, tokenizer file or OpenAI model.",
             on_change=_changed,
             args=(visit, slot),
         )
-        if other:
+        st.session_state[f"compare-pattern-{slot}"] = other.get("pattern", "")
+        engine = _engine(visit, other) if other else None
+        if "pattern" in other or (engine and engine.pattern):
+            st.text_input("`pattern`", key=f"compare-pattern-{slot}", on_change=_changed, args=(visit, slot))
+        elif other and not engine:
             st.checkbox(
                 "as its tokenizer.json says", key=f"compare-file-{slot}", on_change=_changed, args=(visit, slot)
             )
+
+
+def _engine(visit: Visit, other: dict[str, Any]) -> Engine | None:
+    """That of a checkpoint which has loaded."""
+    reference = _reference(other)
+    with suppress(TokvizError):
+        return _load(visit, reference).facts.engine if reference in visit.session.state(_Loads).tried else None
+    return None
 
 
 def _changed(visit: Visit, slot: int) -> None:
     others = _others(visit)
     name = (st.session_state[f"compare-{slot}"] or "").strip()
     entry = {"checkpoint": name, **({"follow_file": True} if st.session_state.get(f"compare-file-{slot}") else {})}
+    is_the_same = any(other["checkpoint"] == name for other in others[slot : slot + 1])
+    if is_the_same and (pattern := st.session_state.get(f"compare-pattern-{slot}", "").strip()):
+        entry["pattern"] = pattern
     others[slot : slot + 1] = [entry] if name else []
     visit.set({"compare": others})
 
@@ -128,7 +159,13 @@ def _results(visit: Visit) -> Results[CompareData]:
         except TokvizError as error:
             failures.append(str(error))
     comparison = comparison_payload(entrants, texts) if entrants else None
-    return Results({"comparison": comparison, "failures": failures, "diff": _diff(visit, entrants)})
+    data: CompareData = {
+        "comparison": comparison,
+        "failures": failures,
+        "diff": _diff(visit, entrants),
+        "rates": rates_data(visit, entrants),
+    }
+    return Results(data)
 
 
 def _diff(visit: Visit, entrants: list[tuple[str, Checkpoint]]) -> DiffData | None:
@@ -172,7 +209,7 @@ PAGE = Page(
     title="Compare",
     results=_results,
     widgets=_widgets,
-    actions=(RetryAll, ChooseDiff),
+    actions=(RetryAll, ChooseDiff, ChooseColumns, CloseData),
     pending=_pending,
     load=_load_others,
 )

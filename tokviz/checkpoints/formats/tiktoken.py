@@ -1,0 +1,155 @@
+"""OpenAI's encodings, by name or as a `.tiktoken` file of ranks."""
+
+import base64
+import re
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from typing import Any
+
+from tokviz.checkpoints.formats.engine import Engine
+from tokviz.checkpoints.pieces import byte_token
+from tokviz.errors import TokvizError, first_line
+from tokviz.jobs import within
+from tokviz.wording import listing, quote
+
+RANK_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*([A-Za-z0-9+/=]+)[ \t]+(\d{1,9})\s")
+_USUAL_PATTERN = "cl100k_base"
+_SECONDS_TO_DOWNLOAD = 60
+_FILE_LINES = """\
+import base64
+
+import tiktoken
+
+with open(path, encoding="utf-8-sig") as file:
+    lines = [line.split() for line in file if line.strip()]
+ranks = {base64.b64decode(token): int(rank) for token, rank in lines}
+encoding = tiktoken.Encoding("own", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})"""
+
+
+def encoding_name(typed: str) -> str | None:
+    """The encoding of that name, or of that OpenAI model. `gpt2` is a name on the Hub."""
+    name = typed.lower()
+    if "/" in name or name == "gpt2" or Path(name).suffix in (".gguf", ".tiktoken", ".model", ".json"):
+        return None
+    import tiktoken
+
+    try:
+        return name if name in _patterns() else tiktoken.encoding_name_for_model(name)
+    except KeyError:
+        return None
+
+
+def read_named(typed: str) -> Engine:
+    import tiktoken
+
+    name = encoding_name(typed) or typed
+    try:
+        encoding = within(_SECONDS_TO_DOWNLOAD, lambda: tiktoken.get_encoding(name))
+    except (OSError, ValueError) as error:
+        raise TokvizError(
+            f"tiktoken could not download the ranks of {name}, which it does once: check the connection, "
+            "or set TIKTOKEN_CACHE_DIR to a folder that has them."
+        ) from error
+    return _engine(encoding, f'import tiktoken\n\nencoding = tiktoken.get_encoding("{name}")')
+
+
+def read_live(encoding: Any) -> Engine:
+    import tiktoken.registry
+
+    name = encoding.name
+    if name in _patterns() and tiktoken.registry.ENCODINGS.get(name) is encoding:
+        return read_named(name)
+    return _engine(encoding, "encoding = ...  # Put your tiktoken.Encoding here.")
+
+
+def read(file: Path, name: str, pattern: str | None) -> Engine:
+    import tiktoken
+
+    ranks = _ranks(file, name)
+    stem = file.stem.lower()
+    chosen = pattern or (stem if stem in _patterns() else _USUAL_PATTERN)
+    expression = _patterns().get(chosen.strip().lower(), chosen)
+    try:
+        if re.fullmatch(r"[\w .-]+", expression):
+            raise ValueError("it would match only itself")
+        encoding = tiktoken.Encoding(file.stem, pat_str=expression, mergeable_ranks=ranks, special_tokens={})
+    except ValueError as error:
+        raise TokvizError(
+            f"pattern is {quote(chosen)}, which is no encoding's name and no regular expression to split by "
+            f"({first_line(error)}): give an expression, or one of {listing(_patterns(), 9)}.",
+            pattern=None,
+        ) from None
+    source = f"that of {chosen}" if expression != chosen else "as given"
+    is_guessed = not pattern and chosen != stem
+    guess = (
+        f"{name} holds no pattern, so that of {chosen} is used.",
+        "A model that was trained with another pattern gets other ids. Set pattern to an encoding's name, "
+        "or to the regular expression from the model's own code.",
+    )
+    return replace(
+        _engine(encoding, _FILE_LINES),
+        algorithm=f"Byte-level BPE, pattern {source}",
+        frame=None,
+        pattern=expression,
+        guess=guess if is_guessed else None,
+        details=[("pattern", f"{source}{', by default' * is_guessed}: {expression}")],
+    )
+
+
+def _ranks(file: Path, name: str) -> dict[bytes, int]:
+    """tiktoken's own reader keeps a copy by the file's path, and would not see the file change."""
+    ranks = {}
+    for number, line in enumerate(file.read_bytes().splitlines(), 1):
+        if (found := RANK_LINE.fullmatch(line.rstrip() + b"\n")) and len(found[1]) % 4 == 0:
+            ranks[base64.b64decode(found[1])] = int(found[2])
+        elif line.strip():
+            raise TokvizError(f"Line {number:,} of {name} is not a token in base64 and its rank: get that file again.")
+    if not ranks or len(set(ranks.values())) < len(ranks) or max(ranks.values()) > 2 * len(ranks) + 1000:
+        raise TokvizError(f"{name} does not give each of its tokens a rank of its own, from 0 on: get that file again.")
+    return ranks
+
+
+def _engine(encoding: Any, loading: str) -> Engine:
+    tokens: list[str | None] = [None] * encoding.n_vocab
+    for data, id in encoding._mergeable_ranks.items():
+        tokens[id] = byte_token(data)
+    specials = dict(encoding._special_tokens)
+    for token, id in reversed(specials.items()):  # Of two names for one id, the first is the one in use.
+        tokens[id] = token
+
+    def encode(texts: list[str], reads_specials: bool) -> list[list[int]]:
+        if reads_specials and specials:
+            return [encoding.encode(text, allowed_special="all") for text in texts]
+        return [encoding.encode_ordinary(text) for text in texts]
+
+    def python(frames: bool, reads_specials: bool) -> str:
+        call = 'encode(text, allowed_special="all")' if reads_specials else "encode_ordinary(text)"
+        return f"{loading}\nids = [encoding.{call} for text in texts]"
+
+    return Engine(
+        library="tiktoken",
+        version=version("tiktoken"),
+        algorithm=f"Byte-level BPE, {encoding.name}",
+        tokens=tokens,
+        spelling="bytes",
+        encode=encode,
+        python=python,
+        specials=frozenset(specials.values()),
+        roles={"eos": specials["<|endoftext|>"]} if "<|endoftext|>" in specials else {},
+        merges=hash(frozenset(encoding._mergeable_ranks.items())),
+        details=[("encoding", encoding.name), ("pattern", encoding._pat_str)],
+    )
+
+
+@cache
+def _patterns() -> dict[str, str]:
+    """tiktoken gives a pattern only with the ranks, so this asks a copy of its table that downloads none."""
+    spec = find_spec("tiktoken_ext.openai_public")
+    assert spec and spec.loader
+    table: Any = module_from_spec(spec)
+    spec.loader.exec_module(table)
+    table.load_tiktoken_bpe = table.data_gym_to_mergeable_bpe_ranks = lambda *_, **__: {}
+    return {name: make()["pat_str"] for name, make in table.ENCODING_CONSTRUCTORS.items()}

@@ -1,0 +1,99 @@
+"""`tokviz diff` and `tokviz compare`: tokenizers held against each other."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from tokviz.checkpoints import Checkpoint, Policy, Reference, load
+from tokviz.cli.output import JsonFlag, PatternOption, console, progress_bar
+from tokviz.compare import diff as differing
+from tokviz.compare.rates import COLUMNS, MEANING, measure
+from tokviz.wording import visible
+
+if TYPE_CHECKING:
+    from tokviz.dataset.texts import Texts
+
+Column = Annotated[str | None, Option(help="The column of texts or of chats; suggested if not given.")]
+Encoding = Annotated[str | None, Option(help="That of --data, such as utf-8 or cp1252; detected if not given.")]
+
+
+def diff(
+    a: Annotated[str, Argument(help="A Hub name, name@revision, a folder, a file such as model.gguf, or gpt-4o.")],
+    b: Annotated[str, Argument(help="Another.")],
+    data: Annotated[str | None, Option(help="A data file, folder or glob whose texts are compared too.")] = None,
+    column: Column = None,
+    encoding: Encoding = None,
+    pattern: PatternOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say whether two tokenizers give the same ids. Exits with 0 if they do, and with 1 if they do not.
+
+    \b
+      tokviz diff ./my-fine-tune ./my-fine-tune.gguf --data train.jsonl
+    """
+    from tokviz.views.terminal.report import diff_text
+
+    own = _open(data, column, encoding, "") if data else None
+    texts = (text for chunk in own.chunks() for _, row in chunk for text in row) if own else None
+    result = differing.diff(_load(a, pattern), _load(b, pattern), texts)
+    for note in own.notes if own else ():
+        print(visible(note), file=sys.stderr)
+    if as_json:
+        print(json.dumps(result.to_dict()))
+    else:
+        for part in diff_text(result):
+            console().print(part, crop=False, highlight=False)
+    raise Exit(int(bool(result.differences)))
+
+
+def compare(
+    checkpoints: Annotated[list[str], Argument(help="Hub names, folders, files such as model.gguf, or gpt-4o.")],
+    data: Annotated[str, Option(help="A data file, folder or glob.")],
+    column: Column = None,
+    by: Annotated[str | None, Option(help='The column to group by; language if there is one, and "" for none.')] = None,
+    encoding: Encoding = None,
+    pattern: PatternOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show what your texts cost in each tokenizer, and how much of them it loses.
+
+    \b
+      tokviz compare gpt-4o HuggingFaceTB/SmolLM2-135M-Instruct --data reviews.csv --by language
+    """
+    from rich import table
+    from rich.text import Text
+
+    own = _open(data, column, encoding, by)
+    entrants = [(name, _load(name, pattern)) for name in checkpoints]
+    with progress_bar() as progress:
+        rates = measure(entrants, own.chunks(progress), own.by)
+    engines = filter(None, (each.facts.engine for _, each in entrants))
+    notes = [*own.notes, *(engine.guess[0] for engine in engines if engine.guess)]
+    if as_json:
+        print(json.dumps({"by": own.by, "rates": [each.to_dict() for each in rates], "notes": notes}))
+        return
+    # Names are long, so the table has numbers for them.
+    for number, (name, checkpoint) in enumerate(entrants, 1):
+        console().print(Text(visible(f"{number}  {name}, by {checkpoint.facts.library}")))
+    figures = (table.Column(name, justify="right", overflow="fold") for name in COLUMNS)
+    shown = table.Table(table.Column(overflow="fold"), "", *figures, box=None, padding=(0, 1, 0, 0))
+    for place, each in enumerate(rates):
+        number = place % len(entrants)
+        shown.add_row(Text("" if number else visible(each.group_name)), str(number + 1), *each.cells)
+    console().print("", shown, "", Text(visible(" ".join([MEANING, *notes]))), sep="\n")
+
+
+def _load(name: str, pattern: str | None) -> Checkpoint:
+    return load(Reference(name, pattern=pattern, is_compared=True))
+
+
+def _open(path: str, column: str | None, encoding: str | None, by: str | None) -> "Texts":
+    from tokviz.dataset.lengths.survey import open_data
+    from tokviz.dataset.readers.files import find_files
+    from tokviz.dataset.readers.table import ReadOptions
+    from tokviz.dataset.texts import Texts, grouping_column
+
+    data = open_data(find_files(path, Policy()), ReadOptions(column, encoding=encoding))
+    return Texts(data, grouping_column(data.table, by))

@@ -1,0 +1,98 @@
+"""The checkpoints on a visitor's own data file."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from tokviz.compare.rates import COLUMNS, MEANING, measure
+from tokviz.dataset.lengths.survey import Data
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.shapes import choose_columns
+from tokviz.dataset.texts import Texts, grouping_column
+from tokviz.errors import TokvizError
+from tokviz.jobs import Progress
+from tokviz.ui.page import Action
+from tokviz.ui.session.data import DataState
+from tokviz.ui.session.visit import Visit
+from tokviz.views.payloads.compare import Entrant
+
+
+@dataclass
+class OwnData(DataState):
+    # The column to group by: None for the suggested one, and "" for none.
+    by: str | None = None
+
+    def use(self, uploads: list[DataFile], path: str) -> None:
+        self.by = None
+        super().use(uploads, path)
+
+
+class RatesTable(TypedDict):
+    columns: list[str]
+    rows: list[tuple[str, list[str]]]
+    """The group and the figures. The checkpoints take turns."""
+    note: str
+
+
+class RatesData(TypedDict):
+    name: str
+    columns: list[str]
+    column: str
+    by: str
+    busy: NotRequired[str]
+    problem: NotRequired[str]
+    table: NotRequired[RatesTable]
+
+
+def rates_data(visit: Visit, entrants: list[Entrant]) -> RatesData | None:
+    state = visit.session.state(OwnData)
+    if not (state.name and entrants):
+        return None
+    shown: RatesData = {"name": state.name, "columns": [], "column": state.reading.column or "", "by": state.by or ""}
+    try:
+        _fill(shown, state, visit, entrants)
+    except TokvizError as error:
+        shown["problem"] = str(error)
+    return shown
+
+
+def _fill(shown: RatesData, state: OwnData, visit: Visit, entrants: list[Entrant]) -> None:
+    opening = state.opening(visit.policy)
+    if (opened := opening.outcome()) is None:
+        shown["busy"] = "Opening"
+        return
+    files, table = opened
+    shown["columns"] = table.columns
+    texts = Texts(
+        Data(files, state.reading, table, choose_columns(table, state.reading)), grouping_column(table, state.by)
+    )
+    shown["by"] = texts.by or ""
+
+    def work(progress: Progress) -> RatesTable:
+        rows = [(each.group_name, each.cells) for each in measure(entrants, texts.chunks(progress), texts.by)]
+        return {"columns": list(COLUMNS), "rows": rows, "note": " ".join([*texts.notes, MEANING])}
+
+    job = state.job("rates", (opening, entrants, texts.by), work)
+    if measured := job.outcome():
+        shown["table"] = measured
+    else:
+        shown["busy"] = job.step
+
+
+class ChooseColumns(Action):
+    type: Literal["columns"]
+    column: str
+    by: str
+
+    def perform(self, visit: Visit) -> None:
+        state = visit.session.state(OwnData)
+        state.reading, state.by = replace(state.reading, column=self.column or None), self.by
+
+
+class CloseData(Action):
+    type: Literal["close-data"]
+
+    def perform(self, visit: Visit) -> None:
+        visit.session.state(OwnData).use([], "")
+        visit.session.widgets_are_stale = True

@@ -1,0 +1,74 @@
+"""The data files that a visitor has given to a page, and the work that is running on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from tokviz.checkpoints import Policy
+from tokviz.dataset.readers.files import DataFile, find_files
+from tokviz.dataset.readers.rows import open_tables
+from tokviz.dataset.readers.sample import sample_file
+from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.jobs import Job, Progress
+from tokviz.ui.session.session import State
+
+T = TypeVar("T")
+# Work that ends this soon is shown at once, with no progress bar before it.
+_GRACE_SECONDS = 0.25
+_MOST_WATCHED = 1_000
+
+
+@dataclass
+class DataState(State):
+    # At most one of these is set.
+    uploads: list[DataFile] = field(default_factory=list)
+    path: str = ""
+    # Goes up with each new source.
+    source: int = 0
+    # Goes up with each upload, which empties the widget.
+    upload_key: int = 0
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    jobs: dict[str, tuple[object, Job[Any]]] = field(default_factory=dict)
+    # The files that were opened, each as it stood on disk then.
+    stamps: list[tuple[DataFile, object]] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path or ", ".join(file.name for file in self.uploads)
+
+    def opening(self, policy: Policy) -> Job[tuple[list[DataFile], Table]]:
+        """The files, or the generated sample where there are none, and the first one's table."""
+        if any(file.stamp != stamp for file, stamp in self.stamps):
+            self.stamps = []
+            self.forget()
+        reading = self.reading
+
+        def work(_: Progress) -> tuple[list[DataFile], Table]:
+            files = find_files(self.path, policy) if self.path else self.uploads or [sample_file()]
+            self.stamps = [(file, file.stamp) for file in files[:_MOST_WATCHED]]
+            table = next(open_tables(files, reading))
+            table.first_values  # noqa: B018  Read now, off the page's thread.
+            return files, table
+
+        return self.job("open", (self.source, reading), work)
+
+    def use(self, uploads: list[DataFile], path: str) -> None:
+        self.uploads, self.path, self.reading = uploads, path, ReadOptions()
+        self.source += 1
+        self.forget()
+
+    def end(self) -> None:
+        self.use([], "")
+
+    def job(self, name: str, key: object, work: Callable[[Progress], T]) -> Job[T]:
+        """The job of that name. It starts anew, in place of the last one, whenever `key` changes."""
+        if name not in self.jobs or self.jobs[name][0] != key:
+            self.forget(name)
+            self.jobs[name] = key, Job(work)
+            self.jobs[name][1].wait(_GRACE_SECONDS)
+        return self.jobs[name][1]
+
+    def forget(self, *names: str) -> None:
+        """Cancel and drop those jobs, or all."""
+        for name in self.jobs.keys() & (names or self.jobs.keys()):
+            self.jobs.pop(name)[1].cancel()

@@ -1,0 +1,45 @@
+"""A script in a process of its own, for work that may never end or may abort: JSON lines go in and come out."""
+
+import json
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+class Worker:
+    def __init__(self, script: Path, *arguments: str) -> None:
+        # -P keeps the script's folder off the import path.
+        command = [sys.executable, "-P", str(script), *arguments]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, line: bytes, seconds: float) -> Any:
+        """The answer, or None if the process had to be killed or died."""
+        assert self._process.stdin and self._process.stdout
+        deadline = threading.Timer(seconds, self._process.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            self._process.stdin.write(line)
+            self._process.stdin.flush()
+            return json.loads(self._process.stdout.readline())
+        except BaseException as error:
+            self.stop()
+            if isinstance(error, OSError | ValueError):
+                return None
+            raise
+        finally:
+            deadline.cancel()
+
+    def stop(self) -> None:
+        self._process.kill()
+        with suppress(OSError, ValueError):
+            self._process.communicate()
