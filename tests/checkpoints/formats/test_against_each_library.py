@@ -143,7 +143,7 @@ def test_lengths_count_those_ids(own, cli, tmp_path):
     (data := tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
     status, out, _ = cli("lengths", own.name, data, "--json", *(["--pattern", "p50k_base"] if own.keys else []))
     found = json.loads(out)
-    assert (status, found["lengths"]["max"]) == (0, len(own.encode(texts[1])))
+    assert (status, found["lengths"]) == (0, {str(len(own.encode(text))): 1 for text in texts})
     assert execute(found["python"])["tokenize"]({"text": texts})["input_ids"] == list(map(own.encode, texts))
 
 
