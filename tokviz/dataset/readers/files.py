@@ -26,6 +26,7 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "euc_kr
 _KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or plain text"
 # What lies beside the data in a folder: the bookkeeping of `datasets`, an open workbook's lock, and notes.
 _NOT_DATA = (".", "~$", "cache-", "dataset_info", "dataset_dict.json", "state.json", "readme", "license", "__macosx")
+_FIRST_LINES = 3
 _SAMPLE_LINES = 40
 
 
@@ -76,11 +77,10 @@ class DataFile:
 
     def detect_encoding(self) -> str:
         with self.open() as stream:
-            # A line of ASCII tells nothing about the others.
+            # The first lines show whether this is text at all. After them, a line of ASCII tells nothing.
             lines: Iterator[bytes] = iter(partial(stream.readline, limits.ROW_CHARACTERS), b"")
-            sample = b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))[
-                : limits.ROW_CHARACTERS
-            ]
+            telling = (line for number, line in enumerate(lines) if number < _FIRST_LINES or not line.isascii())
+            sample = b"".join(islice(telling, _SAMPLE_LINES))[: limits.ROW_CHARACTERS]
         found = detect_encoding(sample, ENCODINGS)
         if found is None:
             raise TokvizError(f"{quote(self.name)} is not text, though its name says so: give {_KNOWN}.")
