@@ -1,11 +1,16 @@
 """Starts the app."""
 
+import sys
+
 import streamlit as st
 from starlette.middleware import Middleware
 
 from tokviz.ui.frame import navigate
 from tokviz.ui.session.connections import mark_owner
 from tokviz.ui.session.departure import watch_departures
+
+# transformers would take seconds to import it, and models run in a process of their own.
+sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
 
 
 def main() -> None:

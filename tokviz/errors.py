@@ -11,10 +11,17 @@ from tokviz.wording import harmless
 class TokvizError(ValueError):
     """Bad input. The message is a plain sentence that names the cause and the remedy."""
 
+    # Whether the same request can go otherwise a second time, as when the network or a file has changed.
+    may_pass = False
+
     def __init__(self, message: str, **remedy: str | None) -> None:
         """`remedy` holds keys of the case that may each mend it: a value to set, or None to unset the key."""
         super().__init__(harmless(message))
         self.remedy = remedy
+
+
+class PassingError(TokvizError):
+    may_pass = True
 
 
 def is_fault(error: BaseException) -> bool:

@@ -13,6 +13,8 @@ const REPORT_STYLES = [
   "report/conversations",
   "report/tokens",
   "report/why/why",
+  "report/attention/attention",
+  "report/length/length",
   "report/checkpoints",
 ];
 

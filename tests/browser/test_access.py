@@ -31,6 +31,7 @@ PAGES = {
     "dataset": ("dataset", {"checkpoint": BERT, **CUT}, ".tv-dataset svg", []),
     "checkpoint": ("checkpoint", {"checkpoint": SMOL, **CUT}, ".tv-stage .tv-section", []),
     "learn": ("learn?lesson=attention-mask", None, ".tv-grid", []),
+    "training": ("learn?lesson=bpe-training&question=2", None, ".tv-unit", ["Merge"]),
 }
 SERIOUS = """async () => (await axe.run(".tv")).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))

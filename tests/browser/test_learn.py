@@ -83,3 +83,28 @@ def test_why_this_split_walks_a_word_and_follows_a_click_far_into_the_text(app):
     expect(page.locator('[data-stage="Tokens"] .tv-piece')).to_have_text(["Ġlower"])
     page.get_by_label("Text 1", exact=True).fill("ab" * 5000)
     expect(page.locator('[data-stage="Model"]')).to_contain_text("over the limit of 500")
+
+
+def test_the_browsers_back_returns_to_each_question_the_first_included(app):
+    page = app(path="learn")
+    for asks in ("Will decoding", "At which character"):
+        page.locator(".tv-question button").last.click()
+        page.get_by_role("button", name="Next ").click()
+        expect(page.locator(".tv-question")).to_contain_text(asks)
+    for asks in ("Will decoding", "How many ids"):
+        page.go_back()
+        expect(page.locator(".tv-question")).to_contain_text(asks)
+    shown, question = (page.locator(name).bounding_box() for name in (".tv-exhibit", ".tv-question"))
+    assert shown["x"] + shown["width"] <= question["x"]
+
+
+def test_a_learner_types_lines_and_merges_until_the_trainer_agrees(app):
+    page = app(path="learn?lesson=bpe-training&question=2")
+    page.get_by_label("Text 1", exact=True).fill("low low\nlot")
+    vocabulary = page.get_by_label("The vocabulary").locator(".tv-unit")
+    expect(vocabulary).to_have_text(list("lotw"))
+    button(page, "Merge").click()
+    expect(vocabulary).to_have_text([*"lotw", "lo"])
+    button(page, "To the end").click()
+    expect(vocabulary).to_have_text([*"lotw", "lo", "low"])
+    expect(page.get_by_text("learns the same merges")).to_be_visible()

@@ -2,6 +2,7 @@ import json
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,7 @@ from tokviz.checkpoints import Policy
 from tokviz.jobs import Job
 from tokviz.proof.outcome import Way
 from tokviz.proof.queue import run_proof
-from tokviz.proof.weights import UnsuitableModelError, find_weights, loaded
+from tokviz.proof.weights import UnsuitableModelError, find_weights
 from tokviz.ui.examples import OPENING
 
 torch = import_torch()
@@ -57,11 +58,11 @@ def test_a_continuation_that_survives_right_padding_by_chance_is_no_pass():
 
 def test_an_added_pad_is_proved_on_a_resized_model_and_the_next_proof_is_not():
     texts = ["The sky is", "My favourite thing to cook is"]
+    before, _ = prove(DISTILGPT2, texts, padding=True, pad_fix="eos-as-pad")
     proof, by = prove(DISTILGPT2, texts, padding=True, pad_fix="add-pad")
     assert by[LEFT].same_output
     assert "resized to 50,258" in " ".join(proof.notes)
-    prove(DISTILGPT2, texts, padding=True, pad_fix="eos-as-pad")
-    assert [model.config.vocab_size for model in loaded.values()] == [50257]
+    assert prove(DISTILGPT2, texts, padding=True, pad_fix="eos-as-pad")[0] == before
 
 
 def test_the_classifier_changes_its_mind_without_the_mask():
@@ -130,7 +131,7 @@ def test_where_there_can_be_no_proof_a_sentence_says_why(checkpoint, policy, wor
 
 def test_without_torch_the_sentence_says_how_to_install_it(monkeypatch):
     checkpoint = run(T5, ["a"]).batch.checkpoint
-    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if not Path(each, "torch").is_dir()])
     with pytest.raises(TokvizError, match="pip install torch"):
         find_weights(checkpoint, Policy())
 

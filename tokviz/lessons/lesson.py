@@ -6,7 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 View = Literal[
     "text", "tokens", "input_ids", "offsets", "attention_mask", "special_tokens_mask", "token_type_ids", "labels",
-    "attention", "position_ids", "weights", "findings", "proof",
+    "attention", "position_ids", "weights", "findings", "proof", "characters", "rendered", "square", "model_attention",
+    "words", "training",
 ]  # fmt: skip
 
 
@@ -30,7 +31,9 @@ class Question(BaseModel):
     # What is drawn before the learner has answered, and after.
     before: Annotated[list[View], Names] = []
     after: Annotated[list[View], Names] = ["text", "input_ids", "attention_mask"]
-    # An expression for the right answer: a number, a truth value, or a key of `choices`.
+    # What must hold for the question to apply: expressions, each with the words that follow "It needs".
+    needs: dict[str, str] = {}
+    # An expression for the right answer: a number, a truth value, or one or several keys of `choices`.
     answer: str
     choices: dict[str, str] = {}
     # The Markdown under its two headings.

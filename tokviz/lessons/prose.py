@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateSyntaxError
+from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -17,9 +17,17 @@ from tokviz.wording import count, quote, visible
 Node = str | list[Any]
 
 # No HTML, and no images, which would be fetched from a third party.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "linkify": True}).enable(["table", "linkify"]).disable("image")
+assert _MARKDOWN.linkify
+_MARKDOWN.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # tokenizer.pad is no address.
+# The web, mail, and this app's own pages, as in ?lesson=padding.
+_ADDRESS = re.compile(r"https?://|mailto:.+@|\?|\.?/(?![/\\])", re.IGNORECASE)
 _SLOT = re.compile("\ue000(\\d{1,6})\ue001")
 _MOST_CHARACTERS = 300
+
+
+class NotApplicableError(TokvizError):
+    """The learner has changed the case into one that the question is not about."""
 
 
 def _jinja(**options: Any) -> ImmutableSandboxedEnvironment:
@@ -49,14 +57,23 @@ def check_expression(source: str) -> None:
 def _fitting() -> Iterator[None]:
     try:
         yield
+    except TokvizError:
+        raise
     except Exception as error:  # An expression can raise whatever Python's operators do.
-        raise TokvizError(f"This question does not fit this checkpoint and input ({first_line(error)}).") from error
+        cause = "it asks about something that they lack" if isinstance(error, UndefinedError) else first_line(error)
+        raise NotApplicableError(f"This question does not fit this checkpoint and input: {cause}.") from error
 
 
-def evaluate(expression: str, values: Mapping[str, Any]) -> bool | int | str:
+def evaluate(expression: str, values: Mapping[str, Any]) -> bool | int | str | list[Any]:
     with _fitting():
         result = _jinja().compile_expression(expression, undefined_to_none=False)(values)
-        return result if isinstance(result, int) else str(result)
+        return result if isinstance(result, int | list) else str(result)
+
+
+def holds(expression: str, values: Mapping[str, Any]) -> bool:
+    with _fitting(), suppress(UndefinedError):
+        return bool(_jinja().compile_expression(expression)(values))
+    return False
 
 
 def plain(source: str, values: Mapping[str, Any]) -> str:
@@ -81,7 +98,7 @@ def prose(source: str, values: Mapping[str, Any]) -> list[Node]:
                 yield from nodes(node)
             elif node.type == "link":
                 address = str(node.attrs["href"])
-                yield [address if address.startswith(("https://", "http://")) else "span", *nodes(node)]
+                yield [address if _ADDRESS.match(address) else "span", *nodes(node)]
             else:
                 tag = {"fence": "pre", "code_block": "pre", "heading": "h3"}.get(node.type, node.tag)
                 yield [tag, *(nodes(node) if node.children else [text])]

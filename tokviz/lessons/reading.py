@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 import yaml
@@ -12,7 +13,7 @@ from tokviz.decoding import read_text
 from tokviz.errors import TokvizError, first_line
 from tokviz.lessons.lesson import Lesson, Question
 from tokviz.lessons.prose import check_expression, check_template
-from tokviz.wording import quote
+from tokviz.wording import quote, sentence_case
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -21,7 +22,7 @@ _FRONT = re.compile(r"\A\s*^---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILI
 _HEADING = re.compile(r"^#{1,3}[ \t]*(question|answer)[ \t\d:.]*$", re.IGNORECASE | re.MULTILINE)
 _SETTINGS = re.compile(r"\A\s*^```[ \t]*ya?ml[ \t]*\n(.*?)^```[ \t]*$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _LESSON_KEYS = ("title", "explains")
-_QUESTION_KEYS = ("case", "demo", "controls", "before", "after", "answer", "choices")
+_QUESTION_KEYS = ("case", "demo", "controls", "before", "after", "needs", "answer", "choices")
 
 
 def read_lesson(data: bytes, file_name: str) -> Lesson:
@@ -67,14 +68,16 @@ def _question(asks: str, tells: str, shared: dict[str, Any], before: str) -> Que
     block = _SETTINGS.match(asks)
     own = _settings(block, before + asks, _QUESTION_KEYS, len(before)) if block else {}
     keys = {**shared, **own, "asks": asks[block.end() if block else 0 :], "tells": tells}
-    if isinstance(shared.get("case"), dict) and isinstance(own.get("case"), dict):
-        keys["case"] = shared["case"] | own["case"]
+    for key in ("case", "needs"):
+        if isinstance(shared.get(key), dict) and isinstance(own.get(key), dict):
+            keys[key] = shared[key] | own[key]
     question = _validated(Question, keys)
     case = Case.from_dict(question.case)
     for key, values in question.controls.items():
         for value in values:
             case.apply({key: value})
-    check_expression(question.answer)
+    for expression in (question.answer, *question.needs):
+        check_expression(expression)
     for template in (question.asks, question.tells, *question.choices.values()):
         check_template(template)
     return question
@@ -82,24 +85,45 @@ def _question(asks: str, tells: str, shared: dict[str, Any], before: str) -> Que
 
 def _settings(block: re.Match[str], text: str, known: tuple[str, ...], offset: int = 0) -> dict[str, Any]:
     """The YAML of a block that was matched `offset` characters into the file's `text`."""
+    first_line_number = text.count("\n", 0, offset + block.start(1)) + 1
     try:
         # An alias can stand for a list without end.
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(block[1])):
             raise ValueError("a value starts with *")
         settings = yaml.safe_load(block[1]) or {}
+        as_written, tree = yaml.load(block[1], yaml.BaseLoader), yaml.compose(block[1], yaml.BaseLoader)
     except Exception as error:  # Beside its own errors, PyYAML lets through those of the types that it builds.
         mark = getattr(error, "problem_mark", None)
-        line = text.count("\n", 0, offset + block.start(1)) + 1 + (mark.line if mark else 0)
+        line = first_line_number + (mark.line if mark else 0)
         cause = getattr(error, "problem", None) or first_line(error)
         raise TokvizError(f"The settings are not valid YAML at line {line} ({cause}): try quotation marks.") from None
     if not isinstance(settings, dict):
         raise TokvizError("The settings are not a list of keys: write each as “key: value”, with a space.")
-    settings = {str(key).strip().lower(): value for key, value in settings.items() if value is not None}
-    for key in settings.keys() - known:
-        close = difflib.get_close_matches(key[:100], known, n=1)
-        remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(known)}."
-        raise TokvizError(f"There is no setting {quote(key)} here: {remedy}")
+    _check_keys(tree, known, first_line_number)
+    settings, written = (_lowered(each or {}) for each in (settings, as_written))
+    # YAML reads yes and no as truth values. Here they are words.
+    settings |= {key: written[key] for key in ("title", "answer", "choices", "needs") if key in settings}
+    if isinstance(settings.get("choices"), list):
+        settings["choices"] = {
+            str(each): sentence_case(each) if each in ("yes", "no") else each for each in settings["choices"]
+        }
     return settings
+
+
+def _lowered(settings: dict[Any, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower(): value for key, value in settings.items() if value is not None}
+
+
+def _check_keys(node: yaml.Node | None, known: Collection[str], first_line_number: int, owner: str = "") -> None:
+    for name, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        key = str(name.value) if owner else str(name.value).strip().lower()
+        if key not in known and value.value not in ("", "null", "~"):
+            close = difflib.get_close_matches(key[:100].lower(), known, n=1)
+            remedy = f"did you mean {close[0]}?" if close else "remove it." if owner else f"use {', '.join(known)}."
+            what = f"{owner} has no key {quote(key)}" if owner else f"there is no setting {quote(key)}"
+            raise TokvizError(f"At line {first_line_number + name.start_mark.line}, {what}: {remedy}")
+        if key in ("case", "controls") and not owner:
+            _check_keys(value, ("version", *Case.model_fields), first_line_number, key)
 
 
 def _validated(model: type[Model], keys: dict[str, Any]) -> Model:

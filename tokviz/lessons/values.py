@@ -1,10 +1,12 @@
 """What a lesson's braces can name. docs/lessons.md lists them for teachers."""
 
+import re
 from collections import Counter
 from typing import Any
 
 from tokviz.encoding import Batch, Row
 from tokviz.errors import TokvizError
+from tokviz.lessons.training import Training, train
 from tokviz.lessons.weights import weights
 from tokviz.report import Report
 
@@ -13,29 +15,44 @@ def lesson_values(report: Report) -> dict[str, Any]:
     batch = report.batch
     if batch is None:
         raise TokvizError(report.findings[0].message)
-    facts = batch.checkpoint.facts
-    problem = next((finding for finding in report.findings if finding.severity != "note"), None)
+    facts, model = batch.checkpoint.facts, batch.checkpoint.model
+    problems = [finding.code for finding in report.findings if finding.severity != "note"] or ["none"]
     roles = {"pad": facts.pad, "eos": facts.eos, "unk": facts.unk}
     return {
+        "yes": True,
+        "no": False,
         "case": dict(report.case),
+        "raises": batch.refusal is not None,
         "tokenizer": {
             "size": facts.size,
             "kind": batch.checkpoint.kind,
+            "counts_columns": not (model and model.skips_padding),
             **{role: special and special.token for role, special in roles.items()},
         },
         "texts": [_text(batch, number) for number in range(len(batch.sources))],
         "rows": [_row(batch, row) for row in batch.rows],
         "width": batch.width,
         "findings": [finding.code for finding in report.findings],
-        "problem": problem.code if problem else "none",
+        "problem": problems[0],
+        "problems": problems,
+        "training": lambda: training_of(batch),
     }
+
+
+def training_of(batch: Batch) -> Training:
+    """On the first text. The others try it out."""
+    return train(batch.sources[0].text, " ".join(source.text for source in batch.sources[1:]))
 
 
 def _text(batch: Batch, number: int) -> dict[str, Any]:
     source, cut = batch.sources[number], batch.cut(number)
     covering = Counter(at for start, end in source.spans or () for at in range(start, end))
     lost = sum(stop - first for first, stop in cut)
+    word = max(re.finditer(r"\w+", source.text), key=lambda found: len(found[0]), default=None)
     return {
+        "longest_word": word and {"text": word[0], "count": len(source.tokens_in(word.span()))},
+        "unknown": len(batch.unknown(number)),
+        "in_messages": len(source.message_tokens),
         "text": source.text,
         "words": len(source.text.split()),
         "tokens": batch.checkpoint.tokens(source.ids),
@@ -62,6 +79,11 @@ def _row(batch: Batch, row: Row) -> dict[str, Any]:
         "first": row.real.start,
         "last": row.real.stop - 1,
         "added": [tokens[at] for at in row.real if row.special_tokens_mask[at]],
+        "specials": [
+            token for id, token in zip(row.input_ids, tokens, strict=True) if id in batch.checkpoint.facts.specials
+        ],
+        "learned": [tokens[at] for at in row.learned(row.real)],
+        "starts": row.sample_starts,
         "decoded": batch.checkpoint.decode(row.input_ids),
         "padding_weight": round(100 * sum(weight.unmasked for weight in weights(row) if weight.is_padding)),
     }

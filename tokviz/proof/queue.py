@@ -1,35 +1,51 @@
-"""Proofs run one at a time, so that one model is in memory."""
+"""Runs of a model take turns, so that one model is in memory."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from tokviz.checkpoints import Policy
 from tokviz.checkpoints.loading.hub_cache import discard_damaged
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError, first_line
 from tokviz.jobs import Progress
+from tokviz.proof import process
+from tokviz.proof.attention import Attention
 from tokviz.proof.outcome import Proof
-from tokviz.proof.weights import UnsuitableModelError, fetch, find_weights, is_weights
+from tokviz.proof.specimen import Specimen, for_attention, for_proof
+from tokviz.proof.weights import ProofKind, UnsuitableModelError, fetch, find_weights, is_weights
 
 _ONE_AT_A_TIME = threading.Lock()
 
 
 def run_proof(batch: Batch, policy: Policy, progress: Progress) -> Proof:
-    while not _ONE_AT_A_TIME.acquire(timeout=0.2):
-        progress("Waiting for another proof to finish", None)
-    try:
-        weights = find_weights(batch.checkpoint, policy)
-        folder = fetch(weights, policy, progress)
-        from tokviz.proof.running import prove
+    proof: Proof = _run("prove", for_proof, batch, policy, progress)
+    return proof
 
-        try:
-            return prove(batch, folder, weights.kind, progress)
-        except UnsuitableModelError:
-            if weights.origin.kind == "hub":
-                discard_damaged(folder, weights.origin.name, is_weights)
-            raise
-    except TokvizError:
-        raise
-    except Exception as error:  # A model can fail in any way, and the page must say so.
+
+def run_attention(batch: Batch, row: int, policy: Policy, progress: Progress) -> Attention:
+    attention: Attention = _run("attend", partial(for_attention, number=row), batch, policy, progress)
+    return attention
+
+
+def _run(
+    task: str, prepare: Callable[[Batch, Path, ProofKind], Specimen], batch: Batch, policy: Policy, progress: Progress
+) -> Any:
+    while not _ONE_AT_A_TIME.acquire(timeout=0.2):
+        progress("Waiting for another run to finish", None)
+    try:
+        checkpoint = batch.checkpoint
+        weights = find_weights(checkpoint, policy)
+        folder = fetch(weights, policy, progress)
+        specimen = prepare(batch, folder, weights.kind)
+        return process.run(task, specimen, process.App(progress, checkpoint.decode, checkpoint.tokens))
+    except process.ModelFault as fault:
+        if weights.origin.kind == "hub":
+            discard_damaged(folder, weights.origin.name, is_weights)
+        raise UnsuitableModelError(f"The model of {checkpoint.origin.name} {fault}", weights.kind) from None
+    except RuntimeError as error:
         raise TokvizError(f"The model could not run this batch ({first_line(error)}): try another model.") from error
     finally:
         _ONE_AT_A_TIME.release()

@@ -1,19 +1,17 @@
-"""The model runs. This is the only module that imports torch."""
+"""The model runs, in the process that `process.py` starts. This is the only module that imports torch."""
 
 import inspect
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 import transformers
 
-from tokviz.encoding import Batch, Row
-from tokviz.errors import TokvizError, first_line
-from tokviz.jobs import Progress
+from tokviz.errors import first_line
+from tokviz.proof.attention import Attention
 from tokviz.proof.outcome import Proof, Reading, Trial, Way
-from tokviz.proof.weights import ProofKind, UnsuitableModelError, loaded
-from tokviz.wording import count
+from tokviz.proof.process import App, ModelFault, serve
+from tokviz.proof.specimen import NEW_TOKENS, Specimen
 
 _CLASSES = {
     "decoder": "AutoModelForCausalLM",
@@ -21,13 +19,10 @@ _CLASSES = {
     "encoder": "AutoModel",
     "encoder-decoder": "AutoModelForSeq2SeqLM",
 }
-_MOST_ROWS = 4
-_WIDEST = 1024
-_MOST_LOGITS = 10**8
-_NEW_TOKENS = 8
 _MOST_BARRED = 4
 # A difference below this share of the largest value is float32 rounding.
 _ROUNDING = 1e-4
+_loaded: dict[tuple[Any, ...], Any] = {}
 
 
 @dataclass(frozen=True)
@@ -38,72 +33,53 @@ class _Answer:
     essence: Any
 
 
-def prove(batch: Batch, folder: Path, kind: ProofKind, progress: Progress) -> Proof:
-    """Run some of the batch's rows alone, and padded on each side with and without the mask."""
-    checkpoint = batch.checkpoint
-    assert checkpoint.facts.pad
-    numbers, width, notes = _choose_rows(batch, kind)
-    rows = [batch.rows[number] for number in numbers]
-    progress("Loading the model", None)
-    needed = max(checkpoint.facts.pad.id, *(id for row in rows for id in row.input_ids)) + 1
-    grows = bool(checkpoint.model and checkpoint.model.rows and needed > checkpoint.model.rows)
-    model = _model(folder, kind, needed if grows else None, checkpoint.origin.name)
-    model.config.pad_token_id = checkpoint.facts.pad.id
-    if grows:
-        notes.append(f"The embeddings were resized to {needed:,} rows, in memory only.")
+def prove(specimen: Specimen, app: App) -> Proof:
+    """Run the rows alone, and padded on each side with and without the mask."""
+    model, notes = _model(specimen, app), list(specimen.notes)
     ways = [Way(side, mask) for side in ("left", "right") for mask in (True, False)]
-    shifts = checkpoint.model and checkpoint.model.positions_follow_columns
-    if shifts and "position_ids" in inspect.signature(model.forward).parameters:
+    if specimen.counts_columns and "position_ids" in inspect.signature(model.forward).parameters:
         ways.insert(1, Way("left", True, position_ids=True))
     answers = []
     with torch.inference_mode():
-        progress("Running each text alone", 0)
-        alone, barred = _run_alone(model, kind, batch, rows)
+        app.progress("Running each text alone", 0)
+        alone, barred = _run_alone(model, specimen, app)
         if barred:
             notes.append("The model would write only line breaks or spaces, so the proof bars those in every run.")
         for step, way in enumerate(ways, 1):
-            progress(f"Padding on the {way}", step / (len(ways) + 1))
-            padded = _run(model, kind, batch, rows, width, way, barred)
+            app.progress(f"Padding on the {way}", step / (len(ways) + 1))
+            padded = _run(model, specimen, way, barred, app)
             answers.append([_reading(way, *pair) for pair in zip(alone, padded, strict=True)])
-        untrained = _untrained(model, batch)
-    trials = (
-        Trial(batch.row_label(number), len(row.real), width, own.output, readings)
-        for number, row, own, readings in zip(numbers, rows, alone, zip(*answers, strict=True), strict=True)
-    )
-    return Proof(kind, tuple(trials), tuple(notes), untrained)
+        untrained = tuple(app.tokens(_untrained(model, specimen.read)))
+    by_row = zip(specimen.labels, specimen.rows, alone, zip(*answers, strict=True), strict=True)
+    trials = (Trial(label, len(row.real), specimen.width, own.output, readings) for label, row, own, readings in by_row)
+    return Proof(specimen.kind, tuple(trials), tuple(notes), untrained)
 
 
-def _choose_rows(batch: Batch, kind: ProofKind) -> tuple[list[int], int, list[str]]:
-    """The rows that have padding to prove anything about, the width to pad them to, and notes on that choice."""
-    checkpoint = batch.checkpoint
-    widest = min(checkpoint.limit or _WIDEST, _WIDEST) - (_NEW_TOKENS if kind == "decoder" else 0)
-    filled = [number for number, row in enumerate(batch.rows) if row.real]
-    if not filled:
-        raise TokvizError("Every text is empty, so there is nothing to run: type one.")
-    notes = []
-    width = batch.width
-    if all(len(batch.rows[number].real) == width for number in filled):
-        width += 8
-        notes.append("No row has padding, so the proof adds some.")
-    if width > widest:
-        width = widest
-        notes.append(f"The proof pads to {width:,} at most.")
-    padded = [number for number in filled if len(batch.rows[number].real) < width]
-    if not padded:
-        raise TokvizError(
-            f"The proof needs a text of fewer than {widest:,} tokens, to leave room for padding: add one."
-        )
-    most = max(min(_MOST_ROWS, _MOST_LOGITS // (width * checkpoint.facts.size)), 1) if kind == "decoder" else _MOST_ROWS
-    if len(padded) > most:
-        notes.append(f"It ran the first {count(most, 'padded row')} of {len(padded):,}.")
-    return padded[:most], width, notes
+def attend(specimen: Specimen, app: App) -> Attention:
+    """The weights of one row as it stands, with its mask and with ones in its place."""
+    model, (row,) = _model(specimen, app), specimen.rows
+    app.progress("Running the row", None)
+    fields = {"input_ids": row.input_ids, "position_ids": row.position_ids}
+    if getattr(model.config, "type_vocab_size", 0) > 1:
+        fields["token_type_ids"] = row.token_type_ids
+    inputs = {name: torch.tensor([values] * 2) for name, values in fields.items() if values}
+    masks = torch.tensor([row.attention_mask, [1] * len(row)])
+    reader = model.get_encoder() if specimen.kind == "encoder-decoder" else model.base_model
+    with torch.inference_mode():
+        layers = getattr(reader(**inputs, attention_mask=masks, output_attentions=True), "attentions", None)
+    if not layers or any(layer is None or layer.shape[-2:] != (len(row), len(row)) for layer in layers):
+        raise ModelFault("does not give a square of attention weights")
+    masked, unmasked = torch.stack(list(layers), dim=1).numpy()
+    return Attention(masked, unmasked, tuple(row.attention_mask))
 
 
-def _model(folder: Path, kind: ProofKind, rows: int | None, name: str) -> Any:
+def _model(specimen: Specimen, app: App) -> Any:
     """The one model that is kept. A resized model is loaded anew, so that no proof sees another's rows."""
+    folder, kind, rows = specimen.folder, specimen.kind, specimen.grown
     key = (folder, kind, rows, max(file.stat().st_mtime_ns for file in folder.glob("*.safetensors")))
-    if key not in loaded:
-        loaded.clear()
+    if key not in _loaded:
+        app.progress("Loading the model", None)
+        _loaded.clear()
         try:
             model = getattr(transformers, _CLASSES[kind]).from_pretrained(
                 folder,
@@ -115,38 +91,38 @@ def _model(folder: Path, kind: ProofKind, rows: int | None, name: str) -> Any:
                 attn_implementation="eager",
             )
         except Exception as error:
-            raise UnsuitableModelError(f"The model of {name} does not load ({first_line(error)})", kind) from error
+            raise ModelFault(f"does not load ({first_line(error)})") from error
         if rows:
             with torch.random.fork_rng():
                 torch.manual_seed(0)
                 model.resize_token_embeddings(rows)
         # Plain greedy decoding, whatever sampling or penalties the checkpoint asks for.
         model.generation_config = _greedy(model.generation_config) if model.can_generate() else None
-        loaded[key] = model.eval()
-    return loaded[key]
+        _loaded[key] = model.eval()
+    _loaded[key].config.pad_token_id = specimen.pad
+    return _loaded[key]
 
 
 def _greedy(config: Any) -> Any:
     kept = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
-    return transformers.GenerationConfig(**{key: getattr(config, key) for key in kept}, max_new_tokens=_NEW_TOKENS)
+    return transformers.GenerationConfig(**{key: getattr(config, key) for key in kept}, max_new_tokens=NEW_TOKENS)
 
 
-def _run_alone(model: Any, kind: ProofKind, batch: Batch, rows: list[Row]) -> tuple[list[_Answer], list[int]]:
+def _run_alone(model: Any, specimen: Specimen, app: App) -> tuple[list[_Answer], list[int]]:
     """Each row's answer, and the blank tokens that had to be barred for the model to write something to compare."""
     barred: list[int] = []
+    singles = [replace(specimen, rows=[row], width=len(row.real)) for row in specimen.rows]
     while True:
-        alone = [_run(model, kind, batch, [row], len(row.real), Way("right", True), barred)[0] for row in rows]
+        alone = [_run(model, single, Way("right", True), barred, app)[0] for single in singles]
         blank = {id for answer in alone if answer.output.isspace() for id in answer.essence}
         if not blank or len(barred) > _MOST_BARRED:
             return alone, barred
         barred = [*barred, *blank]
 
 
-def _run(
-    model: Any, kind: ProofKind, batch: Batch, rows: list[Row], width: int, way: Way, barred: list[int]
-) -> list[_Answer]:
-    assert batch.checkpoint.facts.pad
-    pad = batch.checkpoint.facts.pad.id
+def _run(model: Any, specimen: Specimen, way: Way, barred: list[int], app: App) -> list[_Answer]:
+    kind, rows, width, pad = specimen.kind, specimen.rows, specimen.width, specimen.pad
+    assert pad is not None
     lengths = [len(row.real) for row in rows]
     places = [slice(width - length, width) if way.side == "left" else slice(0, length) for length in lengths]
 
@@ -174,7 +150,7 @@ def _run(
         return [_Answer(numbers, "", None) for numbers in real]
     generated = model.generate(**inputs, pad_token_id=pad, suppress_tokens=barred or None)
     written = generated[:, width if kind == "decoder" else 1 :].tolist()
-    return [_written(numbers, ids, batch) for numbers, ids in zip(real, written, strict=True)]
+    return [_written(numbers, ids, specimen.stop_ids, app) for numbers, ids in zip(real, written, strict=True)]
 
 
 def _classes(logits: Any, config: Any) -> _Answer:
@@ -187,11 +163,10 @@ def _classes(logits: Any, config: Any) -> _Answer:
     return _Answer(logits, output, output)
 
 
-def _written(numbers: Any, ids: list[int], batch: Batch) -> _Answer:
+def _written(numbers: Any, ids: list[int], stops: tuple[int, ...], app: App) -> _Answer:
     """A finished row is filled with padding while the others go on, so it is cut after its stop."""
-    stops = batch.checkpoint.model.stop_ids if batch.checkpoint.model else ()
     stop = next((at for at, id in enumerate(ids) if id in stops), len(ids))
-    return _Answer(numbers, batch.checkpoint.decode(ids[: stop + 1]), ids[: stop + 1])
+    return _Answer(numbers, app.decode(ids[: stop + 1]), ids[: stop + 1])
 
 
 def _reading(way: Way, alone: _Answer, padded: _Answer) -> Reading:
@@ -201,8 +176,11 @@ def _reading(way: Way, alone: _Answer, padded: _Answer) -> Reading:
     return Reading(way, padded.output, same_output, difference, same_numbers)
 
 
-def _untrained(model: Any, batch: Batch) -> tuple[str, ...]:
+def _untrained(model: Any, read: frozenset[int]) -> list[int]:
     norms = model.get_input_embeddings().weight.norm(dim=1)
     floor = norms.median() / 100
-    read = {id for row in batch.rows for id, seen in zip(row.input_ids, row.attention_mask, strict=True) if seen}
-    return tuple(batch.checkpoint.tokens([id for id in sorted(read) if id < len(norms) and norms[id] <= floor]))
+    return [id for id in sorted(read) if id < len(norms) and norms[id] <= floor]
+
+
+if __name__ == "__main__":
+    serve({"prove": prove, "attend": attend})

@@ -3,12 +3,10 @@
 import shutil
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from inspect import signature
 from pathlib import Path
 from typing import Any, Literal
-
-import psutil
 
 from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.checkpoints.checkpoint import Origin
@@ -17,6 +15,8 @@ from tokviz.checkpoints.loading import hub
 from tokviz.checkpoints.loading.locating import is_among
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
+from tokviz.proof.memory import free_bytes
+from tokviz.proof.process import held_bytes
 from tokviz.wording import listing
 
 ProofKind = Literal["decoder", "classifier", "encoder", "encoder-decoder"]
@@ -30,8 +30,6 @@ SMALL_MODELS: dict[ProofKind, str] = {
 _FILES = ("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json")
 # Room for the activations and logits of a proof.
 _WORKING_BYTES = 2**30
-# The one model that is kept between proofs. The next takes its place, so its memory counts as free.
-loaded: dict[tuple[Any, ...], Any] = {}
 
 
 class UnsuitableModelError(TokvizError):
@@ -39,7 +37,7 @@ class UnsuitableModelError(TokvizError):
 
     def __init__(self, cause: str, kind: ProofKind) -> None:
         self.instead = SMALL_MODELS[kind]
-        super().__init__(f"{cause}: try {self.instead}, a small model of the same kind.")
+        super().__init__(f"{cause}: try {self.instead}, a small model of the same kind.", checkpoint=self.instead)
 
 
 @dataclass(frozen=True)
@@ -68,8 +66,9 @@ def find_weights(checkpoint: Checkpoint, policy: Policy) -> Weights:
     origins = filter(None, (checkpoint.origin, checkpoint.model_origin))
     if policy.is_guest and not all(is_among(each, policy.models) for each in origins):
         runs = f"runs only {listing(policy.models)}: pick that, or" if policy.models else "does not run models:"
-        raise TokvizError(f"This server {runs} run tokviz on your own machine for the proof.")
-    if find_spec("torch") is None:
+        allowed = next(iter(policy.models), None)
+        raise TokvizError(f"This server {runs} run tokviz on your own machine for the proof.", checkpoint=allowed)
+    if PathFinder.find_spec("torch") is None:  # The app hides torch from its own imports.
         raise TokvizError(
             "The proof needs torch: start again with “python run.py”, without --no-torch, "
             "or run “pip install torch” in the environment that tokviz is in."
@@ -121,7 +120,7 @@ def _check_fit(weights: Weights, size: int, config: dict[str, Any]) -> None:
     # The proof runs in float32, so that rounding is far smaller than what it looks for.
     is_half = "16" in str(config.get("dtype") or config.get("torch_dtype"))
     needs = size * (2 if is_half else 1) + _WORKING_BYTES
-    free = psutil.virtual_memory().available + sum(model.get_memory_footprint() for model in list(loaded.values()))
+    free = free_bytes() + held_bytes()
     if needs > free:
         cause = f"{weights.origin.name} needs about {megabytes(needs)} of memory, and {megabytes(free)} is free"
         raise UnsuitableModelError(cause, weights.kind)

@@ -38,5 +38,5 @@ def show(name: str) -> None:
     session.state(Address).open_link()
     page = PAGES[name]
     page.widgets(page.visit(session))
-    session.widgets_are_stale = False
+    session.widgets_are_stale, session.last_page = False, name
     workbench(session, page)

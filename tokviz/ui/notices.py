@@ -36,7 +36,8 @@ def _ways_out(visit: Visit, error: TokvizError) -> dict[str, WayOut]:
     for key in (*error.remedy, *(("pad_fix", "model", "revision") if visit.load_failed else ())):
         if key in visit.values and key != "checkpoint":
             ways[f"Unset {key}"] = Unset(type="unset", key=key)
-    if visit.load_failed:
+    if visit.load_failed and error.may_pass:
         ways["Try again"] = Retry(type="retry")
+    if visit.load_failed:
         ways |= {f"Use {name}": Pick(type="pick", name=name) for name in DEMOS}
     return ways

@@ -41,6 +41,8 @@ class Page(Generic[Data]):
     # Also names its stub in pages/, its folder in web/pages/ and, with hyphens, its route.
     name: str
     title: str
+    # The line that says what it does.
+    about: str = ""
     results: Callable[[Visit], Results[Data]]
     # Draws its Streamlit widgets.
     widgets: Callable[[Visit], None]

@@ -1,67 +1,128 @@
-"""One visitor's proof: what it would download, how far it has come, and what it found."""
+"""One visitor's runs of a model: what they would download, how far they have come, and what they found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
 
 from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError
-from tokviz.jobs import Job
+from tokviz.jobs import Job, Progress
+from tokviz.proof.attention import Attention
 from tokviz.proof.outcome import Proof
-from tokviz.proof.queue import run_proof
-from tokviz.proof.weights import UnsuitableModelError, Weights, find_weights, megabytes
+from tokviz.proof.queue import run_attention, run_proof
+from tokviz.proof.weights import Weights, find_weights, megabytes
+from tokviz.views.payloads.attention import AttentionPayload, attention_payload
 from tokviz.views.payloads.proof import ProofPayload, proof_payload
 
+T = TypeVar("T")
+# A small model that is in memory answers this soon, and its weights then never leave the screen.
+_GRACE_SECONDS = 0.25
 
-class ProofStatus(TypedDict, total=False):
+
+class RunStatus(TypedDict, total=False):
     offer: str
     busy: str
     fraction: float | None
     cancels: bool
     refusal: str
+    mayPass: bool
     instead: str | None
-    """A checkpoint that the proof can run on."""
+    """A checkpoint whose model can be run."""
+
+
+class ProofStatus(RunStatus, total=False):
     result: ProofPayload
     stale: bool
 
 
-@dataclass
-class ProofPanel:
-    _sizing: tuple[Checkpoint, Job[Weights]] | None = None
-    _proving: tuple[Batch, Job[Proof]] | None = None
+class AttentionStatus(RunStatus, total=False):
+    result: AttentionPayload
 
-    def start(self, batch: Batch, policy: Policy) -> None:
-        self.cancel()
-        self._proving = batch, Job(lambda progress: run_proof(batch, policy, progress))
+
+@dataclass
+class _Runs(Generic[T]):
+    _sizing: tuple[Checkpoint, Job[Weights]] | None = None
+    _last: tuple[Batch, Job[T]] | None = None
 
     def cancel(self) -> None:
-        if self._proving:
-            self._proving[1].cancel()
-        self._proving = self._sizing = None
+        if self._last:
+            self._last[1].cancel()
+        self._last = self._sizing = None
 
-    def payload(self, batch: Batch, policy: Policy) -> ProofStatus:
+    def _start(self, batch: Batch, work: Callable[[Progress], T]) -> None:
+        self.cancel()
+        self._last = batch, Job(work)
+
+    def _found(self, batch: Batch) -> tuple[Batch, T] | None:
+        """The last result on this checkpoint, with the batch that it is of."""
+        if self._last is None or self._last[0].checkpoint.unchanged is not batch.checkpoint.unchanged:
+            return None
+        ran, job = self._last
+        return None if job.running or job.result is None else (ran, job.result)
+
+    def _status(self, batch: Batch, policy: Policy, label: str) -> RunStatus:
         checkpoint = batch.checkpoint.unchanged
-        shown: ProofStatus = {}
-        if self._proving:
-            proven, job = self._proving
+        if self._last:
+            ran, job = self._last
             if job.running:
                 return {"busy": job.step, "fraction": job.fraction, "cancels": True}
-            if proven.checkpoint.unchanged is checkpoint and job.result:
-                shown = {"result": proof_payload(job.result, proven), "stale": proven.case != batch.case}
-            elif proven.case == batch.case and job.error:
+            if job.error and ran.case == batch.case:
                 return _refusal(job.error)
         if self._sizing is None or self._sizing[0] is not checkpoint:
             self._sizing = checkpoint, Job(lambda _: find_weights(checkpoint, policy))
         sizing = self._sizing[1]
         if sizing.running:
-            return {"busy": "Looking for the weights", **shown}
+            return {"busy": "Looking for the weights"}
         if sizing.error:
-            return _refusal(sizing.error) | shown
+            return _refusal(sizing.error)
         size = sizing.result and sizing.result.download_bytes
-        run = "Run it again" if shown else "Run the model"
-        return {"offer": f"Download the weights ({megabytes(size)}) and run" if size else run, **shown}
+        return {"offer": f"Download the weights ({megabytes(size)}) and run" if size else label}
 
 
-def _refusal(error: TokvizError) -> ProofStatus:
-    return {"refusal": str(error), "instead": error.instead if isinstance(error, UnsuitableModelError) else None}
+def _refusal(error: TokvizError) -> RunStatus:
+    return {"refusal": str(error), "instead": error.remedy.get("checkpoint"), "mayPass": error.may_pass}
+
+
+class ProofPanel(_Runs[Proof]):
+    def start(self, batch: Batch, policy: Policy) -> None:
+        self._start(batch, lambda progress: run_proof(batch, policy, progress))
+
+    def payload(self, batch: Batch, policy: Policy) -> ProofStatus:
+        found = self._found(batch)
+        status = cast(ProofStatus, self._status(batch, policy, "Run it again" if found else "Run the model"))
+        if found:
+            status.update({"result": proof_payload(found[1], found[0]), "stale": found[0].case != batch.case})
+        return status
+
+
+@dataclass
+class AttentionPanel(_Runs[Attention]):
+    """Once it has run, it follows the case for as long as the checkpoint stays."""
+
+    row: int = 0
+    # The layer and the head. None stands for the one that leaks most.
+    head: tuple[int, int] | None = None
+    _ran_row: int = 0
+
+    def start(self, batch: Batch, policy: Policy) -> None:
+        row = self._ran_row = min(self.row, len(batch.rows) - 1)
+        self._start(batch, lambda progress: run_attention(batch, row, policy, progress))
+
+    def payload(self, batch: Batch, policy: Policy) -> AttentionStatus:
+        if self._last and self._last[0].checkpoint.unchanged is batch.checkpoint.unchanged:
+            if not (self._last[1].running or self._is_of(batch)):
+                self.start(batch, policy)
+                self._last[1].wait(_GRACE_SECONDS)
+            job = self._last[1]
+            if job.running or not self._is_of(batch):
+                return {"busy": job.step, "fraction": job.fraction, "cancels": True}
+            if job.result:
+                return {"result": attention_payload(job.result, batch, self._ran_row, self.head)}
+        return cast(AttentionStatus, self._status(batch, policy, "Show the model's weights"))
+
+    def _is_of(self, batch: Batch) -> bool:
+        assert self._last
+        return (self._last[0].case, self._ran_row) == (batch.case, min(self.row, len(batch.rows) - 1))

@@ -49,6 +49,7 @@ class Screen(TypedDict):
     done: int
     """The number of the last message that was carried out."""
     page: str
+    about: str
     editor: EditorPayload
     settings: dict[str, Any]
     examples: list[ExamplePayload]
@@ -134,6 +135,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> Update:
         "session": session.id,
         "done": done,
         "page": page.name,
+        "about": page.about,
         "editor": {"revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
         "settings": visit.settings,
         "examples": [{"group": each.group, "title": each.title, "note": each.note} for each in EXAMPLES],

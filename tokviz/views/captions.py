@@ -137,7 +137,7 @@ def positions_note(checkpoint: Checkpoint) -> PositionsNote:
         by_generate = " generate() corrects this from the mask; a plain forward pass does not."
         note = "This model has absolute positions, so left padding moves every token."
         return {"counts": True, "matter": True, "note": note + (by_generate if model.kind == "decoder" else "")}
-    if model.absolute_positions or model.positions_follow_ids:
+    if model.skips_padding:
         return {"counts": False, "note": "This model skips padding when it counts positions, on either side."}
     return {
         "counts": True,

@@ -24,6 +24,11 @@ export interface Protocol {
     | Poll
     | OpenTab
     | ExplainToken
+    | SlideLength
+    | RunAttention
+    | StopAttention
+    | ChooseRow
+    | ChooseHead
     | UseFix
     | NamePad
     | DownloadTokenizer
@@ -51,6 +56,7 @@ export interface Protocol {
     | Predict
     | HideAnswer
     | NextQuestion
+    | PreviousQuestion
     | OpenQuestion
     | SetControl
     | TakeAlong
@@ -162,11 +168,32 @@ export interface Poll {
 export interface OpenTab {
   type: "tab";
   tab: "table" | "why" | "decoded" | "python";
+  attention?: boolean;
 }
 export interface ExplainToken {
   type: "focus";
   source: number;
   index: number;
+}
+export interface SlideLength {
+  type: "length";
+  value: number;
+}
+export interface RunAttention {
+  type: "attend";
+  row: number;
+}
+export interface StopAttention {
+  type: "stop-attending";
+}
+export interface ChooseRow {
+  type: "attention-row";
+  row: number;
+}
+export interface ChooseHead {
+  type: "head";
+  layer: number;
+  head: number;
 }
 export interface UseFix {
   type: "use";
@@ -282,6 +309,9 @@ export interface HideAnswer {
 export interface NextQuestion {
   type: "next";
 }
+export interface PreviousQuestion {
+  type: "previous";
+}
 export interface OpenQuestion {
   type: "question";
   number: number;
@@ -344,6 +374,7 @@ export interface Screen {
    */
   done: number;
   page: string;
+  about: string;
   editor: EditorPayload;
   settings: {
     [k: string]: unknown;
@@ -725,6 +756,61 @@ export interface ExploreData {
    * The one tab whose content is in the report.
    */
   tab: "table" | "why" | "decoded" | "python";
+  seesAttention: boolean;
+  attention: AttentionStatus | null;
+  length: LengthPayload | null;
+}
+export interface AttentionStatus {
+  offer?: string;
+  busy?: string;
+  fraction?: number | null;
+  cancels?: boolean;
+  refusal?: string;
+  mayPass?: boolean;
+  instead?: string | null;
+  result?: AttentionPayload;
+}
+export interface AttentionPayload {
+  row: number;
+  layer: number;
+  head: number;
+  /**
+   * For each token, its weight on each token.
+   */
+  masked: number[][];
+  unmasked: number[][];
+  /**
+   * How much of the real tokens' attention this head gives to padding, with the mask and without.
+   *
+   * @minItems 2
+   * @maxItems 2
+   */
+  shares: [string, string];
+  /**
+   * That share without the mask, for each layer and head.
+   */
+  leaks: number[][];
+  says: string;
+}
+export interface LengthPayload {
+  /**
+   * Where the handle stands: at max_length or, where that is unset, at the batch's width.
+   */
+  value: number;
+  isSet: boolean;
+  least: number;
+  most: number;
+  step: number;
+  cuts: string | null;
+  pads: string | null;
+  cutsLeft: boolean;
+  padsLeft: boolean;
+  multiple: number | null;
+  /**
+   * Its id, and its entry in `pieces`.
+   */
+  pad: [number, [string, string, number]] | null;
+  previews: boolean;
 }
 export interface FixPaddingData {
   padding?: OwnPad | MissingPad;
@@ -789,9 +875,7 @@ export interface ProofStatus {
   fraction?: number | null;
   cancels?: boolean;
   refusal?: string;
-  /**
-   * A checkpoint that the proof can run on.
-   */
+  mayPass?: boolean;
   instead?: string | null;
   result?: ProofPayload;
   stale?: boolean;
@@ -838,7 +922,10 @@ export interface CompareData {
   rates: RatesData | null;
   diff: DiffData | null;
   comparison: ComparisonPayload | null;
-  failures: string[];
+  /**
+   * Each with whether a second try can go otherwise.
+   */
+  failures: [string, boolean][];
 }
 export interface RatesData {
   name: string;
@@ -1035,10 +1122,16 @@ export interface Lead {
   questions: number;
   faults: string[];
   note: string | null;
+  hasPrevious: boolean;
   intro?: (string | unknown[])[];
 }
 export interface QuestionPayload {
   controls: LessonControl[];
+  /**
+   * Why the question does not apply to the case as it is now.
+   */
+  misfit?: string;
+  attention?: AttentionStatus | null;
   asks?: (string | unknown[])[];
   choices?: [string, string][];
   views?: LiveViews;
@@ -1054,6 +1147,7 @@ export interface LiveViews {
   batch: BatchPayload;
   findings: FindingPayload[];
   weights: Weight[] | null;
+  training: Training | null;
 }
 export interface Weight {
   position: number;
@@ -1063,8 +1157,23 @@ export interface Weight {
   unmasked: number;
   masked: number;
 }
+export interface Training {
+  alphabet: string[];
+  merges: [string, string][];
+  steps: Step[];
+  agrees: boolean;
+}
+/**
+ * How things stand after some merges.
+ */
+export interface Step {
+  words: [string[], number][];
+  pairs: [string, string, number][];
+  unseen: string[][];
+}
 export interface Outcome {
   predicted: string;
+  isRight: boolean;
   right: string;
   now: string;
   tells: (string | unknown[])[];

@@ -61,6 +61,11 @@ class ModelFacts:
     # The special ids that the files themselves name, by file and role: ("config.json", "eos").
     declared_ids: Mapping[tuple[str, str], tuple[int, ...]]
 
+    @property
+    def skips_padding(self) -> bool:
+        """Whether it counts positions over the real tokens alone."""
+        return (self.absolute_positions or self.positions_follow_ids) and not self.positions_follow_columns
+
 
 def read_model_facts(folder: Path, name: str) -> ModelFacts | None:
     config = read_json(folder, "config.json", name)

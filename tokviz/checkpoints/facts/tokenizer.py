@@ -51,6 +51,8 @@ class TokenizerFacts:
     padding_side: str
     truncation_side: str
     returns_mask: bool
+    returns_types: bool
+    splits_specials: bool
     has_offsets: bool
     # Whether the Rust backend cuts and pads, and whether it also splits the text, in stages that can be shown.
     is_fast: bool
@@ -122,6 +124,8 @@ def read_facts(tokenizer: Any) -> TokenizerFacts:
         padding_side=tokenizer.padding_side,
         truncation_side=tokenizer.truncation_side,
         returns_mask="attention_mask" in tokenizer.model_input_names,
+        returns_types="token_type_ids" in tokenizer.model_input_names,
+        splits_specials=bool(tokenizer.split_special_tokens),
         has_offsets=engine.offsets is not None if engine else backend is not None,
         is_fast=backend is not None,
         has_stages=backend is not None and engine is None,

@@ -11,7 +11,7 @@ from typing import Any
 
 from tokviz.checkpoints.formats.engine import Engine
 from tokviz.checkpoints.pieces import byte_token
-from tokviz.errors import TokvizError, first_line
+from tokviz.errors import PassingError, TokvizError, first_line
 from tokviz.jobs import within
 from tokviz.wording import listing, quote
 
@@ -49,7 +49,7 @@ def read_named(typed: str) -> Engine:
     try:
         encoding = within(_SECONDS_TO_DOWNLOAD, lambda: tiktoken.get_encoding(name))
     except (OSError, ValueError) as error:
-        raise TokvizError(
+        raise PassingError(
             f"tiktoken could not download the ranks of {name}, which it does once: check the connection, "
             "or set TIKTOKEN_CACHE_DIR to a folder that has them."
         ) from error

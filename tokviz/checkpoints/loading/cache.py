@@ -25,7 +25,7 @@ from tokviz.checkpoints.loading.sanitizing import sanitized_copy
 from tokviz.checkpoints.loading.tokenizer import read_as_file_says, read_tokenizer
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import Changes, Reference
-from tokviz.errors import TokvizError, first_line, is_fault
+from tokviz.errors import PassingError, TokvizError, first_line, is_fault
 
 # The library's lazy imports are not safe to start from two threads at once.
 _IMPORT_LOCK = threading.Lock()
@@ -58,13 +58,14 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
     model = locate(reference.model, None, policy) if reference.model else None
     try:
         base = (_base if keep else _read_base)(origin, model, policy, _times(origin) + _times(model))
-    except TokvizError:
+    except TokvizError as error:
+        error.may_pass |= origin.kind == "folder"
         for each in (origin, model):
             if each and each.kind == "hub" and each.folder:
                 discard_damaged(each.folder, each.name, is_tokenizer_file)
         raise
     except OSError as error:
-        raise TokvizError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
+        raise PassingError(f"{origin.name} cannot be read ({first_line(error)}): check its permissions.") from error
     except (TypeError, AttributeError, KeyError) as error:
         cause = f"A config file of {origin.name} has a value of the wrong kind ({first_line(error)})"
         raise TokvizError(f"{cause}: get its files again.") from error

@@ -18,7 +18,7 @@ from tokviz.checkpoints.files import TOKENIZER_FILES, has_its_vocabulary
 from tokviz.checkpoints.loading.hub_cache import is_whole, note_files, trim
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import SUGGESTED
-from tokviz.errors import TokvizError, first_line
+from tokviz.errors import PassingError, TokvizError, first_line
 from tokviz.jobs import within
 from tokviz.wording import listing, quote, sentence_case
 
@@ -145,7 +145,7 @@ def _download(
     folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(sizes), **access(policy)))
     # When a request fails, the client hands back whatever it has, without a word.
     if missing := [file for file in sizes if not (folder / file).exists()]:
-        raise TokvizError(f"The download of {name} broke off before {listing(missing)}: try again.")
+        raise PassingError(f"The download of {name} broke off before {listing(missing)}: try again.")
     if policy.hub_cache:
         spared = {each[0].lower() for each in map(parse, policy.named) if each}
         with suppress(OSError):  # Another replica may be trimming too.
@@ -171,8 +171,10 @@ def explain(error: Exception, name: str, revision: str | None, policy: Policy, p
         filter(None, (getattr(getattr(each, "response", None), "status_code", None) for each in causes)), None
     )
     login = "upload its tokenizer files" if policy.is_guest else "log in with “hf auth login”"
+    # Only the owner can log in, or make the folder, between two tries.
+    final = TokvizError if policy.is_guest else PassingError
     if any(isinstance(each, errors.GatedRepoError) for each in causes):
-        return TokvizError(f"{name} is gated: accept its terms at huggingface.co/{name}, then {login}.")
+        return final(f"{name} is gated: accept its terms at huggingface.co/{name}, then {login}.")
     if isinstance(error, errors.RevisionNotFoundError) or (revision and status in (403, 404)):
         return TokvizError(
             f"The Hub offers no revision {quote(revision or 'main')} of {name}: check that branch, tag or commit.",
@@ -183,27 +185,27 @@ def explain(error: Exception, name: str, revision: str | None, policy: Policy, p
         close = [known for known in others if name.lower() in known.lower()]
         close += [] if name in SUGGESTED else difflib.get_close_matches(name, others, n=1, cutoff=0.85)
         hint = f" (did you mean {close[0]}?)" if close else ""
-        return TokvizError(
+        return final(
             f"{quote(name, 100)} is neither a folder nor a Hub checkpoint that you can read: check the "
             f"spelling{hint}, or {login} if it is private.",
             **({"checkpoint": close[0]} if close else {}),
         )
     if status == 429:
         more = "" if policy.is_guest else f", or {login} for a higher limit"
-        return TokvizError(f"The Hub is limiting the rate of requests for {part}{name}: wait a few minutes{more}.")
+        return PassingError(f"The Hub is limiting the rate of requests for {part}{name}: wait a few minutes{more}.")
     if status and status >= 500:
-        return TokvizError(f"The Hub answered with the server error {status} for {part}{name}: try again later.")
+        return PassingError(f"The Hub answered with the server error {status} for {part}{name}: try again later.")
     if disk := next(filter(_is_disk_fault, causes), None):
         cause = f"{sentence_case(part)}{name} could not be saved in the cache ({first_line(disk)})"
-        return TokvizError(f"{cause}: free space, or set HF_HOME to another folder.")
+        return PassingError(f"{cause}: free space, or set HF_HOME to another folder.")
     if any(isinstance(each, TimeoutError) or "ReadTimeout" in type(each).__name__ for each in causes):
-        return TokvizError(
+        return PassingError(
             f"The Hub is too slow to answer for {part}{name}: try again, check HF_ENDPOINT if you use a mirror"
             + ("." if part else ", or use demo:wordpiece or demo:bpe, which work offline.")
         )
     if part:
-        return TokvizError(f"The Hub cannot be reached for {part}{name}: check the connection and try again.")
-    return TokvizError(
+        return PassingError(f"The Hub cannot be reached for {part}{name}: check the connection and try again.")
+    return PassingError(
         f"The Hub cannot be reached and {name} is not in the cache: check the connection and try again, "
         "or use demo:wordpiece or demo:bpe, which work offline."
     )

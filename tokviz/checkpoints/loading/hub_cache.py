@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tokviz.errors import TokvizError
+from tokviz.errors import PassingError
 from tokviz.wording import listing
 
 
@@ -43,7 +43,7 @@ def discard_damaged(folder: Path, name: str, was_read: Callable[[str], bool]) ->
             file.resolve().unlink(missing_ok=True)
             file.unlink()
         names = listing(file.name for file in damaged)
-        raise TokvizError(f"The cached copy of {name} was damaged ({names}): try again to download it anew.")
+        raise PassingError(f"The cached copy of {name} was damaged ({names}): try again to download it anew.")
 
 
 def _is_damaged(link: Path) -> bool:

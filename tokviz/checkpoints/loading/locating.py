@@ -8,7 +8,7 @@ from tokviz.checkpoints.files import is_tokenizer_file
 from tokviz.checkpoints.loading import hub
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import DEMOS
-from tokviz.errors import TokvizError
+from tokviz.errors import PassingError, TokvizError
 from tokviz.wording import listing, quote, unquoted
 
 # A name on the Hub, and a revision.
@@ -43,7 +43,7 @@ def locate(typed: str, revision: str | None, policy: Policy) -> Origin:
         )
     if policy.is_guest:
         raise TokvizError(f"This server opens no folders, and {quote(name)} is no Hub name: upload the files instead.")
-    raise TokvizError(
+    raise PassingError(
         f"{quote(name, 100)} is neither a folder nor a Hub name: check the path, "
         "or give a name such as google-bert/bert-base-uncased."
     )

@@ -14,7 +14,7 @@ from tokviz.checkpoints.loading import hub, hub_gguf
 from tokviz.checkpoints.loading.locating import allowed_repository, local_folder, locate
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import Reference
-from tokviz.errors import TokvizError, first_line
+from tokviz.errors import PassingError, TokvizError, first_line
 from tokviz.wording import listing, quote, unquoted
 
 # As llama.cpp and Ollama name a quantisation: org/name:Q4_K_M.
@@ -33,7 +33,7 @@ def locate_tokenizer(reference: Reference, policy: Policy) -> Origin:
     if (is_named or not policy.only_named) and encoding_name(name):
         return Origin("encoding", name)
     if opens_files and reader_by_name(name) and not _may_be_on_hub(name):
-        raise TokvizError(f"There is no file {quote(name, 100)}: check the path.")
+        raise PassingError(f"There is no file {quote(name, 100)}: check the path.")
     if is_named:  # The host has allowed it, in whichever spelling.
         policy = replace(policy, only_named=False)
     return _on_hub(name, reference, policy)

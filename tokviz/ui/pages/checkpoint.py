@@ -191,6 +191,7 @@ def _run_scan(root: str, policy: Policy, lines: list[ScanLine], progress: Progre
 PAGE = Page(
     name="checkpoint",
     title="Checkpoint",
+    about="Check that a tokenizer loads as its files say, and browse its vocabulary.",
     results=_results,
     widgets=_widgets,
     actions=(Repair, DownloadDiff, Search, OpenToken, Scan, StopScan),

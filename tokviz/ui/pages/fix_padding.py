@@ -160,6 +160,7 @@ class CancelProof(Action):
 PAGE = Page(
     name="fix_padding",
     title="Fix padding",
+    about="Give a tokenizer a PAD token, and prove on the real model that padding changes nothing.",
     results=_results,
     widgets=call_sidebar,
     actions=(UseFix, NamePad, DownloadTokenizer, ShowScript, Prove, CancelProof),

@@ -56,6 +56,8 @@ class Session:
     destination: tuple[str, dict[str, str]] | None = None
     # Whether the Streamlit widgets show something that an action has changed since.
     widgets_are_stale: bool = False
+    # The page that was drawn before this one.
+    last_page: str = ""
     _states: dict[type[State], State] = field(default_factory=dict)
 
     def state(self, kind: type[S]) -> S:

@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.ui.session.visit import Visit
+from tokviz.ui.sidebar.in_effect import in_effect
 
 UNSET = "unset"
 
@@ -32,6 +33,11 @@ def bind(
     return {"key": name, "on_change": changed}
 
 
+def _label(visit: Visit, key: str) -> str:
+    holds = in_effect(visit, key)
+    return f"`{key}` *{holds}*" if holds else f"`{key}`"
+
+
 def options(visit: Visit, key: str, help: str, values: Mapping[str, Any], *, menu: bool = False) -> None:
     """A choice among `values` (by label) and "unset"."""
     labelled = {UNSET: None, **values}
@@ -43,9 +49,9 @@ def options(visit: Visit, key: str, help: str, values: Mapping[str, Any], *, men
     if refused(visit, key):
         return
     if menu:
-        st.selectbox(f"`{key}`", list(labelled), help=help, filter_mode=None, **binding)
+        st.selectbox(_label(visit, key), list(labelled), help=help, filter_mode=None, **binding)
     else:
-        st.segmented_control(f"`{key}`", list(labelled), help=help, required=True, **binding)
+        st.segmented_control(_label(visit, key), list(labelled), help=help, required=True, **binding)
 
 
 def refused(visit: Visit, key: str) -> bool:
@@ -67,7 +73,7 @@ def side(visit: Visit, key: str, help: str) -> None:
 
 def whole_number(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:
     binding = bind(visit, key, visit.values.get(key))
-    st.number_input(f"`{key}`", min_value=0, step=1, value=None, placeholder=placeholder, help=help, **binding)
+    st.number_input(_label(visit, key), min_value=0, step=1, value=None, placeholder=placeholder, help=help, **binding)
 
 
 def line(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:

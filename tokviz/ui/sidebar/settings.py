@@ -53,7 +53,7 @@ def _task(visit: Visit) -> None:
     checkpoint = visit.loaded()
     is_decoder = checkpoint is not None and checkpoint.kind == "decoder"
     if task == "generate" and is_decoder:
-        controls.whole_number(visit, "max_new_tokens", "The room that the reply needs.", "20")
+        controls.whole_number(visit, "max_new_tokens", "The room that the reply needs.")
     if visit.values.keys() & {"batch", "targets", "tags", "answer_spans"} and "append_eos" not in visit.values:
         return
     if task == "train" and is_decoder:
@@ -88,11 +88,12 @@ def _pad_fix(visit: Visit, help: str) -> None:
 
 
 def _truncation(visit: Visit) -> None:
+    tells_texts_apart = visit.mode == "pairs" or visit.values.get("truncation") in _STRATEGIES[1:]
     controls.options(
         visit,
         "truncation",
         "Cut rows to max_length; when this and padding are unset, max_length alone turns it on.",
-        {"off": False, **{name: name for name in _STRATEGIES}},
+        {"off": False, **{name: name for name in _STRATEGIES[: 3 if tells_texts_apart else 1]}},
         menu=True,
     )
     controls.side(visit, "truncation_side", "Which end of a long text is cut off; unset leaves it to the tokenizer.")
@@ -106,7 +107,8 @@ _RETURNS = ("return_tensors", "return_token_type_ids", "return_attention_mask")
 
 def _rare(visit: Visit) -> None:
     controls.flag(visit, "return_overflowing_tokens", "Keep what truncation cuts, as further rows (windows).")
-    controls.whole_number(visit, "stride", "How many tokens each window repeats from the one before.")
+    if visit.values.get("return_overflowing_tokens") or "stride" in visit.values:
+        controls.whole_number(visit, "stride", "How many tokens each window repeats from the one before.")
     controls.whole_number(visit, "pad_to_multiple_of", "Round the padded width up to a multiple of this number.")
     controls.flag(visit, "split_special_tokens", "Treat a special token that is typed in a text as ordinary text.")
     _added_tokens(visit)

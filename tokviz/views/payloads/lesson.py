@@ -7,6 +7,8 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from tokviz.lessons.lesson import Question
+from tokviz.lessons.training import Training
+from tokviz.lessons.values import training_of
 from tokviz.lessons.weights import Weight, weights
 from tokviz.report import Report
 from tokviz.views.payloads.batch import BatchPayload, batch_payload
@@ -19,6 +21,7 @@ class LiveViews(TypedDict):
     batch: BatchPayload
     findings: list[FindingPayload]
     weights: list[Weight] | None
+    training: Training | None
 
 
 class LessonControl(TypedDict):
@@ -34,11 +37,13 @@ def views_payload(question: Question, report: Report, is_answered: bool) -> Live
     if not is_answered:  # The sums beside a text, its cuts and its windows would give the answer away.
         for source in batch["sources"]:
             source.update({"counts": count(len(source["ids"]), "token"), "cut": [], "unbanded": True})
+            source.pop("learned", None)
     return {
         "names": names,
         "batch": batch,
         "findings": [finding_payload(finding) for finding in report.findings] if "findings" in names else [],
         "weights": weights(report.batch.rows[0]) if "weights" in names else None,
+        "training": training_of(report.batch) if {"words", "training"} & set(names) else None,
     }
 
 

@@ -51,7 +51,7 @@ class App {
     this.page = screen.page;
     const act = this.act.bind(this);
     /** @type {Host} */
-    this.host = { state, act, lessons: screen.lessons };
+    this.host = { state, act, awaits: (type) => outbox.holds(type), lessons: screen.lessons };
     this.view = pages[screen.page](this.host);
     this.editor = new Editor(act);
     this.share = shareMenu(act);
@@ -61,7 +61,8 @@ class App {
     const { lead, body, after } = this.view;
     const { modes, tools } = this.editor;
     const toolbar = el("div.tv-bar", {}, modes, this.undo.node, examplesMenu(screen.examples, act), tools);
-    this.node = el("div.tv.tv-app", {}, lead, toolbar, this.editor.node, this.notices.node, body, after);
+    const about = screen.about ? el("p.tv-about", {}, screen.about) : null;
+    this.node = el("div.tv.tv-app", {}, about, lead, toolbar, this.editor.node, this.notices.node, body, after);
     this.node.classList.toggle("tv-no-inputs", !screen.hasInputs);
     this.node.classList.toggle("tv-lesson", !screen.isOwnCase);
     const sharing = el("span.tv-tools", { hidden: !screen.shares }, this.share, exportMenu(act));

@@ -7,7 +7,7 @@
  */
 
 // Each of these says all that the one before it said.
-const SUPERSEDING = new Set(["edit", "search", "max-length", "tab", "focus", "poll"]);
+const SUPERSEDING = new Set(["edit", "search", "max-length", "length", "head", "tab", "focus", "poll"]);
 
 export class Outbox {
   /** @type {{number: number, page: string, action: Action}[]} */

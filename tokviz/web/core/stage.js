@@ -9,6 +9,7 @@ import { el, fill } from "./dom.js";
  * @typedef {object} Host What every view of a stage is given.
  * @property {Choices} state
  * @property {?((action: Action) => void)} act Null where there is no server, as in an exported file.
+ * @property {(type: Action["type"]) => boolean} [awaits] Whether the server is still to answer such an action.
  * @property {Record<string, string>} [lessons] The lesson that explains a finding, by its code.
  * @property {(changes: Partial<Choices>) => void} [onChange]
  *
@@ -21,6 +22,9 @@ import { el, fill } from "./dom.js";
  * @property {(changes: Partial<Choices>) => void} change
  *
  * @typedef {Host & Drawing} Context
+ *
+ * @typedef {import("../report/model.js").Model & import("../protocol.js").BatchPayload} Batch
+ * @typedef {Context & {model: Batch, linker: any}} BatchContext What the views of a batch are given.
  */
 
 export const freshState = () => ({
@@ -33,6 +37,13 @@ export const freshState = () => ({
   cleanUp: null,
   advice: null,
   attentionRow: 0,
+  // The masks that are switched off under Who sees whom.
+  masksOff: /** @type {string[]} */ ([]),
+  // A max_length that the browser previews, while it is dragged and until the server has answered.
+  length: /** @type {?number} */ (null),
+  dragging: /** @type {?{edges: number[], starts: number[], folds: boolean} | "slider"} */ (null),
+  // In a lesson on BPE: how many merges are made.
+  merges: 0,
   rowList: null,
   // In Why this split: a token of the chosen word, and how many of its steps are drawn.
   word: null,
@@ -51,7 +62,7 @@ export const freshState = () => ({
  */
 export function forgetPlace(state) {
   for (const name of Object.keys(state.scroll)) delete state.scroll[name];
-  Object.assign(state, { unfolded: new Set(), cursor: null });
+  Object.assign(state, { unfolded: new Set(), cursor: null, masksOff: [], merges: 0 });
 }
 
 export class Stage {

@@ -34,7 +34,7 @@ export function inspectionView(context, { verdict, findings, hasDiff, tables, ch
         heading("Chat template", chats.length ? "tried on three chats" : "This checkpoint has none."),
         el("div.tv-probes.tv-rendered", {}, chats.map(probe)),
         template &&
-          el("details", {}, el("summary", {}, "Its source"), el("pre.tv-block.tv-source", { tabindex: 0 }, template)),
+          el("details", {}, el("summary", {}, "Its source"), el("pre.tv-template-source", { tabindex: 0 }, template)),
       ),
   ];
 }

@@ -3,10 +3,8 @@ import { button, el, heading } from "../core/dom.js";
 import { callout, remarkView } from "./findings-view.js";
 import { spelled } from "../core/glyphs.js";
 
-export function proofView({ act }, { offer, busy, fraction, cancels, refusal, instead, result, stale }) {
-  const retry = instead
-    ? button(`Use ${instead.split("/").at(-1)}`, () => act({ type: "pick", name: instead }))
-    : button("Try again", () => act({ type: "cancel" }));
+export function proofView(context, status) {
+  const { result, stale } = status;
   return el(
     "section.tv-section.tv-proof",
     {},
@@ -14,20 +12,32 @@ export function proofView({ act }, { offer, busy, fraction, cancels, refusal, in
       "Prove it on the real model",
       "each text alone against the same text in the batch: left or right, with or without the mask",
     ),
-    refusal && callout("note", "No proof", refusal, retry),
+    runControls(context, status, { type: "prove" }, { type: "cancel" }),
+    stale && el("span.tv-stand-in", {}, "The case has changed since this ran."),
+    result && [result.remarks.map(remarkView), table(result), result.notes && el("p.tv-quiet", {}, result.notes)],
+  );
+}
+
+/** The offer to run a model, its progress, or why it cannot run. `start` and `stop` are actions. */
+export function runControls({ act }, status, start, stop) {
+  const { offer, busy, fraction, cancels, refusal, mayPass, instead } = status;
+  const ways = [
+    instead && button(`Use ${instead.split("/").at(-1)}`, () => act({ type: "pick", name: instead })),
+    mayPass && button("Try again", () => act(stop)),
+  ];
+  return [
+    refusal && callout("note", start.type === "prove" ? "No proof" : "No weights", refusal, ways),
     el(
       "div.tv-bar",
       {},
-      offer && button(offer, () => act({ type: "prove" }), { "data-name": "prove" }),
-      cancels && button("Cancel", () => act({ type: "cancel" }), { "data-name": "prove" }),
+      offer && button(offer, () => act(start), { "data-name": start.type }),
+      cancels && button("Cancel", () => act(stop), { "data-name": start.type }),
       busy && [
         el("progress", { value: fraction, "aria-label": busy }),
         el("span.tv-quiet", { role: "status" }, `${busy}…`),
       ],
-      stale && el("span.tv-stand-in", {}, "The case has changed since this ran."),
     ),
-    result && [result.remarks.map(remarkView), table(result), result.notes && el("p.tv-quiet", {}, result.notes)],
-  );
+  ];
 }
 
 function table({ output, measure, trials }) {

@@ -6,6 +6,7 @@ import { button, choice, codeBlock, el, fill, heading } from "../core/dom.js";
 import { additionsView, strategiesView } from "./explainers-view.js";
 import { findingsView } from "./findings-view.js";
 import { answersView, tagsView, targetView } from "./labels-view.js";
+import { atLength } from "./length/preview.js";
 import { Linker } from "./linking.js";
 import { Model } from "./model.js";
 import { renderedSection } from "./rendered-view.js";
@@ -27,8 +28,11 @@ export function reportView(outer, report) {
   );
   if (!report.batch) return findings;
   const root = outer.keep("report", "div.tv-report");
-  const model = new Model(report.batch, outer.state.raw);
-  const context = { ...outer, model, linker: new Linker(root, model, outer) };
+  const { length, attention } = report;
+  const previewed = length && outer.state.length != null && atLength(report.batch, length, outer.state.length);
+  root.classList.toggle("tv-previewing", Boolean(previewed));
+  const model = new Model(previewed || report.batch, outer.state.raw);
+  const context = { ...outer, model, length, attention, linker: new Linker(root, model, outer) };
   const split = fill(
     outer.keep("split", "section.tv-section"),
     heading(model.title, !report.conversations && context.linker.status),

@@ -1,41 +1,54 @@
-// The token table: one line for each cell of the batch.
-import { el, fill, floorIndex, number, patch, range } from "../core/dom.js";
+// The token table: where each real token comes from. The padding, the masks and the labels are the grid's to show.
+import { el, fill, floorIndex, patch, range } from "../core/dom.js";
 import { clipped, spelled } from "../core/glyphs.js";
 import { scroller } from "../core/scrolling.js";
 
-const [LINE, SIGHT, FOLD_FROM] = [26, 15, 12];
+const [LINE, SIGHT] = [26, 15];
 // Browsers cap an element's height, so a longer table scrolls in proportion.
 const TALLEST = 8e6;
 
 export function tableView(context) {
   const { model, linker } = context;
   const { rows } = model;
+  const stretches = rows
+    .map(({ mask }, row) => ({ row, start: mask.indexOf("1"), stop: mask.lastIndexOf("1") + 1 }))
+    .filter(({ start }) => start >= 0);
+  const firstLines = [0];
+  for (const { start, stop } of stretches) firstLines.push(firstLines.at(-1) + stop - start);
+  const total = firstLines.pop();
+  const varies = (read) => {
+    const first = total && read(rows[stretches[0].row], stretches[0].start, stretches[0].row);
+    return stretches.some(({ row, start, stop }) => {
+      for (let at = start; at < stop; at++) if (read(rows[row], at, row) !== first) return true;
+    });
+  };
+  const spelling = (id) => (model.raw ? (model.isBytes(id) ? model.pieces[id][1] : "") : spelled(model.pieces[id][0]));
   const columns = [
-    rows.length > 1 && ["row", (row) => row.label],
+    ["row", (row) => row.label],
     ["position", (row, at) => at],
     ["token", null],
     ["id", (row, at) => row.ids[at]],
-    ["offsets", (row, at) => (row.offsets ? `${row.offsets[2 * at]}–${row.offsets[2 * at + 1]}` : "none")],
-    ["source", (row, at, token) => spelled(model.excerpt(token).slice(0, 200))],
-    ["mask", (row, at) => row.mask[at]],
-    ["special", (row, at) => row.special[at]],
+    [
+      model.raw ? "bytes" : "raw",
+      ({ ids }, at) => (spelling(ids[at]) === model.name(ids[at]) ? "" : spelling(ids[at])),
+    ],
+    ["offsets", (row, at) => (row.offsets ? `${row.offsets[2 * at]}–${row.offsets[2 * at + 1]}` : "")],
+    ["source", (row, at, place) => spelled(model.excerpt(model.cell(place, at)).slice(0, 200))],
     ["word", (row, at) => row.words?.[at] ?? ""],
-    rows[0].labels && ["label", (row, at) => row.labels[at] ?? "none"],
-  ].filter(Boolean);
-  const stretches = rows.flatMap(foldedStretches);
-  const firstLines = [0];
-  for (const { start, stop, folded } of stretches) firstLines.push(firstLines.at(-1) + (folded ? 1 : stop - start));
-  const total = firstLines.pop();
+  ].filter(([name, read]) => !read || name === "id" || varies(read));
   const scale = Math.min(1, TALLEST / (total * LINE || 1));
   const body = context.keep("", "div.tv-table-body", { role: "rowgroup", style: `height:${total * LINE * scale}px` });
   const cell = (name, content) =>
-    el(`span.tv-column-${name}${name === "source" ? clipped(content) : ""}`, { role: "cell" }, content);
+    el(
+      `span.tv-column-${name}${["source", "raw", "bytes"].includes(name) ? clipped(content) : ""}`,
+      { role: "cell" },
+      content,
+    );
 
   function lineNode(line, top) {
     const index = floorIndex(firstLines, line);
-    const { row, start, stop, folded } = stretches[index];
+    const { row, start } = stretches[index];
     const attributes = { role: "row", style: `top:${top}px` };
-    if (folded) return el("div.tv-record", attributes, cell("fold", `… ${number(stop - start)} more of padding`));
     const at = start + line - firstLines[index];
     const token = model.cell(row, at);
     const chip = el(
@@ -43,7 +56,7 @@ export function tableView(context) {
       { "data-k": token.key },
       model.name(token.id),
     );
-    const cells = columns.map(([name, read]) => cell(name, read ? String(read(rows[row], at, token)) : chip));
+    const cells = columns.map(([name, read]) => cell(name, read ? String(read(rows[row], at, row)) : chip));
     return el("div.tv-record", { ...attributes, "data-k": token.key }, cells);
   }
 
@@ -76,7 +89,7 @@ export function tableView(context) {
       ({ row, start, stop }) => row === place?.[0] && start <= place[1] && place[1] < stop,
     );
     if (index < 0) return;
-    const line = firstLines[index] + (stretches[index].folded ? 0 : place[1] - stretches[index].start);
+    const line = firstLines[index] + place[1] - stretches[index].start;
     // The foot of the table is often below the screen, so the line is kept in its upper part.
     view.reveal({
       top: (line * scale + 1) * LINE,
@@ -85,17 +98,4 @@ export function tableView(context) {
     });
   });
   return view;
-}
-
-/** A row in stretches of positions, with the middle of a long run of padding folded. */
-function foldedStretches({ mask }, row) {
-  return Array.from(mask.matchAll(/1+|0+/g)).flatMap(({ 0: run, index: start }) => {
-    const stop = start + run.length;
-    if (run[0] === "1" || run.length < FOLD_FROM) return [{ row, start, stop }];
-    return [
-      { row, start, stop: start + 2 },
-      { row, start: start + 2, stop: stop - 1, folded: true },
-      { row, start: stop - 1, stop },
-    ];
-  });
 }

@@ -51,7 +51,8 @@ class CompareData(TypedDict):
     rates: RatesData | None
     diff: DiffData | None
     comparison: ComparisonPayload | None
-    failures: list[str]
+    failures: list[tuple[str, bool]]
+    """Each with whether a second try can go otherwise."""
 
 
 def _others(visit: Visit) -> list[dict[str, Any]]:
@@ -157,7 +158,7 @@ def _results(visit: Visit) -> Results[CompareData]:
             checkpoint = _load(visit, reference) if reference else visit.checkpoint()
             entrants.append((_name(reference or visit.reference()), checkpoint))
         except TokvizError as error:
-            failures.append(str(error))
+            failures.append((str(error), error.may_pass))
     comparison = comparison_payload(entrants, texts) if entrants else None
     data: CompareData = {
         "comparison": comparison,
@@ -207,6 +208,7 @@ class RetryAll(Retry):
 PAGE = Page(
     name="compare",
     title="Compare",
+    about="See how several tokenizers split the same texts, and whether two of them are the same.",
     results=_results,
     widgets=_widgets,
     actions=(RetryAll, ChooseDiff, ChooseColumns, CloseData),

@@ -204,6 +204,7 @@ class TimeCalls(Action):
 PAGE = Page(
     name="dataset",
     title="Dataset",
+    about="Check every row of a data file, and choose max_length from its lengths.",
     results=_results,
     widgets=widgets,
     actions=(ReadAs, SetMaxLength, CancelMeasuring, MeasureAgain, UseSample, OpenRow, DownloadLengths, TimeCalls),

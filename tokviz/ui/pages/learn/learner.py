@@ -1,15 +1,29 @@
 """Where one visitor stands in the lessons. They have a case of their own, so that Explore's stays as it was."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from tokviz.case import Case
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.lesson import Lesson, Question
 from tokviz.lessons.quiz import Quiz, quiz
+from tokviz.ui.attention import attention_panel
 from tokviz.ui.proof_panel import ProofPanel
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What was predicted and what was right at that moment, each as it is shown."""
+
+    given: str
+    solution: str
+    is_right: bool
 
 
 @dataclass
@@ -17,8 +31,7 @@ class Learner(State):
     visit: Visit = field(init=False)
     lesson: Lesson = field(init=False)
     number: int = 0
-    # What was predicted and what was right at that moment, each as it is shown.
-    prediction: tuple[str, str] | None = None
+    prediction: Prediction | None = None
     # The lessons' checkpoints that did not load.
     unreachable: set[str] = field(default_factory=set)
     # The address as it was last written. Any other was typed, or came from a link.
@@ -41,15 +54,20 @@ class Learner(State):
         self.lesson, self.number, self.prediction = lesson, max(0, min(number, len(lesson.questions) - 1)), None
         self.visit.start(Case.from_dict(self.question.case))
         self.proof.cancel()
+        attention_panel(self.visit).cancel()
         self.session.widgets_are_stale = True
         self._stand_in()
 
-    @property
-    def following(self) -> Lesson | None:
+    def neighbour(self, step: int) -> tuple[Lesson, int] | None:
+        """The question after this one or, with -1, before it, in whichever lesson."""
+        if 0 <= self.number + step < len(self.lesson.questions):
+            return self.lesson, self.number + step
         lessons = catalog().lessons
-        names = list(lessons)
-        later = names[names.index(self.lesson.name) + 1 :] if self.lesson.name in lessons else []
-        return lessons[later[0]] if later else None
+        place = list(lessons).index(self.lesson.name) + step if self.lesson.name in lessons else -1
+        if not 0 <= place < len(lessons):
+            return None
+        other = list(lessons.values())[place]
+        return other, 0 if step > 0 else len(other.questions) - 1
 
     def quiz(self) -> Quiz:
         return quiz(self.lesson, self.question, self.visit.report())
@@ -64,10 +82,20 @@ class Learner(State):
                 self.unreachable.add(name)
                 self._stand_in()
             return
-        # Picking a checkpoint drops the PAD fix that the question was written for.
-        if facts.pad is None and facts.eos and "pad_fix" not in self.visit.values:
-            self.visit.amend({"pad_fix": self.question.case.get("pad_fix")})
+        if name != self.question.case["checkpoint"]:
+            self.visit.amend(stand_ins(self.question, self.visit.values, facts))
 
     def _stand_in(self) -> None:
         if self.visit.values["checkpoint"] in self.unreachable:
             self.visit.amend({"checkpoint": self.question.demo, "revision": None, "model": None})
+
+
+def stand_ins(question: Question, values: Mapping[str, Any], facts: TokenizerFacts) -> dict[str, Any]:
+    """What another checkpoint lacks for the question: a PAD, unless that is its subject, and a chat template."""
+    changes: dict[str, Any] = {}
+    is_about_pad = "pad_fix" in question.controls and not question.case.get("pad_fix")
+    if facts.pad is None and (values.get("padding") or "padding" in question.controls) and not is_about_pad:
+        changes["pad_fix"] = (question.case.get("pad_fix") or "eos-as-pad") if facts.eos else "add-pad"
+    if "chats" in values and not (facts.chat_template or values.get("chat_template")):
+        changes["chat_template"] = PLAIN_TEMPLATE
+    return changes

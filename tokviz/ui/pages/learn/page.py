@@ -5,14 +5,16 @@ from typing import Literal, NotRequired
 from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.lessons.catalog import catalog
-from tokviz.lessons.prose import Node
+from tokviz.lessons.prose import Node, NotApplicableError
 from tokviz.ui.actions import Go
+from tokviz.ui.attention import ATTENTION_ACTIONS, attention_status
 from tokviz.ui.page import Action, Page, Results
-from tokviz.ui.pages.learn.learner import Learner
+from tokviz.ui.pages.learn.learner import Learner, Prediction
 from tokviz.ui.pages.learn.widgets import widgets
-from tokviz.ui.proof_panel import ProofStatus
+from tokviz.ui.proof_panel import AttentionStatus, ProofStatus
 from tokviz.ui.session.visit import Visit
 from tokviz.views.payloads.lesson import LessonControl, LiveViews, controls_payload, views_payload
 
@@ -25,11 +27,13 @@ class Lead(TypedDict):
     questions: int
     faults: list[str]
     note: str | None
+    hasPrevious: bool
     intro: NotRequired[list[Node]]
 
 
 class Outcome(TypedDict):
     predicted: str
+    isRight: bool
     right: str
     now: str
     tells: list[Node]
@@ -38,6 +42,9 @@ class Outcome(TypedDict):
 
 class QuestionPayload(TypedDict):
     controls: list[LessonControl]
+    misfit: NotRequired[str]
+    """Why the question does not apply to the case as it is now."""
+    attention: NotRequired[AttentionStatus | None]
     asks: NotRequired[list[Node]]
     choices: NotRequired[list[tuple[str, str]]]
     views: NotRequired[LiveViews]
@@ -56,6 +63,9 @@ def _results(visit: Visit) -> Results[LearnData]:
     shown: LearnData = {"lead": _lead(learner), "lesson": {"controls": controls_payload(question, visit.values)}}
     try:
         asked = learner.quiz()
+    except NotApplicableError as error:
+        shown["lesson"]["misfit"] = str(error)
+        return Results(shown)
     except TokvizError as error:  # The controls and Start over stay, since they can mend it.
         return Results(shown, error)
     report = visit.report()
@@ -64,14 +74,17 @@ def _results(visit: Visit) -> Results[LearnData]:
     shown["lesson"].update({"asks": asked.asks, "choices": list(asked.choices.items()), "views": views})
     if prediction:
         shown["lesson"]["outcome"] = {
-            "predicted": prediction[0],
-            "right": prediction[1],
-            "now": asked.label(asked.answer),
+            "predicted": prediction.given,
+            "isRight": prediction.is_right,
+            "right": prediction.solution,
+            "now": asked.solution,
             "tells": asked.tells,
             "next": _next_label(learner),
         }
         if report.batch and "proof" in question.after:
             shown["proof"] = learner.proof.payload(report.batch, visit.policy)
+    if "model_attention" in views["names"]:
+        shown["lesson"]["attention"] = attention_status(visit)
     return Results(shown)
 
 
@@ -79,19 +92,25 @@ def _lead(learner: Learner) -> Lead:
     question = learner.question
     missing = [name for name in question.checkpoints if name in learner.unreachable]
     stands_in = missing and learner.visit.values["checkpoint"] == question.demo
+    notes = [f"{missing[0]} did not load, so this runs on the small {question.demo}."] if stands_in else []
+    values = learner.visit.values
+    if values.get("pad_fix") and "pad_fix" not in {*question.case, *question.controls}:
+        notes.append(f"This tokenizer has no PAD token, so it was given one with {values['pad_fix']}.")
+    if values.get("chat_template") == PLAIN_TEMPLATE:
+        notes.append("It has no chat template, so a plain one stands in.")
     return {
+        "hasPrevious": learner.neighbour(-1) is not None,
         "title": learner.lesson.title,
         "number": learner.number,
         "questions": len(learner.lesson.questions),
         "faults": catalog().faults,
-        "note": f"{missing[0]} did not load, so this runs on the small {question.demo}." if stands_in else None,
+        "note": " ".join(notes) or None,
     }
 
 
 def _next_label(learner: Learner) -> str | None:
-    if learner.number + 1 < len(learner.lesson.questions):
-        return "Next question"
-    return f"Next lesson: {following.title}" if (following := learner.following) else None
+    following = learner.neighbour(1)
+    return following and ("Next question" if following[1] else f"Next lesson: {following[0].title}")
 
 
 class Predict(Action):
@@ -101,10 +120,8 @@ class Predict(Action):
     def perform(self, visit: Visit) -> None:
         learner = visit.session.state(Learner)
         asked, typed = learner.quiz(), self.value.strip()
-        if typed.isdecimal() and asked.answer.isdecimal():
-            typed = typed.lstrip("0") or "0"
         # The second half of a double click can land on another choice.
-        learner.prediction = learner.prediction or (asked.label(typed), asked.label(asked.answer))
+        learner.prediction = learner.prediction or Prediction(asked.label(typed), asked.solution, asked.accepts(typed))
 
 
 class HideAnswer(Action):
@@ -119,12 +136,18 @@ class NextQuestion(Action):
 
     def perform(self, visit: Visit) -> None:
         learner = visit.session.state(Learner)
-        if learner.prediction is None:  # The second half of a double click.
-            return
-        if learner.number + 1 < len(learner.lesson.questions):
-            learner.begin(learner.lesson, learner.number + 1)
-        elif following := learner.following:
-            learner.begin(following)
+        # Without a prediction, this is the second half of a double click.
+        if learner.prediction and (following := learner.neighbour(1)):
+            learner.begin(*following)
+
+
+class PreviousQuestion(Action):
+    type: Literal["previous"]
+
+    def perform(self, visit: Visit) -> None:
+        learner = visit.session.state(Learner)
+        if previous := learner.neighbour(-1):
+            learner.begin(*previous)
 
 
 class OpenQuestion(Action):
@@ -179,7 +202,10 @@ PAGE = Page(
     title="Learn",
     results=_results,
     widgets=widgets,
-    actions=(Predict, HideAnswer, NextQuestion, OpenQuestion, SetControl, TakeAlong, ProveLesson, CancelLessonProof),
+    actions=(
+        *(Predict, HideAnswer, NextQuestion, PreviousQuestion, OpenQuestion, SetControl, TakeAlong),
+        *(ProveLesson, CancelLessonProof, *ATTENTION_ACTIONS),
+    ),
     visit=lambda session: session.state(Learner).visit,
     shares=False,
     load=lambda visit: visit.session.state(Learner).after_loading(),

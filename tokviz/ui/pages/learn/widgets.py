@@ -29,15 +29,17 @@ def _follow_address(learner: Learner) -> None:
     """Open the lesson that a new address names, and otherwise put the open one in the address."""
     lessons, address = catalog().lessons, st.query_params.to_dict()
     name, number = learner.lesson.name, learner.number
-    if address != learner.address:
-        name, typed = address.get("lesson", name), address.get("question", "")
-        same = number if name == learner.lesson.name else 0
-        number = int(typed) - 1 if typed.isdecimal() and len(typed) < 5 else same
+    # A bare address is the first question's, except on the way in from another page, when the lesson goes on.
+    if address != learner.address and (address or learner.session.last_page == "learn"):
+        name, typed = address.get("lesson", next(iter(lessons))), address.get("question", "")
+        number = int(typed) - 1 if typed.isdecimal() and len(typed) < 5 else 0
     if name not in lessons:
         learner.visit.complaint = f"There is no lesson {quote(name)} on this server: pick one from the list."
     elif (lessons[name], number) != (learner.lesson, learner.number):
         learner.begin(lessons[name], number)
     wanted = {"lesson": learner.lesson.name, **({"question": str(learner.number + 1)} if learner.number else {})}
+    if not address and wanted == {"lesson": next(iter(lessons))}:
+        wanted = {}  # A new address would be a new step in the browser's history, which Back could never pass.
     if address != wanted:
         st.query_params.from_dict(wanted)
     learner.address = wanted

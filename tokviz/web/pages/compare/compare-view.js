@@ -7,14 +7,10 @@ import { factTable } from "../../report/inspection-view.js";
 export const letter = (index) => el(`b.tv-letter.tv-series${index}`, {}, "ABCD"[index]);
 
 export function compareView({ act }, { failures, names, tallies, texts, shortened, ids, costs }) {
-  const problems = failures.map((message) =>
-    callout(
-      "error",
-      "Problem",
-      message,
-      button("Try again", () => act({ type: "retry" })),
-      { "data-problem": "" },
-    ),
+  const problems = failures.map(([message, mayPass]) =>
+    callout("error", "Problem", message, mayPass && button("Try again", () => act({ type: "retry" })), {
+      "data-problem": "",
+    }),
   );
   if (!names) return el("div.tv-findings", {}, problems);
   const columns = ["checkpoint", "algorithm", "tokens", "characters per token", "unknown", "decodes to the text"];

@@ -6,18 +6,25 @@ import { reportView } from "../../report/report-view.js";
  * @returns {import("../../app/app.js").PageView<import("../../protocol.js").ExploreData>}
  */
 export default function page(host) {
-  // The server makes only the tab that is open.
-  const stage = new Stage(Object.assign(host, { onChange: () => askForTab() }));
-  let made = host.state.tab;
-  const askForTab = () => {
-    if (made !== host.state.tab) host.act?.({ type: "tab", tab: (made = host.state.tab) });
+  const { state } = host;
+  // The server makes only the views that are open.
+  const stage = new Stage(Object.assign(host, { onChange: () => askForViews() }));
+  let made = { tab: state.tab, attention: false };
+  const askForViews = () => {
+    const open = { tab: state.tab, attention: state.layout === "attention" };
+    if (open.tab !== made.tab || open.attention !== made.attention) host.act?.({ type: "tab", ...(made = open) });
   };
+  Object.assign(state, { length: null, dragging: null });
   return {
     body: [stage.node],
     show(data, serial) {
-      stage.show(reportView, data?.report, serial);
-      made = data?.tab ?? made;
-      askForTab();
+      const endsPreview = state.length != null && !state.dragging && !host.awaits?.("length");
+      if (endsPreview) state.length = null;
+      stage.show(reportView, data && { ...data.report, length: data.length, attention: data.attention }, serial);
+      if (endsPreview) stage.redraw();
+      if (data && !host.awaits?.("tab")) made = { tab: data.tab, attention: data.seesAttention };
+      askForViews();
     },
+    isBusy: (data) => data.attention?.busy,
   };
 }

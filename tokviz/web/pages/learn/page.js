@@ -13,9 +13,9 @@ export default function page(host) {
     body: [question.node, proof.node],
     show(data) {
       lead.show(leadView, data?.lead);
-      question.show(lessonView, data?.lesson);
+      question.show(lessonView, data && { ...data.lesson, number: data.lead.number });
       proof.show(proofView, data?.proof);
     },
-    isBusy: (data) => data.proof?.busy,
+    isBusy: (data) => data.proof?.busy ?? data.lesson.attention?.busy,
   };
 }

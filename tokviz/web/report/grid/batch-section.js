@@ -1,6 +1,8 @@
 // "What the model receives": the grid or the mask, with its controls and its legend.
-import { attentionView } from "./attention-view.js";
-import { choice, el, fill, heading, toggle } from "../../core/dom.js";
+import { attentionView } from "../attention/attention-view.js";
+import { lengthSlider } from "../length/controls.js";
+import { weightsView } from "../attention/weights-view.js";
+import { button, choice, el, fill, heading, toggle } from "../../core/dom.js";
 import { gridView } from "./grid-view.js";
 import { maskView } from "./mask-view.js";
 
@@ -27,10 +29,11 @@ export function batchSection(context, findings) {
     text: () => gridView(context, model.isTarget ? decoding : fields.filter(Boolean), findingMarks(findings, "tokens")),
     ids: () => gridView(context, ["coloured_ids"], findingMarks(findings, "coloured_ids")),
     mask: () => maskView(context),
-    attention: () => attentionView(context),
+    attention: () => [attentionView(context), context.attention && weightsView(context, context.attention)],
   };
   const toggles = state.layout === "text" && [
     types &&
+      (sequences || showsTypes || state.types != null) &&
       toggle(
         "token_type_ids",
         showsTypes,
@@ -50,6 +53,9 @@ export function batchSection(context, findings) {
       "Show tokens as the vocabulary spells them, with Ġ, ▁ and ##.",
     ),
   ];
+  const seeMask =
+    state.layout !== "attention" &&
+    button("See what the mask does", () => change({ layout: "attention" }), {}, "tv-link");
   return fill(
     context.keep("batch", "section.tv-section"),
     heading(
@@ -61,8 +67,9 @@ export function batchSection(context, findings) {
     model.noTypes && el("p.tv-quiet", {}, model.noTypes),
     // The grid draws only what is in sight, so this is what a screen reader or a page search can rely on.
     el("p.tv-offscreen", {}, `input_ids of ${model.rows[0].label}: ${ids.slice(0, 64).join(" ")}`),
+    context.length && lengthSlider(context),
     views[state.layout](),
-    el("div.tv-bar", {}, el("span.tv-quiet.tv-grow", {}, legend(model)), toggles),
+    el("div.tv-bar", {}, el("span.tv-quiet.tv-grow", {}, legend(model), seeMask && [" · ", seeMask]), toggles),
   );
 }
 

@@ -10,7 +10,7 @@ const CHARACTER = 7.3;
  * @typedef {{start: number, stop: number, folded?: string}} Column
  * @returns {Column[]} Long runs that hold nothing of interest in any row are folded, unless their start is in `open`.
  */
-export function foldedColumns(model, open) {
+export function foldedColumns(model, open, folds = true) {
   const all = (test) => (position) => model.rows.every((row) => position >= row.ids.length || test(row, position));
   const isPadding = all((row, position) => row.mask[position] === "0");
   const isIgnored = all((row, position) => row.labels?.[position] === IGNORED);
@@ -21,7 +21,7 @@ export function foldedColumns(model, open) {
     const folded = kind(start);
     let stop = start + 1;
     while (folded && stop < model.width && kind(stop) === folded) stop += 1;
-    if (stop - start < FOLD_FROM || open.has(start + 2)) single(start, stop);
+    if (!folds || stop - start < FOLD_FROM || open.has(start + 2)) single(start, stop);
     else {
       single(start, start + 2);
       columns.push({ start: start + 2, stop: stop - 2, folded });

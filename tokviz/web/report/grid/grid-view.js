@@ -3,6 +3,7 @@ import { el, floorIndex, number, patch, range } from "../../core/dom.js";
 import { clipped, spelled } from "../../core/glyphs.js";
 import { columnEdges, foldedColumns } from "./grid-columns.js";
 import { IGNORED } from "../model.js";
+import { cutLine, followCutLine } from "../length/controls.js";
 import { scroller } from "../../core/scrolling.js";
 
 const [LINE, RULER, GAP, SIGHT] = [24, 18, 7, 420];
@@ -46,12 +47,13 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   const labelWidth =
     Math.max(...lines.map((field) => (field in LABELLED ? 0 : field.length)), model.rows.at(-1).label.length) * 7.3 +
     14;
-  const columns = foldedColumns(model, state.unfolded);
+  const columns = foldedColumns(model, state.unfolded, state.dragging?.folds !== false);
   const starts = columns.map(({ start }) => start);
   const edges = columnEdges(model, columns, showsTokens, labelWidth);
   const pitch = lines.length * LINE + (lines.length > 1 ? GAP : 0);
+  const cut = name === "grid" && context.length && cutLine(context, edges, starts, model.width);
   const sheet = context.keep(name, "div.tv-sheet", {
-    style: `width:${edges.at(-1)}px;height:${RULER + model.rows.length * pitch}px`,
+    style: `width:${Math.max(edges.at(-1), cut ? cut.left + 10 : 0)}px;height:${RULER + model.rows.length * pitch}px`,
   });
   const box = (first, stop = first + 1) => `left:${edges[first]}px;width:${edges[stop] - edges[first] - 2}px`;
 
@@ -122,7 +124,12 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
         ),
       );
     });
-    patch(sheet, el("div.tv-line.tv-ruler", { "aria-hidden": "true" }, label("position"), ruler), body);
+    patch(
+      sheet,
+      el("div.tv-line.tv-ruler", { "aria-hidden": "true" }, label("position"), ruler),
+      body,
+      cut && cut.node.cloneNode(),
+    );
     linker.paint();
   }
 
@@ -130,6 +137,7 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   const isInSight = edges[Math.min(wanted + 2, columns.length)] < context.width - 40;
   const view = scroller(name, context, sheet, draw, isInSight ? 0 : edges[Math.max(wanted - 2, 0)] - labelWidth);
   view.classList.add("tv-grid");
+  if (name === "grid" && context.length) followCutLine(context, view, edges, starts, model.width);
   linker.walk(view, "The batch grid", "rows");
   linker.follow(view, (key) => {
     const [place] = model.places(key);

@@ -1,0 +1,100 @@
+// Who sees whom: for one row, the positions that each position may attend to, and the mask that hides each other one.
+import { el, range } from "../../core/dom.js";
+import { sight } from "./masks.js";
+import { positionIds } from "./positions-view.js";
+import { squareView } from "./square.js";
+
+/**
+ * @import { BatchContext } from "../../core/stage.js"
+ * @import { Mask } from "./masks.js"
+ */
+
+const MOST_LINES = 400;
+const MASKS = {
+  padding: ["padding mask", "hides the padding from every token"],
+  causal: ["causal mask", "hides what comes later, in a decoder"],
+  packed: ["packed boundaries", "hide the other texts of the row"],
+};
+
+/** @param {BatchContext} context */
+export const chosenRow = ({ state, model }) => Math.min(state.attentionRow, model.rows.length - 1);
+
+/**
+ * @param {BatchContext} context
+ * @param {{positions?: boolean, masks?: boolean}} [shows] Without masks, it is the square before any is applied.
+ */
+export function attentionView(context, { positions = true, masks = true } = {}) {
+  const { model, state } = context;
+  const number = chosenRow(context);
+  const row = model.rows[number];
+  const size = row.ids.length;
+  const mask = model.returnsMask ? row.mask : "1".repeat(size);
+  const applies = { padding: mask.includes("0"), causal: model.kind === "decoder", packed: row.starts.length > 1 };
+  const offered = /** @type {Mask[]} */ (Object.keys(MASKS)).filter((name) => masks && applies[name]);
+  const on = offered.filter((name) => !state.masksOff.includes(name));
+  // A row too long for a pixel a position is drawn in bands.
+  const band = Math.ceil(size / MOST_LINES);
+  const square = squareView(context, number, {
+    name: "attention",
+    description: "Who sees whom",
+    room: context.width,
+    draw: ({ x, y, cell }) =>
+      range(0, Math.ceil(size / band)).map((line) => {
+        const from = line * band;
+        const height = band * cell + (cell < 5 ? 0.5 : 0);
+        const stretches = sight(from, { mask, starts: row.starts }, on).map(({ start, stop, by }) =>
+          el(by ? `rect.tv-by-${by}` : "rect.tv-on", { x: x(start), y: y(from), width: x(stop) - x(start), height }),
+        );
+        return el(mask[from] === "1" || !masks ? "g" : "g.tv-ignored", {}, stretches);
+      }),
+  });
+  const faded = masks && applies.padding ? " Faded lines are those of the padding, whose output is ignored." : "";
+  const aside = el(
+    "div.tv-aside",
+    {},
+    model.rows.length > 1 && rowPicker(context, number),
+    el(
+      "p",
+      {},
+      masks
+        ? `Read across: a blue cell means that the token on the left sees the one above.${faded}`
+        : "With no mask, every token sees every token.",
+    ),
+    offered.map((name) => maskSwitch(context, name)),
+    masks &&
+      !offered.length &&
+      el("p.tv-quiet", {}, "No mask hides anything: this row has no padding, and an encoder reads both ways."),
+    positions && positionIds(model, mask, row),
+  );
+  return el("div.tv-attention", {}, square, aside);
+}
+
+/** @param {BatchContext} context @param {Mask} name */
+function maskSwitch({ state, change }, name) {
+  const isOn = !state.masksOff.includes(name);
+  const onchange = () =>
+    change({ masksOff: isOn ? [...state.masksOff, name] : state.masksOff.filter((each) => each !== name) });
+  const [label, does] = MASKS[name];
+  return el(
+    "label.tv-mask-switch",
+    {},
+    el("input", { type: "checkbox", checked: isOn, "data-name": label, onchange }),
+    el(`span.tv-swatch.tv-by-${name}`),
+    el("span", {}, el("b", {}, label), " ", el("span.tv-quiet", {}, does)),
+  );
+}
+
+/** @param {BatchContext & {attention?: unknown}} context @param {number} number */
+function rowPicker({ model, change, act, attention }, number) {
+  /** @param {Event} event */
+  const onchange = ({ target }) => {
+    const row = /** @type {HTMLSelectElement} */ (target).selectedIndex;
+    change({ attentionRow: row });
+    if (attention) act?.({ type: "attention-row", row });
+  };
+  return el(
+    "select.tv-button",
+    { "aria-label": "Row", "data-name": "attention row", onchange },
+    model.rows.map(({ label }, each) => el("option", { selected: each === number }, label)),
+  );
+}
