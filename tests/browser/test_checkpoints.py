@@ -72,7 +72,7 @@ def test_compare_measures_an_uploaded_file_by_its_language(app):
     page = app("demo:bpe", ["a"], path="compare")
     page.get_by_text("Compare on a data file").click()
     data = {"name": "a.csv", "mimeType": "text/csv", "buffer": b"lang,text\nen,the sky\nde,der Himmel\n"}
-    page.locator("input[type=file]").last.set_input_files(data)
+    page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(data)
     expect(page.get_by_label("Rates").locator("tbody th")).to_have_text(["all rows", "", "en", "", "de", ""])
     page.get_by_label("Group by").select_option("")
     expect(page.get_by_label("Rates").locator("tbody tr")).to_have_count(2)

@@ -242,8 +242,8 @@ def test_on_any_checkpoint_and_text_a_question_is_graded_rightly_or_does_not_app
                 {"checkpoint": checkpoint, "texts": texts and [texts[0] if text is None else text, *texts[1:]]},
             )
             graded.add(name)
-    is_decoder = checkpoint in (GPT2, SMOL)
-    assert graded == ORACLES.keys() - (set() if is_decoder else {"left-or-right", "chat-templates"})
+    for_decoders = set() if checkpoint in (GPT2, SMOL) else {"left-or-right", "chat-templates"}
+    assert graded == ORACLES.keys() - for_decoders - ({"find-the-bug"} if checkpoint == T5 else set())
 
 
 def test_find_the_bug_has_four_different_bugs_and_a_sound_batch():

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,5 +20,5 @@ def test_each_step_shows_the_words_and_the_pair_that_is_next():
 
 
 def test_a_training_that_strays_from_the_library_says_so(monkeypatch):
-    monkeypatch.setattr(training, "pairwise", lambda pieces: zip(pieces[1:], pieces[2:], strict=False))
+    monkeypatch.setattr(training, "pairwise", lambda pieces: pairwise(pieces[1:]))
     assert not train.__wrapped__("low low lot", "").agrees

@@ -62,7 +62,7 @@ def test_a_link_that_names_a_path_opens_for_the_owner_alone(address, keys):
 def test_a_guest_can_neither_scan_nor_compare_a_folder(address):
     case = {"checkpoint": "demo:bpe", "texts": ["sky"], "compare": [{"checkpoint": FOLDER}]}
     with Visitor(address, "compare", PROXIED, **case) as guest:
-        assert "opens no folders" in guest.data["failures"][0]
+        assert "opens no folders" in guest.data["failures"][0][0]
     with Visitor(address, "checkpoint", PROXIED, **case) as guest:
         scan = guest.act("scan", folder=FOLDER).wait_for("scan")
         assert scan["lines"] == []

@@ -62,3 +62,12 @@ def test_the_proof_of_the_mask_runs_on_a_server_that_is_hosted_as_the_manual_say
 def test_try_again_is_offered_only_where_a_second_try_can_go_otherwise(name, may_pass):
     (notice,) = Tab(checkpoint=name, texts=["a"]).data["notices"]
     assert ("Try again" in dict(notice["ways"])) == may_pass
+
+
+def test_every_question_can_be_asked_where_no_checkpoint_loads():
+    tab, lessons = Tab("learn"), catalog().lessons.values()
+    learner = tab.session.state(Learner)
+    learner.unreachable |= {name for each in lessons for question in each.questions for name in question.checkpoints}
+    for lesson, number in ((each, number) for each in lessons for number in range(len(each.questions))):
+        learner.begin(lesson, number)
+        assert (tab.data["lesson"].get("misfit"), tab.problem) == (None, ""), (lesson.name, number)

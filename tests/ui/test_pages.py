@@ -92,7 +92,7 @@ def test_fix_padding_hands_out_the_tokenizer_with_the_pad_that_was_named():
 def test_compare_shows_the_others_beside_one_that_does_not_load():
     tab = Tab("compare", texts=["red"], compare=[{"checkpoint": "demo:none"}, {"checkpoint": "demo:bpe"}])
     assert tab.data["comparison"]["names"] == ["demo:wordpiece", "demo:bpe"]
-    assert "no “demo:none”" in tab.data["failures"][0]
+    assert "no “demo:none”" in tab.data["failures"][0][0]
 
 
 def test_checkpoint_finds_a_token_and_opens_it_in_explore():

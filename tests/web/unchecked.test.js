@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import test from "node:test";
 
-const MOST = 35;
+const MOST = 34;
 const unchecked = JSON.parse(readFileSync("scripts/web/unchecked.json", "utf-8"));
 
 test("the list of files without type checks and lint only shrinks", () => {

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tokviz.checkpoints import Reference, load
 from tokviz.case import Case
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
@@ -88,6 +89,8 @@ class Learner(State):
     def _stand_in(self) -> None:
         if self.visit.values["checkpoint"] in self.unreachable:
             self.visit.amend({"checkpoint": self.question.demo, "revision": None, "model": None})
+            facts = load(Reference(self.question.demo)).facts
+            self.visit.amend(stand_ins(self.question, self.visit.values, facts))
 
 
 def stand_ins(question: Question, values: Mapping[str, Any], facts: TokenizerFacts) -> dict[str, Any]:
