@@ -8,6 +8,7 @@ from starlette.middleware import Middleware
 from tokviz.ui.frame import navigate
 from tokviz.ui.session.connections import mark_owner
 from tokviz.ui.session.departure import watch_departures
+from tokviz.ui.starting import load_ahead
 
 # transformers would take seconds to import it, and models run in a process of their own.
 sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
@@ -18,4 +19,4 @@ def main() -> None:
 
 
 # With a pages/ folder beside it, a plain script is skipped when a link opens one of the pages cold.
-app = st.App(main, middleware=[Middleware(mark_owner), Middleware(watch_departures)])
+app = st.App(main, lifespan=load_ahead, middleware=[Middleware(mark_owner), Middleware(watch_departures)])

@@ -24,10 +24,25 @@ def keystrokes() -> list[bool]:
     print("Keystroke to paint, about 50 tokens", flush=True)
     return compare(
         pages.keystrokes(),
-        ("Explore", "five-line app", 2),
+        *((place, "five-line app", 1.5) for place in pages.PLACES),
         ("Fix padding", "Explore, same case", 2),
         ("Chat", "Texts, same tokens", 1.5),
     )
+
+
+def long() -> list[bool]:
+    print("Keystroke to paint in a long text", flush=True)
+    times, floor = pages.long_text(), "bare call and five-line app"
+    print(f"  the key shows in its field after {times['the key in its field']:.0f} ms")
+    return compare(times, ("100,000 tokens", floor, 1.5), ("cut to 512", floor, 1.5))
+
+
+def start() -> list[bool]:
+    print("From starting a process to the answer, with BERT in the cache", flush=True)
+    return [
+        *compare(pages.first_ids(), ("tokviz serve", "five-line app", 0.7)),
+        *compare(reports.counts(), ("encode --count", "AutoTokenizer script", 0.25)),
+    ]
 
 
 def toggles() -> list[bool]:
@@ -54,9 +69,11 @@ def shared() -> list[bool]:
     for name, each in outcomes.items():
         times = f"median {each.percentile(50):.0f} ms, 95th percentile {each.percentile(95):.0f} ms"
         print(f"  {name}: {len(each.milliseconds):,} replies, {each.wrong} wrong, {times}")
-    memory = outcomes["class"].megabytes
+    usual, beside = outcomes["class"], outcomes["class beside a heavy case"]
+    memory = usual.megabytes
     return [
         not any(each.wrong for each in outcomes.values()),
+        show("95th percentile beside a heavy case", beside.percentile(95), "without", usual.percentile(95), "ms", 2),
         show("memory in the last minute", mean(memory[-60:]), "the second", mean(memory[60:120]), "MB", 1.05),
     ]
 
@@ -76,10 +93,15 @@ def dataset() -> list[bool]:
     used = lengths.measure(BERT)
     own = used["lengths"]
     return [
-        show("lengths", own.milliseconds, "bare script", used["bare script"].milliseconds, "ms", 1.25),
+        show("lengths", own.milliseconds, "bare script", used["bare script"].milliseconds, "ms", 1.1),
         show("lengths", own.milliseconds, "datasets.map", used["datasets.map"].milliseconds, "ms", 1),
         show("peak memory", own.megabytes, "40,000 rows", used["40,000 rows"].megabytes, "MB", 1.3),
     ]
+
+
+def chats() -> list[bool]:
+    print("tokviz lengths on 20,000 chats with SmolLM2, whole processes", flush=True)
+    return compare(lengths.of_chats(SMOL), ("lengths", "datasets.map", 0.5))
 
 
 def audit() -> list[bool]:
@@ -91,7 +113,10 @@ def audit() -> list[bool]:
     ]
 
 
-GROUPS = {group.__name__: group for group in (keystrokes, toggles, report, checkpoints, dataset, audit, shared)}
+GROUPS = {
+    group.__name__: group
+    for group in (keystrokes, long, start, toggles, report, checkpoints, dataset, chats, audit, shared)
+}
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")
 results = [met for group in sys.argv[1:] or GROUPS for met in GROUPS[group]()]

@@ -1,10 +1,11 @@
 """A class on one shared server: every reply is checked against the library, and timed."""
 
+import multiprocessing
 import random
 import statistics
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import NamedTuple
 
 import psutil
@@ -50,7 +51,9 @@ def _expected(number: int, texts: list[str]) -> list[list[int]]:
     return tokenizer(texts, **SETTINGS[number % 4])["input_ids"]
 
 
-def _paste_heavy(address: str, until: float) -> None:
+def _paste_heavy(address: str, seconds: float) -> None:
+    """In a process of its own, as reading its replies would otherwise slow the visitors who are timed."""
+    until = time.monotonic() + seconds
     with Visitor(address, checkpoint=BERT, texts=[""]) as visitor:
         while time.monotonic() < until:
             assert visitor.type(texts=[f"{HEAVY} {time.monotonic()}"]).data["report"]
@@ -64,11 +67,12 @@ def lesson(server, visitors: int, seconds: float, pause: float, heavy: bool = Fa
         fix = {"pad_fix": "eos-as-pad"} if name == GPT2 else {}
         return Visitor(server.address, checkpoint=name, texts=[""], **fix, **SETTINGS[number % 4])
 
-    with ThreadPoolExecutor(visitors + 1) as pool:
+    with ThreadPoolExecutor(visitors) as pool, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
         present = list(pool.map(arrive, range(visitors)))
+        apart.submit(_paste_heavy, server.address, 0.1 * heavy).result()
         until, megabytes = time.monotonic() + seconds, []
         typing = [pool.submit(_type, visitor, number, until, pause) for number, visitor in enumerate(present)]
-        pasting = pool.submit(_paste_heavy, server.address, until if heavy else 0)
+        pasting = apart.submit(_paste_heavy, server.address, seconds * heavy)
         while not threading.Event().wait(1) and time.monotonic() < until:
             megabytes.append(psutil.Process(server.pid).memory_info().rss / 2**20)
         replies = [(number, *reply) for number, each in enumerate(typing) for reply in each.result()]

@@ -1,5 +1,6 @@
 """`tokviz lengths` against the scripts that someone would write instead."""
 
+import json
 import random
 import statistics
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.processes import TOKVIZ, Usage, usage
-from tests.support.driving import ROOT
+from benchmarks.texts import WORDS
 from tokviz.checkpoints import Policy
 from tokviz.checkpoints.loading.locating import locate
 
@@ -27,13 +28,40 @@ tokenizer = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
 with tempfile.TemporaryDirectory() as cache:
     datasets.Dataset.from_text(sys.argv[2], cache_dir=cache).map(lambda rows: tokenizer(rows["text"]), batched=True)
 """
+_MAP_CHATS = """
+import os, sys, tempfile, datasets, transformers
+datasets.disable_progress_bars()
+tokenizer = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
+with tempfile.TemporaryDirectory() as cache:
+    count = lambda row: {"length": len(tokenizer.apply_chat_template(row["messages"], return_dict=True)["input_ids"])}
+    datasets.Dataset.from_json(sys.argv[2], cache_dir=cache).map(count, num_proc=os.cpu_count())
+"""
+
+
+def of_chats(name: str) -> dict[str, float]:
+    """Whole processes, on chats of two exchanges."""
+    folder, chance = locate(name, None, Policy()).folder, random.Random(0)
+
+    def chat() -> str:
+        said = (" ".join(chance.choices(WORDS, k=chance.randint(5, 45))) for _ in range(4))
+        roles = ("user", "assistant") * 2
+        return json.dumps(
+            {"messages": [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]}
+        )
+
+    with tempfile.TemporaryDirectory() as root:
+        (file := Path(root, "chats.jsonl")).write_text("\n".join(chat() for _ in range(20_000)), encoding="utf-8")
+        return {
+            "lengths": usage(*TOKVIZ, "lengths", folder, file).milliseconds,
+            "datasets.map": usage(sys.executable, "-c", _MAP_CHATS, folder, file).milliseconds,
+        }
 
 
 def measure(name: str, turns: int = 3) -> dict[str, Usage]:
     """Whole processes, on rows of 5 to 45 random words. The two that are close take turns."""
     folder = locate(name, None, Policy()).folder
-    words, chance = (ROOT / "scripts" / "demo_text.txt").read_text(encoding="utf-8").split(), random.Random(0)
-    rows = [" ".join(chance.choices(words, k=chance.randint(5, 45))) + "\n" for _ in range(400_000)]
+    chance = random.Random(0)
+    rows = [" ".join(chance.choices(WORDS, k=chance.randint(5, 45))) + "\n" for _ in range(400_000)]
     with tempfile.TemporaryDirectory() as root:
         large, small = Path(root, "large.txt"), Path(root, "small.txt")
         large.write_text("".join(rows), encoding="utf-8")

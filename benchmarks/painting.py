@@ -22,6 +22,10 @@ _WATCH = """([event, results]) => {
     }, { once: true, capture: true });
   });
 }"""
+_ECHO = """() => addEventListener("keydown", ({ timeStamp }) => {
+  const painted = new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  window.echoed = painted.then(() => performance.now() - timeStamp);
+}, { once: true, capture: true })"""
 
 
 class Timed:
@@ -43,15 +47,26 @@ class Timed:
 
 
 class Typist(Timed):
-    """Adds a full stop to a field and deletes it again."""
+    """Adds a full stop to a field and deletes it again, at some share of the way through its text."""
 
-    def __init__(self, page: Page, field: str, results: str) -> None:
+    def __init__(self, page: Page, field: str, results: str, at: float = 1, pairs: int = 5) -> None:
         super().__init__(page, results)
         page.locator(field).first.focus()
-        page.keyboard.press("Control+End")
+        place = "(node, at) => node.setSelectionRange(...Array(2).fill(Math.round(at * node.value.length)))"
+        page.locator(field).first.evaluate(place, at)
+        self.keys = [".", "Backspace"] * pairs
 
     def there_and_back(self) -> list[float]:
-        return [self._time("keydown", partial(self.page.keyboard.press, key), 120) for key in [".", "Backspace"] * 5]
+        return [self._time("keydown", partial(self.page.keyboard.press, key), 120) for key in self.keys]
+
+
+class Echo(Typist):
+    """Only until the field itself shows the key."""
+
+    def _time(self, event: str, do: Callable[[], object], rest: int) -> float:
+        self.page.evaluate(_ECHO)
+        super()._time(event, do, rest)
+        return self.page.evaluate("window.echoed")
 
 
 class Toggler(Timed):

@@ -36,3 +36,14 @@ def starts() -> dict[str, float]:
     }
     turns = [[usage(*command).milliseconds for command in commands.values()] for _ in range(3)]
     return dict(zip(commands, map(statistics.median, zip(*turns, strict=True)), strict=True))
+
+
+def counts() -> dict[str, float]:
+    script = (
+        f"from transformers import AutoTokenizer; print(len(AutoTokenizer.from_pretrained({BERT!r})('Hi').input_ids))"
+    )
+    works = {
+        "encode --count": lambda: usage(*TOKVIZ, "encode", BERT, "Hi", "--count"),
+        "AutoTokenizer script": lambda: usage(sys.executable, "-c", script),
+    }
+    return medians_in_turn(works, 5)

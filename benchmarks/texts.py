@@ -19,3 +19,9 @@ def batch(rows: int) -> list[str]:
     """With BERT at a width of 512, most are padded and some are cut."""
     chance = random.Random(0)
     return [" ".join(chance.choices(WORDS, k=chance.randint(200, 420))) for _ in range(rows)]
+
+
+def book() -> str:
+    """About 100,000 tokens with BERT, in paragraphs of 100 words."""
+    chance = random.Random(0)
+    return "\n\n".join(" ".join(chance.choices(WORDS, k=100)) for _ in range(803))

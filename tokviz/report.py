@@ -6,6 +6,7 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
+from tokviz.checkpoints.loading.snapshots import load_by_snapshot
 from tokviz.encoding import Batch, encode
 from tokviz.findings import Finding, find
 from tokviz.findings.coverage import Coverage, coverage
@@ -60,8 +61,10 @@ def report(case: Case, checkpoint: Checkpoint) -> Report:
     return Report(case, find(batch), batch)
 
 
-def load_and_report(case: Case, policy: Policy) -> Report:
+def load_and_report(case: Case, policy: Policy, by_snapshot: bool = False) -> Report:
+    """`by_snapshot` suits a command that ends after one report."""
+    reference = Reference.of(case)
     try:
-        return report(case, load(Reference.of(case), policy))
+        return report(case, load_by_snapshot(reference) if by_snapshot else load(reference, policy))
     except NoVocabularyError as error:
         return Report(case, (no_vocabulary(error),))

@@ -1,6 +1,7 @@
 """A script in a process of its own, for work that may never end or may abort: JSON lines go in and come out."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -9,12 +10,18 @@ from pathlib import Path
 from typing import Any
 
 
+def environment() -> dict[str, str]:
+    """For a process that must find this very tokviz, installed or not."""
+    paths = filter(None, (str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")))
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
+
+
 class Worker:
     def __init__(self, script: Path, *arguments: str) -> None:
         # -P keeps the script's folder off the import path.
         command = [sys.executable, "-P", str(script), *arguments]
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment()
         )
 
     @property

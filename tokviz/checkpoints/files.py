@@ -42,10 +42,12 @@ def has_vocabulary_file(folder: Path) -> bool:
 
 def has_its_vocabulary(folder: Path, name: str) -> bool:
     """A tokenizer of bytes or characters, such as ByT5's, needs no file for it."""
+    if has_vocabulary_file(folder):
+        return True
     import transformers
 
     named = str(read_json(folder, "tokenizer_config.json", name).get("tokenizer_class"))
-    return has_vocabulary_file(folder) or getattr(getattr(transformers, named, None), "vocab_files_names", None) == {}
+    return getattr(getattr(transformers, named, None), "vocab_files_names", None) == {}
 
 
 def names_a_class(folder: Path, name: str) -> bool:

@@ -11,6 +11,7 @@ from tokviz.encoding.dropped import check_offsets, vanishing_characters
 from tokviz.encoding.labels import with_labels
 from tokviz.encoding.pasted import read_given
 from tokviz.encoding.plan import (
+    Plan,
     Refusal,
     call_arguments,
     check_size,
@@ -19,7 +20,7 @@ from tokviz.encoding.plan import (
     make_plan,
 )
 from tokviz.encoding.runs import find_runs
-from tokviz.encoding.sources import read_sources
+from tokviz.encoding.sources import most_tokens, read_strings, tokenized
 from tokviz.encoding.targets import target_case, with_target
 from tokviz.encoding.turns import with_turns
 from tokviz.errors import TokvizError, first_line, is_fault
@@ -43,9 +44,46 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
 
 
 def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:
-    facts = checkpoint.facts
-    sources = read_sources(case, checkpoint, is_target)
-    lengths = sample_lengths(sources)
+    strings, plan = read_strings(case, checkpoint, is_target), make_plan(case, checkpoint.facts)
+    refusal = None
+    if uncut := _in_one_call(case, checkpoint, strings, is_target):
+        sources, rows = uncut
+    else:
+        sources = tokenized(strings, case, checkpoint, is_target)
+        rows, refusal = _nearest_rows(case, checkpoint, sources, is_target)
+    rows = with_labels(rows, case, sources, checkpoint)
+    vanishing = vanishing_characters((source.text for source in sources), checkpoint)
+    sources = tuple(check_offsets(source, vanishing, checkpoint) for source in sources)
+    return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal, is_target=is_target)
+
+
+def _in_one_call(
+    case: Case, checkpoint: Checkpoint, strings: list[Source], is_target: bool
+) -> tuple[tuple[Source, ...], list[Row]] | None:
+    """Where nothing is cut, the rows hold every token of their texts, which then need no call of their own."""
+    facts, plan = checkpoint.facts, make_plan(case, checkpoint.facts)
+    if plan.truncation or plan.windows or case.mode not in ("texts", "chats") or not facts.has_offsets:
+        return None
+    try:
+        check_size(plan, [(most_tokens(source.text),) for source in strings])
+        rows = _library_rows(case, checkpoint, strings, is_target)
+    except BaseException as error:  # The longer way finds out why.
+        if not is_fault(error):
+            raise
+        return None
+    sources = []
+    for source, row in zip(strings, rows, strict=True):
+        length = row.special_tokens_mask.count(0)
+        start = row.special_tokens_mask.index(0) if length else 0
+        own = slice(start, start + length)
+        sources.append(replace(source, ids=row.input_ids[own], spans=(row.offset_mapping or [])[own]))
+    return tuple(sources), _with_runs(rows, sources, plan)
+
+
+def _nearest_rows(
+    case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_target: bool
+) -> tuple[list[Row], Refusal | None]:
+    facts, lengths = checkpoint.facts, sample_lengths(sources)
     plan = make_plan(case, facts)
     refusal = foresee_refusal(plan, lengths, facts)
     changes: dict[str, Any] = {}
@@ -57,19 +95,16 @@ def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batc
     nearest = case.model_copy(update=changes)
     check_size(make_plan(nearest, facts), lengths)
     try:
-        rows = _call(nearest, checkpoint, sources, is_target)
+        rows = _library_rows(nearest, checkpoint, sources, is_target)
     except BaseException as error:
         if not is_fault(error):
             raise
-        refusal = Refusal("other", said=first_line(error))
-        rows = _call(case.model_copy(update=_UNPADDED_UNCUT), checkpoint, sources, is_target)
-    rows = with_labels(rows, case, sources, checkpoint)
-    vanishing = vanishing_characters((source.text for source in sources), checkpoint)
-    sources = tuple(check_offsets(source, vanishing, checkpoint) for source in sources)
-    return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal, is_target=is_target)
+        refusal, nearest = Refusal("other", said=first_line(error)), case.model_copy(update=_UNPADDED_UNCUT)
+        rows = _library_rows(nearest, checkpoint, sources, is_target)
+    return _with_runs(rows, sources, make_plan(nearest, facts)), refusal
 
 
-def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_target: bool) -> list[Row]:
+def _library_rows(case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_target: bool) -> list[Row]:
     facts = checkpoint.facts
     per_sample = 2 if case.pairs else 1
     # Lists stand in for tensors, and the extra fields change no id.
@@ -85,11 +120,8 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_targ
     with checkpoint.borrow(case.truncation_side, size) as tokenizer:
         named = dict(zip(["text_target" if is_target else "text", "text_pair"], inputs, strict=False))
         output = tokenizer(**named, **arguments, verbose=False)
-    plan = make_plan(case, facts)
-    rows: list[Row] = []
-    window = 0
-    for number, sample in enumerate(output.get("overflow_to_sample_mapping", range(len(inputs[0])))):
-        row = Row(
+    return [
+        Row(
             sample=sample,
             input_ids=output["input_ids"][number],
             attention_mask=output["attention_mask"][number],
@@ -99,7 +131,15 @@ def _call(case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_targ
             word_ids=output.word_ids(number) if facts.has_offsets else None,
             token_type_ids=output["token_type_ids"][number] if "token_type_ids" in output else None,
         )
-        window = window + 1 if rows and rows[-1].sample == sample else 0
-        first = sample * per_sample
-        rows.append(replace(row, runs=find_runs(row, window, sources[first : first + per_sample], first, plan)))
-    return rows
+        for number, sample in enumerate(output.get("overflow_to_sample_mapping", range(len(inputs[0]))))
+    ]
+
+
+def _with_runs(rows: list[Row], sources: Sequence[Source], plan: Plan) -> list[Row]:
+    per_sample, window = sources[-1].sequence + 1, 0
+    placed: list[Row] = []
+    for row in rows:
+        window = window + 1 if placed and placed[-1].sample == row.sample else 0
+        first = row.sample * per_sample
+        placed.append(replace(row, runs=find_runs(row, window, sources[first : first + per_sample], first, plan)))
+    return placed

@@ -17,11 +17,20 @@ _SLICE = 20_000
 
 
 def read_sources(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> tuple[Source, ...]:
+    return tokenized(read_strings(case, checkpoint, is_target), case, checkpoint, is_target)
+
+
+def read_strings(case: Case, checkpoint: Checkpoint, is_target: bool) -> list[Source]:
+    """The sources, as yet without their tokens."""
     sources = list(_strings(case, checkpoint))
     if is_target:
         sources = [replace(source, label=f"target {source.sample + 1}") for source in sources]
     if appends_eos(case, checkpoint):
         sources = [_with_eos(source, case, checkpoint) for source in sources]
+    return sources
+
+
+def tokenized(sources: list[Source], case: Case, checkpoint: Checkpoint, is_target: bool) -> tuple[Source, ...]:
     arguments = call_arguments(case)
     settings = {key: arguments[key] for key in ("split_special_tokens", "is_split_into_words") if key in arguments}
     _check_token_count([source.text for source in sources], checkpoint)
@@ -109,9 +118,14 @@ def _in_joined_words(spans: list[Span], word_ids: list[int], words: Sequence[str
     return [(starts[word] + start, starts[word] + end) for (start, end), word in zip(spans, word_ids, strict=True)]
 
 
+def most_tokens(text: str) -> int:
+    """A token for each byte of the text at its longest, and one for a space before it."""
+    return len(unicodedata.normalize("NFKD", text).encode()) + 1
+
+
 def _check_token_count(texts: list[str], checkpoint: Checkpoint) -> None:
     """One character can become dozens of tokens, so texts that might hold too many are counted in slices."""
-    if sum(len(unicodedata.normalize("NFKD", text).encode()) for text in texts) <= limits.CELLS:
+    if sum(map(most_tokens, texts)) <= limits.CELLS:
         return
     total = 0
     for text in texts:

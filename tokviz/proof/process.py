@@ -12,7 +12,6 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -20,6 +19,7 @@ import psutil
 
 from tokviz.errors import first_line
 from tokviz.jobs import Progress
+from tokviz.workers import environment
 
 _LOOK_SECONDS = 0.2
 
@@ -39,13 +39,12 @@ class ModelFault(Exception):
 
 class _Process:
     def __init__(self) -> None:
-        paths = filter(None, (str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")))
         self.child = subprocess.Popen(
             [sys.executable, "-P", "-m", "tokviz.proof.running"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+            env=environment(),
         )
         self.received: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()

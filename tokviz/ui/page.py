@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from tokviz.errors import TokvizError
 from tokviz.ui.session.session import SavedFile, Session
 from tokviz.ui.session.visit import Visit
+from tokviz.views.payloads import Json
 
 Data = TypeVar("Data")
 
@@ -31,7 +32,7 @@ class Action(BaseModel):
 
 @dataclass(frozen=True)
 class Results(Generic[Data]):
-    data: Data
+    data: Data | Json
     # An error to show beside the data, where some of the page can do without what failed.
     failure: TokvizError | None = None
 

@@ -752,13 +752,30 @@ export interface FactTable {
 }
 export interface ExploreData {
   report: ReportPayload;
-  /**
-   * The one tab whose content is in the report.
-   */
   tab: "table" | "why" | "decoded" | "python";
+  length: LengthPayload | null;
   seesAttention: boolean;
   attention: AttentionStatus | null;
-  length: LengthPayload | null;
+}
+export interface LengthPayload {
+  /**
+   * Where the handle stands: at max_length or, where that is unset, at the batch's width.
+   */
+  value: number;
+  isSet: boolean;
+  least: number;
+  most: number;
+  step: number;
+  cuts: string | null;
+  pads: string | null;
+  cutsLeft: boolean;
+  padsLeft: boolean;
+  multiple: number | null;
+  /**
+   * Its id, and its entry in `pieces`.
+   */
+  pad: [number, [string, string, number]] | null;
+  previews: boolean;
 }
 export interface AttentionStatus {
   offer?: string;
@@ -791,26 +808,6 @@ export interface AttentionPayload {
    */
   leaks: number[][];
   says: string;
-}
-export interface LengthPayload {
-  /**
-   * Where the handle stands: at max_length or, where that is unset, at the batch's width.
-   */
-  value: number;
-  isSet: boolean;
-  least: number;
-  most: number;
-  step: number;
-  cuts: string | null;
-  pads: string | null;
-  cutsLeft: boolean;
-  padsLeft: boolean;
-  multiple: number | null;
-  /**
-   * Its id, and its entry in `pieces`.
-   */
-  pad: [number, [string, string, number]] | null;
-  previews: boolean;
 }
 export interface FixPaddingData {
   padding?: OwnPad | MissingPad;

@@ -4,20 +4,22 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import NonNegativeInt
-from typing_extensions import TypedDict
 
 from tokviz.case import Case, settings_only
 from tokviz.errors import TokvizError
 from tokviz.report import report
 from tokviz.ui.attention import ATTENTION_ACTIONS, attention_status
+from tokviz.ui.heavy import explored_apart, is_heavy
 from tokviz.ui.page import Action, Page, Results
 from tokviz.ui.proof_panel import AttentionStatus
 from tokviz.ui.session.modes import parse_typed
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.settings import call_sidebar
-from tokviz.views.payloads.length import LengthPayload, length_payload, sliding
-from tokviz.views.payloads.report import ReportPayload, Tab, report_payload
+from tokviz.views.payloads import Json, to_json
+from tokviz.views.payloads.explore import Explored, explored
+from tokviz.views.payloads.length import sliding
+from tokviz.views.payloads.report import Tab
 from tokviz.views.payloads.why import Focus
 
 _LABEL_KEYS = {"tags", "answer_spans", "targets"}
@@ -28,35 +30,39 @@ class _Reader(State):
     tab: Tab = "table"
     focus: Focus = (0, 0)
     sees_attention: bool = False
+    # What was last asked of the second process, and its answer.
+    heavy: tuple[object, str] | None = None
 
 
-class ExploreData(TypedDict):
-    report: ReportPayload
-    tab: Tab
-    """The one tab whose content is in the report."""
+class ExploreData(Explored):
     seesAttention: bool
     attention: AttentionStatus | None
-    length: LengthPayload | None
 
 
 def _results(visit: Visit) -> Results[ExploreData]:
     reader, failure = visit.session.state(_Reader), None
     try:
-        shown = visit.report()
+        shown = _explored(visit, reader)
     except TokvizError as error:
         if not (faulty := _LABEL_KEYS & error.remedy.keys()):
             raise
         # Labels are out of step for as long as they are being typed, and the rows can be shown without them.
         case = Case.from_dict(parse_typed(visit.values) | dict.fromkeys(faulty))
-        shown, failure = report(case, visit.checkpoint()), error
-    data: ExploreData = {
-        "report": report_payload(shown, [reader.tab], reader.focus),
-        "tab": reader.tab,
-        "seesAttention": reader.sees_attention,
-        "attention": attention_status(visit) if reader.sees_attention and not failure else None,
-        "length": length_payload(shown.batch) if shown.batch else None,
-    }
-    return Results(data, failure)
+        shown, failure = explored(report(case, visit.checkpoint()), reader.tab, reader.focus), error
+    attention = attention_status(visit) if reader.sees_attention and not failure else None
+    rest = to_json({"seesAttention": reader.sees_attention, "attention": attention})
+    return Results(Json(f"{shown[:-1]},{rest[1:]}"), failure)
+
+
+def _explored(visit: Visit, reader: _Reader) -> str:
+    case, checkpoint = visit.case(), visit.loaded()
+    if not (checkpoint and visit.policy.is_guest and is_heavy(case)):
+        return explored(visit.report(), reader.tab, reader.focus)
+    visit.forget_report()
+    asked = case, checkpoint, reader.tab, reader.focus
+    if reader.heavy is None or reader.heavy[0] != asked:
+        reader.heavy = asked, explored_apart(case, visit.policy, reader.tab, reader.focus)
+    return reader.heavy[1]
 
 
 class OpenTab(Action):

@@ -233,6 +233,9 @@ class Visit(State):
     def retry(self) -> None:
         self._tried = None
 
+    def forget_report(self) -> None:
+        self._report = None
+
     def report(self) -> Report:
         case = self.case()
         try:

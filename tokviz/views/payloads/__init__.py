@@ -3,6 +3,10 @@
 import json
 
 
+class Json(str):
+    """A payload that is written out already."""
+
+
 def to_json(payload: object) -> str:
     """Dataclasses become objects."""
-    return json.dumps(payload, separators=(",", ":"), default=vars)
+    return payload if isinstance(payload, Json) else json.dumps(payload, separators=(",", ":"), default=vars)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tokviz.checkpoints import Reference, load
 from tokviz.case import Case
+from tokviz.checkpoints import Reference, load
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError

@@ -1,0 +1,24 @@
+"""Loading the opening checkpoint while the browser is still opening."""
+
+import os
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from tokviz.case import settings_only
+from tokviz.checkpoints import Policy, Reference, load
+from tokviz.checkpoints.policy import SHARED_VARIABLE, guest_policy
+from tokviz.errors import TokvizError
+from tokviz.ui.examples import opening_case
+
+
+@asynccontextmanager
+async def load_ahead(app: object) -> AsyncIterator[None]:
+    threading.Thread(target=_load, daemon=True).start()
+    yield
+
+
+def _load() -> None:
+    with suppress(TokvizError):  # The page says it.
+        policy = guest_policy() if os.environ.get(SHARED_VARIABLE) else Policy()
+        load(Reference.of(settings_only(opening_case())), policy)
