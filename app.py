@@ -1,17 +1,15 @@
 """Starts the app."""
 
-import sys
-
 import streamlit as st
 from starlette.middleware import Middleware
 
+from tokviz.own_process import take_over
 from tokviz.ui.frame import navigate
 from tokviz.ui.session.connections import mark_owner
 from tokviz.ui.session.departure import watch_departures
 from tokviz.ui.starting import load_ahead
 
-# transformers would take seconds to import it, and models run in a process of their own.
-sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+take_over()
 
 
 def main() -> None:

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import mock_hub
 from tests.support.quick import skip_if_quick
-from tests.support.running import BERT, ROBERTA, SMOL, T5, WAV2VEC, since_v5
+from tests.support.running import BERT, ROBERTA, SMOL, T5, WAV2VEC, command, folder_of, library, since_v5
 from tokviz.case import Case
 from tokviz.checkpoints import Policy, Reference
 from tokviz.checkpoints.loading.backend_alone import BackendAlone, is_plain_class
@@ -68,3 +69,12 @@ def test_a_second_count_does_not_import_transformers(tmp_path, monkeypatch):
     count = [sys.executable, "-X", "importtime", "-m", "tokviz.cli", "encode", "demo:wordpiece", "the sky", "--count"]
     runs = [subprocess.run(count, capture_output=True, text=True) for _ in range(2)]
     assert [(each.stdout, "| transformers\n" in each.stderr) for each in runs] == [("4\n", True), ("4\n", False)]
+
+
+def test_a_count_follows_the_hub_to_a_new_revision(tmp_path, monkeypatch):
+    with mock_hub.mock_hub(tmp_path) as hub:
+        ids = lambda: command("encode", "org/name", "the sky", "--ids", **hub.environment)[1].split()  # noqa: E731
+        assert ids() == ids() == list(map(str, library("demo:bpe")("the sky")["input_ids"]))
+        hub.files = {file.name: file.read_bytes() for file in folder_of("demo:wordpiece").iterdir()}
+        monkeypatch.setattr(mock_hub, "COMMIT", "b" * 40)
+        assert ids() == ["2", "104", "368", "3"]

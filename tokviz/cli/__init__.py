@@ -2,10 +2,11 @@
 
 import sys
 
+from tokviz.own_process import take_over
+
 
 def command() -> None:
-    """Run in a process of its own. transformers takes seconds to import torch, which only a model's process needs."""
-    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    take_over()
     try:
         from tokviz.cli.commands import main  # Here, so that Ctrl-C is caught during the imports too.
 

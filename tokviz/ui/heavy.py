@@ -16,6 +16,7 @@ import psutil
 from tokviz.case import Case
 from tokviz.checkpoints import Policy
 from tokviz.errors import TokvizError, as_sentence
+from tokviz.own_process import take_over
 from tokviz.report import load_and_report
 from tokviz.views.payloads.explore import explored
 from tokviz.views.payloads.report import Tab
@@ -57,7 +58,7 @@ def _stop() -> None:
 
 
 def _serve() -> None:
-    sys.modules["torch"] = None  # type: ignore[assignment]
+    take_over()
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     channel = os.fdopen(os.dup(1), "w")

@@ -6,9 +6,13 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from tokviz.errors import PassingError
+from tokviz.jobs import within
 from tokviz.wording import listing
+
+_SECONDS_TO_CONFIRM = 0.5
 
 
 def _note(snapshot: Path) -> Path:
@@ -72,3 +76,22 @@ def trim(cache: Path, most_bytes: int, spared: Collection[str]) -> None:
         if size > most_bytes:
             oldest.append(revision.commit_hash)
     found.delete_revisions(*oldest).execute()
+
+
+def confirmed_snapshot(name: str, revision: str | None, patterns: Sequence[str]) -> Path | None:
+    """The owner's whole copy of a public repository, if the Hub says that it is the newest.
+
+    It asks without the Hub's client, whose import takes longer than the request.
+    """
+    from urllib.request import urlopen
+
+    from huggingface_hub import constants
+
+    repository, revision = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}"), revision or "main"
+    with suppress(Exception):  # The client then asks, and says what is wrong.
+        snapshot = repository / "snapshots" / (repository / "refs" / revision).read_text()
+        if is_whole(snapshot, patterns) and not constants.HF_HUB_OFFLINE:
+            address = f"{constants.ENDPOINT}/api/models/{name}/revision/{quote(revision, safe='')}"
+            answer = within(_SECONDS_TO_CONFIRM, lambda: json.load(urlopen(address, timeout=_SECONDS_TO_CONFIRM)))
+            return snapshot if answer["sha"] == snapshot.name else None
+    return None

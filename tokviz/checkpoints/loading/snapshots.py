@@ -19,9 +19,11 @@ from tokviz.checkpoints.checkpoint import Checkpoint, Origin
 from tokviz.checkpoints.drift import PROBES
 from tokviz.checkpoints.facts.model import ModelFacts
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
-from tokviz.checkpoints.files import file_times
+from tokviz.checkpoints.files import TOKENIZER_FILES, file_times
+from tokviz.checkpoints.loading import hub
 from tokviz.checkpoints.loading.backend_alone import BackendAlone, is_plain_class
 from tokviz.checkpoints.loading.cache import load
+from tokviz.checkpoints.loading.hub_cache import confirmed_snapshot
 from tokviz.checkpoints.loading.lone_files import locate_tokenizer
 from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.reference import Reference
@@ -34,7 +36,7 @@ def load_by_snapshot(reference: Reference) -> Checkpoint:
     """As `load` for the owner of the machine."""
     if reference != Reference(reference.name, reference.revision):
         return load(reference)
-    origin = locate_tokenizer(reference, Policy())
+    origin = _confirmed_origin(reference) or locate_tokenizer(reference, Policy())
     # Which library reads tekken.json depends on what is installed, and an adapter's model is in another folder.
     if origin.folder is None or any(
         os.path.lexists(origin.folder / name) for name in ("tekken.json", "adapter_config.json")
@@ -48,6 +50,14 @@ def load_by_snapshot(reference: Reference) -> Checkpoint:
         if text and _agrees(checkpoint, _read(text, origin, reference)) and file == _file(origin):
             _keep(file, text)
     return load(reference)
+
+
+def _confirmed_origin(reference: Reference) -> Origin | None:
+    name, revision = reference.name, reference.revision
+    if "/" not in name or hub.parse(name) != (name, None) or os.path.lexists(name):
+        return None
+    folder = confirmed_snapshot(name, revision, TOKENIZER_FILES)
+    return Origin("hub", name, folder, revision) if folder and (folder / "tokenizer.json").exists() else None
 
 
 def _file(origin: Origin) -> Path:

@@ -48,11 +48,20 @@ export function patch(node, ...children) {
   wanted.forEach((child, place) => {
     const old = present[place];
     if (!old) node.append(child);
-    else if (child.nodeName === "DIV" && old.cloneNode().isEqualNode(child.cloneNode()))
-      patch(old, [...child.childNodes]);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
+    else if (child.nodeName === "DIV" && old.nodeName === "DIV") morph(old, child);
+    else if (old.isEqualNode(child)) return;
+    else if (child.nodeName === "SPAN" && old.nodeName === "SPAN") morph(old, child);
+    else if (child instanceof Text && old instanceof Text) old.data = child.data;
+    else old.replaceWith(child);
   });
   for (const old of present.slice(wanted.length)) old.remove();
+}
+
+/** Changing a span is cheaper for the browser than building the boxes of a new one. */
+function morph(old, wanted) {
+  for (const name of old.getAttributeNames()) if (!wanted.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  patch(old, [...wanted.childNodes]);
 }
 
 /** `data-name` lets a redraw give the focus back to the same control. */

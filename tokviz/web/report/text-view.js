@@ -1,6 +1,6 @@
 // The original texts, with each token's characters highlighted.
 import { banded, windowsOf } from "./bands.js";
-import { el, fill, floorIndex, patch, pointIn, range } from "../core/dom.js";
+import { el, fill, floorIndex, patch, pointIn } from "../core/dom.js";
 import { glyphs } from "../core/glyphs.js";
 import { scroller } from "../core/scrolling.js";
 
@@ -94,9 +94,12 @@ function blockStarts(model, source) {
     (index) => letters[spans[2 * index] - 1] === " " || letters[spans[2 * index]] === " ",
     () => true,
   ];
+  const firstNear = (from, wish) => {
+    for (let index = from; index < from + 0.4 * BLOCK; index++) if (isClean(index) && wish(index)) return index;
+  };
   while (starts.at(-1) + 1.5 * BLOCK <= ids.length) {
-    const near = range(starts.at(-1) + BLOCK, starts.at(-1) + 1.4 * BLOCK).filter(isClean);
-    starts.push(wishes.map((wish) => near.find(wish)).find(Boolean) ?? starts.at(-1) + BLOCK);
+    const from = starts.at(-1) + BLOCK;
+    starts.push(wishes.reduce((found, wish) => found ?? firstNear(from, wish), null) ?? from);
   }
   return starts;
 }

@@ -1,5 +1,4 @@
 // The columns of the batch grid: one for each position, or one for a folded run of them.
-import { range } from "../../core/dom.js";
 import { cellWidth } from "../../core/glyphs.js";
 import { IGNORED } from "../model.js";
 
@@ -11,17 +10,20 @@ const CHARACTER = 7.3;
  * @returns {Column[]} Long runs that hold nothing of interest in any row are folded, unless their start is in `open`.
  */
 export function foldedColumns(model, open, folds = true) {
+  const mayFold = folds && model.rows.some(({ mask, labels }) => labels || mask.includes("0"));
   const all = (test) => (position) => model.rows.every((row) => position >= row.ids.length || test(row, position));
   const isPadding = all((row, position) => row.mask[position] === "0");
   const isIgnored = all((row, position) => row.labels?.[position] === IGNORED);
-  const kind = (position) => (isPadding(position) ? "padding" : isIgnored(position) ? "not learned" : null);
+  const kind = (position) => mayFold && (isPadding(position) ? "padding" : isIgnored(position) ? "not learned" : null);
   const columns = [];
-  const single = (start, stop) => range(start, stop).forEach((at) => columns.push({ start: at, stop: at + 1 }));
+  const single = (start, stop) => {
+    for (let at = start; at < stop; at++) columns.push({ start: at, stop: at + 1 });
+  };
   for (let start = 0; start < model.width; ) {
     const folded = kind(start);
     let stop = start + 1;
     while (folded && stop < model.width && kind(stop) === folded) stop += 1;
-    if (!folds || stop - start < FOLD_FROM || open.has(start + 2)) single(start, stop);
+    if (stop - start < FOLD_FROM || open.has(start + 2)) single(start, stop);
     else {
       single(start, start + 2);
       columns.push({ start: start + 2, stop: stop - 2, folded });
@@ -36,22 +38,21 @@ export function foldedColumns(model, open, folds = true) {
 export function columnEdges(model, columns, showsTokens, left) {
   const widths = new Map();
   const width = (id) => {
-    if (!widths.has(id)) widths.set(id, Math.max(String(id).length, showsTokens ? cellWidth(model.name(id)) : 0));
-    return widths.get(id);
+    let known = widths.get(id);
+    if (known == null)
+      widths.set(id, (known = Math.max(String(id).length, showsTokens ? cellWidth(model.name(id)) : 0)));
+    return known;
   };
-  const edges = [left];
-  for (const { start, folded } of columns) {
-    let most = folded ? 15 : 4.5;
-    for (const { ids, fed, labels } of model.rows) {
-      if (folded || start >= ids.length) continue;
-      most = Math.max(
-        most,
-        width(ids[start]),
-        fed ? width(fed[start]) : 0,
-        model.tagNames[labels?.[start]]?.length ?? 0,
-      );
-    }
-    edges.push(edges.at(-1) + Math.ceil(Math.min(most, 16) * CHARACTER) + 14);
+  const widest = new Float32Array(model.width).fill(4.5);
+  const hasTags = Object.keys(model.tagNames).length > 0;
+  for (const { ids, fed, labels } of model.rows) {
+    for (let at = 0; at < ids.length; at++) widest[at] = Math.max(widest[at], width(ids[at]));
+    fed?.forEach((id, at) => (widest[at] = Math.max(widest[at], width(id))));
+    if (hasTags) labels?.forEach((id, at) => (widest[at] = Math.max(widest[at], model.tagNames[id]?.length ?? 0)));
   }
+  const edges = [left];
+  columns.forEach(({ start, folded }, column) =>
+    edges.push(edges[column] + Math.ceil((folded ? 15 : Math.min(widest[start], 16)) * CHARACTER) + 14),
+  );
   return edges;
 }

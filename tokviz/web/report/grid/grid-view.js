@@ -42,7 +42,10 @@ const FIELDS = {
 export function gridView(context, fields, marks = [], name = "grid", opensAt = 0) {
   const { model, linker, state } = context;
   const showsTokens = fields.includes("tokens");
-  const hasBytes = showsTokens && model.sources.some(({ ids, spans }) => spans && ids.some((id) => model.isBytes(id)));
+  const hasBytes =
+    showsTokens &&
+    Object.keys(model.pieces).some((id) => model.isBytes(id)) &&
+    model.sources.some(({ ids, spans }) => spans && ids.some((id) => model.isBytes(id)));
   const lines = hasBytes ? ["characters", ...fields] : fields;
   const labelWidth =
     Math.max(...lines.map((field) => (field in LABELLED ? 0 : field.length)), model.rows.at(-1).label.length) * 7.3 +

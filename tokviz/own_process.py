@@ -1,0 +1,11 @@
+"""Settings for a process that is tokviz's own: the command, the app or a worker."""
+
+import gc
+import sys
+
+
+def take_over() -> None:
+    # transformers would take seconds to import torch, and models run in a process of their own.
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    # Imports and long rows make millions of objects and almost no cycles. By default Python looks after every 700.
+    gc.set_threshold(50_000)
