@@ -30,7 +30,8 @@ export function leadView({ act }, { title, number, questions, faults, note, intr
       {},
       el("div.tv-lesson-title.tv-grow", { role: "heading", "aria-level": 1 }, title),
       hasPrevious && button("Back", () => act({ type: "previous" })),
-      questions > 1 && [el("span.tv-quiet", {}, "Question"), choice("Question", places, String(number), go)],
+      questions > 1 &&
+        el("span.tv-bar", {}, el("span.tv-quiet", {}, "Question"), choice("Question", places, String(number), go)),
       button("Start over", () => go(number)),
       button("Open in Explore", () => act({ type: "go", page: "explore" })),
     ),
