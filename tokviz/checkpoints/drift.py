@@ -73,8 +73,10 @@ def _essence(backend: Any) -> Any:
     return states["normalizer"], states["pre-tokenizer"], states["model"], added, backend.get_vocab_size()
 
 
-def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = False) -> Drift | None:
-    """With `framed`, the special tokens around a text are compared too."""
+def find_drift(
+    checkpoint: Checkpoint, texts: Sequence[str], framed: bool = False, ids: Sequence[list[int]] | None = None
+) -> Drift | None:
+    """With `framed`, the special tokens around a text are compared too. `ids` are the texts' own, if they are known."""
     file = tokenizer_file(checkpoint)
     if file is None or not texts:
         return None
@@ -89,7 +91,12 @@ def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = Fals
         ((filed, loaded),) = both([text], specials)
         return filed != loaded
 
-    differing = [number for number, (filed, loaded) in enumerate(both(texts)) if filed != loaded]
+    if ids is None:
+        pairs = both(texts)
+    else:
+        by_file = file.backend.encode_batch_fast(list(texts), add_special_tokens=framed)
+        pairs = [(each.ids, own) for each, own in zip(by_file, ids, strict=True)]
+    differing = [number for number, (filed, loaded) in enumerate(pairs) if filed != loaded]
     if not differing:
         return None
     shortest = sorted(differing, key=lambda number: len(texts[number]))[: len(PROBES) if framed else 4]

@@ -33,12 +33,13 @@ def suspects(checkpoint: Checkpoint, inputs: list[Any], ids: Sequence[list[int]]
     texts = [given if isinstance(given, str) else "\t".join(given) for given in inputs]
     whole = "".join(texts)
     # Quicker than making a set of every character.
-    vanishing = vanishing_characters([_ASCII, *_BEYOND_ASCII.findall(whole)], checkpoint)
+    beyond = _BEYOND_ASCII.findall("".join(text for text in texts if not text.isascii()))
+    vanishing = vanishing_characters([_ASCII, *beyond], checkpoint)
     if lost := [each for each in lost_characters(vanishing, checkpoint) if each in whole]:
         found.update(number for number, text in enumerate(texts) if any(each in text for each in lost))
-    if "<" in whole or "[" in whole:
-        parts = ([given] if isinstance(given, str) else given for given in inputs)
-        found.update(number for number, own in enumerate(parts) if any(map(MARKER.search, own)))
+    for number in [number for number, text in enumerate(texts) if "<" in text or "[" in text]:
+        if any(map(MARKER.search, [inputs[number]] if isinstance(inputs[number], str) else inputs[number])):
+            found.add(number)
     file = tokenizer_file(checkpoint.unchanged)
     if file and not file.is_alike:
         filed = file.backend.encode_batch_fast(inputs, add_special_tokens=False)

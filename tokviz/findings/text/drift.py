@@ -43,8 +43,12 @@ def class_drift(batch: Batch) -> Finding | None:
     if case.add_prefix_space is not None or case.split_special_tokens or case.words or case.follow_file:
         return None
     file = tokenizer_file(checkpoint)
-    drift = None if file is None or file.is_alike else find_drift(checkpoint, [source.text for source in batch.sources])
-    if file is None or drift is None:
+    if file is None or file.is_alike:
+        return None
+    are_its_own = batch.checkpoint is checkpoint and not (checkpoint.facts.splits_specials or batch.is_target)
+    ids = [source.ids for source in batch.sources] if are_its_own else None
+    drift = find_drift(checkpoint, [source.text for source in batch.sources], ids=ids)
+    if drift is None:
         return None
     cells: list[Cells] = []
     for number in drift.differing:
