@@ -4,15 +4,16 @@ import atexit
 import base64
 import json
 import os
+import shutil
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-
-import pytest
+from typing import Any
 
 from tests.support.driving import require
 from tests.support.quick import skip_if_quick
-from tests.support.running import folder_of
+from tests.support.running import GPT2, T5, folder_of, run
 
 
 def package_folder(name):
@@ -38,8 +39,10 @@ def write_ranks(file, encoding):
 def write_gguf(file, model, tokens, types, **keys):
     """`keys` are named as the writer's methods are. The file has a tensor, as a real one does."""
     package_folder("llama_cpp")
-    gguf, numpy = pytest.importorskip("gguf"), pytest.importorskip("numpy")
-    writer = gguf.GGUFWriter(file, "llama")
+    import numpy
+    from gguf import GGUFWriter
+
+    writer = GGUFWriter(file, "llama")
     keys = {"tokenizer_model": model, "token_list": tokens, "token_types": types, "context_length": 2048, **keys}
     for name, value in keys.items():
         if value is not None:
@@ -81,3 +84,63 @@ def llama(file):
     own = Llama(str(file), vocab_only=True, verbose=False)
     atexit.register(own.close)
     return own
+
+
+@dataclass
+class Format:
+    name: str
+    library: str
+    # With whatever the library puts around a text.
+    encode: Any
+    keys: Any = None
+
+    def run(self, texts=None, **keys):
+        return run(self.name, texts, **(self.keys or {}), **keys)
+
+
+def openai(folder):
+    import tiktoken
+
+    use_litellms_ranks()
+    return Format(
+        "GPT-4o", "tiktoken", lambda text: tiktoken.get_encoding("o200k_base").encode(text, allowed_special="all")
+    )
+
+
+def ranks(folder):
+    import tiktoken
+
+    use_litellms_ranks()
+    encoding = tiktoken.get_encoding("p50k_base")
+    file = write_ranks(folder / "own.tiktoken", encoding)
+    return Format(str(file), "tiktoken", encoding.encode_ordinary, {"pattern": "p50k_base"})
+
+
+def gguf(file):
+    return Format(str(file), "llama.cpp", lambda text: llama(file).tokenize(text.encode(), special=True))
+
+
+def pieces(source, folder):
+    from sentencepiece import SentencePieceProcessor
+
+    file = str(shutil.copyfile(source, folder / "bare.model"))
+    return Format(file, "sentencepiece", SentencePieceProcessor(model_file=file).encode)
+
+
+def tekken(folder):
+    file = shutil.copyfile(mistral_file("tekken_240911.json"), folder / "tekken.json")
+    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+    own = Tekkenizer.from_file(file)
+    return Format(str(file), "mistral-common", lambda text: own.encode(text, bos=True, eos=False))
+
+
+MAKERS = {
+    "openai": openai,
+    "ranks": ranks,
+    "gguf of bytes": lambda folder: gguf(bpe_gguf(folder / "model.gguf", GPT2)),
+    "gguf of pieces": lambda folder: gguf(sentencepiece_gguf(folder / "model.gguf")),
+    "sentencepiece bpe": lambda folder: pieces(mistral_file("tokenizer.model.v1"), folder),
+    "sentencepiece unigram": lambda folder: pieces(folder_of(T5) / "spiece.model", folder),
+    "tekken": tekken,
+}

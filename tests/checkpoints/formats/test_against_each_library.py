@@ -1,9 +1,6 @@
 """Each format gives the ids of the library that its users run, and all else is built on those ids."""
 
 import json
-import shutil
-from dataclasses import dataclass
-from typing import Any
 
 import pytest
 from hypothesis import example, given, settings
@@ -11,72 +8,13 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.support import formats
-from tests.support.running import GPT2, T5, codes, execute, folder_of, ids, library, run
+from tests.support.formats import MAKERS
+from tests.support.running import GPT2, codes, execute, ids, library, run
 from tests.support.tab import Tab
 from tokviz.checkpoints.pieces import token_bytes
 
 PARTS = ["a", " the", "  ", "\n\n", "\t", "2024", "don't", "é", "中文", "🤗", "▁", "\0", "<s>", "</s>", "<|endoftext|>"]
 TEXTS = st.lists(st.sampled_from(PARTS) | st.characters(codec="utf-8"), max_size=12).map("".join)
-
-
-@dataclass
-class Format:
-    name: str
-    library: str
-    # With whatever the library puts around a text.
-    encode: Any
-    keys: Any = None
-
-    def run(self, texts=None, **keys):
-        return run(self.name, texts, **(self.keys or {}), **keys)
-
-
-def openai(folder):
-    import tiktoken
-
-    formats.use_litellms_ranks()
-    return Format(
-        "GPT-4o", "tiktoken", lambda text: tiktoken.get_encoding("o200k_base").encode(text, allowed_special="all")
-    )
-
-
-def ranks(folder):
-    import tiktoken
-
-    formats.use_litellms_ranks()
-    encoding = tiktoken.get_encoding("p50k_base")
-    file = formats.write_ranks(folder / "own.tiktoken", encoding)
-    return Format(str(file), "tiktoken", encoding.encode_ordinary, {"pattern": "p50k_base"})
-
-
-def gguf(file):
-    return Format(str(file), "llama.cpp", lambda text: formats.llama(file).tokenize(text.encode(), special=True))
-
-
-def pieces(source, folder):
-    from sentencepiece import SentencePieceProcessor
-
-    file = str(shutil.copyfile(source, folder / "bare.model"))
-    return Format(file, "sentencepiece", SentencePieceProcessor(model_file=file).encode)
-
-
-def tekken(folder):
-    file = shutil.copyfile(formats.mistral_file("tekken_240911.json"), folder / "tekken.json")
-    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
-
-    own = Tekkenizer.from_file(file)
-    return Format(str(file), "mistral-common", lambda text: own.encode(text, bos=True, eos=False))
-
-
-MAKERS = {
-    "openai": openai,
-    "ranks": ranks,
-    "gguf of bytes": lambda folder: gguf(formats.bpe_gguf(folder / "model.gguf", GPT2)),
-    "gguf of pieces": lambda folder: gguf(formats.sentencepiece_gguf(folder / "model.gguf")),
-    "sentencepiece bpe": lambda folder: pieces(formats.mistral_file("tokenizer.model.v1"), folder),
-    "sentencepiece unigram": lambda folder: pieces(folder_of(T5) / "spiece.model", folder),
-    "tekken": tekken,
-}
 
 
 @pytest.fixture(scope="module", params=MAKERS)

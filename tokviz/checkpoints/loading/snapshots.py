@@ -47,7 +47,7 @@ def load_by_snapshot(reference: Reference) -> Checkpoint:
     with suppress(OSError):  # A cache can be read-only.
         file, checkpoint = _file(origin), load(reference)
         text = _written(checkpoint)
-        if text and _agrees(checkpoint, _read(text, origin, reference)) and file == _file(origin):
+        if text and _agrees(checkpoint, text, reference) and file == _file(origin):
             _keep(file, text)
     return load(reference)
 
@@ -90,7 +90,7 @@ def _read(text: str, origin: Origin, reference: Reference) -> Checkpoint:
     return Checkpoint(origin, facts, model, origin if model else None, tokenizer)
 
 
-def _agrees(loaded: Checkpoint, kept: Checkpoint) -> bool:
+def _agrees(loaded: Checkpoint, text: str, reference: Reference) -> bool:
     texts = ["", *PROBES, *(f"a {token} b{token}" for token in list(loaded.facts.specials.values())[:50])]
 
     def behaviour(checkpoint: Checkpoint) -> Any:
@@ -102,7 +102,7 @@ def _agrees(loaded: Checkpoint, kept: Checkpoint) -> bool:
         return checkpoint.facts, checkpoint.model, calls, decoded
 
     with suppress(Exception):  # A vocabulary can refuse a probe, as when it lacks its UNK.
-        return bool(behaviour(loaded) == behaviour(kept))
+        return bool(behaviour(loaded) == behaviour(_read(text, loaded.origin, reference)))
     return False
 
 
