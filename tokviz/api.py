@@ -11,7 +11,7 @@ from tokviz.case.pasted import plain_batch, read_batch
 from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
 from tokviz.checkpoints.loading.objects import own_settings
 from tokviz.checks.inspection import Inspection, load_and_inspect
-from tokviz.compare.diff import Diff
+from tokviz.compare.diff import Diff, load_compared
 from tokviz.compare.diff import diff as compare_two
 from tokviz.errors import TokvizError
 from tokviz.findings.finding import SEVERITIES, Finding, Severity
@@ -148,16 +148,23 @@ def check(
     return Result(load_and_inspect(Reference(os.fspath(checkpoint), revision, model, pattern=pattern), Policy()))
 
 
-def diff(a: Any, b: Any, texts: Iterable[str] | None = None, *, pattern: str | None = None) -> Result:
+def diff(
+    a: Any, b: Any, texts: Iterable[str] | None = None, *, pattern: str | None = None, follow_file: bool = False
+) -> Result:
     """Say whether two tokenizers give the same ids. `to_dict()` has `same` and `differences`.
 
     Each is anything that `encode` takes. `texts` are compared as well as the built-in hard ones.
-    `pattern` is for a `.tiktoken` file.
+    `pattern` is for a `.tiktoken` file, and `follow_file` for a side that has a `tokenizer.json`.
     """
     own = [texts] if isinstance(texts, str) else None if texts is None else list(texts)
     if own is not None and not all(isinstance(text, str) for text in own):
         raise TokvizError("texts holds something that is no string: give a list of strings.")
-    one, other = (_checkpoint(each, Reference(_name_of(each), pattern=pattern, is_compared=True)) for each in (a, b))
+    one, other = (
+        load_compared(os.fspath(each), pattern, follow_file)
+        if isinstance(each, str | os.PathLike)
+        else adopt(each, Reference(_name_of(each)))
+        for each in (a, b)
+    )
     return Result(compare_two(one, other, own))
 
 

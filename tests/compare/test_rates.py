@@ -30,6 +30,7 @@ def test_the_rates_are_those_of_the_librarys_ids_for_each_language(cli, data):
     tokens = sum(len(library(GPT2)(text)["input_ids"]) for text in ("the sky", "a red fox"))
     english = found[GPT2, "en"]
     assert (english["rows"], english["tokens_per_word"], english["tokens_per_byte"]) == (2, tokens / 5, tokens / 16)
+    assert english["tokens_per_first"] == tokens / found[BERT, "en"]["tokens"]
     losses = ("unknown_share", "dropped_share", "in_bytes_share", "not_round_trip")
     assert [found[BERT, "zh"][key] for key in losses] == [1 / 3, 1 / 3, 0, 1]
     assert [found[GPT2, "zh"][key] for key in losses] == [0, 0, 1 / 3, 0]
@@ -40,7 +41,7 @@ def test_grouping_can_be_chosen_and_a_wrong_column_is_named(cli, data):
     assert list(rates(cli, "demo:bpe", "--data", data, "--by", "")) == [("demo:bpe", None)]
     status, _, said = cli("compare", "demo:bpe", "--data", data, "--by", "langauge")
     assert (status, "did you mean “Language”" in said) == (2, True)
-    assert "no round" in cli("compare", "demo:bpe", "--data", data)[1].replace("no\n", "no ")
+    assert "all rows" in cli("compare", "demo:bpe", "--data", data)[1]
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "jsonl"])

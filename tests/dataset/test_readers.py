@@ -13,7 +13,7 @@ from tests.support.driving import ROOT
 from tests.support.quick import import_torch, skip_if_quick
 from tests.support.running import BERT, GPT2, SMOL, WAV2VEC, library
 
-PICTURE = (ROOT / "docs/images/explore.png").read_bytes()
+PICTURE = (ROOT / "docs/images/turns.png").read_bytes()
 
 
 @pytest.mark.parametrize("flags", [(), ("--column", "text")], ids=["suggested", "named"])

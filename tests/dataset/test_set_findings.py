@@ -125,3 +125,30 @@ def test_texts_with_labels_are_a_set_and_not_a_decoders_targets(audit):
 
 def test_chats_that_are_only_prompts_are_not_faulted_for_having_no_answer(audit):
     assert audit([{"prompt": ONE[:1]}] * 2)[1] == {}
+
+
+def audited(cli, tmp_path, rows, *flags):
+    (file := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    found = json.loads(cli("audit", "demo:bpe", file, "--json", *flags)[1])
+    return {each["code"]: each for each in found["findings"]}, found["summary"]
+
+
+def test_a_rule_of_the_task_counts_every_plain_row_that_it_holds_for(cli, tmp_path):
+    rows = [{"text": "the sky" + "<|endoftext|>" * (number < 4)} for number in range(10)]
+    training = ("--task", "train", "--pad-fix", "add-pad")
+    assert audited(cli, tmp_path, rows, *training)[0]["eos-not-learned"]["count"] == 6
+    assert "eos-not-learned" not in audited(cli, tmp_path, rows, *training, "--append-eos")[0]
+
+
+def test_answers_that_are_not_read_are_named_unless_the_column_was(cli, tmp_path):
+    rows = [{"question": "What is blue today?", "answer": "The sky."}] * 3
+    found, summary = audited(cli, tmp_path, rows)
+    assert (list(found), "“question”" in summary) == (["answers-not-read"], True)
+    assert audited(cli, tmp_path, rows, "--column", "question")[0] == {}
+    assert audited(cli, tmp_path, [{"text": "the sky", "target": "blue"}] * 3)[0] == {}
+
+
+@pytest.mark.parametrize(("empty", "severity"), [(2, "note"), (9, "warning")])
+def test_empty_answers_are_a_warning_when_they_are_most(cli, tmp_path, empty, severity):
+    rows = [{"prompt": "Say:", "completion": " yes" * (number >= empty)} for number in range(10)]
+    assert audited(cli, tmp_path, rows)[0]["empty-text"]["severity"] == severity

@@ -44,6 +44,10 @@ def audit(
     chat_template: Annotated[Path | None, Option(help="A file with the template that the trainer uses.")] = None,
     shape: ShapeOption = None,
     column: Annotated[str | None, Option(help="The one column of a data set to check.")] = None,
+    pair: Annotated[str | None, Option(help="With --column: the one with the second text of each pair.")] = None,
+    completion: Annotated[str | None, Option(help="With --column: the one with the answers.")] = None,
+    append_eos: Annotated[bool | None, Option(help="Whether the trainer ends each text of a data set in EOS.")] = None,
+    label_rule: Annotated[str | None, Option(help="How it labels a data set: pad-id, mask or answer.")] = None,
     encoding: Annotated[str | None, Option(help="A data set's, such as utf-8; detected if not given.")] = None,
     as_json: JsonFlag = False,
     fail_on: FailOnOption = FailOn.error,
@@ -57,10 +61,18 @@ def audit(
     keys: dict[str, Any] = {"checkpoint": checkpoint, "revision": revision, "model": model, "task": task}
     keys |= {"pad_fix": pad_fix, "pad_token": pad_token, "max_new_tokens": max_new_tokens, "pattern": pattern}
     keys["chat_template"] = read_file(chat_template)[0] if chat_template else None
-    reading = {"shape": shape and shape.lower(), "column": column, "encoding": encoding}
+    reading = {
+        "shape": shape and shape.lower(),
+        "column": column,
+        "pair": pair,
+        "answer": completion,
+        "encoding": encoding,
+    }
     if not any(reading.values()) and (case := _one_batch(file, {**keys, "max_length": max_length})):
         run_cases([case], "json" if as_json else "report", fail_on)
-    _audit_set(file, keys, reading, max_length, as_json, fail_on)
+    _audit_set(
+        file, {**keys, "append_eos": append_eos, "label_rule": label_rule}, reading, max_length, as_json, fail_on
+    )
 
 
 def _one_batch(file: Path, keys: dict[str, Any]) -> Case | None:

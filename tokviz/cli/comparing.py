@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from tokviz.checkpoints import Checkpoint, Policy, Reference, load
+from tokviz.checkpoints import Policy
 from tokviz.cli.output import JsonFlag, PatternOption, console, progress_bar
 from tokviz.compare import diff as differing
+from tokviz.compare.diff import load_compared
 from tokviz.compare.rates import COLUMNS, MEANING, measure
 from tokviz.wording import visible
 
 if TYPE_CHECKING:
     from tokviz.dataset.texts import Texts
 
+FollowFile = Annotated[
+    bool, Option("--follow-file", help="Tokenize exactly as tokenizer.json says, where there is one.")
+]
 Column = Annotated[str | None, Option(help="The column of texts or of chats; suggested if not given.")]
 Encoding = Annotated[str | None, Option(help="That of --data, such as utf-8 or cp1252; detected if not given.")]
 
@@ -26,6 +30,7 @@ def diff(
     column: Column = None,
     encoding: Encoding = None,
     pattern: PatternOption = None,
+    follow_file: FollowFile = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Say whether two tokenizers give the same ids. Exits with 0 if they do, and with 1 if they do not.
@@ -37,7 +42,7 @@ def diff(
 
     own = _open(data, column, encoding, "") if data else None
     texts = (text for chunk in own.chunks() for _, row in chunk for text in row) if own else None
-    result = differing.diff(_load(a, pattern), _load(b, pattern), texts)
+    result = differing.diff(load_compared(a, pattern, follow_file), load_compared(b, pattern, follow_file), texts)
     for note in own.notes if own else ():
         print(visible(note), file=sys.stderr)
     if as_json:
@@ -55,6 +60,7 @@ def compare(
     by: Annotated[str | None, Option(help='The column to group by; language if there is one, and "" for none.')] = None,
     encoding: Encoding = None,
     pattern: PatternOption = None,
+    follow_file: FollowFile = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Show what your texts cost in each tokenizer, and how much of them it loses.
@@ -66,7 +72,7 @@ def compare(
     from rich.text import Text
 
     own = _open(data, column, encoding, by)
-    entrants = [(name, _load(name, pattern)) for name in checkpoints]
+    entrants = [(name, load_compared(name, pattern, follow_file)) for name in checkpoints]
     with progress_bar() as progress:
         rates = measure(entrants, own.chunks(progress), own.by)
     engines = filter(None, (each.facts.engine for _, each in entrants))
@@ -78,15 +84,11 @@ def compare(
     for number, (name, checkpoint) in enumerate(entrants, 1):
         console().print(Text(visible(f"{number}  {name}, by {checkpoint.facts.library}")))
     figures = (table.Column(name, justify="right", overflow="fold") for name in COLUMNS)
-    shown = table.Table(table.Column(overflow="fold"), "", *figures, box=None, padding=(0, 1, 0, 0))
+    shown = table.Table(table.Column(overflow="fold", min_width=8), "", *figures, box=None, padding=(0, 1, 0, 0))
     for place, each in enumerate(rates):
         number = place % len(entrants)
         shown.add_row(Text("" if number else visible(each.group_name)), str(number + 1), *each.cells)
     console().print("", shown, "", Text(visible(" ".join([MEANING, *notes]))), sep="\n")
-
-
-def _load(name: str, pattern: str | None) -> Checkpoint:
-    return load(Reference(name, pattern=pattern, is_compared=True))
 
 
 def _open(path: str, column: str | None, encoding: str | None, by: str | None) -> "Texts":

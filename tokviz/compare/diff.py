@@ -7,8 +7,8 @@ from os.path import commonprefix
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.checkpoints import Checkpoint
-from tokviz.checkpoints.drift import PROBES, shrink
+from tokviz.checkpoints import Checkpoint, Reference, load
+from tokviz.checkpoints.drift import PROBES, find_drift, shrink, tokenizer_file
 from tokviz.checkpoints.vocabulary import tokens_by_id
 from tokviz.compare.blame import Two, blame
 from tokviz.encoding import encode
@@ -62,18 +62,14 @@ class Diff:
     # What only one side states, or neither.
     not_compared: tuple[str, ...]
     libraries: tuple[str, str]
-    guesses: tuple[str, ...]
+    # Sentences that help to read the outcome.
+    notes: tuple[str, ...]
 
     @property
     def verdict(self) -> str:
         outcome = "differ" if self.differences else "are the same in all that was compared"
-        gaps = (
-            f" Not compared, since a side does not state it: {listing(self.not_compared, 9)}."
-            if self.not_compared
-            else ""
-        )
         ran = f" The ids are those of {' and of '.join(self.libraries)}." * (len(set(self.libraries)) > 1)
-        return " ".join([f"A ({self.names[0]}) and B ({self.names[1]}) {outcome}.{ran}{gaps}", *self.guesses])
+        return " ".join([f"A ({self.names[0]}) and B ({self.names[1]}) {outcome}.{ran}", *self.notes])
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -87,6 +83,7 @@ class Diff:
             "same": not self.differences,
             "differences": [asdict(each) for each in self.differences],
             "not_compared": list(self.not_compared),
+            "notes": list(self.notes),
         }
 
 
@@ -119,12 +116,48 @@ def diff(a: Checkpoint, b: Checkpoint, texts: Iterable[str] | None = None) -> Di
         *(() if texts is None else _of_texts(both, texts, "data", "your texts")),
         *(_of_chats(both) if has_templates else ()),
     )
-    gaps = [name for name, values in _stated(both).items() if name not in stated and values != (None, None)]
-    gaps += ["chat template"] * (not has_templates and any(each.facts.chat_template for each in both))
-    gaps += ["special tokens"] * bool(specials and not has_specials)
-    gaps += ["tokens around a text"] * (not has_frames and any(each.facts.added_to_text for each in both))
-    guesses = tuple(each.facts.engine.guess[0] for each in both if each.facts.engine and each.facts.engine.guess)
-    return Diff((a.origin.name, b.origin.name), differences, tuple(gaps), (a.facts.library, b.facts.library), guesses)
+    # Each with which side lacks it.
+    gaps = {name: values.index(None) for name, values in _stated(both).items() if values.count(None) == 1}
+    lacking = {
+        "chat template": [not each.facts.chat_template for each in both],
+        "special tokens": [not (has_specials or each.facts.specials) for each in both],
+        "tokens around a text": [not (has_frames or each.facts.added_to_text) for each in both],
+    }
+    gaps |= {name: lacks.index(True) for name, lacks in lacking.items() if sum(lacks) == 1}
+    notes = [
+        f"{letter} states no {listing(own, 9).replace(' and ', ' or ')}, so that was not compared."
+        for side, letter in enumerate("AB")
+        if (own := [name for name in gaps if gaps[name] == side])
+    ]
+    if texts is not None and all(each.kind != "data" for each in differences):
+        notes.append("All of your texts get the same ids.")
+    notes += (note for letter, each in zip("AB", both, strict=True) for note in _notes(letter, each, differences))
+    names, libraries = (a.origin.name, b.origin.name), (a.facts.library, b.facts.library)
+    return Diff(names, differences, tuple(gaps), libraries, tuple(notes))
+
+
+def _notes(letter: str, checkpoint: Checkpoint, differences: Sequence[Difference]) -> Iterator[str]:
+    """Which side may be the one at fault."""
+    engine = checkpoint.facts.engine
+    texts = [each.example.text for each in differences if each.example and each.kind in ("texts", "data")]
+    if engine and engine.guess:
+        yield engine.guess[0]
+    elif engine and any(each.stage == "pre-tokenizer" for each in differences):
+        yield from (
+            f"{letter} has the pre-tokenizer {quote(own)}." for name, own in engine.details if name == "pre-tokenizer"
+        )
+    if find_drift(checkpoint, texts):
+        yield (
+            f"{letter} as loaded departs from its own tokenizer.json on such a text, so the fault may be there: "
+            "compare with follow_file, and see “tokviz check”."
+        )
+
+
+def load_compared(name: str, pattern: str | None, follow_file: bool) -> Checkpoint:
+    """`pattern` and `follow_file` are for whichever side can take them."""
+    reference = Reference(name, pattern=pattern, is_compared=True)
+    checkpoint = load(reference)
+    return load(replace(reference, follow_file=True)) if follow_file and tokenizer_file(checkpoint) else checkpoint
 
 
 def _of_vocabularies(both: Two, left_out: Iterable[str]) -> Iterator[Difference]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -18,7 +18,7 @@ from tokviz.wording import percent, quote
 Row = tuple[str, list[str]]
 _MOST_GROUPS = 500
 _SHARES = ("unknown", "dropped", "in_bytes")
-COLUMNS = ("rows", "tokens", "per word", "per byte", "UNK", "dropped", "in bytes", "no round trip")
+COLUMNS = ("rows", "tokens", "× first", "per word", "per byte", "UNK", "dropped", "in bytes", "no round trip")
 MEANING = (
     "A word is what whitespace sets apart, so compare Chinese, Japanese or Thai by the byte. "
     "The shares are of the characters. A row has no round trip if its ids decode to another text."
@@ -34,6 +34,8 @@ class Rates:
     group: str | None
     has_offsets: bool
     counts: Counter[str] = field(default_factory=Counter)
+    # The tokens of the first tokenizer on the same rows.
+    first_tokens: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         counts = self.counts
@@ -48,6 +50,7 @@ class Rates:
             "group": self.group,
             "rows": counts["rows"],
             "tokens": counts["tokens"],
+            "tokens_per_first": counts["tokens"] / self.first_tokens if self.first_tokens else None,
             "tokens_per_word": per("tokens", "words"),
             "tokens_per_byte": per("tokens", "bytes"),
             **{f"{share}_share": per(share, "characters") for share in _SHARES},
@@ -61,7 +64,10 @@ class Rates:
         return [
             f"{own['rows']:,}",
             f"{own['tokens']:,}",
-            *("?" if (rate := own[f"tokens_per_{unit}"]) is None else f"{rate:.2f}" for unit in ("word", "byte")),
+            *(
+                "?" if (rate := own[f"tokens_per_{unit}"]) is None else f"{rate:.2f}"
+                for unit in ("first", "word", "byte")
+            ),
             *("?" if (share := own[f"{name}_share"]) is None else percent(share) for name in _SHARES),
             f"{own['not_round_trip']:,}",
         ]
@@ -85,7 +91,7 @@ def measure(entrants: Sequence[tuple[str, Checkpoint]], chunks: Iterable[list[Ro
                     rates.counts.update(counts)
         if len(groups) > _MOST_GROUPS:
             raise TokvizError(f"{quote(by or '')} has over {_MOST_GROUPS} values: group by a column with fewer.")
-    return [rates for own in groups.values() for rates in own]
+    return [replace(rates, first_tokens=own[0].counts["tokens"]) for own in groups.values() for rates in own]
 
 
 def _count(checkpoint: Checkpoint, rows: list[Row]) -> list[Counter[str]]:

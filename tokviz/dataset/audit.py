@@ -12,7 +12,7 @@ from tokviz.dataset.lengths.tally import Tally
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.findings import Finding, find
 from tokviz.report import Report
-from tokviz.wording import count, percent
+from tokviz.wording import count, listing, percent, quote
 
 _WORST_ROWS = 4
 
@@ -37,11 +37,12 @@ class SetReport:
 
     @property
     def summary(self) -> str:
-        rows = count(self.rows_read, "row")
+        rows, columns = count(self.rows_read, "row"), self.tally.checker.columns
+        named = f", from {listing(map(quote, columns.names))}" * (columns.shape == "plain")
         parts = [
-            f"Read all {rows} as {self.tally.checker.columns.says}."
+            f"Read all {rows} as {columns.says}{named}."
             if self.is_whole
-            else f"Read only the first {rows}, as {self.tally.checker.columns.says}. Raise the limit to read more.",
+            else f"Read only the first {rows}, as {columns.says}{named}. Raise the limit to read more.",
             f"{self.collated:,} also went through the collator." if self.collated else "",
             learned_line(self.tally) or "",
         ]

@@ -50,7 +50,10 @@ class Texts:
     def notes(self) -> list[str]:
         """What was read, and what was not. It is whole once the chunks have been gone through."""
         notes = [f"The texts are those of {', '.join(map(quote, self.data.columns.names))}."]
-        notes += [each.message for each in reading_doubts(self.data.table, self.data.reading)]
+        notes += ["Only the messages' contents count, and no tool call or template."] * (
+            self.data.columns.kind == "chats"
+        )
+        notes += [each.message for each in reading_doubts(self.data.table, self.data.reading, self.data.columns)]
         if self._skipped.total:
             row, reason = self._skipped.first[0]
             place = f"{row.table.unit} {row.line:,}"

@@ -8,7 +8,7 @@ import pytest
 import tokviz
 from tests.support import formats
 from tests.support.mock_hub import mock_hub
-from tests.support.running import GPT2, T5, codes, command, execute, fixed, folder_of, ids, library, run
+from tests.support.running import GPT2, SMOL, T5, codes, command, execute, fixed, folder_of, ids, library, run, since_v5
 from tests.support.tab import Tab
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.checkpoints.formats import engine
@@ -196,3 +196,17 @@ def test_a_folder_with_a_config_and_tekken_json_loads(tmp_path):
     report = run(tmp_path, ["Hello world"])
     assert (ids(report), report.checkpoint.model.rows) == ([[1, 22177, 4304]], 131072)
     assert execute(report.python)["batch"]["input_ids"] == ids(report)
+
+
+@since_v5
+def test_a_class_that_drifts_is_named_and_its_file_tells_a_good_gguf_from_a_bad_one(tmp_path):
+    keys = {"bos_token_id": 1, "eos_token_id": 2, "add_bos_token": False}
+    good, bad = (
+        formats.bpe_gguf(tmp_path / f"{pre}.gguf", SMOL, tokenizer_pre=pre, **keys) for pre in ("smollm", "llama-bpe")
+    )
+    notes = " ".join(tokviz.diff(SMOL, good).to_dict()["notes"])
+    assert "A as loaded departs from its own tokenizer.json" in notes
+    assert "B states no PAD id, UNK id or chat template" in notes
+    by_file = [tokviz.diff(SMOL, each, follow_file=True).to_dict() for each in (good, bad)]
+    assert [each["same"] for each in by_file] == [True, False]
+    assert by_file[1]["notes"][-1] == "B has the pre-tokenizer “llama-bpe”."

@@ -24,7 +24,7 @@ def own_copy(given: Any) -> Any:
     if isinstance(given, Tokenizer):
         return PreTrainedTokenizerFast(tokenizer_object=given, split_special_tokens=given.encode_special_tokens)
     raise TokvizError(
-        f"A {type(given).__name__} is not a tokenizer that tokviz knows: pass a checkpoint's name, what "
+        f"A {type(given).__name__} is not a transformers tokenizer: pass a checkpoint's name, what "
         "`AutoTokenizer.from_pretrained` returns, a `tokenizers.Tokenizer` or a `tiktoken.Encoding`."
     )
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from tokviz.dataset.lengths.counts import Flagged
 from tokviz.dataset.lengths.tally import Tally
+from tokviz.dataset.readers.columns import folded
 from tokviz.dataset.readers.rows import REFUSED, DataRow
+from tokviz.dataset.readers.shapes import Columns
 from tokviz.dataset.readers.table import ReadOptions, Table
 from tokviz.encoding import Batch
 from tokviz.findings import Finding, Fix
@@ -13,6 +15,8 @@ from tokviz.findings.finding import gravest_first
 from tokviz.findings.settings.length import over_the_limit
 from tokviz.wording import count, quote, visible
 
+_FEW_ROWS = 5
+_ANSWER_COLUMNS = ("answer", "response", "output", "completion", "reply", "target", "summary")
 _RAISE_IT = Fix("Make room", advice="Raise max_length, or drop the rows that do not fit.")
 
 
@@ -33,6 +37,10 @@ def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ..
     for finding, flagged in (each for each in found if each[1].rows):
         # Rows that have the fault as they are, and those that get it from the cut.
         earlier, rows = by_key.get(key := (finding.code, finding.severity), (finding, None))
+        if rows:
+            earlier = replace(earlier, detail=f"{earlier.detail} Others have another cause. {finding.headline}")
+        if finding.code == "pattern-guessed":  # It holds for every row, and only some were checked.
+            flagged = replace(flagged, rows=total)
         by_key[key] = earlier, replace(rows.plus(flagged.first), rows=rows.rows + flagged.rows) if rows else flagged
     results = [
         SetFinding(
@@ -94,7 +102,12 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[tuple[Finding,
 
 
 def _of_rows(tally: Tally) -> Iterator[tuple[Finding, Flagged]]:
-    yield Finding("empty-text", "note", f"A text of {_first(tally.empty)} is empty.", ""), tally.empty
+    are_most = tally.labelled and tally.empty.rows > max(tally.sizes.counts.total() / 2, _FEW_ROWS)
+    detail = "Most rows have an empty prompt or answer, so the model may learn to say nothing." * bool(are_most)
+    yield (
+        Finding("empty-text", "warning" if are_most else "note", f"A text of {_first(tally.empty)} is empty.", detail),
+        tally.empty,
+    )
     skipped, left_out = tally.skipped, "Such rows are left out of every figure here."
     headline, flagged = _skipped(tally, True, skipped.refused)
     yield Finding("template-refuses", "warning", headline, left_out), flagged
@@ -109,12 +122,20 @@ def _skipped(tally: Tally, is_refused: bool, total: int) -> tuple[str, Flagged]:
     return headline, replace(Flagged().plus([(0, row) for row, _ in listed]), rows=total)
 
 
-def reading_doubts(table: Table, reading: ReadOptions) -> tuple[Finding, ...]:
+def reading_doubts(table: Table, reading: ReadOptions, columns: Columns) -> tuple[Finding, ...]:
     """The guesses about a file that its content does not settle."""
     doubts = []
     if table.is_header_doubtful:
         headline = f"Line {table.header_line} is taken for the header, though it looks like the rows under it."
         doubts.append(Finding("header-guessed", "warning", headline, "Set the header line to it, or to 0 for none."))
+    unread = (name for name in table.columns if folded(name) in _ANSWER_COLUMNS and name not in columns.names)
+    worded = (
+        name for name in unread if any(isinstance(each, str) and " " in each for each in table.first_values[name])
+    )
+    if columns.kind == "texts" and not reading.column and (answers := next(worded, None)):
+        headline = f"Only {quote(columns.names[0])} is read, and not {quote(answers)}."
+        detail = "If those are the answers, name both, as with --column and --completion. If not, name the first."
+        doubts.append(Finding("answers-not-read", "warning", headline, detail))
     if table.encoding and not reading.encoding and not table.encoding.startswith(("utf", "ascii")):
         odd = next(
             (word for _, values in table.head for value in values for word in str(value).split() if not word.isascii()),

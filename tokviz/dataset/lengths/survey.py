@@ -85,7 +85,9 @@ class Survey:
         return f"{row.table.file.name}, " * (len(self.data.files) > 1) + f"{row.table.unit} {row.line:,}"
 
     def findings(self, max_length: int | None) -> list[SetFinding]:
-        return set_findings(self.tally, max_length, reading_doubts(self.data.table, self.data.reading))
+        return set_findings(
+            self.tally, max_length, reading_doubts(self.data.table, self.data.reading, self.data.columns)
+        )
 
 
 def survey(

@@ -108,8 +108,11 @@ class Tally:
         self.empty = self.empty.plus(
             [each for each in zip(lengths, rows, strict=True) if not all(map(str.strip, each[1].inputs))]
         )
-        # The first row says what holds for the checkpoint, whatever the text.
-        checked = sorted({*suspects(self.checkpoint, inputs, ids), *([] if self.coverage else [0])})
+        if self.checker.settings.get("task") in (None, "inspect"):
+            # The first row says what holds for the checkpoint, whatever the text.
+            checked = sorted({*suspects(self.checkpoint, inputs, ids), *([] if self.coverage else [0])})
+        else:  # The screen knows only the rules about text.
+            checked = list(range(len(rows)))
         for own, batch in self.checker.batches([rows[number] for number in checked], Skipped()):
             self.note(own, batch, self.findings_in(own, batch))
         return self.sizes.counts.total()

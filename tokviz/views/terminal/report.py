@@ -115,7 +115,7 @@ class TerminalInspection:
 
 def set_text(report: SetReport) -> Iterator[RenderableType]:
     yield Text(visible(report.summary), "bold")
-    yield from findings_text(report.findings)
+    yield from findings_text(report.findings, "tokviz encode ")
     if report.all_clear:
         yield Text(f"\n{report.all_clear}", "dim")
 
