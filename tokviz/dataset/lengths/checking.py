@@ -73,13 +73,9 @@ class Checker:
         return self.checkpoint.facts.has_offsets
 
     def batches(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
-        """Rows that can share a case, with its batch. A row that cannot be run is skipped."""
-        groups: dict[str, list[DataRow]] = {}
-        for row in rows:
-            groups.setdefault(_what_is_shared(row), []).append(row)
-        for group in groups.values():
-            for start in range(0, len(group), _MOST_ROWS):
-                yield from self._halving(group[start : start + _MOST_ROWS], skipped)
+        """The rows in groups, each with its batch. A row that cannot be run is skipped."""
+        for group in groups(rows):
+            yield from self._halving(group, skipped)
 
     def _halving(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         try:
@@ -110,6 +106,16 @@ class Checker:
         batch = encode(Case.model_construct(**self.settings, batch=fields), self.checkpoint)
         task = batch.case.task or likely_task(batch) or ("train" if any(row.turns for row in batch.rows) else None)
         return replace(batch, case=batch.case.model_copy(update={"task": task}))
+
+
+def groups(rows: Sequence[DataRow]) -> Iterator[list[DataRow]]:
+    """Rows that can share a case."""
+    alike: dict[str, list[DataRow]] = {}
+    for row in rows:
+        alike.setdefault(_what_is_shared(row), []).append(row)
+    for group in alike.values():
+        for start in range(0, len(group), _MOST_ROWS):
+            yield group[start : start + _MOST_ROWS]
 
 
 def _what_is_shared(row: DataRow) -> str:

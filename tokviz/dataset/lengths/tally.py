@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from os.path import commonprefix
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.dataset.lengths.checking import Checker, with_row_names
+from tokviz.dataset.lengths.checking import Checker, groups, with_row_names
 from tokviz.dataset.lengths.counts import Flagged, Reach
 from tokviz.dataset.lengths.screening import fast_ids, suspects
 from tokviz.dataset.readers.rows import DataRow, Skipped
@@ -17,6 +17,10 @@ from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, find
 from tokviz.findings.chats.turns import end_cell, is_cut_answer
 from tokviz.findings.coverage import Coverage, coverage
+from tokviz.jobs import in_threads
+
+# Each finding, with the places among some rows that it holds for.
+Found = list[tuple[Finding, set[int]]]
 
 # Stands for the unknown words in which every character is known.
 WHOLE_WORD = ""
@@ -81,27 +85,28 @@ class Tally:
     def count(self, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
         """Take in the chunks, and yield the rows done so far."""
         if self.kind in ("texts", "pairs"):
-            yield from self._count_plain(chunks)
+            # The backend encodes one chunk while Python reads the next.
+            for chunk, ids in in_threads(lambda rows: fast_ids(self.checkpoint, self._inputs(rows)), chunks, 1):
+                yield self._add_plain(chunk, ids)
             return
-        for chunk in chunks:
-            for rows, batch in self.checker.batches(chunk, self.skipped):
+        # One thread runs rules while the other waits for the template or the backend.
+        for _, (checked, skipped) in in_threads(self._checked, chain.from_iterable(map(groups, chunks)), 2):
+            for row, reason in skipped.first:
+                self.skipped.add(row, reason)
+            for rows, batch, found in checked:
                 self.measure(rows, batch)
-                self.note(rows, batch, self.findings_in(rows, batch))
-                yield self.sizes.counts.total()
+                self.note(rows, batch, found)
+            yield self.sizes.counts.total()
 
-    def _count_plain(self, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
-        """The backend encodes one chunk while Python reads the next."""
-        with ThreadPoolExecutor(1) as pool:
-            waiting: tuple[list[DataRow], list[Any], Future[list[list[int]]]] | None = None
-            for chunk in chunks:
-                inputs = [row.inputs[0] if self.kind == "texts" else tuple(row.inputs) for row in chunk]
-                last, waiting = waiting, (chunk, inputs, pool.submit(fast_ids, self.checkpoint, inputs))
-                if last:
-                    yield self._add_plain(last[0], last[1], last[2].result())
-            if waiting:
-                yield self._add_plain(waiting[0], waiting[1], waiting[2].result())
+    def _checked(self, group: list[DataRow]) -> tuple[list[tuple[Sequence[DataRow], Batch, Found]], Skipped]:
+        skipped = Skipped()
+        batches = self.checker.batches(group, skipped)
+        return [(rows, batch, self.findings_in(rows, batch)) for rows, batch in batches], skipped
 
-    def _add_plain(self, rows: list[DataRow], inputs: list[Any], ids: list[list[int]]) -> int:
+    def _inputs(self, rows: list[DataRow]) -> list[Any]:
+        return [row.inputs[0] for row in rows] if self.kind == "texts" else [tuple(row.inputs) for row in rows]
+
+    def _add_plain(self, rows: list[DataRow], ids: list[list[int]]) -> int:
         specials = self.specials
         lengths = [len(each) + specials for each in ids]
         self.sizes.add(lengths, rows)
@@ -110,7 +115,7 @@ class Tally:
         )
         if self.checker.settings.get("task") in (None, "inspect"):
             # The first row says what holds for the checkpoint, whatever the text.
-            checked = sorted({*suspects(self.checkpoint, inputs, ids), *([] if self.coverage else [0])})
+            checked = sorted({*suspects(self.checkpoint, self._inputs(rows), ids), *([] if self.coverage else [0])})
         else:  # The screen knows only the rules about text.
             checked = list(range(len(rows)))
         for own, batch in self.checker.batches([rows[number] for number in checked], Skipped()):
@@ -145,21 +150,14 @@ class Tally:
             self.labelled += len(row.real)
             self.learned += len(labels) - labels.count(IGNORED)
 
-    def findings_in(self, rows: Sequence[DataRow], batch: Batch) -> list[tuple[Finding, set[int]]]:
-        """Each finding, with the places among `rows` that it holds for."""
+    def findings_in(self, rows: Sequence[DataRow], batch: Batch) -> Found:
         found = []
         for finding in (each for each in find(batch) if each.code not in _NOT_OF_THE_DATA):
             numbers = {*finding.examples, *(_owner(batch, len(rows), row, start) for row, start, _ in finding.cells)}
             found.append((finding, {number % len(rows) for number in numbers} or set(range(len(rows)))))
         return found
 
-    def note(
-        self,
-        rows: Sequence[DataRow],
-        batch: Batch,
-        found: list[tuple[Finding, set[int]]],
-        is_collated: bool = False,
-    ) -> None:
+    def note(self, rows: Sequence[DataRow], batch: Batch, found: Found, is_collated: bool = False) -> None:
         self.coverage = self.coverage or coverage(batch)
         for finding, numbers in found:
             key = finding.code, finding.severity

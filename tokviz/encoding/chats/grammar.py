@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 
 ROLES = ("system", "user", "assistant", "tool")
@@ -146,7 +146,7 @@ class Grammar:
         header = opener.header or f"{opener.key}{role}\n" if opener and not opener.follows else ""
         if role == "assistant" and own.startswith(self.prompt) and self.prompt:
             header = self.prompt
-        start = len(commonprefix([own, header]))  # noqa: RUF071
+        start = len(header if own.startswith(header) else commonprefix([own, header]))  # noqa: RUF071
         if opener and not opener.follows and (key := re.match(loosely(opener.key), own)):
             start = max(start, key.end())
         if role == "assistant":
@@ -186,6 +186,7 @@ class Grammar:
         return is_system or (role == "user" and any(marker in ending for marker in self.farewells))
 
 
+@lru_cache(1024)
 def loosely(marker: str) -> str:
     """A pattern for the marker with any whitespace in it, since tokenizers add and drop some."""
     return r"\s*".join(map(re.escape, marker.split()))

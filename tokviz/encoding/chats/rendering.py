@@ -57,6 +57,13 @@ class Rendered:
 
     def split(self, appended: str = "") -> list[Turn]:
         """The turns. The contents are blanked first, so that a marker inside a message cannot pass for a turn."""
+        return self._split(appended) if appended else self._turns
+
+    @cached_property
+    def _turns(self) -> list[Turn]:
+        return self._split("")
+
+    def _split(self, appended: str) -> list[Turn]:
         blanked = list(self.text)
         for start, stop in (span for part in self.parts for span in part.spans):
             blanked[start:stop] = "\ufdd0" * (stop - start)
@@ -114,6 +121,7 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
         plain, with_marks, opposite, asking = results[4 * number : 4 * number + 4]
         text = plain["text"]
         other = opposite.get("text", text)
+        shared = text if other == text else commonprefix([text, other])  # noqa: RUF071
         rendered.append(
             Rendered(
                 text=text,
@@ -121,7 +129,7 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
                 parts=tuple(locate(parts, text, with_marks.get("text"))),
                 grammar=grammar,
                 lost_calls=_lost_calls(chat, text, case),
-                generation_prompt=(text if prompt else other)[len(commonprefix([text, other])) :],  # noqa: RUF071
+                generation_prompt=(text if prompt else other)[len(shared) :],
                 asking=asking.get("text"),
                 generated=tuple((start, stop) for start, stop in plain["spans"] if start < stop) if tracks else None,
                 turn_end=turn_end,
@@ -167,6 +175,8 @@ def takes_parts(case: Case, checkpoint: Checkpoint) -> bool:
 
 
 def template_of(case: Case, checkpoint: Checkpoint) -> str:
+    if case.chat_template is None and case.tools is None and checkpoint.facts.chat_template:
+        return checkpoint.facts.chat_template  # Asking the tokenizer would make a snapshot load its class.
     try:
         with checkpoint.borrow() as tokenizer:
             return str(tokenizer.get_chat_template(case.chat_template, case.tools))

@@ -67,15 +67,17 @@ def template_applied_twice(batch: Batch) -> Finding | None:
     """
     if batch.grammar is None:
         return None
-    cells, fix = _nested_turns(batch), Fix("Apply it once", advice="Give the trainer messages, or text, but not both.")
+    cells = _nested_turns(batch)
     if batch.case.chats:
         cells = [
             cell for number in range(len(batch.sources)) for cell in _nested_messages(batch, number, batch.grammar)
         ]
-        chats = [_unwrapped(chat, batch.grammar) for chat in batch.case.to_dict()["chats"]]
-        fix = Fix("Use the messages inside it", {"chats": chats}, advice=fix.advice)
     if not cells:
         return None
+    fix = Fix("Apply it once", advice="Give the trainer messages, or text, but not both.")
+    if batch.case.chats:
+        chats = [_unwrapped(chat, batch.grammar) for chat in batch.case.to_dict()["chats"]]
+        fix = Fix("Use the messages inside it", {"chats": chats}, advice=fix.advice)
     return Finding(
         "template-applied-twice",
         "warning",
