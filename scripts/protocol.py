@@ -10,7 +10,7 @@ from pydantic import ConfigDict, create_model
 from tokviz.ui.actions import COMMON
 from tokviz.ui.inbox import Outbox
 from tokviz.ui.pages import PAGES
-from tokviz.ui.workbench import Screen, Update
+from tokviz.ui.workbench import Screen
 from tokviz.views.exports.html import Exported
 
 pages = {name: get_args(get_type_hints(page.results)["return"])[0] for name, page in PAGES.items()}
@@ -20,7 +20,6 @@ protocol = create_model(
     __config__=ConfigDict(use_attribute_docstrings=True),
     action=actions,
     outbox=Outbox,
-    update=Update,
     screen=Screen,
     exported=Exported,
     **pages,

@@ -11,6 +11,11 @@ from tokviz.ui.session.visit import Visit
 from tokviz.ui.workbench import load_pending, update
 
 
+def drawn(sent):
+    screen, results, _ = map(json.loads, sent.split(b"\n"))
+    return screen | (results or {})
+
+
 class Tab:
     def __init__(self, page="explore", **case):
         self.session, self.page = Session(Policy()), page
@@ -34,8 +39,7 @@ class Tab:
         visit = page.visit(self.session)
         for _ in range(3):
             load_pending(visit, page)
-        sent = update(visit, page, [])
-        return json.loads(sent["screen"]) | (json.loads(sent["results"]) or {})
+        return drawn(update(visit, page, []))
 
     @property
     def problem(self):

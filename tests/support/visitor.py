@@ -9,6 +9,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
+from tests.support.tab import drawn
 from tokviz.case import Case
 from tokviz.case.links import to_link
 
@@ -77,7 +78,6 @@ class Visitor:
             if element.bidi_component.component_name == "tokviz":
                 self._id, self._fragment = element.bidi_component.id, reply.delta.fragment_id
                 self._page = reply.metadata.active_script_hash
-                update = json.loads(element.bidi_component.json)
-                self.data = json.loads(update["screen"]) | (json.loads(update["results"]) or {})
+                self.data = drawn(element.bidi_component.bytes)
             if reply.HasField("script_finished") and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 return self

@@ -55,8 +55,9 @@ def test_what_a_page_sends_is_what_its_types_promise(name, case):
     eventually(lambda: not tab.data.get("busy"))
     for open_tab in ("table", "why", "decoded") if name == "explore" else [None]:
         sent = update(page.visit((tab.act("tab", tab=open_tab) if open_tab else tab).session), page, [])
-        assert TypeAdapter(Screen).validate_json(sent["screen"], strict=True, extra="forbid")["notices"] == []
-        assert kind.validate_json(sent["results"], strict=True, extra="forbid")
+        screen, results, _ = sent.split(b"\n")
+        assert TypeAdapter(Screen).validate_json(screen, strict=True, extra="forbid")["notices"] == []
+        assert kind.validate_json(results, strict=True, extra="forbid")
 
 
 def test_explore_applies_a_fix_and_takes_it_back():

@@ -68,15 +68,6 @@ class Screen(TypedDict):
     replies: list[tuple[int, Reply]]
 
 
-class Update(TypedDict):
-    """Both parts are JSON, since Streamlit would write nested data out twice and parse it for each of its renders."""
-
-    screen: str
-    results: str
-    run: float
-    """Data that equals the last run's would not reach the component, which polls only when it is updated."""
-
-
 def take_messages(session: Session) -> None:
     receive(session, st.session_state.get(_KEY, {}).get("outbox"))
 
@@ -123,7 +114,12 @@ def _settle() -> None:
     gc.freeze()
 
 
-def update(visit: Visit, page: Page[Any], pending: list[str]) -> Update:
+def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
+    """Three lines: the `Screen` and the page's results as JSON, and the time.
+
+    Streamlit passes bytes on as they are, while it writes other data out twice. The time is there because data that
+    equals the last run's would not reach the component, which polls only when it is updated.
+    """
     session = visit.session
     done, is_own = session.done, visit is session.state(Visit)
     try:
@@ -150,7 +146,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> Update:
         "notices": notices(visit, results.failure),
         "replies": list(session.replies.items()),
     }
-    return {"screen": to_json(screen), "results": to_json(results.data), "run": time.monotonic()}
+    return f"{to_json(screen)}\n{to_json(results.data)}\n{time.monotonic()}".encode()
 
 
 @cached(TTLCache(maxsize=1, ttl=10), lock=threading.Lock())

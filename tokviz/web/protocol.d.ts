@@ -63,7 +63,6 @@ export interface Protocol {
     | ProveLesson
     | CancelLessonProof;
   outbox: Outbox;
-  update: Update;
   screen: Screen;
   exported: Exported;
   explore: ExploreData;
@@ -354,17 +353,6 @@ export interface Message {
   };
 }
 /**
- * Both parts are JSON, since Streamlit would write nested data out twice and parse it for each of its renders.
- */
-export interface Update {
-  screen: string;
-  results: string;
-  /**
-   * Data that equals the last run's would not reach the component, which polls only when it is updated.
-   */
-  run: number;
-}
-/**
  * What the component draws on every page.
  */
 export interface Screen {
@@ -605,9 +593,9 @@ export interface RowPayload {
    */
   answer: number[] | null;
   /**
-   * The start and end of each position in turn.
+   * The start and end of each position in turn, unless they are the sources' spans with zeros around them.
    */
-  offsets: number[] | null;
+  offsets: number[] | "spans" | null;
   words: (number | null)[] | null;
   sequences: (number | null)[] | null;
   positions: number[] | null;

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -62,8 +62,8 @@ class RowPayload(TypedDict):
     """A target's decoder_input_ids."""
     answer: list[int] | None
     """Its first and last position. It is empty where the row misses the answer."""
-    offsets: list[int] | None
-    """The start and end of each position in turn."""
+    offsets: list[int] | Literal["spans"] | None
+    """The start and end of each position in turn, unless they are the sources' spans with zeros around them."""
     words: list[int | None] | None
     sequences: list[int | None] | None
     positions: list[int] | None
@@ -118,9 +118,7 @@ def batch_payload(batch: Batch) -> BatchPayload:
             for id, piece in pieces(batch.checkpoint, ids).items()
         },
         "sources": [_source(batch, number, line) for number, line in enumerate(source_counts(batch))],
-        "rows": [
-            _row(row, batch.row_label(number), batch.case.mode == "pairs") for number, row in enumerate(batch.rows)
-        ],
+        "rows": [_row(batch, number) for number in range(len(batch.rows))],
     }
 
 
@@ -145,9 +143,10 @@ def _source(batch: Batch, number: int, counts: str) -> SourcePayload:
     return shown
 
 
-def _row(row: Row, label: str, is_pair: bool) -> RowPayload:
+def _row(batch: Batch, number: int) -> RowPayload:
+    row = batch.rows[number]
     return {
-        "label": label,
+        "label": batch.row_label(number),
         "sample": row.sample,
         "ids": row.input_ids,
         "mask": _digits(row.attention_mask),
@@ -156,13 +155,21 @@ def _row(row: Row, label: str, is_pair: bool) -> RowPayload:
         "labels": row.labels,
         "fed": row.decoder_input_ids if row.target is None else None,
         "answer": None if row.answer is None else [*row.answer[:1], *row.answer[-1:]],
-        "offsets": _flat(row.offset_mapping),
+        "offsets": "spans" if row.offset_mapping == _placed_spans(batch, row) else _flat(row.offset_mapping),
         "words": row.word_ids,
-        "sequences": row.sequence_ids if is_pair else None,
+        "sequences": row.sequence_ids if batch.case.mode == "pairs" else None,
         "positions": row.position_ids,
         "starts": row.sample_starts,
         "runs": [(run.source, run.first, run.at, run.length) for run in row.runs],
     }
+
+
+def _placed_spans(batch: Batch, row: Row) -> list[tuple[int, int]]:
+    spans = [(0, 0)] * len(row)
+    for run in row.runs:
+        own = batch.sources[run.source].spans or []
+        spans[run.at : run.at + run.length] = own[run.first : run.first + run.length]
+    return spans
 
 
 def _flat(spans: Iterable[tuple[int, int]] | None) -> list[int] | None:

@@ -9,11 +9,11 @@ import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "
 
 /**
  * @import { Context, Host } from "../core/stage.js"
- * @import { Screen, Update } from "../protocol.js"
+ * @import { Screen } from "../protocol.js"
  * @import { Action } from "./outbox.js"
  *
  * @typedef {object} Component What Streamlit gives for each update.
- * @property {Update} data
+ * @property {Uint8Array} data The lines that `update` in tokviz/ui/workbench.py writes.
  * @property {HTMLElement} parentElement
  * @property {(name: string, value: unknown) => void} setStateValue
  */
@@ -80,8 +80,8 @@ class App {
     this.component.setStateValue("outbox", outbox.toJSON());
   }
 
-  /** @param {Component} component @param {Screen} screen */
-  update(component, screen) {
+  /** @param {Component} component @param {Screen} screen @param {string} results */
+  update(component, screen, results) {
     this.component = component;
     const isNewSession = screen.session !== outbox.session;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
@@ -99,7 +99,7 @@ class App {
     }
     this.showCase(screen);
     this.notices.show(noticesView, { notices: screen.notices, loading: screen.loading });
-    this.showResults(screen, component.data.results);
+    this.showResults(screen, results);
     for (const [number, reply] of screen.replies) if (number > seen) this.take(reply);
   }
 
@@ -159,14 +159,15 @@ function noticesView({ act }, { notices, loading }) {
 export function install(pages) {
   /** @param {Component} component */
   const tokviz = (component) => {
+    const [head, results] = new TextDecoder().decode(component.data).split("\n");
     /** @type {Screen} */
-    const screen = JSON.parse(component.data.screen);
+    const screen = JSON.parse(head);
     const isNew = app?.node.parentElement !== component.parentElement || app.page !== screen.page;
     if (isNew || !app) {
       app?.node.remove();
       app = new App(component, screen, pages);
     }
-    app.update(component, screen);
+    app.update(component, screen, results);
     // Streamlit forgets the value of a component that has left the page.
     if (isNew && outbox.messages.length) app.send();
   };

@@ -65,6 +65,13 @@ export class Model {
     return this.sources[source].spans?.slice(2 * index, 2 * index + 2);
   }
 
+  /** The library's own offsets of a cell, which for words count from the start of each word. */
+  offsets({ offsets, runs }, at) {
+    if (offsets !== "spans") return offsets?.slice(2 * at, 2 * at + 2);
+    const run = runs.find(([, , start, length]) => start <= at && at < start + length);
+    return run ? this.span(run[0], run[1] + at - run[2]) : [0, 0];
+  }
+
   /** The characters under a token; empty for a token that has none. */
   excerpt({ source, index }) {
     const span = source == null ? null : this.span(source, index);
@@ -133,8 +140,7 @@ export class Model {
     const token = this.find(key);
     const [raw, text] = this.pieces[token.id];
     const [place] = this.places(key);
-    // The row has the library's own offsets, which for words count from the start of each word.
-    const offsets = place && this.rows[place[0]].offsets?.slice(2 * place[1], 2 * place[1] + 2);
+    const offsets = place && this.offsets(this.rows[place[0]], place[1]);
     const span = token.source == null ? null : (offsets ?? this.span(token.source, token.index));
     const before = this.predictor(key);
     return [

@@ -32,7 +32,7 @@ export function tableView(context) {
       model.raw ? "bytes" : "raw",
       ({ ids }, at) => (spelling(ids[at]) === model.name(ids[at]) ? "" : spelling(ids[at])),
     ],
-    ["offsets", (row, at) => (row.offsets ? `${row.offsets[2 * at]}–${row.offsets[2 * at + 1]}` : "")],
+    ["offsets", (row, at) => model.offsets(row, at)?.join("–") ?? ""],
     ["source", (row, at, place) => spelled(model.excerpt(model.cell(place, at)).slice(0, 200))],
     ["word", (row, at) => row.words?.[at] ?? ""],
   ].filter(([name, read]) => !read || name === "id" || varies(read));

@@ -13,7 +13,7 @@ const FIELDS = {
   tokens: (model, row, at, token) => [model.name(token.id), token.look],
   coloured_ids: (model, row, at, token) => [token.id, token.look],
   input_ids: (model, row, at, token) => [token.id, "tv-plain"],
-  offsets: (model, row, at) => [`${row.offsets[2 * at]}–${row.offsets[2 * at + 1]}`, "tv-plain"],
+  offsets: (model, row, at) => [model.offsets(row, at).join("–"), "tv-plain"],
   attention_mask: (model, row, at) => [row.mask[at], row.mask[at] === "1" ? "tv-on" : "tv-off"],
   token_type_ids: (model, row, at) => [row.types[at], row.types[at] ? "tv-flag" : "tv-plain"],
   special_tokens_mask: (model, row, at) => [row.special[at], row.special[at] === "1" ? "tv-flag" : "tv-plain"],

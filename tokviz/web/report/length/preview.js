@@ -71,7 +71,7 @@ export function atLength(batch, rule, length) {
   const width = Math.ceil(wanted / (rule.multiple || 1)) * (rule.multiple || 1);
   const rows = lines.map((cells, row) => {
     const padding = Array(Math.max(width - cells.length, 0)).fill({ id: rule.pad?.[0], type: 0, isPadding: true });
-    return rowOf(rule.padsLeft ? [...padding, ...cells] : [...cells, ...padding], batch.rows[row], sources);
+    return rowOf(rule.padsLeft ? [...padding, ...cells] : [...cells, ...padding], batch.rows[row]);
   });
   const pieces = rule.pad ? { [rule.pad[0]]: rule.pad[1], ...batch.pieces } : batch.pieces;
   const widths = new Set(rows.map(({ ids }) => ids.length));
@@ -81,10 +81,10 @@ export function atLength(batch, rule, length) {
 
 /**
  * Labels and words are the server's to say, so their lines stay empty.
- * @param {Cell[]} cells @param {RowPayload} before @param {BatchPayload["sources"]} sources
+ * @param {Cell[]} cells @param {RowPayload} before
  * @returns {RowPayload}
  */
-function rowOf(cells, before, sources) {
+function rowOf(cells, before) {
   /** @type {RowPayload["runs"]} */
   const runs = [];
   cells.forEach(({ source, index = 0 }, at) => {
@@ -93,15 +93,13 @@ function rowOf(cells, before, sources) {
     else if (source != null) runs.push([source, index, at, 1]);
   });
   const blank = /** @type {any[]} */ (cells.map(() => ""));
-  const span = (/** @type {Cell} */ { source, index = 0 }) =>
-    sources[source ?? -1]?.spans?.slice(2 * index, 2 * index + 2) ?? [0, 0];
   return {
     ...before,
     ids: cells.map(({ id }) => id),
     mask: cells.map(({ isPadding }) => (isPadding ? "0" : "1")).join(""),
     special: cells.map(({ source }) => (source == null ? "1" : "0")).join(""),
     types: before.types && cells.map(({ type }) => type),
-    offsets: before.offsets && cells.flatMap(span),
+    offsets: before.offsets && "spans",
     sequences: before.sequences && cells.map(({ source }) => (source == null ? null : source % 2)),
     labels: before.labels && blank,
     words: before.words && blank,

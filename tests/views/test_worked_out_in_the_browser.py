@@ -1,4 +1,4 @@
-"""What the browser draws while max_length is dragged, against what the library then gives."""
+"""What the browser works out by itself, against what the library gives."""
 
 import json
 import shutil
@@ -14,7 +14,8 @@ from tokviz.views.payloads.length import length_payload, sliding
 SCRIPT = """
 import { readFileSync } from "node:fs";
 import { atLength } from "./tokviz/web/report/length/preview.js";
-console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf-8")).map((each) => atLength(...each))));
+import { Model } from "./tokviz/web/report/model.js";
+console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf-8")).map(%s)));
 """
 TEXTS = ["the sky", "", "a red fox ran over the very blue hill"]
 INPUTS = [{"texts": TEXTS}, {"texts": TEXTS, "pairs": ["is blue today and so on", "a", "no"]}]
@@ -27,13 +28,18 @@ SETTINGS = [
 ]
 
 
+def in_node(function, arguments):
+    skip_if_quick("a new process")
+    node = [require(shutil.which("node"), "Node.js"), "--input-type=module", "-e", SCRIPT % function]
+    return json.loads(subprocess.check_output(node, input=json.dumps(arguments).encode(), cwd=ROOT))
+
+
 def drawn(payload):
     fields = ("ids", "mask", "special", "types", "runs")
     return [[row[field] for field in fields] for row in payload["rows"]], [each["cut"] for each in payload["sources"]]
 
 
 def test_the_preview_is_the_librarys_answer_at_every_length():
-    skip_if_quick("a new process")
     asked, answers = [], []
     checkpoints = [{"checkpoint": "demo:wordpiece"}, {"checkpoint": "demo:bpe", "pad_fix": "eos-as-pad"}]
     for checkpoint, inputs, settings in product(checkpoints, INPUTS, SETTINGS):
@@ -43,9 +49,18 @@ def test_the_preview_is_the_librarys_answer_at_every_length():
             asked.append([batch_payload(report.batch), rule, length])
             batch = run_case(report.case.apply(sliding(report.case, length))).batch
             answers.append(None if batch.refusal else batch_payload(batch))
-    node = [require(shutil.which("node"), "Node.js"), "--input-type=module", "-e", SCRIPT]
-    previews = json.loads(subprocess.check_output(node, input=json.dumps(asked).encode(), cwd=ROOT))
+    previews = in_node("(each) => atLength(...each)", asked)
     assert [each and drawn(each) for each in previews] == [
         each and drawn(each) for each in json.loads(json.dumps(answers))
     ]
     assert len(list(filter(None, previews))) > 400
+
+
+def test_offsets_that_are_not_sent_twice_are_still_the_librarys():
+    windows = {"max_length": 9, "stride": 1, "return_overflowing_tokens": True}
+    cases = product([*INPUTS, {"words": [["the", "unbelievable", "sky"]]}], [*SETTINGS, windows])
+    batches = [run("demo:wordpiece", **inputs, **settings).batch for inputs, settings in cases]
+    payloads = list(map(batch_payload, batches))
+    read = "(batch) => batch.rows.map((row) => row.ids.map((_, at) => new Model(batch).offsets(row, at)))"
+    assert in_node(read, payloads) == [[list(map(list, row.offset_mapping)) for row in each.rows] for each in batches]
+    assert {row["offsets"] == "spans" for each in payloads for row in each["rows"]} == {True, False}
