@@ -34,7 +34,7 @@ def locate_tokenizer(reference: Reference, policy: Policy) -> Origin:
         return Origin("encoding", name)
     if opens_files and reader_by_name(name) and not _may_be_on_hub(name):
         raise PassingError(f"There is no file {quote(name, 100)}: check the path.")
-    if is_named:  # The host has allowed it, in whichever spelling.
+    if is_named and not reference.revision:  # The host has allowed it in whichever spelling, but at no other revision.
         policy = replace(policy, only_named=False)
     return _on_hub(name, reference, policy)
 
