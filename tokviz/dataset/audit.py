@@ -38,7 +38,7 @@ class SetReport:
     @property
     def summary(self) -> str:
         rows, columns = count(self.rows_read, "row"), self.tally.checker.columns
-        named = f", from {listing(map(quote, columns.names))}" * (columns.shape == "plain")
+        named = f", from {listing(map(quote, columns.names))}" if columns.shape == "plain" else ""
         parts = [
             f"Read all {rows} as {columns.says}{named}."
             if self.is_whole
