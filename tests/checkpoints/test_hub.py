@@ -67,6 +67,13 @@ def test_a_slow_hub_completes_a_cache_that_another_program_left_in_part(hub, tmp
     assert hub.encode("org/open") == (0, sky(), "")
 
 
+def test_a_mirror_that_describes_one_commit_and_serves_another_opens_and_its_copy_is_known_to_be_whole(hub, tmp_path):
+    hub.described = "b" * 40
+    assert hub.encode("org/open") == hub.encode("org/open", port=free_port()) == (0, sky(), "")
+    next(tmp_path.glob("hub/*/snapshots/*/tokenizer_config.json")).unlink()
+    assert hub.encode("org/open", port=free_port())[:2] == (2, "")
+
+
 def test_a_cached_tokenizer_that_needs_no_vocabulary_opens_offline(hub):
     hub.files = {"tokenizer_config.json": b'{"tokenizer_class": "ByT5Tokenizer"}'}
     online = hub.encode("org/bytes")

@@ -26,14 +26,11 @@ class Hub(BaseHTTPRequestHandler):
         elif "/revision/nope" in path:
             self.answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
         elif "/tree/" in path:
-            tree = [
-                {"type": "file", "path": name, "size": len(data), "oid": etag(data)} for name, data in files.items()
-            ]
-            self.answer(200, json.dumps(tree).encode())
+            self.answer(404, b"")
         elif path.startswith("/api/"):
             scale = 10**5 if "org/huge" in path else 1
             listed = [{"rfilename": name, "size": len(data) * scale} for name, data in files.items()]
-            info = {"id": "org/name", "sha": COMMIT, "siblings": listed}
+            info = {"id": "org/name", "sha": self.server.described, "siblings": listed}
             self.answer(200, json.dumps(info).encode())
         elif self.server.gate in path and self.headers["Authorization"] != "Bearer mine":
             self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
@@ -66,6 +63,7 @@ def mock_hub(home):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     server.silent, server.closing, server.cuts, server.logins = False, threading.Event(), None, []
     server.files, server.gate, server.delay, server.refusal = dict(FILES), "org/gated", 0, None
+    server.described = COMMIT
     server.environment = {
         "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
         "HF_HOME": str(home),

@@ -5,8 +5,10 @@ import errno
 import re
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -25,6 +27,7 @@ from tokviz.wording import listing, quote, sentence_case
 # Seconds to wait for the Hub. With a whole copy at hand, the only question is whether a newer one exists.
 _PATIENCE_CACHED = 0.7
 _PATIENCE = 15.0
+_DOWNLOADS_AT_ONCE = 8
 
 _URL = re.compile(
     r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/"
@@ -106,7 +109,7 @@ def _snapshot(name: str, revision: str | None, policy: Policy, prefix: str) -> t
         note_files(at_hand, list(sizes), patterns)
         return at_hand, list(sizes)
     try:
-        return _download(name, revision, info.sha, sizes, patterns, policy), list(sizes)
+        return _download(name, revision, sizes, patterns, policy), list(sizes)
     except Exception as error:
         if at_hand and is_complete:  # An older revision, but a whole one.
             return at_hand, _files_in(at_hand)
@@ -128,24 +131,21 @@ def _files_in(folder: Path) -> list[str]:
     return [file.name for file in folder.iterdir() if file.exists()]
 
 
-def _download(
-    name: str, revision: str | None, commit: str, sizes: dict[str, int], patterns: list[str], policy: Policy
-) -> Path:
-    from huggingface_hub import constants, snapshot_download
-    from huggingface_hub.file_download import repo_folder_name
+def _download(name: str, revision: str | None, sizes: dict[str, int], patterns: list[str], policy: Policy) -> Path:
+    """File by file, because `snapshot_download` lists the repository again, by a commit that a mirror may not list."""
+    from huggingface_hub import hf_hub_download
 
     if policy.is_guest and sum(sizes.values()) > limits.UPLOAD_BYTES:
         raise TokvizError(
             f"The tokenizer files of {name} are over this server's limit of {limits.UPLOAD_BYTES >> 20} MB: "
             "run tokviz on your own machine."
         )
-    repository = Path(policy.hub_cache or constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"))
-    folder = repository / "snapshots" / commit
+    # The first file settles the commit of the rest. A mirror may serve another one than it described.
+    first, *rest = sizes
+    folder = Path(hf_hub_download(name, first, revision=revision, **access(policy))).parents[first.count("/")]
     note_files(folder, list(sizes), patterns)
-    folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(sizes), **access(policy)))
-    # When a request fails, the client hands back whatever it has, without a word.
-    if missing := [file for file in sizes if not (folder / file).exists()]:
-        raise PassingError(f"The download of {name} broke off before {listing(missing)}: try again.")
+    with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+        list(pool.map(partial(hf_hub_download, name, revision=folder.name, **access(policy)), rest))
     if policy.hub_cache:
         spared = {each[0].lower() for each in map(parse, policy.named) if each}
         with suppress(OSError):  # Another replica may be trimming too.
