@@ -75,6 +75,7 @@ def refusals(checkpoint, case):
         "no chat template": "chats" in case and not case["chat_template"] and checkpoint != SMOL,
         "no EOS token": "append_eos" in case and checkpoint == "demo:wordpiece",
         "needs offsets": checkpoint == WAV2VEC and ("tags" in case or "answer_spans" in case),
+        "refuses this input": checkpoint == WAV2VEC and [] in case.get("words", ()),
         "add_prefix_space": V4 and "words" in case and (is_decoder or checkpoint == ROBERTA),
     }
     return [words for words, holds in reasons.items() if holds]

@@ -71,10 +71,10 @@ def test_a_second_count_does_not_import_transformers(tmp_path, monkeypatch):
     assert [(each.stdout, "| transformers\n" in each.stderr) for each in runs] == [("4\n", True), ("4\n", False)]
 
 
-def test_a_count_follows_the_hub_to_a_new_revision(tmp_path, monkeypatch):
+def test_a_count_follows_the_hub_to_a_new_revision(tmp_path):
     with mock_hub.mock_hub(tmp_path) as hub:
         ids = lambda: command("encode", "org/name", "the sky", "--ids", **hub.environment)[1].split()  # noqa: E731
         assert ids() == ids() == list(map(str, library("demo:bpe")("the sky")["input_ids"]))
         hub.files = {file.name: file.read_bytes() for file in folder_of("demo:wordpiece").iterdir()}
-        monkeypatch.setattr(mock_hub, "COMMIT", "b" * 40)
+        hub.commit = "b" * 40
         assert ids() == ["2", "104", "368", "3"]

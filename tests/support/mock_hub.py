@@ -9,7 +9,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tokviz.checkpoints import DEMOS
 
 FILES = {file.name: file.read_bytes() for file in DEMOS["demo:bpe"].iterdir()}
-COMMIT = "a" * 40
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -30,13 +29,13 @@ class Hub(BaseHTTPRequestHandler):
         elif path.startswith("/api/"):
             scale = 10**5 if "org/huge" in path else 1
             listed = [{"rfilename": name, "size": len(data) * scale} for name, data in files.items()]
-            info = {"id": "org/name", "sha": self.server.described, "siblings": listed}
+            info = {"id": "org/name", "sha": self.server.described or self.server.commit, "siblings": listed}
             self.answer(200, json.dumps(info).encode())
         elif self.server.gate in path and self.headers["Authorization"] != "Bearer mine":
             self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
         else:
             data = files[path.split("/", 5)[5]]
-            self.answer(200, data, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag(data)}"'})
+            self.answer(200, data, {"X-Repo-Commit": self.server.commit, "ETag": f'"{etag(data)}"'})
 
     do_HEAD = do_GET
 
@@ -63,7 +62,7 @@ def mock_hub(home):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     server.silent, server.closing, server.cuts, server.logins = False, threading.Event(), None, []
     server.files, server.gate, server.delay, server.refusal = dict(FILES), "org/gated", 0, None
-    server.described = COMMIT
+    server.commit, server.described = "a" * 40, None
     server.environment = {
         "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
         "HF_HOME": str(home),
