@@ -194,8 +194,8 @@ class Case(BaseModel):
             case = cls.model_validate(keys)
         except ValidationError as error:
             raise TokvizError(_explain(error, keys)) from None
-        check_inputs(dict(case))
-        check_labels(dict(case))
+        check_inputs(vars(case))
+        check_labels(vars(case))
         return case
 
     @property

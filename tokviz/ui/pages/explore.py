@@ -55,8 +55,9 @@ def _results(visit: Visit) -> Results[ExploreData]:
 
 
 def _explored(visit: Visit, reader: _Reader) -> str:
-    case, checkpoint = visit.case(), visit.loaded()
-    if not (checkpoint and visit.policy.is_guest and is_heavy(case)):
+    case = visit.case()
+    checkpoint = visit.loaded() if visit.policy.is_guest and is_heavy(case) else None
+    if checkpoint is None:
         return explored(visit.report(), reader.tab, reader.focus)
     visit.forget_report()
     asked = case, checkpoint, reader.tab, reader.focus

@@ -49,6 +49,7 @@ class Visit(State):
     _failure: TokvizError | None = None
     _report: Report | None = None
     _case: tuple[dict[str, Any], Case] | None = None
+    _reference: tuple[str, Reference] | None = None
 
     @property
     def policy(self) -> Policy:
@@ -194,7 +195,10 @@ class Visit(State):
 
     def reference(self) -> Reference:
         """What to load. It does not depend on the inputs being valid."""
-        return Reference.of(settings_only(self.values))
+        settings = repr(self.settings)  # Not the dict, in which 1 would pass for True.
+        if self._reference is None or self._reference[0] != settings:
+            self._reference = settings, Reference.of(settings_only(self.values))
+        return self._reference[1]
 
     @property
     def must_load(self) -> bool:
