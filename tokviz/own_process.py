@@ -1,5 +1,6 @@
 """Settings for a process that is tokviz's own: the command, the app or a worker."""
 
+import atexit
 import gc
 import sys
 
@@ -9,3 +10,5 @@ def take_over() -> None:
     sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
     # Imports and long rows make millions of objects and almost no cycles. By default Python looks after every 700.
     gc.set_threshold(50_000)
+    # Python's last collection would only free what the system is about to take back.
+    atexit.register(gc.freeze)

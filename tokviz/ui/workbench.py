@@ -110,7 +110,6 @@ def load_pending(visit: Visit, page: Page[Any]) -> None:
 @cache
 def _settle() -> None:
     """Keep the collector from walking the libraries' million objects, which stalls a run for a tenth of a second."""
-    gc.collect()
     gc.freeze()
 
 
@@ -127,6 +126,9 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
             results = Results(None) if pending else page.results(visit)
     except TokvizError as error:
         results = Results(None, error)
+    drawn = to_json(results.data)
+    # Only a finding links to a lesson, and reading the lessons would hold up the first screen.
+    links_lessons = is_own and '"severity":' in drawn
     screen: Screen = {
         "session": session.id,
         "done": done,
@@ -142,11 +144,11 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
         "hasInputs": page.has_inputs,
         "shares": page.shares,
         "isOwnCase": is_own,
-        "lessons": _lessons_by_finding() if is_own else {},
+        "lessons": _lessons_by_finding() if links_lessons else {},
         "notices": notices(visit, results.failure),
         "replies": list(session.replies.items()),
     }
-    return f"{to_json(screen)}\n{to_json(results.data)}\n{time.monotonic()}".encode()
+    return f"{to_json(screen)}\n{drawn}\n{time.monotonic()}".encode()
 
 
 @cached(TTLCache(maxsize=1, ttl=10), lock=threading.Lock())
