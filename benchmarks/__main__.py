@@ -38,11 +38,11 @@ def long() -> list[bool]:
 
 
 def start() -> list[bool]:
-    print("From starting a process to the answer, with BERT in the cache", flush=True)
-    return [
-        *compare(pages.first_ids(), ("tokviz serve", "five-line app", 0.7)),
-        *compare(reports.counts(), ("encode --count", "AutoTokenizer script", 0.25)),
-    ]
+    print("From starting a process to the answer, with the checkpoint in the cache", flush=True)
+    met = compare(pages.first_ids(), ("tokviz serve", "five-line app", 0.7))
+    for name in (BERT, GPT2):
+        met += compare(reports.counts(name), (f"encode --count, {name}", "AutoTokenizer script", 0.25))
+    return met
 
 
 def toggles() -> list[bool]:

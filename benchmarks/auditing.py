@@ -4,6 +4,7 @@ import random
 import tempfile
 import time
 import tracemalloc
+from statistics import median
 from typing import Any
 
 import tokviz
@@ -40,10 +41,14 @@ def prepare(size: str, rows: int) -> tuple[Any, float]:
 def milliseconds(size: str) -> tuple[float, float]:
     """Auditing and preparing 5,000 rows, after a small turn of each that pays for the imports."""
     tokviz.audit(prepare(size, 10)[0])
-    trainer, preparing = prepare(size, 5_000)
-    start = time.perf_counter()
-    tokviz.audit(trainer)
-    return 1000 * (time.perf_counter() - start), preparing
+    auditing, preparing = [], []
+    for _ in range(3):
+        trainer, taken = prepare(size, 5_000)
+        start = time.perf_counter()
+        tokviz.audit(trainer)
+        auditing.append(1000 * (time.perf_counter() - start))
+        preparing.append(taken)
+    return median(auditing), median(preparing)
 
 
 def megabytes(rows: int) -> float:

@@ -38,12 +38,12 @@ def starts() -> dict[str, float]:
     return dict(zip(commands, map(statistics.median, zip(*turns, strict=True)), strict=True))
 
 
-def counts() -> dict[str, float]:
+def counts(name: str) -> dict[str, float]:
     script = (
-        f"from transformers import AutoTokenizer; print(len(AutoTokenizer.from_pretrained({BERT!r})('Hi').input_ids))"
+        f"from transformers import AutoTokenizer; print(len(AutoTokenizer.from_pretrained({name!r})('Hi').input_ids))"
     )
     works = {
-        "encode --count": lambda: usage(*TOKVIZ, "encode", BERT, "Hi", "--count"),
+        f"encode --count, {name}": lambda: usage(*TOKVIZ, "encode", name, "Hi", "--count"),
         "AutoTokenizer script": lambda: usage(sys.executable, "-c", script),
     }
     return medians_in_turn(works, 5)
