@@ -75,7 +75,7 @@ def refusals(checkpoint, case):
         "no chat template": "chats" in case and not case["chat_template"] and checkpoint != SMOL,
         "no EOS token": "append_eos" in case and checkpoint == "demo:wordpiece",
         "needs offsets": checkpoint == WAV2VEC and ("tags" in case or "answer_spans" in case),
-        "refuses this input": checkpoint == WAV2VEC and [] in case.get("words", ()),
+        "refuses this input": checkpoint == WAV2VEC and [] in case.get("words", ()) and "append_eos" not in case,
         "add_prefix_space": V4 and "words" in case and (is_decoder or checkpoint == ROBERTA),
     }
     return [words for words, holds in reasons.items() if holds]
@@ -86,9 +86,7 @@ def refusals(checkpoint, case):
 @given(inputs=INPUTS, keys=KEYS)
 def test_any_case_can_be_drawn_and_fixed(checkpoint, inputs, keys):
     if reasons := refusals(checkpoint, inputs | keys):
-        with pytest.raises(
-            TokvizError, match="|".join([*reasons, "refuses this input"] if inputs.get("words") == [[]] else reasons)
-        ):
+        with pytest.raises(TokvizError, match="|".join(reasons)):
             run(checkpoint, **inputs, **keys)
         return
     report = run(checkpoint, **inputs, **keys)
