@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import NonNegativeInt
 
-from tokviz.case import Case, settings_only
+from tokviz.case import Case
 from tokviz.errors import TokvizError
 from tokviz.report import report
 from tokviz.ui.attention import ATTENTION_ACTIONS, attention_status
@@ -81,7 +81,7 @@ class SlideLength(Action):
     value: NonNegativeInt
 
     def perform(self, visit: Visit) -> None:
-        visit.set(sliding(settings_only(visit.values), self.value))
+        visit.set(sliding(visit.settings_case(), self.value))
 
 
 class ExplainToken(Action):

@@ -49,7 +49,7 @@ class Visit(State):
     _failure: TokvizError | None = None
     _report: Report | None = None
     _case: tuple[dict[str, Any], Case] | None = None
-    _reference: tuple[str, Reference] | None = None
+    _settings_case: tuple[str, Case] | None = None
 
     @property
     def policy(self) -> Policy:
@@ -193,12 +193,16 @@ class Visit(State):
             self._case = self.values, Case.from_dict(parse_typed(self.values))
         return self._case[1]
 
-    def reference(self) -> Reference:
-        """What to load. It does not depend on the inputs being valid."""
+    def settings_case(self) -> Case:
+        """The case without its inputs, so it does not depend on their being valid."""
         settings = repr(self.settings)  # Not the dict, in which 1 would pass for True.
-        if self._reference is None or self._reference[0] != settings:
-            self._reference = settings, Reference.of(settings_only(self.values))
-        return self._reference[1]
+        if self._settings_case is None or self._settings_case[0] != settings:
+            self._settings_case = settings, settings_only(self.values)
+        return self._settings_case[1]
+
+    def reference(self) -> Reference:
+        """What to load."""
+        return Reference.of(self.settings_case())
 
     @property
     def must_load(self) -> bool:

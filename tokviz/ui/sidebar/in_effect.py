@@ -1,6 +1,5 @@
 """What holds for a setting that is unset, and where that comes from."""
 
-from tokviz.case import settings_only
 from tokviz.encoding.plan import make_plan
 from tokviz.errors import TokvizError
 from tokviz.ui.session.visit import Visit
@@ -30,7 +29,7 @@ def in_effect(visit: Visit, key: str) -> str | None:
     facts = checkpoint.facts
     if key == "truncation":
         try:
-            strategy = make_plan(settings_only(visit.values), facts).truncation
+            strategy = make_plan(visit.settings_case(), facts).truncation
         except TokvizError:
             return None
         return f"{strategy}, from max_length" if strategy else "off, by default"

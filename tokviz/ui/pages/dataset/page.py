@@ -7,7 +7,6 @@ from typing import Literal, NotRequired, TypeVar
 from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
-from tokviz.case import settings_only
 from tokviz.checkpoints.reference import LOADING_KEYS
 from tokviz.dataset.audit import case_of
 from tokviz.dataset.lengths.costs import Costs
@@ -76,7 +75,7 @@ def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     if not (measured := _outcome(measuring, shown) or (so_far[0] if so_far and "busy" in shown else None)):
         return
     costs = _costs(measured, state)
-    python = settings_script(measured, costs, settings_only(visit.values))
+    python = settings_script(measured, costs, visit.settings_case())
     shown["survey"] = survey_payload(measured, costs, python)
     of, timing = state.jobs.get("timing", (None, None))
     if timing and of is measured and (timed := _outcome(timing, shown)):
@@ -187,7 +186,7 @@ class DownloadLengths(Action):
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(DatasetState)
         measured = _measured(state)
-        report = survey_dict(measured, _costs(measured, state), settings_only(visit.values))
+        report = survey_dict(measured, _costs(measured, state), visit.settings_case())
         content = survey_csv(report) if self.what == "csv" else json.dumps(report, indent=2).encode()
         send_file(visit, f"lengths.{self.what}", content)
 
