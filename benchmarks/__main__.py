@@ -41,7 +41,8 @@ def start() -> list[bool]:
     print("From starting a process to the answer, with the checkpoint in the cache", flush=True)
     met = compare(pages.first_ids(), ("tokviz serve", "five-line app", 0.7))
     for name in (BERT, GPT2):
-        met += compare(reports.counts(name), (f"encode --count, {name}", "AutoTokenizer script", 0.25))
+        print(name)
+        met += compare(reports.counts(name), ("encode --count", "AutoTokenizer script", 0.25))
     return met
 
 

@@ -43,7 +43,7 @@ def counts(name: str) -> dict[str, float]:
         f"from transformers import AutoTokenizer; print(len(AutoTokenizer.from_pretrained({name!r})('Hi').input_ids))"
     )
     works = {
-        f"encode --count, {name}": lambda: usage(*TOKVIZ, "encode", name, "Hi", "--count"),
+        "encode --count": lambda: usage(*TOKVIZ, "encode", name, "Hi", "--count"),
         "AutoTokenizer script": lambda: usage(sys.executable, "-c", script),
     }
     return medians_in_turn(works, 5)
