@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support.driving import eventually
 from tests.support.locators import button, cells, choose
 from tests.support.running import BERT, library
 
@@ -18,6 +19,14 @@ def test_an_unset_setting_shows_what_holds_and_why(app):
     expect(page.locator(".st-key-setting-padding_side")).to_contain_text("right, from the tokenizer")
     choose(page, "padding_side", "left")
     expect(page.locator(".st-key-setting-padding_side")).not_to_contain_text("from the tokenizer")
+
+
+def test_on_a_wide_screen_a_setting_and_what_holds_share_a_line(app):
+    page = app(BERT, TEXTS)
+    page.set_viewport_size({"width": 1440, "height": 900})
+    short, long = (page.locator(f".st-key-setting-{key} label").first for key in ("padding", "truncation_side"))
+    expect(long).to_contain_text("from the tokenizer")
+    eventually(lambda: long.bounding_box()["height"] == short.bounding_box()["height"], 5)
 
 
 def test_the_cut_line_previews_without_the_server_and_ends_on_the_librarys_answer(app):
