@@ -106,3 +106,9 @@ def test_audit_reads_a_printed_batch_and_fails_on_an_error(cli):
     status, out, _ = cli("audit", BERT, "-", "--json", stdin=b"[101, 99999, -100]")
     assert (status, json.loads(out)["findings"][0]["code"]) == (1, "id-out-of-range")
     assert cli("audit", BERT, "-", stdin=b"tensor([101, ..., 102])")[0] == 2
+
+
+def test_a_mistyped_command_is_told_the_nearest_one(cli):
+    status, _, error = cli("encod", "demo:bpe", "a")
+    assert status == 2
+    assert "'encode'" in error

@@ -7,7 +7,7 @@ import re
 import typer.main
 
 import tokviz
-from tokviz.cli.commands import app
+from tokviz.cli.commands import make_app
 
 DATA = "text,other\n" + "".join(f"{text},b\n" for text in ["the sky", '""', "🤗", "a [SEP]", "a,b", "red", "a b c"])
 PASTED = '{"input_ids": [[2, 7, 3, 0]], "position_ids": [[0, 1, 2, 3]], "labels": [[-100, 7, 3, 0]]}'
@@ -61,7 +61,7 @@ def signature(name):
 
 def command_line(name):
     """A command's arguments in order, and each spelling of its flags with how it takes a value."""
-    root = typer.main.get_command(app)
+    root = typer.main.get_command(make_app())
     parameters = (root.commands[name] if name else root).params
     flags = {
         spelling: "switch" if each.is_flag else "values" if each.multiple else "value"

@@ -4,34 +4,32 @@ import errno
 import io
 import os
 import sys
+from importlib import import_module
 from importlib.metadata import version as installed_version
 from typing import Annotated
 
 import typer
 
-from tokviz.cli.audit import audit
-from tokviz.cli.check import check, scan
-from tokviz.cli.comparing import compare, diff
-from tokviz.cli.encode import encode
-from tokviz.cli.explain import explain
 from tokviz.cli.flags import as_typer_reads
-from tokviz.cli.lengths import lengths
 from tokviz.cli.serve import serve
 from tokviz.errors import TokvizError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(serve)
-app.command()(encode)
-app.command()(audit)
-app.command()(check)
-app.command()(scan)
-app.command()(diff)
-app.command()(compare)
-app.command()(explain)
-app.command()(lengths)
+# Each command is the function of its name, in this module of the package.
+_MODULES = {
+    "serve": "serve", "encode": "encode", "audit": "audit", "check": "check", "scan": "check", "diff": "comparing",
+    "compare": "comparing", "explain": "explain", "lengths": "lengths",
+}  # fmt: skip
 
 
-@app.callback(invoke_without_command=True)
+def make_app(called: str | None = None) -> typer.Typer:
+    """With all the commands, or with only the one that is called, which then waits for no other's imports."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(root)
+    for name in [called] if called in _MODULES else _MODULES:
+        app.command()(getattr(import_module(f"tokviz.cli.{_MODULES[name]}"), name))
+    return app
+
+
 def root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -54,7 +52,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
-            app(as_typer_reads(sys.argv[1:]), prog_name="tokviz")
+            arguments = as_typer_reads(sys.argv[1:])
+            make_app(arguments[0] if arguments else "serve")(arguments, prog_name="tokviz")
         finally:
             sys.stdout.flush()
     except TokvizError as error:
