@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, count, pairwise
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -138,8 +138,8 @@ class Row:
     @cached_property
     def sample_starts(self) -> list[int]:
         """In a packed row, the positions at which `position_ids` begin a sample."""
-        ids = self.position_ids or []
-        return [at for at in self.real if ids and (at == self.real.start or ids[at] <= ids[at - 1])]
+        ids = self.position_ids
+        return [at for at in self.real if at == self.real.start or ids[at] <= ids[at - 1]] if ids else []
 
     @property
     def samples(self) -> list[range]:
@@ -150,7 +150,7 @@ class Row:
     def learned(self, cells: range) -> list[int]:
         """Those of the cells that have a label. Nothing comes before cell 0 to predict it from."""
         start = max(cells.start, 1)
-        return list(compress(count(start), map(IGNORED.__ne__, (self.labels or [])[start : cells.stop])))
+        return [at for at, label in enumerate((self.labels or [])[start : cells.stop], start) if label != IGNORED]
 
     @property
     def prompt(self) -> list[int]:

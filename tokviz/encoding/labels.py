@@ -79,6 +79,6 @@ def _own_labels(row: Row, rule: str, sources: Sequence[Source], checkpoint: Chec
     labels = [IGNORED] * len(row)
     for run in row.runs:
         for tokens in sources[run.source].answer_tokens:
-            for token in range(max(tokens.start, run.first), min(tokens.stop, run.first + run.length)):
-                labels[run.at + token - run.first] = row.input_ids[run.at + token - run.first]
+            start, stop = (run.at + min(max(edge - run.first, 0), run.length) for edge in (tokens.start, tokens.stop))
+            labels[start:stop] = row.input_ids[start:stop]
     return labels

@@ -46,7 +46,8 @@ def _of_source(source: Source, grammar: Grammar, piece: dict[int, Piece]) -> lis
     if not source.spans:
         return _split_ids(source.ids, grammar, piece)
     turns = source.chat.split(source.text[len(source.chat.text) :]) if source.chat else grammar.split(source.text)
-    return _in_tokens(turns, source.text, list(accumulate((end for _, end in source.spans), max)))
+    ends = [end for _, end in source.spans]
+    return _in_tokens(turns, source.text, ends if ends == sorted(ends) else list(accumulate(ends, max)))
 
 
 def _split_ids(ids: list[int], grammar: Grammar, piece: dict[int, Piece]) -> list[Turn]:

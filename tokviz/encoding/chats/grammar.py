@@ -79,7 +79,8 @@ class Grammar:
     @cached_property
     def _opening(self) -> re.Pattern[str]:
         ends = (r"\w+(?=\W)" if not each.role else r"\b" * each.key[-1].isalnum() for each in self._openers)
-        keys = (f"({loosely(each.key)}{end})" for each, end in zip(self._openers, ends, strict=True))
+        # The empty group names the opener. One around the key would keep `re` from skipping to its first character.
+        keys = (f"{loosely(each.key)}{end}()" for each, end in zip(self._openers, ends, strict=True))
         return re.compile("|".join(keys) or "(?!)")
 
     @cached_property
@@ -156,7 +157,7 @@ class Grammar:
         return Turn(role, stretch, range(stretch.start + start, closer.start), closer, closer.stop)
 
     def _answer(self, text: str, stretch: range, start: int, is_resumed: bool, following: Opener | None) -> Turn:
-        reopened = [found.end() for found in self._opening.finditer(text, start, stretch.stop) if self.reopens]
+        reopened = [found.end() for found in self._opening.finditer(text, start, stretch.stop)] if self.reopens else []
         own = text[stretch.start : stretch.stop]
         later = [stretch.start + len(lead_in) for lead_in in self.lead_ins if own.startswith(lead_in)]
         reasoned = text.find(self.reasoning_end, start, stretch.stop) if self.reasoning_end else -1

@@ -24,6 +24,8 @@ _ROLES = {
 }
 _ANY_ROLE = "|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items())
 MARKER = re.compile(rf"(?:(?=[<\[])|^)(?:{_ANY_ROLE})", re.IGNORECASE)
+# Finds those and a few more, many times faster, since each branch begins with a plain character.
+_LIKE_MARKER = re.compile("|".join(_ROLES.values()).replace(r"^\s*", ""), re.IGNORECASE)
 _SAME_JOB = {"sep": "eos", "eos": "sep", "cls": "bos", "bos": "cls"}
 _OPENING_TAG = re.compile(r"(<\|?|\[)(\w+(?:\|?>|\]))")
 
@@ -67,9 +69,9 @@ def foreign_marker(batch: Batch) -> Finding | None:
 
 def _foreign(batch: Batch, source: Source) -> Iterator[tuple[str, str, range]]:
     """Each marker that is not one token, with its role and its tokens."""
-    if not any(sign in source.text for sign in "<["):
+    if not (candidates := _LIKE_MARKER.findall(source.text)):
         return
-    if {found[0].strip() for found in MARKER.finditer(source.text)} <= set(batch.checkpoint.facts.specials.values()):
+    if set(candidates) <= set(batch.checkpoint.facts.specials.values()):
         return
     text, spans = source.text, source.spans
     if batch.given:  # A decoded text has spaces of the decoder's own, and no offsets.
