@@ -4,7 +4,6 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from tokviz.own_process import take_over
-from tokviz.ui.frame import navigate
 from tokviz.ui.session.connections import mark_owner
 from tokviz.ui.session.departure import watch_departures
 from tokviz.ui.starting import load_ahead
@@ -13,6 +12,8 @@ take_over()
 
 
 def main() -> None:
+    from tokviz.ui.frame import navigate  # Here, so that the server answers the browser meanwhile.
+
     navigate()
 
 

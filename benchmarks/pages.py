@@ -91,13 +91,14 @@ def first_ids() -> dict[str, float]:
             with serving(command) as server, browser.new_context() as context:
                 page = context.new_page()
                 page.goto(server.address + query)
-                page.locator(shows).first.wait_for(timeout=180_000)
+                # A locator would look only twice a second.
+                page.wait_for_function("(shows) => document.querySelector(shows)", arg=shows, timeout=180_000)
 
         works = {
             "tokviz serve": lambda: start(serve_command(), "", '[data-field="input_ids"]'),
             "five-line app": lambda: start(five_lines, "?text=Hi", PRINTED),
         }
-        return medians_in_turn(works, 3)
+        return medians_in_turn(works, 7)
 
 
 def toggles() -> dict[str, float]:

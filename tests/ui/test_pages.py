@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import shutil
 import zipfile
 from typing import get_args, get_type_hints
 
@@ -88,6 +89,16 @@ def test_fix_padding_hands_out_the_tokenizer_with_the_pad_that_was_named():
     assert config["pad_token"] == "<fill>"
     assert tab.act("use", kind="add-pad").data["padding"]["fixedBy"]
     assert tab.visit.values["pad_token"] == "<fill>"
+
+
+def test_only_a_checkpoint_that_is_in_memory_loads_before_the_page_is_drawn(tmp_path):
+    keys = {"checkpoint": str(shutil.copytree(DEMOS["demo:bpe"], tmp_path / "own")), "texts": ["a"]}
+    first, second = Tab(**keys).visit, Tab(**keys).visit
+    first.load_if_quick()
+    assert first.must_load
+    first.load()
+    second.load_if_quick()
+    assert second.loaded() is first.checkpoint()
 
 
 def test_compare_shows_the_others_beside_one_that_does_not_load():

@@ -37,6 +37,8 @@ def show(name: str) -> None:
     take_messages(session)
     session.state(Address).open_link()
     page = PAGES[name]
-    page.widgets(page.visit(session))
+    visit = page.visit(session)
+    visit.load_if_quick()
+    page.widgets(visit)
     session.widgets_are_stale, session.last_page = False, name
     workbench(session, page)

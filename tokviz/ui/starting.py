@@ -1,4 +1,4 @@
-"""Loading the opening checkpoint while the browser is still opening."""
+"""Loading the pages and the opening checkpoint while the browser is still opening."""
 
 import os
 import threading
@@ -9,7 +9,6 @@ from tokviz.case import settings_only
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.checkpoints.policy import SHARED_VARIABLE, guest_policy
 from tokviz.errors import TokvizError
-from tokviz.ui.examples import opening_case
 
 
 @asynccontextmanager
@@ -19,6 +18,10 @@ async def load_ahead(app: object) -> AsyncIterator[None]:
 
 
 def _load() -> None:
+    # A first visitor enters by the same module, and so waits for these imports and never crosses them.
+    import tokviz.ui.frame  # noqa: F401
+    from tokviz.ui.examples import opening_case
+
     with suppress(TokvizError):  # The page says it.
         policy = guest_policy() if os.environ.get(SHARED_VARIABLE) else Policy()
         load(Reference.of(settings_only(opening_case())), policy)

@@ -4,7 +4,6 @@ import gc
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -91,8 +90,8 @@ def _fragment(session: Session, page: Page[Any], component: Callable[..., Any]) 
     component(key=_KEY, data=update(visit, page, pending), on_outbox_change=lambda: take_messages(session))
     if pending:
         load_pending(visit, page)
-        _settle()
         st.rerun()
+    _settle()
 
 
 def _pending(visit: Visit, page: Page[Any]) -> list[str]:
@@ -101,9 +100,7 @@ def _pending(visit: Visit, page: Page[Any]) -> list[str]:
 
 
 def load_pending(visit: Visit, page: Page[Any]) -> None:
-    with suppress(TokvizError):  # The next run shows it.
-        visit.checkpoint()
-    visit.after_loading()
+    visit.load()
     page.load(visit)
 
 

@@ -115,6 +115,13 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
     return with_changes(base, reference.changes) if reference.changes else base
 
 
+def is_in_memory(reference: Reference, policy: Policy) -> bool:
+    """Whether `load` has read this tokenizer already."""
+    with _loading:
+        held = [(origin.name, origin.revision, own) for origin, _, own, _ in _bases]
+    return (reference.name, reference.revision, policy) in held
+
+
 def forget(folder: Path) -> None:
     """Drop from memory whatever was loaded from a folder."""
     with _loading:

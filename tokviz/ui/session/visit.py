@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tokviz.case import Case, settings_only
 from tokviz.case.inputs import INPUT_KEYS, Mode, mode_of
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
+from tokviz.checkpoints.loading.cache import is_in_memory
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.findings.text.vocabulary import no_vocabulary
@@ -171,8 +173,15 @@ class Visit(State):
             self.apply("Changed the input", taken, mode_keys(self.values))
             self._fit_to_checkpoint()
 
-    def after_loading(self) -> None:
+    def load_if_quick(self) -> None:
+        """Spare the page a drawing that would only say that the checkpoint is loading."""
+        if self.must_load and is_in_memory(self.reference(), self.policy):
+            self.load()
+
+    def load(self) -> None:
         """A checkpoint that was just picked may need the inputs another way. A link's case stays as it is."""
+        with suppress(TokvizError):  # The page shows it.
+            self.checkpoint()
         if self._picked == self.values["checkpoint"]:
             self._fit_to_checkpoint()
         self._picked = None
