@@ -129,6 +129,8 @@ def diff(a: Checkpoint, b: Checkpoint, texts: Iterable[str] | None = None) -> Di
         for side, letter in enumerate("AB")
         if (own := [name for name in gaps if gaps[name] == side])
     ]
+    if "chat template" in gaps and (engine := both[gaps["chat template"]].facts.engine) and engine.frames_chats:
+        notes.append("A server will put chats into a template of its own choice, which can make the replies worse.")
     if texts is not None and all(each.kind != "data" for each in differences):
         notes.append("All of your texts get the same ids.")
     notes += (note for letter, each in zip("AB", both, strict=True) for note in _notes(letter, each, differences))
@@ -143,9 +145,11 @@ def _notes(letter: str, checkpoint: Checkpoint, differences: Sequence[Difference
     if engine and engine.guess:
         yield engine.guess[0]
     elif engine and any(each.stage == "pre-tokenizer" for each in differences):
-        yield from (
-            f"{letter} has the pre-tokenizer {quote(own)}." for name, own in engine.details if name == "pre-tokenizer"
-        )
+        for own in (own for name, own in engine.details if name == "pre-tokenizer"):
+            yield (
+                f"{letter} has the pre-tokenizer {quote(own)}. If that is the model's own, compare the other side "
+                "with the model that it came from, since loading and saving can change a tokenizer."
+            )
     if find_drift(checkpoint, texts):
         yield (
             f"{letter} as loaded departs from its own tokenizer.json on such a text, so the fault may be there: "
