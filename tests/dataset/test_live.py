@@ -59,6 +59,13 @@ def test_one_cut_answer_among_5000_is_named_and_stops_the_script(trainer):
         result.raise_for("warning")
 
 
+@pytest.mark.parametrize("settings", [{}, {"packing": True}])
+def test_a_question_that_fills_the_row_is_named_though_the_whole_text_is_learned(trainer, settings):
+    rows = [{"messages": chat} for chat in (ONE, [message("user", "Name a fruit. " * 30), ONE[1]])] * 5
+    found = faults(tokviz.audit(trainer("SFT", rows, max_length=64, **settings)))
+    assert {code: count for code, (count, _) in found.items()} == {"answer-missing": 5}
+
+
 @pytest.mark.parametrize(
     "settings", [{}, {"assistant_only_loss": True}, {"packing": True}, {"padding_free": True, "max_length": None}]
 )

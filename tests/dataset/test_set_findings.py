@@ -152,3 +152,22 @@ def test_answers_that_are_not_read_are_named_unless_the_column_was(cli, tmp_path
 def test_empty_answers_are_a_warning_when_they_are_most(cli, tmp_path, empty, severity):
     rows = [{"prompt": "Say:", "completion": " yes" * (number >= empty)} for number in range(10)]
     assert audited(cli, tmp_path, rows)[0]["empty-text"]["severity"] == severity
+
+
+def test_unreadable_rows_are_named_once_for_each_cause(audit):
+    rows = [{"messages": ONE}, {"messages": "none"}, {"messages": "none"}, {"messages": None}]
+    (found,) = audit(rows)[2]["findings"]
+    assert [f"Row {number} " in found["message"] for number in (2, 3, 4)] == [True, False, True]
+
+
+def test_the_learned_share_says_answers_alone_only_where_that_holds(cli, save):
+    flags = save("a.jsonl", jsonl([{"messages": ONE}])), "--chat-template", save("t.jinja", PLAIN_TEMPLATE)
+    assert "alone" in cli("audit", "demo:bpe", *flags)[1]
+    assert "alone" not in cli("audit", "demo:bpe", *flags, "--label-rule", "mask")[1]
+
+
+def test_bare_prompts_need_no_answer_unless_they_are_cut(audit):
+    (row,) = run("demo:bpe", chats=[ONE[:1]], chat_template=PLAIN_TEMPLATE, add_generation_prompt=True).batch.rows
+    rows = [{"input_ids": row.input_ids}] * 1500
+    rows[9] = {"input_ids": row.input_ids[: row.turns[0].content.stop - 1]}
+    assert audit(rows)[1]["answer-missing"] == (1, [9])

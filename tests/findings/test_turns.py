@@ -118,7 +118,7 @@ def test_marks_that_leave_out_the_end_marker_are_found_in_typed_chats():
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_a_cut_is_a_fault_only_inside_an_answer(side):
+def test_a_cut_after_the_first_answer_is_a_fault_only_inside_another(side):
     answer = typed([TWO]).batch.rows[0].turns[-1]
     for length in range(answer.whole.start - 6, answer.whole.stop):
         cut = typed([TWO], max_length=length, truncation_side=side)
@@ -222,3 +222,40 @@ def test_where_roles_cannot_be_told_apart_an_answer_still_has_its_end_marker():
     report = typed([TWO], "{% for m in messages %}{{ m.content }}<done>{% endfor %}")
     assert learned(report) == "A plum is one.<done>The oak is tall.<done>"
     assert "turn-end-not-a-stop" in codes(report)
+
+
+@pytest.mark.parametrize("label_rule", ["answer", "mask"])
+@pytest.mark.parametrize("template", [template for template, _ in SHAPES.values()], ids=SHAPES)
+def test_a_cut_between_the_first_question_and_an_answers_end_is_never_silent(template, label_rule):
+    report = typed([TWO], template, label_rule=label_rule)
+    (row,) = report.batch.rows
+    answers = [turn for turn in row.turns if turn.role == "assistant"]
+    first = next(turn.content.start for turn in row.turns if turn.role == "user")
+    for length in [*range(first + 2, answers[0].stop), *range(row.turns[-2].content.start + 2, answers[1].stop)]:
+        cut = pasted(report, input_ids=[row.input_ids[:length]], labels=[row.labels[:length]])
+        expected = {"answer-missing", "answer-truncated", "nothing-to-learn", "last-turn-unanswered"}
+        assert len(expected.intersection(codes(cut))) == 1, (cut.batch.sources[0].text, codes(cut))
+        assert len(faults(cut)) <= 1, (cut.batch.sources[0].text, codes(cut))
+
+
+def test_a_chat_without_an_answer_is_a_warning_and_a_last_question_is_a_note():
+    assert faults(typed([ONE[:1]], label_rule="mask")) == ["answer-missing"]
+    assert faults(typed([ONE[:1]])) == ["nothing-to-learn"]
+    trailing, swapped = typed([TWO[:3]]), typed([TWO[1:3]])
+    assert faults(trailing) == faults(swapped) == []
+    assert "swapped" not in finding(trailing, "last-turn-unanswered").detail
+    assert "swapped" in finding(swapped, "last-turn-unanswered").detail
+
+
+def test_a_greeting_a_last_tool_result_and_a_prompt_to_generate_from_need_no_answer():
+    prompt = typed([ONE[:1]], task="generate", label_rule=None, add_generation_prompt=True)
+    for report in (typed([TWO[1:]]), typed([TOOL[:3]]), prompt):
+        assert not {"answer-missing", "last-turn-unanswered"}.intersection(codes(report))
+
+
+def test_a_learned_question_is_quoted_with_its_spaces():
+    report = typed([[*TWO[:2], message("user", "Order  4000?"), TWO[3]]])
+    (row,) = report.batch.rows
+    start = row.turns[0].whole.stop
+    labels = [-100] * start + row.input_ids[start:]
+    assert "“Order  4000?”" in finding(pasted(report, labels=[labels]), "wrong-turn-learned").detail

@@ -113,5 +113,6 @@ def learned_dict(tally: Tally) -> dict[str, Any] | None:
 def learned_line(tally: Tally) -> str | None:
     if not tally.labelled:
         return None
-    how = ", with labels on the answers alone" * (tally.kind in ("chats", "completions"))
+    on_answers = tally.kind in ("chats", "completions") and tally.checker.settings.get("label_rule") in (None, "answer")
+    how = ", with labels on the answers alone" * on_answers
     return f"{percent(tally.learned / tally.labelled).capitalize()} of the tokens are learned{how}."

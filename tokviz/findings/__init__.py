@@ -21,7 +21,7 @@ _CAUSES_FIRST = {code: place for place, code in enumerate([
     "labels-misplaced", "labels-already-shifted", "labels-on-padding", "start-token-in-labels", "pad-in-labels",
     "wrong-label", "tags-misaligned", "template-applied-twice", "unknown-role", "arguments-encoded-twice",
     "chosen-equals-rejected", "prompts-differ", "packed-without-positions", "wrong-turn-learned", "answer-truncated",
-    "answer-partly-learned", "answer-not-learned", "prompt-not-a-prefix", "answer-in-no-window",
+    "answer-missing", "answer-partly-learned", "answer-not-learned", "prompt-not-a-prefix", "answer-in-no-window",
     "boundary-merge", "no-generation-prompt", "turn-end-not-a-stop", "template-drops-content", "words-glued",
     "added-token-splits-word", "ragged-batch", "exceeds-model-limit", "id-out-of-range", "nothing-to-learn",
     "right-padded-generation", "left-padded-positions", "model-pad-unset", "prompt-ends-in-eos", "empty-prompt",
@@ -35,7 +35,8 @@ _CAUSES_FIRST = {code: place for place, code in enumerate([
 _EXPLAINED_BY = {
     "special-token-in-text": ("double-bos", "double-eos", "tag-skipped-in-decoding", "template-applied-twice"),
     "answer-truncated": ("chosen-equals-rejected",),
-    "eos-not-learned": ("nothing-to-learn", "chosen-equals-rejected"),
+    "answer-missing": ("chosen-equals-rejected",),
+    "eos-not-learned": ("nothing-to-learn", "answer-missing", "chosen-equals-rejected"),
     "unknown-tokens": ("foreign-marker",),
     "missing-special-token": ("id-out-of-range",),
 }

@@ -16,6 +16,7 @@ from tokviz.findings.settings.length import over_the_limit
 from tokviz.wording import count, quote, visible
 
 _FEW_ROWS = 5
+_FEW_CAUSES = 3
 _ANSWER_COLUMNS = ("answer", "response", "output", "completion", "reply", "target", "summary")
 _RAISE_IT = Fix("Make room", advice="Raise max_length, or drop the rows that do not fit.")
 
@@ -103,7 +104,9 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[tuple[Finding,
 
 def _of_rows(tally: Tally) -> Iterator[tuple[Finding, Flagged]]:
     are_most = tally.labelled and tally.empty.rows > max(tally.sizes.counts.total() / 2, _FEW_ROWS)
-    detail = "Most rows have an empty prompt or answer, so the model may learn to say nothing." * bool(are_most)
+    detail = "Where it is the answer, the row teaches the model to say nothing." * bool(tally.labelled)
+    if are_most:
+        detail = "Most rows have an empty prompt or answer, so the model may learn to say nothing."
     yield (
         Finding("empty-text", "warning" if are_most else "note", f"A text of {_first(tally.empty)} is empty.", detail),
         tally.empty,
@@ -117,8 +120,11 @@ def _of_rows(tally: Tally) -> Iterator[tuple[Finding, Flagged]]:
 
 def _skipped(tally: Tally, is_refused: bool, total: int) -> tuple[str, Flagged]:
     listed = [(row, reason) for row, reason in tally.skipped.first if reason.startswith(REFUSED) == is_refused]
-    row, reason = min(listed, key=lambda each: each[0].number, default=(None, ""))
-    headline = visible(f"Row {row.number:,} {reason.rstrip('.')}.") if row else "They cannot be used."
+    firsts: dict[str, int] = {}
+    for row, reason in sorted(listed, key=lambda each: each[0].number):
+        firsts.setdefault(reason.rstrip("."), row.number)
+    causes = [f"Row {number:,} {reason}." for reason, number in firsts.items()]
+    headline = visible(" ".join(causes[:_FEW_CAUSES])) or "They cannot be used."
     return headline, replace(Flagged().plus([(0, row) for row, _ in listed]), rows=total)
 
 

@@ -31,7 +31,7 @@ STREAM_ROWS = 100_000
 # A collator does the same to every batch, so a few show it. After that it gets only each longest row so far.
 _COLLATED_ROWS = 128
 _CHUNK_ROWS = 128
-_OF_TRUNCATION = ("answer-truncated", "nothing-to-learn", "chosen-equals-rejected", "eos-not-learned")
+_OF_TRUNCATION = ("answer-truncated", "answer-missing", "nothing-to-learn", "chosen-equals-rejected", "eos-not-learned")
 _IDS = Columns("ids", "ids", {})
 
 

@@ -74,7 +74,9 @@ def wrong_turn_learned(batch: Batch) -> Finding | None:
     if not (places and masks_some):
         return None
     number, _, cells = places[0]
-    words = batch.checkpoint.decode([batch.rows[number].input_ids[at] for at in cells[:40]]).strip()
+    row = batch.rows[number]
+    quoted = row.learned(range(cells[0], cells[-1] + 1))[:40]
+    words = batch.checkpoint.decode([row.input_ids[at] for at in quoted]).strip()
     advice = "Mask turn by turn. Masking only up to the first answer leaves every later question learned."
     return Finding(
         "wrong-turn-learned",

@@ -69,9 +69,7 @@ def template_applied_twice(batch: Batch) -> Finding | None:
         return None
     cells = _nested_turns(batch)
     if batch.case.chats:
-        cells = [
-            cell for number in range(len(batch.sources)) for cell in _nested_messages(batch, number, batch.grammar)
-        ]
+        cells = [cell for number in range(len(batch.sources)) for cell in nested_messages(batch, number, batch.grammar)]
     if not cells:
         return None
     fix = Fix("Apply it once", advice="Give the trainer messages, or text, but not both.")
@@ -106,7 +104,7 @@ def _nested_turns(batch: Batch) -> list[Cells]:
     ]
 
 
-def _nested_messages(batch: Batch, number: int, grammar: Grammar) -> list[Cells]:
+def nested_messages(batch: Batch, number: int, grammar: Grammar) -> list[Cells]:
     source: Source = batch.sources[number]
     nested = [part for part in (source.chat.parts if source.chat else ()) if _turns_inside(part.text, grammar)]
     return [cell for part in nested for span in part.spans for cell in batch.cells(number, source.tokens_in(span))]

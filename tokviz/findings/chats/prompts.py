@@ -11,8 +11,8 @@ from tokviz.findings.registry import rule
 from tokviz.wording import count
 
 _KEEP_LABELS = (
-    "DataCollatorForLanguageModeling overwrites labels that you made, so that the prompt is learned again. "
-    "DataCollatorForSeq2Seq keeps them, on a decoder too."
+    "In TRL, give the data as prompt and completion, or set assistant_only_loss. If you made labels yourself, "
+    "transformers' DataCollatorForLanguageModeling overwrites them, and DataCollatorForSeq2Seq keeps them."
 )
 
 
@@ -32,7 +32,7 @@ def prompt_is_trained(batch: Batch) -> Finding | None:
         return None
     is_plain_text = batch.case.mode == "texts"  # It has no answers to label.
     fix = Fix("Learn only the answers") if is_plain_text else learn_the_answers(batch, "", every=True)
-    code = "collator = DataCollatorForSeq2Seq(tokenizer)"
+    code = "collator = DataCollatorForSeq2Seq(tokenizer)  # for labels of your own"
     return Finding(
         "prompt-is-trained",
         "note",

@@ -14,7 +14,7 @@ import { findingsView as callouts } from "../../report/findings-view.js";
  */
 export function verdictView(_, { recommendation, findings, learned, isEarly }) {
   const faults = findings.filter(({ severity }) => severity !== "note").length;
-  const more = [learned, faults > 0 && `See ${faults > 1 ? `the ${faults} findings` : "the finding"} under the chart.`];
+  const more = [learned, faults > 0 && `See the finding${findings.length > 1 ? "s" : ""} under the chart.`];
   return el(
     `div.tv-callout.${isEarly || findings.some(({ code }) => code.endsWith("-guessed")) || faults ? "tv-note" : "tv-good"}`,
     {},
