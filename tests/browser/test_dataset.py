@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.support.data_files import SAVED, TEXTS, expected, figures
-from tests.support.locators import button, download
+from tests.support.locators import box, button, download
 from tests.support.running import BERT, library
 
 
@@ -31,7 +31,7 @@ def test_the_list_of_rows_ends_above_the_python_and_the_timing_appears_under_it(
     page = tab(server + "dataset")
     page.get_by_role("button", name="Time one-by-one").click(timeout=90_000)
     expect(page.get_by_text("a call for each took")).to_be_in_viewport(timeout=60_000)
-    rows, python = (page.locator(part).last.bounding_box() for part in (".tv-row-list table", ".tv-code"))
+    rows, python = (box(page.locator(part).last) for part in (".tv-row-list table", ".tv-code"))
     assert rows["y"] + rows["height"] < python["y"]
 
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tokviz
-from tests.support.locators import button, cells, choose, download, export, pick
+from tests.support.locators import box, button, cells, choose, download, export, pick
 from tests.support.running import BERT, GPT2, T5, folder_of, ids, run
 
 MARKUP = "<img src=x onerror=alert(1)></script><script>alert(1)</script> **b** [a](http://example.com) $x$"
@@ -81,7 +81,7 @@ def test_the_light_stays_under_the_pointer_as_the_wheel_scrolls_but_yields_to_th
     lit = table.locator(".tv-record.tv-lit .tv-column-position")
     table.locator(".tv-table-body .tv-record").nth(3).hover()
     expect(lit).to_have_text("3")
-    page.mouse.wheel(0, 20 * table.locator(".tv-record.tv-lit").bounding_box()["height"])
+    page.mouse.wheel(0, 20 * box(table.locator(".tv-record.tv-lit"))["height"])
     expect(lit).to_have_text("23")
     table.focus()
     page.keyboard.press("ArrowDown")
@@ -291,7 +291,7 @@ def test_a_long_text_is_drawn_in_blocks_that_lose_no_character(app):
     expect(blocks.first).to_contain_text("line 1 ")
     expect(blocks.last).to_be_empty()
     for block in blocks.all():
-        block.scroll_into_view_if_needed()
+        block.evaluate("(node) => node.scrollIntoView()")
         expect(block).not_to_be_empty()
     page.locator(".tv-chips, .tv-sign, .tv-counts").evaluate_all("extras => extras.forEach(each => each.remove())")
     assert "".join(blocks.all_text_contents()) == text

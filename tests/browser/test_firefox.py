@@ -18,6 +18,7 @@ TOKENS = '.tv-grid [data-field="tokens"]'
 def firefox(tmp_path_factory):
     skip_if_quick("a browser")
     program = require(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox")
+    from marionette_driver import Wait, errors
     from marionette_driver.marionette import Marionette
 
     with serving() as (address, log, _):
@@ -32,9 +33,20 @@ def firefox(tmp_path_factory):
                 "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)", [selector]
             )
 
+        def use(selector, action):
+            """Try again while the element is being redrawn or is covered, as Playwright does by itself."""
+            passing = (
+                errors.StaleElementException,
+                errors.ElementClickInterceptedException,
+                errors.ElementNotInteractableException,
+            )
+            waiting = Wait(driver, timeout=90, ignored_exceptions=passing)
+            return waiting.until(lambda _: [action(driver.find_element("css selector", selector))])[0]
+
         yield SimpleNamespace(
             open=lambda path="", **case: driver.navigate(to_link(Case.from_dict(case), address + path)),
-            find=lambda selector: driver.find_element("css selector", selector),
+            use=use,
+            click=lambda selector: use(selector, lambda node: node.click()),
             shows=lambda selector, expected: eventually(lambda: texts(selector) == expected),
             texts=texts,
         )
@@ -44,13 +56,13 @@ def firefox(tmp_path_factory):
 
 def test_typing_a_fix_undo_and_the_linked_views(firefox):
     firefox.open(checkpoint="demo:wordpiece", texts=["the"], max_length=4)
-    firefox.find("textarea").send_keys(" red sky")
+    firefox.use("textarea", lambda field: field.send_keys(" red sky"))
     eventually(lambda: firefox.texts(".tv-token.tv-cut"))
-    firefox.find('[data-name="Set max_length to 5"]').click()
+    firefox.click('[data-name="Set max_length to 5"]')
     firefox.shows(".tv-token.tv-cut", [])
-    firefox.find('[data-name="Undo"]').click()
+    firefox.click('[data-name="Undo"]')
     eventually(lambda: firefox.texts(".tv-token.tv-cut"))
-    firefox.find(".tv-token").click()
+    firefox.click(".tv-token")
     firefox.shows(f"{TOKENS}.tv-lit", ["the"])
 
 
@@ -58,8 +70,8 @@ def test_a_chat_shows_its_turns_and_a_menu_opens(firefox):
     chat = [{"role": "user", "content": "the"}, {"role": "assistant", "content": "sky"}]
     firefox.open(checkpoint="demo:bpe", chats=[chat], chat_template=PLAIN_TEMPLATE, task="train", label_rule="answer")
     firefox.shows(".tv-role", ["user", "assistant"])
-    firefox.find('[data-name="Share"]').click()
-    assert "?case=" in firefox.find('input[aria-label="Link"]').get_property("value")
+    firefox.click('[data-name="Share"]')
+    assert "?case=" in firefox.use('input[aria-label="Link"]', lambda field: field.get_property("value"))
 
 
 @pytest.mark.parametrize(
@@ -73,4 +85,4 @@ def test_a_chat_shows_its_turns_and_a_menu_opens(firefox):
 )
 def test_each_other_page_draws(firefox, path, selector):
     firefox.open(path, checkpoint="demo:bpe", texts=["the", "the sky"], padding=True)
-    assert firefox.find(selector).is_displayed()
+    eventually(lambda: firefox.use(selector, lambda node: node.is_displayed()))

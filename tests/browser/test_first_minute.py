@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.driving import eventually
-from tests.support.locators import button, cells, choose
+from tests.support.locators import box, button, cells, choose
 from tests.support.running import BERT, library
 
 TEXTS = ["The reply", "The answer was unbelievably late."]
@@ -26,12 +26,12 @@ def test_on_a_wide_screen_a_setting_and_what_holds_share_a_line(app):
     page.set_viewport_size({"width": 1440, "height": 900})
     short, long = (page.locator(f".st-key-setting-{key} label").first for key in ("padding", "truncation_side"))
     expect(long).to_contain_text("from the tokenizer")
-    eventually(lambda: long.bounding_box()["height"] == short.bounding_box()["height"], 5)
+    eventually(lambda: box(long)["height"] == box(short)["height"], 5)
 
 
 def test_the_cut_line_previews_without_the_server_and_ends_on_the_librarys_answer(app):
     page = app(BERT, TEXTS, padding=True)
-    line, target = page.locator(".tv-cut-line").bounding_box(), cells(page).nth(6).bounding_box()
+    line, target = box(page.locator(".tv-cut-line")), box(cells(page).nth(6))
     page.mouse.move(line["x"] + 8, line["y"] + 40)
     page.mouse.down()
     page.mouse.move(target["x"], line["y"] + 40, steps=6)
@@ -78,5 +78,5 @@ def test_each_mask_is_switched_by_itself_and_a_line_lights_its_token(app):
 def test_copy_stands_beside_the_code(app):
     page = app(BERT, TEXTS, options={"viewport": {"width": 720, "height": 450}})
     button(page, "Python").press("Enter")
-    code, copy = page.locator(".tv-code pre").bounding_box(), button(page, "Copy").bounding_box()
+    code, copy = box(page.locator(".tv-code pre")), box(button(page, "Copy"))
     assert code["x"] + code["width"] <= copy["x"]

@@ -3,7 +3,7 @@ import sys
 from playwright.sync_api import expect
 
 from tests.support.driving import serving
-from tests.support.locators import button, cells
+from tests.support.locators import box, button, cells
 from tests.support.running import BERT, GPT2
 from tokviz.lessons.catalog import catalog
 
@@ -61,10 +61,10 @@ def test_with_no_network_every_lesson_runs_on_the_demos_beside_a_teachers_own(ta
 
 def test_large_type_is_remembered_and_keeps_the_pointer_true(app):
     page = app(BERT, ["one two three four five six"])
-    usual = cells(page).first.bounding_box()["height"]
+    usual = box(cells(page).first)["height"]
     button(page, "Aa: large type").click()
     page.reload()
-    assert cells(page).first.bounding_box()["height"] > 1.3 * usual
+    assert box(cells(page).first)["height"] > 1.3 * usual
     button(page, "attention_mask").click()
     page.locator(".tv-bit1").nth(6).hover()
     expect(page.locator(".tv-status")).to_contain_text("six")
@@ -94,7 +94,7 @@ def test_the_browsers_back_returns_to_each_question_the_first_included(app):
     for asks in ("Will decoding", "How many ids"):
         page.go_back()
         expect(page.locator(".tv-question")).to_contain_text(asks)
-    shown, question = (page.locator(name).bounding_box() for name in (".tv-exhibit", ".tv-question"))
+    shown, question = (box(page.locator(name)) for name in (".tv-exhibit", ".tv-question"))
     assert shown["x"] + shown["width"] <= question["x"]
 
 

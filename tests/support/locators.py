@@ -5,6 +5,14 @@ def cells(page, field="tokens"):
     return page.locator(f'.tv-grid [data-field="{field}"]')
 
 
+def box(locator):
+    """Where an element is. `bounding_box` gives None if the view is redrawn while it looks."""
+    for _ in range(100):
+        if found := locator.bounding_box():
+            return found
+    raise AssertionError(f"{locator} is not shown")
+
+
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
@@ -14,10 +22,10 @@ def choose(page, key, label):
 
 
 def pick(page, name):
-    box = page.get_by_role("combobox", name="Checkpoint")
-    box.click()
-    box.fill(name)
-    box.press("Enter")
+    field = page.get_by_role("combobox", name="Checkpoint")
+    field.click()
+    field.fill(name)
+    field.press("Enter")
 
 
 def download(page, start):
