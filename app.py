@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from tokviz.own_process import take_over
+from tokviz.ui.direct import DIRECT_LINE
 from tokviz.ui.session.connections import mark_owner
 from tokviz.ui.session.departure import watch_departures
 from tokviz.ui.starting import load_ahead
@@ -18,4 +19,6 @@ def main() -> None:
 
 
 # With a pages/ folder beside it, a plain script is skipped when a link opens one of the pages cold.
-app = st.App(main, lifespan=load_ahead, middleware=[Middleware(mark_owner), Middleware(watch_departures)])
+app = st.App(
+    main, lifespan=load_ahead, routes=[DIRECT_LINE], middleware=[Middleware(mark_owner), Middleware(watch_departures)]
+)

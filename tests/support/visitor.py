@@ -1,4 +1,4 @@
-"""A visitor without a browser: it speaks Streamlit's own protocol to a server on this machine."""
+"""A visitor without a browser: it speaks Streamlit's protocol and tokviz's to a server on this machine."""
 
 import json
 import time
@@ -14,20 +14,22 @@ from tokviz.case import Case
 from tokviz.case.links import to_link
 
 
+def websocket(address, subprotocol, headers=None):
+    options = {"max_size": None, "proxy": None, "ping_interval": None, "compression": None}
+    return connect(address.replace("http", "ws", 1), subprotocols=[subprotocol], additional_headers=headers, **options)
+
+
 class Visitor:
     """`data` is what the page's component was last given to draw."""
 
     def __init__(self, address, page="", headers=None, query="", **case):
-        url = address.replace("http", "ws", 1) + "_stcore/stream"
-        options = {"max_size": None, "proxy": None, "ping_interval": None, "compression": None}
         self._open = ExitStack()
-        self._socket = self._open.enter_context(
-            connect(url, subprotocols=["streamlit"], additional_headers=headers, **options)
-        )
+        self._socket = self._open.enter_context(websocket(address + "_stcore/stream", "streamlit", headers))
         message = BackMsg()
         message.rerun_script.page_name = page
         message.rerun_script.query_string = urlsplit(to_link(Case.from_dict(case), address)).query if case else query
         self._run(message)
+        self._line = self._open.enter_context(websocket(address + "_tokviz/line", self.data["session"], headers))
 
     def __enter__(self):
         return self
@@ -48,6 +50,10 @@ class Visitor:
             for number, action in enumerate(actions, done + 1)
         ]
         outbox = {"session": self.data["session"], "seen": done, "messages": messages}
+        self._line.send(json.dumps(outbox))
+        if update := self._line.recv(timeout=180):
+            self.data = drawn(update)
+            return self
         message = BackMsg()
         message.rerun_script.page_script_hash, message.rerun_script.fragment_id = self._page, self._fragment
         message.rerun_script.widget_states.widgets.add(id=self._id, json_value=json.dumps({"outbox": outbox}))

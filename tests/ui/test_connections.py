@@ -1,12 +1,14 @@
 """Who is served as the owner, on a real server."""
 
 import pytest
+from websockets.exceptions import InvalidStatus
 
 from tests.support.driving import serve_command, serving
 from tests.support.mock_hub import mock_hub
 from tests.support.quick import import_torch
 from tests.support.running import DISTILGPT2, GPT2
-from tests.support.visitor import Visitor
+from tests.support.tab import drawn
+from tests.support.visitor import Visitor, websocket
 from tokviz.checkpoints import DEMOS
 from tokviz.ui.session.connections import is_owner
 
@@ -57,6 +59,17 @@ def test_a_link_that_names_a_path_opens_for_the_owner_alone(address, keys):
         assert owner.ids
     with Visitor(address, headers=PROXIED | {"x-tokviz-owner": "1"}, **case) as guest:
         assert "opens no folders" in guest.problem
+
+
+def test_a_direct_line_opens_only_to_a_session_that_the_caller_may_have(address):
+    case = {"checkpoint": "demo:bpe", "texts": ["sky"]}
+    with Visitor(address, **case) as owner, Visitor(address, headers=PROXIED, **case) as guest:
+        for session, headers in (("0" * 32, None), (owner.data["session"], PROXIED)):
+            with pytest.raises(InvalidStatus, match="403"), websocket(address + "_tokviz/line", session, headers):
+                pass
+        with websocket(address + "under/a/path/_tokviz/line", guest.data["session"], PROXIED) as line:
+            line.send("null")
+            assert drawn(line.recv())["editor"]["inputs"] == {"texts": ["sky"]}
 
 
 def test_a_guest_can_neither_scan_nor_compare_a_folder(address):

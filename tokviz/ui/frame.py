@@ -39,6 +39,7 @@ def show(name: str) -> None:
     page = PAGES[name]
     visit = page.visit(session)
     visit.load_if_quick()
-    page.widgets(visit)
-    session.widgets_are_stale, session.last_page = False, name
+    with session.lock:  # An action on the direct line must not change what the widgets are being drawn from.
+        page.widgets(visit)
+        session.widgets_are_stale, session.last_page = False, name
     workbench(session, page)

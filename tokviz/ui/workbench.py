@@ -1,10 +1,10 @@
-"""The fragment that a keystroke reruns: one component, which holds the inputs and draws every view."""
+"""The one component, which holds the inputs and draws every view, and the updates that it is sent."""
 
 import gc
 import threading
-import time
 from collections.abc import Callable
 from functools import cache
+from itertools import count
 from typing import Any
 
 import streamlit as st
@@ -15,7 +15,7 @@ from tokviz.case.inputs import Mode
 from tokviz.errors import TokvizError, as_sentence
 from tokviz.lessons.catalog import catalog
 from tokviz.ui.examples import EXAMPLES
-from tokviz.ui.inbox import receive
+from tokviz.ui.inbox import Outbox, receive
 from tokviz.ui.notices import Notice, notices
 from tokviz.ui.page import Page, Results
 from tokviz.ui.pages import PAGES
@@ -27,6 +27,7 @@ from tokviz.views.payloads import to_json
 from tokviz.wording import listing
 
 _KEY = "workbench"
+_serials = count()
 
 
 class EditorPayload(TypedDict):
@@ -94,6 +95,16 @@ def _fragment(session: Session, page: Page[Any], component: Callable[..., Any]) 
     _settle()
 
 
+def update_without_rerun(session: Session, outbox: Outbox) -> bytes | None:
+    """As the fragment does it, or None where Streamlit has a part to play: widgets, a new page or a load."""
+    receive(session, outbox)
+    if session.destination or session.widgets_are_stale:
+        return None
+    page = PAGES[session.last_page]
+    visit = page.visit(session)
+    return None if _pending(visit, page) else update(visit, page, [])
+
+
 def _pending(visit: Visit, page: Page[Any]) -> list[str]:
     """The checkpoints that may take seconds to load, so that the page is drawn first."""
     return [*([visit.values["checkpoint"]] if visit.must_load else []), *page.pending(visit)]
@@ -111,13 +122,13 @@ def _settle() -> None:
 
 
 def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
-    """Three lines: the `Screen` and the page's results as JSON, and the time.
+    """Three lines: the `Screen` and the page's results as JSON, and a serial number.
 
-    Streamlit passes bytes on as they are, while it writes other data out twice. The time is there because data that
-    equals the last run's would not reach the component, which polls only when it is updated.
+    Streamlit passes bytes on as they are, while it writes other data out twice. By the number, the browser knows an
+    update that was overtaken. It also makes each update differ, and Streamlit hands on only those that do.
     """
     session = visit.session
-    done, is_own = session.done, visit is session.state(Visit)
+    serial, done, is_own = next(_serials), session.done, visit is session.state(Visit)
     try:
         with as_sentence():
             results = Results(None) if pending else page.results(visit)
@@ -145,7 +156,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
         "notices": notices(visit, results.failure),
         "replies": list(session.replies.items()),
     }
-    return f"{to_json(screen)}\n{drawn}\n{time.monotonic()}".encode()
+    return f"{to_json(screen)}\n{drawn}\n{serial}".encode()
 
 
 @cached(TTLCache(maxsize=1, ttl=10), lock=threading.Lock())

@@ -4,6 +4,7 @@ Left alone, Streamlit keeps a closed tab's state, uploads included, until enough
 """
 
 import asyncio
+from secrets import compare_digest
 
 import streamlit as st
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -20,6 +21,11 @@ _endings: dict[str, asyncio.TimerHandle] = {}
 def end_when_left(session: Session) -> None:
     if context := get_script_run_ctx():
         _sessions[context.session_id] = session
+
+
+def living_session(id: str) -> Session | None:
+    """By tokviz's own id."""
+    return next((each for each in list(_sessions.values()) if compare_digest(each.id.encode(), id.encode())), None)
 
 
 def watch_departures(app: ASGIApp) -> ASGIApp:

@@ -46,7 +46,7 @@ S = TypeVar("S", bound=State)
 @dataclass
 class Session:
     policy: Policy
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
     # The number of the browser's last message that was carried out. A run that replaces another must wait for it.
     done: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -56,7 +56,7 @@ class Session:
     destination: tuple[str, dict[str, str]] | None = None
     # Whether the Streamlit widgets show something that an action has changed since.
     widgets_are_stale: bool = False
-    # The page that was drawn before this one.
+    # The page whose widgets were drawn last.
     last_page: str = ""
     _states: dict[type[State], State] = field(default_factory=dict)
 

@@ -3,6 +3,7 @@ import { button, el } from "../core/dom.js";
 import { Stage, forgetPlace, freshState } from "../core/stage.js";
 import { Editor } from "../editor/editor.js";
 import { callout } from "../report/findings-view.js";
+import { DirectLine } from "./direct.js";
 import { dropLink, keepOverReload, keptOverReload } from "./keeping.js";
 import { Outbox } from "./outbox.js";
 import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
@@ -16,6 +17,8 @@ import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "
  * @property {Uint8Array} data The lines that `update` in tokviz/ui/workbench.py writes.
  * @property {HTMLElement} parentElement
  * @property {(name: string, value: unknown) => void} setStateValue
+ *
+ * @typedef {{screen: Screen, results: string, serial: number}} Update
  */
 
 /**
@@ -43,6 +46,34 @@ let lastRevision = null;
 /** @type {() => any} Gives the visitor's own case as it stands in this tab. */
 let ownCase = () => null;
 keepOverReload(() => ownCase());
+const line = new DirectLine({
+  request: () => outbox.toJSON(),
+  take(data) {
+    const update = orNewer(parsed(data));
+    // Only Streamlit opens another page.
+    if (update.screen.page === app?.page) app.update(update);
+  },
+  reroute: () => app?.component.setStateValue("outbox", outbox.toJSON()),
+});
+/** @type {?Update} The last that was drawn. */
+let newest = null;
+
+/** @param {Uint8Array} data @returns {Update} */
+function parsed(data) {
+  const [head, results, serial] = new TextDecoder().decode(data).split("\n");
+  return { screen: JSON.parse(head), results, serial: Number(serial) };
+}
+
+/**
+ * Updates come two ways and can overtake each other. Streamlit also repeats its last one when it redraws.
+ * @param {Update} update
+ */
+function orNewer(update) {
+  const { session, page } = update.screen;
+  return newest?.screen.session === session && newest.screen.page === page && newest.serial > update.serial
+    ? newest
+    : update;
+}
 
 class App {
   /** @param {Component} component @param {Screen} screen @param {Pages} pages */
@@ -73,16 +104,13 @@ class App {
   /** @param {Action} action */
   act(action) {
     outbox.add(this.page, action);
-    this.send();
+    line.send();
   }
 
-  send() {
-    this.component.setStateValue("outbox", outbox.toJSON());
-  }
-
-  /** @param {Component} component @param {Screen} screen @param {string} results */
-  update(component, screen, results) {
-    this.component = component;
+  /** @param {Update} update */
+  update(update) {
+    const { screen, results } = (newest = update);
+    line.open(screen.session);
     const isNewSession = screen.session !== outbox.session;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
     const kept = isNewSession && (outbox.session ? ownCase() : keptOverReload());
@@ -159,17 +187,17 @@ function noticesView({ act }, { notices, loading }) {
 export function install(pages) {
   /** @param {Component} component */
   const tokviz = (component) => {
-    const [head, results] = new TextDecoder().decode(component.data).split("\n");
-    /** @type {Screen} */
-    const screen = JSON.parse(head);
+    const update = orNewer(parsed(component.data));
+    const { screen } = update;
     const isNew = app?.node.parentElement !== component.parentElement || app.page !== screen.page;
     if (isNew || !app) {
       app?.node.remove();
       app = new App(component, screen, pages);
     }
-    app.update(component, screen, results);
+    app.component = component;
+    app.update(update);
     // Streamlit forgets the value of a component that has left the page.
-    if (isNew && outbox.messages.length) app.send();
+    if (isNew && outbox.messages.length) line.send();
   };
   Object.assign(window, { tokviz });
   dispatchEvent(new Event("tokviz-ready"));

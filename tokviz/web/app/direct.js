@@ -1,0 +1,61 @@
+// The tab's direct line to tokviz/ui/direct.py, which spares most requests a rerun of Streamlit.
+
+/**
+ * @typedef {object} Caller
+ * @property {() => object} request What to send, as it stands now.
+ * @property {(update: Uint8Array) => void} take
+ * @property {() => void} reroute Ask through Streamlit instead.
+ */
+
+export class DirectLine {
+  /** @type {?WebSocket} */
+  #socket = null;
+  #session = "";
+  // One request is under way at a time. What happens meanwhile goes into the next.
+  #isWaiting = false;
+  #isOwed = false;
+
+  /** @param {Caller} caller */
+  constructor(caller) {
+    this.caller = caller;
+  }
+
+  /**
+   * A line that broke is opened again. One that never opened is not, since some proxy must be in its way.
+   * @param {string} session
+   */
+  open(session) {
+    if (session === this.#session) return;
+    this.#session = session;
+    this.#socket?.close();
+    this.#isWaiting = this.#isOwed = false;
+    const address = new URL("_tokviz/line", location.href);
+    const socket = (this.#socket = new WebSocket(address.href.replace(/^http/, "ws"), session));
+    socket.binaryType = "arraybuffer";
+    socket.onmessage = ({ data }) => this.#answered(new Uint8Array(data));
+    socket.onopen = () => (socket.onclose = () => socket === this.#socket && this.#broke());
+  }
+
+  send() {
+    if (this.#socket?.readyState !== WebSocket.OPEN) return this.caller.reroute();
+    this.#isOwed = this.#isWaiting;
+    if (this.#isWaiting) return;
+    this.#isWaiting = true;
+    this.#socket.send(JSON.stringify(this.caller.request()));
+  }
+
+  /** @param {Uint8Array} update */
+  #answered(update) {
+    this.#isWaiting = false;
+    // First, so that the server works while the browser draws.
+    if (update.length && this.#isOwed) this.send();
+    this.#isOwed = false;
+    if (update.length) this.caller.take(update);
+    else this.caller.reroute();
+  }
+
+  #broke() {
+    this.#session = "";
+    if (this.#isWaiting) this.caller.reroute();
+  }
+}
