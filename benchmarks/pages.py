@@ -5,7 +5,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 from urllib.parse import quote
 
-from benchmarks.painting import Echo, Toggler, Typist, medians
+from benchmarks.painting import Call, Echo, Toggler, Typist, medians
 from benchmarks.processes import medians_in_turn
 from benchmarks.texts import FULL_WIDTH, batch, book, document
 from tests.support.driving import ROOT, find_browser, open_browser, serve_command, serving, streamlit_command
@@ -76,10 +76,10 @@ def long_text() -> dict[str, float]:
             "100,000 tokens": Typist(long, FIELD, SECTION, 0, 2),
             "cut to 512": Typist(cut, FIELD, SECTION, 0, 2),
             "the key in its field": Echo(long, FIELD, SECTION, 0, 2),
+            "bare call": Call(lambda: tokenizer(text, return_offsets_mapping=True, verbose=False)),
         }
-        times = medians(pages, 4)
-    bare = medians_in_turn({"call": lambda: tokenizer(text, return_offsets_mapping=True, verbose=False)}, 9)["call"]
-    return times | {"bare call and five-line app": bare + times["five-line app"]}
+        times = medians(pages, 6)
+    return times | {"bare call and five-line app": times["bare call"] + times["five-line app"]}
 
 
 def first_ids() -> dict[str, float]:

@@ -1,6 +1,7 @@
 """From a key or a click to the painted result, measured inside the browser."""
 
 import statistics
+import timeit
 from collections.abc import Callable
 from functools import partial
 
@@ -34,6 +35,10 @@ class Timed:
     def __init__(self, page: Page, results: str) -> None:
         self.page, self.results = page, results
         page.locator(results).first.wait_for(state="attached", timeout=180_000)
+
+    def turn(self) -> list[float]:
+        self.page.bring_to_front()
+        return self.there_and_back()
 
     def there_and_back(self) -> list[float]:
         raise NotImplementedError
@@ -80,12 +85,21 @@ class Toggler(Timed):
         return [self._time("click", partial(option.click, timeout=120_000), 1000) for option in self.options]
 
 
-def medians(pages: dict[str, Timed], rounds: int) -> dict[str, float]:
+class Call:
+    """A call in this process, which takes its turns among the pages."""
+
+    def __init__(self, call: Callable[[], object]) -> None:
+        self.call = call
+
+    def turn(self) -> list[float]:
+        return [1000 * seconds for seconds in timeit.repeat(self.call, "import gc; gc.enable()", number=1, repeat=4)]
+
+
+def medians(pages: dict[str, Timed | Call], rounds: int) -> dict[str, float]:
     """The pages take turns, so that a busy moment on the machine slows them all. The first round warms them up."""
     times: dict[str, list[float]] = {name: [] for name in pages}
     for number in range(rounds + 1):
         for name, timed in pages.items():
-            timed.page.bring_to_front()
-            taken = timed.there_and_back()
+            taken = timed.turn()
             times[name] += taken if number else []
     return {name: statistics.median(each) for name, each in times.items()}

@@ -63,6 +63,21 @@ def direct(checkpoint, texts, pairs, keys):
 @given(inputs=INPUTS, paired=st.booleans(), keys=SETTINGS | CUTTING)
 def test_rows_are_the_librarys_and_so_are_refusals(checkpoint, inputs, paired, keys):
     texts, pairs = [first for first, _ in inputs], [second for _, second in inputs] if paired else None
+    assert_like_the_library(checkpoint, texts, pairs, keys)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize(
+    "keys", [{"max_length": 16, "padding": True}, {"max_length": 2}, {"max_length": 9, "stride": 8}]
+)
+def test_a_long_text_is_cut_as_the_library_cuts_it(side, keys):
+    texts = ["".join(random.Random(0).choices(FRAGMENTS, k=50_000)), "short"]
+    report = assert_like_the_library(BERT, texts, None, keys | {"truncation": True, "truncation_side": side})
+    whole = direct(BERT, texts, None, {"add_special_tokens": False, "verbose": False})
+    assert [source.ids for source in report.batch.sources] == whole["input_ids"]
+
+
+def assert_like_the_library(checkpoint, texts, pairs, keys):
     report = run(checkpoint, texts, pairs=pairs, **keys)
     expected = direct(checkpoint, texts, pairs, keys)
     assert report_payload(report)["batch"]["rows"]
@@ -71,7 +86,7 @@ def test_rows_are_the_librarys_and_so_are_refusals(checkpoint, inputs, paired, k
         assert {"impossible-settings", "no-pad-token"} & set(codes(report))
         if "impossible-settings" in codes(report):
             assert fixed(report, "impossible-settings").batch.refusal is None
-        return
+        return report
     assert report.batch.refusal is None
     rows = report.to_dict()["rows"]
     for field in FIELDS:
@@ -84,6 +99,7 @@ def test_rows_are_the_librarys_and_so_are_refusals(checkpoint, inputs, paired, k
     if "impossible-settings" in codes(report):
         assert max(map(len, expected["input_ids"])) > keys["max_length"]
     assert_runs_trace_every_cell(report.batch)
+    return report
 
 
 def assert_runs_trace_every_cell(batch):

@@ -1,5 +1,6 @@
 """A visitor without a browser: it speaks Streamlit's protocol and tokviz's to a server on this machine."""
 
+import io
 import json
 import time
 from contextlib import ExitStack
@@ -19,11 +20,17 @@ def websocket(address, subprotocol, headers=None):
     return connect(address.replace("http", "ws", 1), subprotocols=[subprotocol], additional_headers=headers, **options)
 
 
+def patched(patch, last):
+    rest = io.BytesIO(patch)
+    steps = json.loads(rest.readline())
+    return b"".join(rest.read(size) + last[start:stop] for size, start, stop in steps) + rest.read()
+
+
 class Visitor:
     """`data` is what the page's component was last given to draw."""
 
     def __init__(self, address, page="", headers=None, query="", **case):
-        self._open = ExitStack()
+        self._open, self._last = ExitStack(), b""
         self._socket = self._open.enter_context(websocket(address + "_stcore/stream", "streamlit", headers))
         message = BackMsg()
         message.rerun_script.page_name = page
@@ -51,8 +58,9 @@ class Visitor:
         ]
         outbox = {"session": self.data["session"], "seen": done, "messages": messages}
         self._line.send(json.dumps(outbox))
-        if update := self._line.recv(timeout=180):
-            self.data = drawn(update)
+        if patch := self._line.recv(timeout=180):
+            self._last = patched(patch, self._last)
+            self.data = drawn(self._last)
             return self
         message = BackMsg()
         message.rerun_script.page_script_hash, message.rerun_script.fragment_id = self._page, self._fragment

@@ -8,7 +8,7 @@ from tests.support.mock_hub import mock_hub
 from tests.support.quick import import_torch
 from tests.support.running import DISTILGPT2, GPT2
 from tests.support.tab import drawn
-from tests.support.visitor import Visitor, websocket
+from tests.support.visitor import Visitor, patched, websocket
 from tokviz.checkpoints import DEMOS
 from tokviz.ui.session.connections import is_owner
 
@@ -69,7 +69,7 @@ def test_a_direct_line_opens_only_to_a_session_that_the_caller_may_have(address)
                 pass
         with websocket(address + "under/a/path/_tokviz/line", guest.data["session"], PROXIED) as line:
             line.send("null")
-            assert drawn(line.recv())["editor"]["inputs"] == {"texts": ["sky"]}
+            assert drawn(patched(line.recv(), b""))["editor"]["inputs"] == {"texts": ["sky"]}
 
 
 def test_a_guest_can_neither_scan_nor_compare_a_folder(address):

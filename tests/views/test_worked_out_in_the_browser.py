@@ -1,21 +1,16 @@
 """What the browser works out by itself, against what the library gives."""
 
 import json
-import shutil
-import subprocess
 from itertools import product
 
-from tests.support.driving import ROOT, require
-from tests.support.quick import skip_if_quick
+from tests.support.node import in_node
 from tests.support.running import run, run_case
 from tokviz.views.payloads.batch import batch_payload
 from tokviz.views.payloads.length import length_payload, sliding
 
-SCRIPT = """
-import { readFileSync } from "node:fs";
+IMPORTS = """
 import { atLength } from "./tokviz/web/report/length/preview.js";
 import { Model } from "./tokviz/web/report/model.js";
-console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf-8")).map(%s)));
 """
 TEXTS = ["the sky", "", "a red fox ran over the very blue hill"]
 INPUTS = [{"texts": TEXTS}, {"texts": TEXTS, "pairs": ["is blue today and so on", "a", "no"]}]
@@ -26,12 +21,6 @@ SETTINGS = [
     {"padding": "longest", "truncation": True, "truncation_side": "left", "max_length": 9},
     {"padding": "max_length", "truncation": "only_first", "pad_to_multiple_of": 4, "max_length": 24},
 ]
-
-
-def in_node(function, arguments):
-    skip_if_quick("a new process")
-    node = [require(shutil.which("node"), "Node.js"), "--input-type=module", "-e", SCRIPT % function]
-    return json.loads(subprocess.check_output(node, input=json.dumps(arguments).encode(), cwd=ROOT))
 
 
 def drawn(payload):
@@ -49,7 +38,7 @@ def test_the_preview_is_the_librarys_answer_at_every_length():
             asked.append([batch_payload(report.batch), rule, length])
             batch = run_case(report.case.apply(sliding(report.case, length))).batch
             answers.append(None if batch.refusal else batch_payload(batch))
-    previews = in_node("(each) => atLength(...each)", asked)
+    previews = in_node(IMPORTS, "(each) => atLength(...each)", asked)
     assert [each and drawn(each) for each in previews] == [
         each and drawn(each) for each in json.loads(json.dumps(answers))
     ]
@@ -62,5 +51,7 @@ def test_offsets_that_are_not_sent_twice_are_still_the_librarys():
     batches = [run("demo:wordpiece", **inputs, **settings).batch for inputs, settings in cases]
     payloads = list(map(batch_payload, batches))
     read = "(batch) => batch.rows.map((row) => row.ids.map((_, at) => new Model(batch).offsets(row, at)))"
-    assert in_node(read, payloads) == [[list(map(list, row.offset_mapping)) for row in each.rows] for each in batches]
+    assert in_node(IMPORTS, read, payloads) == [
+        [list(map(list, row.offset_mapping)) for row in each.rows] for each in batches
+    ]
     assert {row["offsets"] == "spans" for each in payloads for row in each["rows"]} == {True, False}

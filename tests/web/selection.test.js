@@ -21,7 +21,7 @@ test("a key that an edit has removed finds nothing", () => {
 });
 
 test("a token's characters are counted in code points", () => {
-  const model = modelOf([paddedRow(2, 2)], {}, { text: "🤗 fox", spans: [0, 1, 2, 5], unknown: [0] });
+  const model = modelOf([paddedRow(2, 2)], {}, { text: "🤗 fox", steps: [0, 1, 1, 3], unknown: [0] });
   assert.deepEqual([model.excerpt(model.token(0, 1)), model.token(0, 0).look], ["fox", "tv-unknown"]);
 });
 

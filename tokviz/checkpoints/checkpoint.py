@@ -6,7 +6,7 @@ import copy
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from tokviz.checkpoints.facts.model import Kind, ModelFacts
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 
 # A call over this many characters or cells takes some tens of milliseconds.
-_HEAVY = 30_000
+HEAVY = 30_000
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Origin:
 
 @dataclass
 class _Spare:
-    lock: threading.RLock = field(default_factory=threading.RLock)
-    tokenizer: Any = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    checkpoint: Checkpoint | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,16 +101,22 @@ class Checkpoint:
         `truncation_side` is set here because the library ignores it as an argument of a call.
         `size` is about how many characters or cells the call will go through.
         """
-        spare = self._spare if self.is_shared and size > _HEAVY else None
-        with spare.lock if spare else self._lock:
-            if spare and spare.tokenizer is None:
-                spare.tokenizer = self.copy_tokenizer()
-            tokenizer = spare.tokenizer if spare else self._tokenizer
+        lender = self.spare() if self.is_shared and size > HEAVY else self
+        with lender._lock:
+            tokenizer = lender._tokenizer
             tokenizer.truncation_side = truncation_side or self.facts.truncation_side
             try:
                 yield tokenizer
             finally:
                 tokenizer.truncation_side = self.facts.truncation_side
+
+    def spare(self) -> Checkpoint:
+        """A copy that can make a call while this one does. It is made once."""
+        with self._spare.lock:
+            self._spare.checkpoint = self._spare.checkpoint or replace(
+                self, _tokenizer=self.copy_tokenizer(), is_shared=False, _lock=threading.RLock(), _spare=_Spare()
+            )
+            return self._spare.checkpoint
 
     @contextmanager
     def borrow_backend(self, size: int = 0) -> Iterator[Any]:

@@ -53,6 +53,10 @@ class Source:
         return self.text if self.words is None else list(self.words)
 
     @cached_property
+    def distinct_ids(self) -> frozenset[int]:
+        return frozenset(self.ids)
+
+    @cached_property
     def answer_tokens(self) -> list[range]:
         return [self.tokens_in(span) for span in self.answers]
 
@@ -64,6 +68,8 @@ class Source:
 
     def unknown(self, facts: TokenizerFacts) -> list[int]:
         """The tokens that stand for text which the vocabulary lacks."""
+        if facts.unk is None or facts.unk.id not in self.distinct_ids:
+            return []
         return unknown_places(facts, self.ids, self.text, None if self.misaligned else self.spans)
 
     def tokens_in(self, characters: Span) -> range:

@@ -1,11 +1,13 @@
 """The tokenizer call itself. Every id, mask and offset in a row is the library's."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
 from tokviz.case import Case, limits
 from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.checkpoint import HEAVY
 from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
 from tokviz.encoding.dropped import check_offsets, vanishing_characters
 from tokviz.encoding.labels import with_labels
@@ -26,6 +28,8 @@ from tokviz.encoding.turns import with_turns
 from tokviz.errors import TokvizError, first_line, is_fault
 
 _UNPADDED_UNCUT = {"padding": False, "truncation": False, "stride": None, "return_overflowing_tokens": None}
+# To copy a tokenizer takes about as long as a call on this many characters for each token in its vocabulary.
+_COST_OF_COPYING = 5
 
 
 def encode(case: Case, checkpoint: Checkpoint) -> Batch:
@@ -46,8 +50,8 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
 def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:
     strings, plan = read_strings(case, checkpoint, is_target), make_plan(case, checkpoint.facts)
     refusal = None
-    if uncut := _in_one_call(case, checkpoint, strings, is_target):
-        sources, rows = uncut
+    if quickly := _without_counting_first(case, checkpoint, strings, is_target):
+        sources, rows = quickly
     else:
         sources = tokenized(strings, case, checkpoint, is_target)
         rows, refusal = _nearest_rows(case, checkpoint, sources, is_target)
@@ -57,27 +61,40 @@ def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batc
     return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal, is_target=is_target)
 
 
-def _in_one_call(
+def _without_counting_first(
     case: Case, checkpoint: Checkpoint, strings: list[Source], is_target: bool
 ) -> tuple[tuple[Source, ...], list[Row]] | None:
-    """Where nothing is cut, the rows hold every token of their texts, which then need no call of their own."""
+    """The sources and the rows, where the call is safe however many tokens the texts have."""
     facts, plan = checkpoint.facts, make_plan(case, checkpoint.facts)
-    if plan.truncation or plan.windows or case.mode not in ("texts", "chats") or not facts.has_offsets:
+    if plan.windows or case.mode not in ("texts", "chats") or not facts.has_offsets:
+        return None
+    is_long = sum(len(source.text) for source in strings) > max(HEAVY, _COST_OF_COPYING * facts.size)
+    if plan.truncation and not (is_long and facts.has_stages and plan.room and not plan.stride):
+        return None
+    most = [(most_tokens(source.text),) for source in strings]
+    if foresee_refusal(plan, most, facts):
         return None
     try:
-        check_size(plan, [(most_tokens(source.text),) for source in strings])
-        rows = _library_rows(case, checkpoint, strings, is_target)
+        check_size(plan, most)
+        if plan.truncation:  # What is cut off takes a call of its own, which runs on another core.
+            with ThreadPoolExecutor(1) as beside:
+                whole = beside.submit(tokenized, strings, case, checkpoint.spare(), is_target)
+                rows, sources = _library_rows(case, checkpoint, strings, is_target), whole.result()
+        else:
+            rows = _library_rows(case, checkpoint, strings, is_target)
+            sources = tuple(_with_tokens_of(row, source) for row, source in zip(rows, strings, strict=True))
     except BaseException as error:  # The longer way finds out why.
         if not is_fault(error):
             raise
         return None
-    sources = []
-    for source, row in zip(strings, rows, strict=True):
-        length = row.special_tokens_mask.count(0)
-        start = row.special_tokens_mask.index(0) if length else 0
-        own = slice(start, start + length)
-        sources.append(replace(source, ids=row.input_ids[own], spans=(row.offset_mapping or [])[own]))
-    return tuple(sources), _with_runs(rows, sources, plan)
+    return sources, _with_runs(rows, sources, plan)
+
+
+def _with_tokens_of(uncut: Row, source: Source) -> Source:
+    length = uncut.special_tokens_mask.count(0)
+    start = uncut.special_tokens_mask.index(0) if length else 0
+    own = slice(start, start + length)
+    return replace(source, ids=uncut.input_ids[own], spans=(uncut.offset_mapping or [])[own])
 
 
 def _nearest_rows(

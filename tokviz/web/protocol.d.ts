@@ -540,9 +540,9 @@ export interface SourcePayload {
    */
   ids: number[];
   /**
-   * The start and end of each token in turn, in code points.
+   * The code points from each start or end of a token to the next. Unlike offsets, few change with an edit.
    */
-  spans: number[] | null;
+  steps: number[] | null;
   /**
    * A digit for each token.
    */

@@ -69,7 +69,7 @@ def added_token_splits_word(batch: Batch) -> Finding | None:
         number: tokens
         for number, source in enumerate(batch.sources)
         if source.spans
-        and not ordinary.isdisjoint(source.ids)
+        and not ordinary.isdisjoint(source.distinct_ids)
         and (
             tokens := [
                 token
@@ -125,7 +125,7 @@ def added_token_eats_space(batch: Batch) -> Finding | None:
     hits = [
         (number, token, side)
         for number, source in enumerate(batch.sources)
-        if source.spans and source.words is None and not watched.isdisjoint(source.ids)
+        if source.spans and source.words is None and not watched.isdisjoint(source.distinct_ids)
         for token, id in enumerate(source.ids)
         if id in watched and (source.chat is None or token in source.message_tokens)
         for side in _spaced_sides(source, token)

@@ -140,7 +140,7 @@ def _paired_tags(batch: Batch) -> dict[int, str]:
 def _in_reply(batch: Batch, number: int, tags: dict[int, str]) -> list[int]:
     """The tags that the model is to write. Where the input does not say which part that is, all of it may be."""
     source, facts = batch.sources[number], batch.checkpoint.facts
-    if tags.keys().isdisjoint(source.ids):
+    if tags.keys().isdisjoint(source.distinct_ids):
         return []
     tokens = [token for token, id in enumerate(source.ids) if id in tags]
     if source.chat or source.answers:

@@ -176,7 +176,7 @@ def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
 def _kept(batch: Batch, number: int, ids: Collection[int]) -> Iterator[int]:
     """The tokens of a source that have one of these ids and are in some row."""
     source = batch.sources[number]
-    if set(source.ids).isdisjoint(ids):
+    if source.distinct_ids.isdisjoint(ids):
         return
     cut = batch.cut(number)
     for token, id in enumerate(source.ids):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import chain
+from operator import sub
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
@@ -30,8 +31,8 @@ class SourcePayload(TypedDict):
     text: str
     ids: list[int]
     """All of its tokens, cut or not."""
-    spans: list[int] | None
-    """The start and end of each token in turn, in code points."""
+    steps: list[int] | None
+    """The code points from each start or end of a token to the next. Unlike offsets, few change with an edit."""
     colours: str
     """A digit for each token."""
     unknown: list[int]
@@ -97,7 +98,7 @@ class BatchPayload(TypedDict):
 def batch_payload(batch: Batch) -> BatchPayload:
     facts = batch.checkpoint.facts
     fed = (row.decoder_input_ids or () for row in batch.rows)
-    ids = chain(*(row.input_ids for row in batch.rows), *(source.ids for source in batch.sources), *fed)
+    ids = chain(*(row.input_ids for row in batch.rows), *(source.distinct_ids for source in batch.sources), *fed)
     return {
         "shape": shape_line(batch),
         "mode": batch.case.mode,
@@ -124,11 +125,12 @@ def batch_payload(batch: Batch) -> BatchPayload:
 
 def _source(batch: Batch, number: int, counts: str) -> SourcePayload:
     source = batch.sources[number]
+    edges = _flat(source.spans)
     shown: SourcePayload = {
         "label": source.label,
         "text": source.text,
         "ids": source.ids,
-        "spans": _flat(source.spans),
+        "steps": None if edges is None else list(map(sub, edges, [0, *edges])),
         "colours": _digits(token_colours(source.ids)),
         "unknown": batch.unknown(number),
         "cut": batch.cut(number),

@@ -7,10 +7,29 @@
  * @property {() => void} reroute Ask through Streamlit instead.
  */
 
+/**
+ * The update that a patch of tokviz/ui/patches.py stands for.
+ * @param {Uint8Array} patch @param {Uint8Array} last
+ */
+export function patched(patch, last) {
+  let reached = patch.indexOf(10) + 1;
+  /** @type {[number, number, number][]} */
+  const steps = JSON.parse(new TextDecoder().decode(patch.subarray(0, reached)));
+  const parts = steps.flatMap(([size, start, stop]) => [
+    patch.subarray(reached, (reached += size)),
+    last.subarray(start, stop),
+  ]);
+  parts.push(patch.subarray(reached));
+  const update = new Uint8Array(parts.reduce((size, { length }) => size + length, 0));
+  parts.reduce((at, part) => (update.set(part, at), at + part.length), 0);
+  return update;
+}
+
 export class DirectLine {
   /** @type {?WebSocket} */
   #socket = null;
   #session = "";
+  #last = new Uint8Array();
   // One request is under way at a time. What happens meanwhile goes into the next.
   #isWaiting = false;
   #isOwed = false;
@@ -44,13 +63,13 @@ export class DirectLine {
     this.#socket.send(JSON.stringify(this.caller.request()));
   }
 
-  /** @param {Uint8Array} update */
-  #answered(update) {
+  /** @param {Uint8Array} patch */
+  #answered(patch) {
     this.#isWaiting = false;
     // First, so that the server works while the browser draws.
-    if (update.length && this.#isOwed) this.send();
+    if (patch.length && this.#isOwed) this.send();
     this.#isOwed = false;
-    if (update.length) this.caller.take(update);
+    if (patch.length) this.caller.take((this.#last = patched(patch, this.#last)));
     else this.caller.reroute();
   }
 

@@ -44,17 +44,30 @@ export function fill(node, ...children) {
  */
 export function patch(node, ...children) {
   const wanted = listed(children).map((child) => (child instanceof Node ? child : new Text(child)));
-  const present = [...node.childNodes];
+  const present = alignedWith(wanted, node);
   wanted.forEach((child, place) => {
     const old = present[place];
-    if (!old) node.append(child);
-    else if (child.nodeName === "DIV" && old.nodeName === "DIV") morph(old, child);
+    if (old === child) return;
+    if (child.nodeName === "DIV" && old.nodeName === "DIV") morph(old, child);
     else if (old.isEqualNode(child)) return;
     else if (child.nodeName === "SPAN" && old.nodeName === "SPAN") morph(old, child);
     else if (child instanceof Text && old instanceof Text) old.data = child.data;
     else old.replaceWith(child);
   });
-  for (const old of present.slice(wanted.length)) old.remove();
+}
+
+/** The children, made as many as are wanted at the first place that differs, so that those after an edit still fit. */
+function alignedWith(wanted, node) {
+  const present = [...node.childNodes];
+  const extra = wanted.length - present.length;
+  if (!extra) return present;
+  const common = Math.min(wanted.length, present.length);
+  let at = 0;
+  while (at < common && present[at].textContent === wanted[at].textContent) at += 1;
+  const added = wanted.slice(at, at + Math.max(extra, 0));
+  for (const child of added) node.insertBefore(child, present[at] ?? null);
+  for (const old of present.slice(at, at + Math.max(-extra, 0))) old.remove();
+  return [...present.slice(0, at), ...added, ...present.slice(at + Math.max(-extra, 0))];
 }
 
 /** Changing a span is cheaper for the browser than building the boxes of a new one. */

@@ -16,10 +16,18 @@ import { spelled } from "../core/glyphs.js";
 export const IGNORED = -100;
 const [BYTES, CONTINUES, SPECIAL] = [1, 2, 4];
 
+/** The start and end of each token in turn. */
+function summed(steps) {
+  const sums = steps.slice();
+  for (let at = 1; at < sums.length; at++) sums[at] += sums[at - 1];
+  return sums;
+}
+
 export class Model {
   /** @param {BatchPayload} batch */
   constructor(batch, raw) {
     Object.assign(this, batch);
+    this.sources = batch.sources.map((source) => ({ ...source, spans: source.steps && summed(source.steps) }));
     this.dropped = new Set(batch.dropped);
     this.width = batch.rows.reduce((most, row) => Math.max(most, row.ids.length), 0);
     // "##" is what people know WordPiece by, while "Ġ" and "▁" only puzzle them.

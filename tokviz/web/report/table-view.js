@@ -23,19 +23,22 @@ export function tableView(context) {
     });
   };
   const spelling = (id) => (model.raw ? (model.isBytes(id) ? model.pieces[id][1] : "") : spelled(model.pieces[id][0]));
+  const respelled = (id) => (spelling(id) === model.name(id) ? "" : spelling(id));
+  // A column is left out where all its cells are the same. A third entry says whether they can differ at all.
   const columns = [
-    ["row", (row) => row.label],
+    ["row", (row) => row.label, stretches.length > 1],
     ["position", (row, at) => at],
     ["token", null],
     ["id", (row, at) => row.ids[at]],
     [
       model.raw ? "bytes" : "raw",
-      ({ ids }, at) => (spelling(ids[at]) === model.name(ids[at]) ? "" : spelling(ids[at])),
+      ({ ids }, at) => respelled(ids[at]),
+      Object.keys(model.pieces).map(Number).some(respelled),
     ],
     ["offsets", (row, at) => model.offsets(row, at)?.join("–") ?? ""],
     ["source", (row, at, place) => spelled(model.excerpt(model.cell(place, at)).slice(0, 200))],
     ["word", (row, at) => row.words?.[at] ?? ""],
-  ].filter(([name, read]) => !read || name === "id" || varies(read));
+  ].filter(([name, read, can = true]) => !read || name === "id" || (can && varies(read)));
   const scale = Math.min(1, TALLEST / (total * LINE || 1));
   const body = context.keep("", "div.tv-table-body", { role: "rowgroup", style: `height:${total * LINE * scale}px` });
   const cell = (name, content) =>

@@ -36,23 +36,20 @@ export function foldedColumns(model, open, folds = true) {
 
 /** Where each column begins, in pixels, and where the last one ends. */
 export function columnEdges(model, columns, showsTokens, left) {
-  const widths = new Map();
-  const width = (id) => {
-    let known = widths.get(id);
-    if (known == null)
-      widths.set(id, (known = Math.max(String(id).length, showsTokens ? cellWidth(model.name(id)) : 0)));
-    return known;
-  };
-  const widest = new Float32Array(model.width).fill(4.5);
+  const pixels = (characters) => Math.ceil(Math.min(characters, 16) * CHARACTER) + 14;
+  // Much quicker than a Map. An id beyond it is measured each time.
+  const known = new Uint8Array(model.width * model.rows.length > 1000 ? 2 ** 18 : 0);
+  const measure = (id) => pixels(Math.max(String(id).length, showsTokens ? cellWidth(model.name(id)) : 0));
+  const widest = new Uint8Array(model.width).fill(pixels(4.5));
   const hasTags = Object.keys(model.tagNames).length > 0;
   for (const { ids, fed, labels } of model.rows) {
-    for (let at = 0; at < ids.length; at++) widest[at] = Math.max(widest[at], width(ids[at]));
-    fed?.forEach((id, at) => (widest[at] = Math.max(widest[at], width(id))));
-    if (hasTags) labels?.forEach((id, at) => (widest[at] = Math.max(widest[at], model.tagNames[id]?.length ?? 0)));
+    for (const line of [ids, fed ?? []])
+      for (let at = 0; at < line.length; at++)
+        widest[at] = Math.max(widest[at], (known[line[at]] ||= measure(line[at])));
+    if (hasTags)
+      labels?.forEach((id, at) => (widest[at] = Math.max(widest[at], pixels(model.tagNames[id]?.length ?? 0))));
   }
   const edges = [left];
-  columns.forEach(({ start, folded }, column) =>
-    edges.push(edges[column] + Math.ceil((folded ? 15 : Math.min(widest[start], 16)) * CHARACTER) + 14),
-  );
+  columns.forEach(({ start, folded }, column) => edges.push(edges[column] + (folded ? pixels(15) : widest[start])));
   return edges;
 }
