@@ -68,8 +68,6 @@ class Source:
 
     def unknown(self, facts: TokenizerFacts) -> list[int]:
         """The tokens that stand for text which the vocabulary lacks."""
-        if facts.unk is None or facts.unk.id not in self.distinct_ids:
-            return []
         return unknown_places(facts, self.ids, self.text, None if self.misaligned else self.spans)
 
     def tokens_in(self, characters: Span) -> range:

@@ -50,11 +50,11 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
 def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:
     strings, plan = read_strings(case, checkpoint, is_target), make_plan(case, checkpoint.facts)
     refusal = None
-    if quickly := _without_counting_first(case, checkpoint, strings, is_target):
+    if quickly := _without_counting_first(case, checkpoint, plan, strings, is_target):
         sources, rows = quickly
     else:
         sources = tokenized(strings, case, checkpoint, is_target)
-        rows, refusal = _nearest_rows(case, checkpoint, sources, is_target)
+        rows, refusal = _nearest_rows(case, checkpoint, plan, sources, is_target)
     rows = with_labels(rows, case, sources, checkpoint)
     vanishing = vanishing_characters((source.text for source in sources), checkpoint)
     sources = tuple(check_offsets(source, vanishing, checkpoint) for source in sources)
@@ -62,10 +62,10 @@ def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batc
 
 
 def _without_counting_first(
-    case: Case, checkpoint: Checkpoint, strings: list[Source], is_target: bool
+    case: Case, checkpoint: Checkpoint, plan: Plan, strings: list[Source], is_target: bool
 ) -> tuple[tuple[Source, ...], list[Row]] | None:
     """The sources and the rows, where the call is safe however many tokens the texts have."""
-    facts, plan = checkpoint.facts, make_plan(case, checkpoint.facts)
+    facts = checkpoint.facts
     if plan.windows or case.mode not in ("texts", "chats") or not facts.has_offsets:
         return None
     is_long = sum(len(source.text) for source in strings) > max(HEAVY, _COST_OF_COPYING * facts.size)
@@ -98,10 +98,9 @@ def _with_tokens_of(uncut: Row, source: Source) -> Source:
 
 
 def _nearest_rows(
-    case: Case, checkpoint: Checkpoint, sources: Sequence[Source], is_target: bool
+    case: Case, checkpoint: Checkpoint, plan: Plan, sources: Sequence[Source], is_target: bool
 ) -> tuple[list[Row], Refusal | None]:
     facts, lengths = checkpoint.facts, sample_lengths(sources)
-    plan = make_plan(case, facts)
     refusal = foresee_refusal(plan, lengths, facts)
     changes: dict[str, Any] = {}
     if refusal:

@@ -21,7 +21,11 @@ export function patched(patch, last) {
   ]);
   parts.push(patch.subarray(reached));
   const update = new Uint8Array(parts.reduce((size, { length }) => size + length, 0));
-  parts.reduce((at, part) => (update.set(part, at), at + part.length), 0);
+  let at = 0;
+  for (const part of parts) {
+    update.set(part, at);
+    at += part.length;
+  }
   return update;
 }
 
