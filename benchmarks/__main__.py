@@ -1,8 +1,10 @@
 """`python run.py bench`: print each ratio beside its target, and exit with 1 if one is missed."""
 
+import compileall
 import sys
 from statistics import mean
 
+import tokviz
 from benchmarks import auditing, classroom, lengths, pages, reports
 from benchmarks.checkpoints import check_and_load, scan_megabytes
 from tests.support.running import BERT, GPT2, SMOL
@@ -120,5 +122,7 @@ GROUPS = {
 }
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")
+# pip compiled the libraries that tokviz is held against, and PYTHONDONTWRITEBYTECODE would keep tokviz from following.
+compileall.compile_dir(tokviz.__path__[0], quiet=1)
 results = [met for group in sys.argv[1:] or GROUPS for met in GROUPS[group]()]
 sys.exit(not all(results))

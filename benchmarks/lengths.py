@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks.processes import TOKVIZ, Usage, usage
-from benchmarks.texts import WORDS
+from benchmarks.processes import TOKVIZ, Usage, medians_in_turn, usage
+from benchmarks.texts import WORDS, varied_sentences
 from tokviz.checkpoints import Policy
 from tokviz.checkpoints.loading.locating import locate
 
@@ -40,21 +40,20 @@ with tempfile.TemporaryDirectory() as cache:
 
 def of_chats(name: str) -> dict[str, float]:
     """Whole processes, on chats of two exchanges."""
-    folder, chance = locate(name, None, Policy()).folder, random.Random(0)
+    folder, sentences = locate(name, None, Policy()).folder, varied_sentences()
 
     def chat() -> str:
-        said = (" ".join(chance.choices(WORDS, k=chance.randint(5, 45))) for _ in range(4))
-        roles = ("user", "assistant") * 2
         return json.dumps(
-            {"messages": [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]}
+            {"messages": [{"role": role, "content": next(sentences)} for role in ("user", "assistant") * 2]}
         )
 
     with tempfile.TemporaryDirectory() as root:
         (file := Path(root, "chats.jsonl")).write_text("\n".join(chat() for _ in range(20_000)), encoding="utf-8")
-        return {
-            "lengths": usage(*TOKVIZ, "lengths", folder, file).milliseconds,
-            "datasets.map": usage(sys.executable, "-c", _MAP_CHATS, folder, file).milliseconds,
+        works = {
+            "lengths": lambda: usage(*TOKVIZ, "lengths", folder, file),
+            "datasets.map": lambda: usage(sys.executable, "-c", _MAP_CHATS, folder, file),
         }
+        return medians_in_turn(works, 3)
 
 
 def measure(name: str, turns: int = 3) -> dict[str, Usage]:

@@ -1,9 +1,14 @@
-"""Seeded texts for the benchmarks, from the words that the demo tokenizers were trained on."""
+"""Seeded texts for the benchmarks."""
 
 import random
+from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
+from tests.support.running import GPT2, library
+
+# What the demo tokenizers were trained on.
 WORDS = (Path(__file__).parents[1] / "scripts" / "demo_text.txt").read_text(encoding="utf-8").split()
 FULL_WIDTH = {"padding": "max_length", "truncation": True, "max_length": 512}
 
@@ -25,3 +30,20 @@ def book() -> str:
     """About 100,000 tokens with BERT, in paragraphs of 100 words."""
     chance = random.Random(0)
     return "\n\n".join(" ".join(chance.choices(WORDS, k=100)) for _ in range(803))
+
+
+def varied_sentences() -> Iterator[str]:
+    """5 to 45 words each, which recur as seldom as in real text: `WORDS` would flatter whatever remembers a word.
+
+    They are GPT-2's 32,000 words by Zipf's law. One in eight has punctuation after it, and one in thirty is new.
+    """
+    tokens = library(GPT2).convert_ids_to_tokens(list(range(50_000)))
+    words = [token[1:] for token in tokens if token[0] == "Ġ" and token[1:].isascii() and token[1:].isalpha()]
+    weights, chance = list(accumulate(1 / rank for rank in range(1, len(words) + 1))), random.Random(0)
+
+    def varied(word: str) -> str:
+        ending = chance.choice(words) if chance.random() < 1 / 30 else ""
+        return word + ending + (chance.choice(",.,.:?") if chance.random() < 1 / 8 else "")
+
+    while True:
+        yield " ".join(map(varied, chance.choices(words, cum_weights=weights, k=chance.randint(5, 45))))

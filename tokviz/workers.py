@@ -20,8 +20,14 @@ class Worker:
     def __init__(self, script: Path, *arguments: str) -> None:
         # -P keeps the script's folder off the import path.
         command = [sys.executable, "-P", str(script), *arguments]
+        # After each read a thread must wait for Python's lock again, so the reads are large.
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment()
+            command,
+            bufsize=2**20,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment(),
         )
 
     @property

@@ -35,9 +35,9 @@ def _leaves(value: object) -> Iterator[str | float]:
     pending = [value]
     while pending:
         item = pending.pop()
-        if isinstance(item, str | float):
+        if isinstance(item, (str, float)):
             yield item
-        elif isinstance(item, Mapping):
+        elif isinstance(item, (dict, Mapping)):
             pending.extend(item.values())
         elif isinstance(item, list | tuple) and set(map(type, item)) != {int}:
             pending.extend(item)

@@ -46,14 +46,17 @@ def stages(backend: Any) -> dict[str, Any]:
     return states | {"model": {"type": type(backend.model).__name__, **options}}
 
 
+def steps(state: Any) -> list[dict[str, Any]]:
+    """A stage's steps, out of any sequences that they stand in."""
+    if state is None or state["type"] != "Sequence":
+        return [state] if state else []
+    inner = next(value for value in state.values() if isinstance(value, list))
+    return [step for each in inner for step in steps(each)]
+
+
 def in_words(stage: str, state: Any) -> list[str]:
     """One phrase for each step of a stage."""
-    if state is None:
-        return []
-    if state["type"] == "Sequence":
-        steps = next(value for value in state.values() if isinstance(value, list))
-        return [phrase for step in steps for phrase in in_words(stage, step)]
-    return [phrase] if (phrase := _phrase(stage, state)) else []
+    return [phrase for step in steps(state) if (phrase := _phrase(stage, step))]
 
 
 def _phrase(stage: str, state: dict[str, Any]) -> str:

@@ -15,9 +15,12 @@ from tokviz.encoding import Batch, encode
 from tokviz.encoding.chats.process import EndlessTemplateError
 from tokviz.encoding.chats.rendering import NoTemplateError, takes_parts, template_of
 from tokviz.errors import TokvizError
+from tokviz.findings import Finding, find
 from tokviz.findings.labels.kinds import likely_task
 
 _MOST_ROWS = limits.INPUTS // 4
+# These are about how tokviz itself ran the rows, or are worked out from the lengths.
+_NOT_OF_THE_DATA = ("ragged-batch", "no-assistant-mask", "exceeds-model-limit", "offsets-unavailable", "task-not-set")
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,10 @@ class Checker:
     def batches(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         """The rows in groups, each with its batch. A row that cannot be run is skipped."""
         for group in groups(rows):
-            yield from self._halving(group, skipped)
+            parts = list(self._halving(group, skipped))
+            others = [row for rows, _ in parts for row in rows]
+            # Some rules weigh a row against the rest of its batch, so a skipped row must not part them.
+            yield from self._halving(others, skipped) if len(parts) > 1 and len(others) < len(group) else parts
 
     def _halving(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         try:
@@ -108,6 +114,10 @@ class Checker:
         return replace(batch, case=batch.case.model_copy(update={"task": task}))
 
 
+def of_the_data(batch: Batch) -> list[Finding]:
+    return [finding for finding in find(batch) if finding.code not in _NOT_OF_THE_DATA]
+
+
 def groups(rows: Sequence[DataRow]) -> Iterator[list[DataRow]]:
     """Rows that can share a case."""
     alike: dict[str, list[DataRow]] = {}
@@ -123,11 +133,9 @@ def _what_is_shared(row: DataRow) -> str:
     first = row.inputs[0]
     if not isinstance(first, dict):
         return ""
-    return (
-        json.dumps(first["tools"], default=str)
-        if "tools" in first
-        else str([key for key in first if first[key] is not None])
-    )
+    if "tools" in first:
+        return json.dumps(first["tools"], default=str) if first["tools"] else ""
+    return str([key for key in first if first[key] is not None])
 
 
 def with_row_names(batch: Batch, rows: Sequence[DataRow]) -> Batch:

@@ -31,9 +31,9 @@ class Reach:
 
     def add(self, needs: Sequence[int], rows: Sequence[DataRow]) -> None:
         self.counts.update(needs)
-        floor = self.most[-1][0] if len(self.most) == SHOWN_ROWS else -1
-        more = [(need, row) for need, row in zip(needs, rows, strict=True) if need > floor]
-        self.most = heapq.nlargest(SHOWN_ROWS, self.most + more, key=lambda each: each[0])
+        floor = self.most[-1][0] if len(self.most) == SHOWN_ROWS else 0
+        more = [(need, row) for need, row in zip(needs, rows, strict=True) if need >= floor]
+        self.most = heapq.nlargest(SHOWN_ROWS, self.most + more, key=lambda each: (each[0], -each[1].number))
 
     def beyond(self, length: int) -> Flagged:
         rows = sum(times for need, times in self.counts.items() if need > length)

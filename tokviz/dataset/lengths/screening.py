@@ -25,23 +25,33 @@ def fast_ids(checkpoint: Checkpoint, inputs: list[Any]) -> list[list[int]]:
         return [encoding.ids for encoding in backend.encode_batch_fast(inputs, add_special_tokens=False)]
 
 
+def watched_ids(checkpoint: Checkpoint) -> frozenset[int]:
+    """The ids that some rule looks for."""
+    facts = checkpoint.facts
+    rows = (checkpoint.model and checkpoint.model.rows) or facts.size
+    return facts.added.union(facts.specials, range(rows, facts.size))
+
+
 def suspects(checkpoint: Checkpoint, inputs: list[Any], ids: Sequence[list[int]]) -> list[int]:
     """The inputs that a rule about text might fire on. A test holds that the rules are quiet on all others."""
-    facts = checkpoint.facts
-    watched = facts.added | facts.specials.keys()
+    watched = watched_ids(checkpoint)
     found = {number for number, own in enumerate(ids) if not watched.isdisjoint(own)}
-    texts = [given if isinstance(given, str) else "\t".join(given) for given in inputs]
-    whole = "".join(texts)
-    # Quicker than making a set of every character.
-    beyond = _BEYOND_ASCII.findall("".join(text for text in texts if not text.isascii()))
-    vanishing = vanishing_characters([_ASCII, *beyond], checkpoint)
-    if lost := [each for each in lost_characters(vanishing, checkpoint) if each in whole]:
-        found.update(number for number, text in enumerate(texts) if any(each in text for each in lost))
-    for number in [number for number, text in enumerate(texts) if "<" in text or "[" in text]:
-        if any(map(MARKER.search, [inputs[number]] if isinstance(inputs[number], str) else inputs[number])):
-            found.add(number)
+    found |= by_their_characters(checkpoint, [[given] if isinstance(given, str) else given for given in inputs])
     file = tokenizer_file(checkpoint.unchanged)
     if file and not file.is_alike:
         filed = file.backend.encode_batch_fast(inputs, add_special_tokens=False)
         found.update(number for number, own in enumerate(ids) if own != filed[number].ids)
     return sorted(found)
+
+
+def by_their_characters(checkpoint: Checkpoint, rows: Sequence[Sequence[str]]) -> set[int]:
+    """The rows in which a text loses a character, or has something like a marker."""
+    texts = list(map("\t".join, rows))
+    whole, found = "".join(texts), set[int]()
+    # Quicker than making a set of every character.
+    beyond = _BEYOND_ASCII.findall("".join(text for text in texts if not text.isascii()))
+    vanishing = vanishing_characters([_ASCII, *beyond], checkpoint)
+    if lost := [each for each in lost_characters(vanishing, checkpoint) if each in whole]:
+        found.update(number for number, text in enumerate(texts) if any(each in text for each in lost))
+    bracketed = [number for number, text in enumerate(texts) if "<" in text or "[" in text]
+    return found.union(number for number in bracketed if any(map(MARKER.search, rows[number])))

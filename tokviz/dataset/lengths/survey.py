@@ -16,6 +16,7 @@ from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.rows import DataRow, Skipped, chunks, draw, open_tables
 from tokviz.dataset.readers.shapes import Columns, choose_columns
 from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.encoding.chats.process import start_ahead
 from tokviz.encoding.plan import round_up
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
@@ -46,7 +47,10 @@ class Data:
 
 def open_data(files: Sequence[DataFile], reading: ReadOptions) -> Data:
     table = next(open_tables(files, reading))
-    return Data(files, reading, table, choose_columns(table, reading))
+    columns = choose_columns(table, reading)
+    if columns.kind == "chats":
+        start_ahead()
+    return Data(files, reading, table, columns)
 
 
 @dataclass(frozen=True, eq=False)

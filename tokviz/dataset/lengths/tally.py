@@ -1,32 +1,35 @@
 """Taking rows in chunk by chunk, and keeping only counts and a few rows to show."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from os.path import commonprefix
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.dataset.lengths.checking import Checker, groups, with_row_names
+from tokviz.dataset.lengths.checking import Checker, groups, of_the_data, with_row_names
 from tokviz.dataset.lengths.counts import Flagged, Reach
+from tokviz.dataset.lengths.forms import Filled, Forms, forms_for
 from tokviz.dataset.lengths.screening import fast_ids, suspects
+from tokviz.dataset.lengths.sizes import Size, learned_count, size_of
 from tokviz.dataset.readers.rows import DataRow, Skipped
-from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.encoding import Batch
 from tokviz.findings import Finding, find
-from tokviz.findings.chats.turns import end_cell, is_cut_answer
 from tokviz.findings.coverage import Coverage, coverage
 from tokviz.jobs import in_threads
 
 # Each finding, with the places among some rows that it holds for.
 Found = list[tuple[Finding, set[int]]]
+Checked = tuple[Sequence[DataRow], Batch, Found]
+# Gives the batch in which a finding was made, with its rows under their own numbers.
+Named = Callable[[], Batch]
 
 # Stands for the unknown words in which every character is known.
 WHOLE_WORD = ""
-# These are about how tokviz itself ran the rows, or are worked out from the lengths.
 _OF_SPELLED_TOKENS = ("special-token-in-text", "double-bos", "double-eos")
-_NOT_OF_THE_DATA = ("ragged-batch", "no-assistant-mask", "exceeds-model-limit", "offsets-unavailable", "task-not-set")
 
 
 @dataclass
@@ -53,6 +56,7 @@ class Tally:
     coverage: Coverage | None = None
     # The longest sample of each row, where rows can be packed.
     _unpacked: Reach = field(default_factory=Reach)
+    forms: Forms | None = None
 
     @property
     def widths(self) -> Reach:
@@ -80,7 +84,8 @@ class Tally:
 
     def snapshot(self) -> "Tally":
         """A copy that another thread can read while this one goes on."""
-        return replace(self, **{name: copy(value) for name, value in vars(self).items() if name != "checker"})
+        counts = {name: value for name, value in vars(self).items() if name not in ("checker", "forms")}
+        return replace(self, **{name: copy(value) for name, value in counts.items()})
 
     def count(self, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
         """Take in the chunks, and yield the rows done so far."""
@@ -89,19 +94,33 @@ class Tally:
             for chunk, ids in in_threads(lambda rows: fast_ids(self.checkpoint, self._inputs(rows)), chunks, 1):
                 yield self._add_plain(chunk, ids)
             return
+        self.forms = self.forms or forms_for(self.checker)
         # One thread runs rules while the other waits for the template or the backend.
-        for _, (checked, skipped) in in_threads(self._checked, chain.from_iterable(map(groups, chunks)), 2):
+        for _, (filled, checked, skipped) in in_threads(self._checked, chain.from_iterable(map(groups, chunks)), 2):
             for row, reason in skipped.first:
                 self.skipped.add(row, reason)
             for rows, batch, found in checked:
                 self.measure(rows, batch)
                 self.note(rows, batch, found)
+            self._add_filled(filled)
             yield self.sizes.counts.total()
 
-    def _checked(self, group: list[DataRow]) -> tuple[list[tuple[Sequence[DataRow], Batch, Found]], Skipped]:
+    def _checked(self, group: list[DataRow]) -> tuple[list[Filled], list[Checked], Skipped]:
         skipped = Skipped()
-        batches = self.checker.batches(group, skipped)
-        return [(rows, batch, self.findings_in(rows, batch)) for rows, batch in batches], skipped
+        filled, others = self.forms.sort(group) if self.forms else ([], group)
+        batches = self.checker.batches(others, skipped)
+        return filled, [(rows, batch, self.findings_in(rows, batch)) for rows, batch in batches], skipped
+
+    def _add_filled(self, filled: list[Filled]) -> None:
+        self._add_sizes([each.row for each in filled], [each.size for each in filled])
+        self.labelled += sum(each.size.length for each in filled if each.form.has_labels)
+        self.learned += sum(each.learned for each in filled)
+        by_code: dict[str, tuple[Finding, list[tuple[int, DataRow]]]] = {}
+        for row, form, size, _ in filled:
+            for finding in form.findings:
+                by_code.setdefault(finding.code, (finding, []))[1].append((size.length, row))
+        for finding, rows in by_code.values():
+            self._flag(finding, rows)
 
     def _inputs(self, rows: list[DataRow]) -> list[Any]:
         return [row.inputs[0] for row in rows] if self.kind == "texts" else [tuple(row.inputs) for row in rows]
@@ -124,17 +143,12 @@ class Tally:
 
     def measure(self, rows: Sequence[DataRow], batch: Batch, counts_labels: bool = True) -> None:
         sides = [batch.rows[number :: len(rows)] for number in range(len(rows))]
-        lengths = [max(len(row.real) for row in own) for own in sides]
-        self.sizes.add(lengths, rows)
+        sizes = [size_of(batch, own) for own in sides]
+        self._add_sizes(rows, sizes)
+        lengths = (size.length for size in sizes)
         self.empty = self.empty.plus([each for each in zip(lengths, rows, strict=True) if _is_empty(*each)])
-        self._unpacked.add([max(max(map(len, row.samples), default=0) for row in own) for own in sides], rows)
         if counts_labels:
             self.count_labels(batch)
-        if batch.predicts_next:
-            spans = ([span for row in own if (span := _answers(batch, row))] for own in sides)
-            answered = [(own, row) for own, row in zip(spans, rows, strict=True) if own]
-            for reach, edge in ((self.answer_starts, 0), (self.answer_ends, 1)):
-                reach.add([max(span[edge] for span in own) for own, _ in answered], [row for _, row in answered])
         if batch.pairs:
             differing = [
                 (one, other, row)
@@ -144,15 +158,21 @@ class Tally:
             shared = [len(commonprefix([one.input_ids, other.input_ids])) + 1 for one, other, _ in differing]  # noqa: RUF071
             self.partings.add(shared, [row for *_, row in differing])
 
+    def _add_sizes(self, rows: Sequence[DataRow], sizes: list[Size]) -> None:
+        self.sizes.add([size.length for size in sizes], rows)
+        self._unpacked.add([size.unpacked for size in sizes], rows)
+        answered = [row for size, row in zip(sizes, rows, strict=True) if size.answers]
+        for reach, edge in ((self.answer_starts, 0), (self.answer_ends, 1)):
+            reach.add([size.answers[edge] for size in sizes if size.answers], answered)
+
     def count_labels(self, batch: Batch) -> None:
         for row in (row for row in batch.rows if row.labels is not None):
-            labels = (row.labels or [])[max(row.real.start, batch.predicts_next) : row.real.stop]
             self.labelled += len(row.real)
-            self.learned += len(labels) - labels.count(IGNORED)
+            self.learned += learned_count(batch, row)
 
     def findings_in(self, rows: Sequence[DataRow], batch: Batch) -> Found:
         found = []
-        for finding in (each for each in find(batch) if each.code not in _NOT_OF_THE_DATA):
+        for finding in of_the_data(batch):
             numbers = {*finding.examples, *(_owner(batch, len(rows), row, start) for row, start, _ in finding.cells)}
             found.append((finding, {number % len(rows) for number in numbers} or set(range(len(rows)))))
         return found
@@ -160,16 +180,9 @@ class Tally:
     def note(self, rows: Sequence[DataRow], batch: Batch, found: Found, is_collated: bool = False) -> None:
         self.coverage = self.coverage or coverage(batch)
         for finding, numbers in found:
-            key = finding.code, finding.severity
-            worded, flagged = self.found.get(key) or (
-                self._worded(finding, rows, batch, min(numbers), is_collated),
-                Flagged(),
-            )
-            lengths = (len(batch.rows[number % len(batch.rows)].real) for number in numbers)
-            self.found[key] = (
-                worded,
-                flagged.plus([(length, rows[n]) for length, n in zip(lengths, numbers, strict=True)]),
-            )
+            flagged = [(len(batch.rows[number % len(batch.rows)].real), rows[number]) for number in sorted(numbers)]
+            is_in_step = len(batch.rows) == len(rows) * (1 + bool(batch.pairs))
+            self._flag(finding, flagged, partial(with_row_names, batch, rows) if is_in_step else None, is_collated)
             if is_collated:
                 self.collated.setdefault(finding.code, batch)
             elif finding.code == "unknown-tokens":
@@ -183,13 +196,20 @@ class Tally:
         self.special = self.special.plus([(length, rows[number]) for number, length in lengths.items()])
         self.special_tokens.update(self.checkpoint.tokens([id for _, id in spelled]))
 
-    def _worded(
-        self, finding: Finding, rows: Sequence[DataRow], batch: Batch, first: int, is_collated: bool
-    ) -> Finding:
+    def _flag(
+        self, finding: Finding, rows: list[tuple[int, DataRow]], named: Named | None = None, is_collated: bool = False
+    ) -> None:
+        """`rows` are in order, each with its length."""
+        key, first = (finding.code, finding.severity), rows[0][1]
+        worded, flagged = self.found.get(key, (finding, Flagged()))
+        if not flagged.rows or (first.number < flagged.first[0][1].number and not is_collated):
+            worded = self._worded(finding, first, named, is_collated)
+        self.found[key] = worded, flagged.plus(rows)
+
+    def _worded(self, finding: Finding, first: DataRow, named: Named | None, is_collated: bool) -> Finding:
         """The finding as it reads for its first row alone, under that row's own number."""
-        tries = [] if is_collated else [with_row_names(self.checker.batch([rows[first]]), [rows[first]])]
-        if len(batch.rows) == len(rows) * (1 + bool(batch.pairs)):
-            tries.append(with_row_names(batch, rows))
+        tries = [] if is_collated else [with_row_names(self.checker.batch([first]), [first])]
+        tries += [named()] if named else []
         worded = next((each for tried in tries for each in find(tried) if each.code == finding.code), finding)
         return replace(
             worded,
@@ -215,20 +235,6 @@ def _owner(batch: Batch, total: int, row: int, cell: int) -> int:
     if len(batch.rows) == 1 < total:
         return min(max(sum(start <= cell for start in batch.rows[0].sample_starts) - 1, 0), total - 1)
     return batch.rows[row].sample
-
-
-def _answers(batch: Batch, row: Row) -> tuple[int, int] | None:
-    """How many tokens it takes to reach the first that is learned, and the end of the last answer."""
-    if row.labels is None or len(row.sample_starts) > 1:
-        return None
-    if not (learned := row.learned(row.real)):
-        return None
-    first, last = learned[0], learned[-1]
-    if row.turns and is_cut_answer(batch, row, row.turns[-1]):  # It is counted as cut already.
-        return first + 1 - row.real.start, 0
-    for turn in [turn for turn in row.turns or () if turn.role == "assistant" and turn.closer and last in turn.whole]:
-        last = min(last, end_cell(batch, row, turn))
-    return first + 1 - row.real.start, last + 1 - row.real.start
 
 
 def _is_empty(length: int, row: DataRow) -> bool:

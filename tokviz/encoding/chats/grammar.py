@@ -99,6 +99,9 @@ class Grammar:
             return self.last_closer or self.closers["assistant"][0]
         return next((opener.key for opener in self.openers if opener.role == "user" and not opener.contexts), "")
 
+    def has_opener(self, text: str) -> bool:
+        return bool(self._opening.search(text))
+
     def split(self, text: str) -> list[Turn]:
         """The turns, which together cover the text. There are none where it has no opener."""
         turns: list[Turn] = []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os.path import commonprefix
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
@@ -90,24 +90,29 @@ class Rendered:
         return tuple(sorted(spans))
 
 
+class Sketch(NamedTuple):
+    """A rendered chat in which nothing has been located."""
+
+    text: str
+    generated: tuple[Span, ...]
+    # Whether the model would be asked for the last answer with the start of this text.
+    follows_prompt: bool
+
+
 def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
-    template, variables = template_of(case, checkpoint), _variables(case, checkpoint)
-    prompt = bool(case.add_generation_prompt)
-    tracks = bool(GENERATION_TAG.search(template)) and not variables.get("continue_final_message")
+    template, prompt = template_of(case, checkpoint), bool(case.add_generation_prompt)
+    tracks = _tracks(case, checkpoint)
     chats = case.chats or ()
     markings = [mark(chat) for chat in chats]
-    whole = {"track": False, "variables": {"continue_final_message": False}}
     jobs: list[dict[str, Any]] = []
     for chat, (marked, _) in zip(chats, markings, strict=True):
-        is_asked = case.task == "train" and len(chat) > 1 and chat[-1]["role"] == "assistant"
         jobs += [
-            {"messages": chat, "prompt": prompt, "track": tracks, "counts": True},
+            _whole_job(chat, case, tracks),
             {"messages": marked, "prompt": prompt, "track": False},
             {"messages": chat if prompt or case.task != "train" else None, "prompt": not prompt, "track": False},
-            {"messages": chat[:-1] if is_asked else None, "prompt": True, **whole},
         ]
-    results = run_template({"template": template, "tools": case.tools, "variables": variables, "jobs": jobs})
-    for number, plain in enumerate(results[::4]):
+    results = _run(jobs, case, checkpoint)
+    for number, plain in enumerate(results[::3]):
         if "error" in plain:
             where = f" at line {plain['line']}" if plain["line"] else ""
             where += f" on chat {number + 1}" * (len(chats) > 1)
@@ -118,7 +123,7 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
     turn_end = grammar.turn_end if grammar else ending and ending.strip()
     rendered = []
     for number, (chat, (_, parts)) in enumerate(zip(chats, markings, strict=True)):
-        plain, with_marks, opposite, asking = results[4 * number : 4 * number + 4]
+        plain, with_marks, opposite = results[3 * number : 3 * number + 3]
         text = plain["text"]
         other = opposite.get("text", text)
         shared = text if other == text else commonprefix([text, other])  # noqa: RUF071
@@ -130,22 +135,42 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
                 grammar=grammar,
                 lost_calls=_lost_calls(chat, text, case),
                 generation_prompt=(text if prompt else other)[len(shared) :],
-                asking=asking.get("text"),
-                generated=tuple((start, stop) for start, stop in plain["spans"] if start < stop) if tracks else None,
+                asking=plain.get("asking"),
+                generated=_generated(plain) if tracks else None,
                 turn_end=turn_end,
             )
         )
     return rendered
 
 
-def render_plainly(chats: Sequence[Any], template: str | None, checkpoint: Checkpoint) -> list[dict[str, Any]]:
-    """For each chat its "text" or its "error", with nothing located in it."""
-    case = Case(checkpoint=checkpoint.origin.name, chat_template=template)
-    jobs = [{"messages": chat, "prompt": False, "track": False} for chat in chats]
-    variables = _variables(case, checkpoint)
-    return run_template(
-        {"template": template_of(case, checkpoint), "tools": None, "variables": variables, "jobs": jobs}
-    )
+def sketch_chats(chats: Sequence[Sequence[Message]], case: Case, checkpoint: Checkpoint) -> list[Sketch | None]:
+    """These chats with the case's settings. None stands for one that the template refuses."""
+    tracks = _tracks(case, checkpoint)
+    return [
+        Sketch(each["text"], _generated(each), each["text"].startswith(each.get("asking", "")))
+        if "text" in each
+        else None
+        for each in _run([_whole_job(chat, case, tracks) for chat in chats], case, checkpoint)
+    ]
+
+
+def _tracks(case: Case, checkpoint: Checkpoint) -> bool:
+    continues = _variables(case, checkpoint).get("continue_final_message")
+    return bool(GENERATION_TAG.search(template_of(case, checkpoint))) and not continues
+
+
+def _whole_job(chat: Sequence[Message], case: Case, tracks: bool) -> dict[str, Any]:
+    asks = case.task == "train" and len(chat) > 1 and chat[-1]["role"] == "assistant"
+    return {"messages": chat, "prompt": bool(case.add_generation_prompt), "track": tracks, "counts": True, "asks": asks}
+
+
+def _run(jobs: list[dict[str, Any]], case: Case, checkpoint: Checkpoint) -> list[dict[str, Any]]:
+    template, variables = template_of(case, checkpoint), _variables(case, checkpoint)
+    return run_template({"template": template, "tools": case.tools, "variables": variables, "jobs": jobs})
+
+
+def _generated(result: dict[str, Any]) -> tuple[Span, ...]:
+    return tuple((start, stop) for start, stop in result["spans"] if start < stop)
 
 
 def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
@@ -170,7 +195,8 @@ def _probes(case: Case, checkpoint: Checkpoint) -> Probes | None:
 def takes_parts(case: Case, checkpoint: Checkpoint) -> bool:
     """Whether the template writes the text of a content that is a list of parts."""
     chat = [{"role": "user", "content": [{"type": "text", "text": USER}]}]
-    text = render_plainly([chat], case.chat_template, checkpoint)[0].get("text", "")
+    bare = Case(checkpoint=checkpoint.origin.name, chat_template=case.chat_template)
+    text = _run([{"messages": chat, "prompt": False, "track": False}], bare, checkpoint)[0].get("text", "")
     return USER in text and not re.search(rf"""["']{USER}""", text)
 
 

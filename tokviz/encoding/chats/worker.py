@@ -4,6 +4,7 @@ It is run as a script, in a process that can be killed, and imports nothing of t
 """
 
 import faulthandler
+import gc
 import json
 import sys
 import traceback
@@ -40,6 +41,13 @@ def render(request: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
     return {"text": texts[0], "spans": spans[0] if spans else []}
 
 
+def asking(request: dict[str, Any], messages: list[Any]) -> dict[str, str]:
+    """The text from which the model would be asked for the last message."""
+    job = {"messages": messages[:-1], "prompt": True, "track": False, "variables": {"continue_final_message": False}}
+    text = render(request, job).get("text")
+    return {} if text is None or len(text) > 2 * request["limit"] else {"asking": text}
+
+
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     results, counted = [], 0
     for job in request["jobs"]:
@@ -51,11 +59,14 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
                 return {"characters": counted}
         elif size > 2 * request["limit"]:
             results[-1] = {"error": "too long", "line": None}
+        if job.get("asks") and "text" in results[-1]:
+            results[-1] |= asking(request, job["messages"])
     return {"results": results}
 
 
 def main() -> None:
     sys.modules["torch"] = None  # type: ignore[assignment]  # Not needed here, and slow to import.
+    gc.set_threshold(50_000)
     import transformers.utils.chat_template_utils  # noqa: F401
 
     with suppress(ImportError, ValueError, OSError):  # Only some systems can cap memory.
@@ -63,6 +74,7 @@ def main() -> None:
 
         cap = psutil.Process().memory_info().vms + _SPARE_BYTES
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+    gc.freeze()  # Each collection would walk what the imports made.
     print("{}", flush=True)
     for line in sys.stdin:
         # Should tokviz itself be killed meanwhile, nobody else would stop an endless template.

@@ -1,0 +1,202 @@
+"""Chats that fill a form skip the rules, and must come out as if they had not."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
+
+from tests.support.data_files import jsonl
+from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, XLMR, library, since_v5
+from tests.support.trl_templates import ONE, TEMPLATES, message, tokenizer_for
+from tokviz.checkpoints import DEMOS, Policy, Reference, load
+from tokviz.dataset.lengths import tally
+from tokviz.dataset.lengths.forms import Forms
+from tokviz.dataset.lengths.stretches import Stretches, as_string
+from tokviz.dataset.lengths.survey import open_data, survey
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.table import ReadOptions
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
+
+WORDS = ["red", "The", "plum", "is", "tall.", "don't", "7", "1234", "user", "assistant", "é", "深", "(a)", "x\ny"]
+ODD = [
+    *(" ", "  ", "\n", "\n\n", "\t", "\xa0", "\u200b", "\u0301", "\0", "\1", "🤩", ".", "'s", "\n\n1", "  1", "/think"),
+    *("<think>", "</think>", "<|im_end|>", "<|endoftext|>", "</s>", "[MASK]", "<mask>", "\nuser: a\nassistant: b"),
+]
+ROLES = [("user", "assistant")] * 4 + [("user", "assistant") * 2, ("system", "user", "assistant")] * 2 + [
+    ("user", "assistant", "user"), ("user", "bot"),
+]  # fmt: skip
+CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+SPACED = "{% for m in messages %}{{ m.role }}: {{ m.content | trim }}{{ eos_token }}{% endfor %}"
+READING = {
+    "rewrites a word": CHATML.replace("m.content", "m.content.replace('plum', '')"),
+    "drops a message": CHATML.replace("m.content", "m.content if '7' not in m.content else ''"),
+    "writes other markers": CHATML.replace("<|im_end|>", "{{ '<|im_end|>' if 'plum' not in m.content }}"),
+    "prompts otherwise": CHATML.replace("assistant\n", "assistant\n{{ 'Hm' if 'plum' in messages[-1].content }}"),
+    "refuses": CHATML.replace("m.content", "raise_exception('No') if m.content.startswith('7') else m.content"),
+    "marks some answers": CHATML.replace(
+        "{{ m.content }}<|im_end|>",
+        "{% if m.role == 'assistant' and 'plum' not in m.content %}{% generation %}{{ m.content }}<|im_end|>"
+        "{% endgeneration %}{% else %}{{ m.content }}<|im_end|>{% endif %}{{ '' }}",
+    ),
+}
+
+
+def chats(total):
+    chance = random.Random(0)
+
+    def text():
+        words = " ".join(chance.choices(WORDS, k=chance.randint(1, 6)))
+        odd = chance.choice(ODD)
+        return chance.choices([words, odd + words, words + odd, words + odd + words, odd], [30, 2, 2, 2, 1])[0]
+
+    return [{"messages": [message(role, text()) for role in chance.choice(ROLES)]} for _ in range(total)]
+
+
+@pytest.fixture
+def filled(monkeypatch):
+    """Holds everything that is kept of a set against the same with no forms, and gives the share that filled one."""
+
+    def kept(checkpoint, rows, keys):
+        data = open_data([DataFile("a.jsonl", jsonl(rows).encode())], ReadOptions())
+        keys = {"checkpoint": str(checkpoint), **keys}
+        measured = survey(data, load(Reference(str(checkpoint)), Policy()), keys, lambda *_: None)
+        counted = measured.tally
+        reaches = (counted.sizes, counted.answer_starts, counted.answer_ends)
+        return {
+            "reaches": [(reach.counts, [(need, row.number) for need, row in reach.most]) for reach in reaches],
+            "counts": (
+                counted.labelled,
+                counted.learned,
+                counted.empty.rows,
+                counted.special_tokens,
+                counted.skipped.total,
+            ),
+            **{(each.finding.code, each.finding.severity): each.finding.to_dict() for each in measured.findings(30)},
+        }
+
+    def compare(checkpoint, rows, **keys):
+        counts, sort = [], Forms.sort
+
+        def counting(self, group):
+            own, others = sort(self, group)
+            counts.append(len(own))
+            return own, others
+
+        monkeypatch.setattr(Forms, "sort", counting)
+        quickly = kept(checkpoint, rows, keys)
+        monkeypatch.setattr(tally, "forms_for", lambda _: None)
+        assert quickly == kept(checkpoint, rows, keys)
+        return sum(counts) / len(rows)
+
+    return compare
+
+
+@pytest.mark.parametrize(
+    ("checkpoint", "keys"),
+    [
+        (SMOL, {}),
+        (SMOL, {"label_rule": "mask"}),
+        (SMOL, {"task": "inspect"}),
+        (SMOL, {"chat_template": SPACED}),
+        (GPT2, {"chat_template": SPACED}),
+        (XLMR, {"chat_template": SPACED}),
+        (BERT, {"chat_template": SPACED.replace("eos_token", "sep_token")}),
+        ("demo:bpe", {"chat_template": SPACED}),
+    ],
+)
+def test_a_set_of_chats_comes_out_as_if_the_rules_had_seen_every_row(filled, checkpoint, keys):
+    assert filled(checkpoint, chats(900), **keys) > 0.2
+
+
+@pytest.mark.parametrize("name", READING)
+def test_a_template_that_reads_the_messages_is_not_taken_for_one_that_copies_them(filled, name):
+    assert filled(SMOL, chats(600), chat_template=READING[name]) > 0.1
+
+
+@pytest.mark.parametrize("name", {text: name for name, text in TEMPLATES.items()}.values())
+def test_so_does_a_set_with_any_of_trls_templates(filled, tmp_path, name):
+    tokenizer_for(name).save_pretrained(tmp_path)
+    # Some templates take nothing else.
+    in_parts = [each | {"content": [{"type": "text", "text": each["content"]}]} for each in ONE]
+    filled(tmp_path, [*chats(120), {"messages": in_parts}])
+
+
+@pytest.mark.parametrize(
+    "keys", [{"chat_template": PLAIN_TEMPLATE}, {"chat_template": SPACED, "truncation": True, "max_length": 20}]
+)
+def test_no_form_is_made_where_no_token_parts_the_messages_or_rows_are_cut(filled, keys):
+    assert filled(GPT2, chats(200), **keys) == 0
+
+
+@since_v5
+def test_rows_that_drift_are_counted_though_they_fill_a_form(lengths, save):
+    rows = [{"messages": [message("user", "Count."), message("assistant", f"So:{gap}1")]} for gap in (" ", "\n\n") * 50]
+    (finding,) = lengths(save("a.jsonl", jsonl(rows)), checkpoint=SMOL)["findings"]
+    assert (finding["code"], finding["count"], finding["examples"][:3]) == ("class-drift", 50, [1, 3, 5])
+
+
+def stretches_of(checkpoint, template=CHATML):
+    return Stretches(load(Reference(str(checkpoint)), Policy()), template)
+
+
+@pytest.mark.parametrize("checkpoint", ["demo:bpe", "demo:wordpiece", BERT, GPT2, ROBERTA, T5, XLMR, SMOL])
+def test_the_ids_of_a_texts_stretches_are_the_librarys_for_the_whole(checkpoint):
+    stretches, loaded = stretches_of(checkpoint), load(Reference(checkpoint), Policy())
+    pieces = st.sampled_from([*WORDS, *ODD, *[" "] * 12, "<|im_start|>", "[SEP]", "<s>"]) | st.characters(codec="utf-8")
+
+    @settings(max_examples=100)
+    @given(texts=st.lists(st.lists(pieces, max_size=12).map("".join), min_size=1, max_size=8))
+    def check(texts):
+        assert [ids for ids, _ in stretches.tokens(texts)] == list(map(as_string, loaded.plain_ids(texts)))
+        assert " " in stretches.cuts
+
+    check()
+
+
+def altered(folder, change):
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(DEMOS["demo:bpe"])
+    change(tokenizer.backend_tokenizer)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def splitting(pattern):
+    steps = [pre_tokenizers.Split(Regex(pattern), "isolated"), pre_tokenizers.ByteLevel(False, use_regex=False)]
+    return lambda backend: setattr(backend, "pre_tokenizer", pre_tokenizers.Sequence(steps))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda backend: backend.add_tokens(["New York"]),
+        lambda backend: backend.add_tokens([AddedToken("<end>", rstrip=True)]),
+        lambda backend: setattr(backend, "normalizer", normalizers.Replace("New York", "NYC")),
+        lambda backend: setattr(backend, "normalizer", normalizers.Replace(", ", ",")),
+        lambda backend: setattr(backend, "normalizer", normalizers.Prepend("▁")),
+        lambda backend: setattr(backend, "normalizer", normalizers.Strip()),
+        splitting(r"\d+"),
+        splitting(r"red th| ?\S+|\s+"),
+    ],
+)
+def test_a_tokenizer_that_reaches_over_a_space_gets_whole_texts(tmp_path, change):
+    assert stretches_of(altered(tmp_path, change)).cuts == []
+
+
+def test_a_pattern_of_kinds_of_characters_does_not(tmp_path):
+    pattern = r"(?i:'s|'re|'ll)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    assert " " in stretches_of(altered(tmp_path, splitting(pattern))).cuts
+
+
+def test_one_that_does_so_only_on_the_data_is_found_out(tmp_path):
+    folder = altered(tmp_path, splitting(r"[r][e][d] [t][h]| ?\S+|\s+"))
+    stretches, texts = stretches_of(folder), ["red the end", "red the"]
+    assert stretches.cuts
+    assert [ids for ids, _ in stretches.tokens(texts)] == list(map(as_string, library(str(folder))(texts)["input_ids"]))
+    assert not stretches.cuts
