@@ -56,8 +56,8 @@ class Report:
         }
 
 
-def report(case: Case, checkpoint: Checkpoint) -> Report:
-    batch = encode(case, checkpoint)
+def report(case: Case, checkpoint: Checkpoint, before: Report | None = None) -> Report:
+    batch = encode(case, checkpoint, before.batch if before else None)
     return Report(case, find(batch), batch)
 
 

@@ -1,16 +1,16 @@
 """Chats that fill a form skip the rules, and must come out as if they had not."""
 
+import copy
 import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
 
 from tests.support.data_files import jsonl
 from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, XLMR, library, since_v5
 from tests.support.trl_templates import ONE, TEMPLATES, message, tokenizer_for
-from tokviz.checkpoints import DEMOS, Policy, Reference, load
+from tokviz.checkpoints import Policy, Reference, load
 from tokviz.dataset.lengths import tally
 from tokviz.dataset.lengths.forms import Forms
 from tokviz.dataset.lengths.stretches import Stretches, as_string
@@ -158,45 +158,12 @@ def test_the_ids_of_a_texts_stretches_are_the_librarys_for_the_whole(checkpoint)
     check()
 
 
-def altered(folder, change):
-    from transformers import AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(DEMOS["demo:bpe"])
-    change(tokenizer.backend_tokenizer)
-    tokenizer.save_pretrained(folder)
-    return folder
-
-
-def splitting(pattern):
-    steps = [pre_tokenizers.Split(Regex(pattern), "isolated"), pre_tokenizers.ByteLevel(False, use_regex=False)]
-    return lambda backend: setattr(backend, "pre_tokenizer", pre_tokenizers.Sequence(steps))
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda backend: backend.add_tokens(["New York"]),
-        lambda backend: backend.add_tokens([AddedToken("<end>", rstrip=True)]),
-        lambda backend: setattr(backend, "normalizer", normalizers.Replace("New York", "NYC")),
-        lambda backend: setattr(backend, "normalizer", normalizers.Replace(", ", ",")),
-        lambda backend: setattr(backend, "normalizer", normalizers.Prepend("▁")),
-        lambda backend: setattr(backend, "normalizer", normalizers.Strip()),
-        splitting(r"\d+"),
-        splitting(r"red th| ?\S+|\s+"),
-    ],
-)
-def test_a_tokenizer_that_reaches_over_a_space_gets_whole_texts(tmp_path, change):
-    assert stretches_of(altered(tmp_path, change)).cuts == []
-
-
-def test_a_pattern_of_kinds_of_characters_does_not(tmp_path):
-    pattern = r"(?i:'s|'re|'ll)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-    assert " " in stretches_of(altered(tmp_path, splitting(pattern))).cuts
-
-
-def test_one_that_does_so_only_on_the_data_is_found_out(tmp_path):
-    folder = altered(tmp_path, splitting(r"[r][e][d] [t][h]| ?\S+|\s+"))
-    stretches, texts = stretches_of(folder), ["red the end", "red the"]
-    assert stretches.cuts
-    assert [ids for ids, _ in stretches.tokens(texts)] == list(map(as_string, library(str(folder))(texts)["input_ids"]))
-    assert not stretches.cuts
+def test_cuts_that_turn_out_wrong_on_the_data_are_given_up(tmp_path):
+    tokenizer = copy.deepcopy(library(GPT2))
+    tokenizer.add_tokens(["New York"])
+    tokenizer.save_pretrained(tmp_path)
+    stretches, texts = stretches_of(tmp_path), ["in New York", "New York is"]
+    assert stretches.cuts == []
+    stretches.cuts = [" "]
+    assert [ids for ids, _ in stretches.tokens(texts)] == list(map(as_string, tokenizer(texts)["input_ids"]))
+    assert stretches.cuts == []

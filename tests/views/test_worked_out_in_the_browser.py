@@ -45,7 +45,7 @@ def test_the_preview_is_the_librarys_answer_at_every_length():
     assert len(list(filter(None, previews))) > 400
 
 
-def test_offsets_that_are_not_sent_twice_are_still_the_librarys():
+def test_offsets_and_word_ids_that_are_sent_short_are_still_the_librarys():
     windows = {"max_length": 9, "stride": 1, "return_overflowing_tokens": True}
     cases = product([*INPUTS, {"words": [["the", "unbelievable", "sky"]]}], [*SETTINGS, windows])
     batches = [run("demo:wordpiece", **inputs, **settings).batch for inputs, settings in cases]
@@ -54,4 +54,6 @@ def test_offsets_that_are_not_sent_twice_are_still_the_librarys():
     assert in_node(IMPORTS, read, payloads) == [
         [list(map(list, row.offset_mapping)) for row in each.rows] for each in batches
     ]
+    words = in_node(IMPORTS, "(batch) => new Model(batch).rows.map((row) => row.words)", payloads)
+    assert words == [[row.word_ids for row in each.rows] for each in batches]
     assert {row["offsets"] == "spans" for each in payloads for row in each["rows"]} == {True, False}

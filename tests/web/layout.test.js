@@ -4,15 +4,12 @@ import { windowsOf } from "../../tokviz/web/report/bands.js";
 import { columnEdges, foldedColumns } from "../../tokviz/web/report/grid/grid-columns.js";
 import { modelOf, paddedRow } from "./batches.js";
 
-const folds = (columns) => columns.filter(({ folded }) => folded);
+const folds = ({ starts, folded }) => [...folded].map(([column, fold]) => ({ start: starts[column], ...fold }));
 
 test("a long run of padding folds, and two cells stay at each of its ends", () => {
   const columns = foldedColumns(modelOf([paddedRow(3, 20)]), new Set());
-  assert.deepEqual(folds(columns), [{ start: 5, stop: 18, folded: "padding" }]);
-  assert.deepEqual(
-    columns.map(({ start }) => start),
-    [0, 1, 2, 3, 4, 5, 18, 19],
-  );
+  assert.deepEqual(folds(columns), [{ start: 5, stop: 18, holds: "padding" }]);
+  assert.deepEqual(columns.starts, [0, 1, 2, 3, 4, 5, 18, 19]);
 });
 
 test("nothing folds where one row has a token, the run is short, or the reader has opened it", () => {

@@ -68,6 +68,8 @@ class Source:
 
     def unknown(self, facts: TokenizerFacts) -> list[int]:
         """The tokens that stand for text which the vocabulary lacks."""
+        if facts.unk is None or facts.unk.id not in self.distinct_ids:
+            return []
         return unknown_places(facts, self.ids, self.text, None if self.misaligned else self.spans)
 
     def tokens_in(self, characters: Span) -> range:
@@ -121,6 +123,10 @@ class Row:
 
     def __len__(self) -> int:
         return len(self.input_ids)
+
+    @cached_property
+    def distinct_ids(self) -> frozenset[int]:
+        return frozenset(self.input_ids)
 
     @cached_property
     def real(self) -> range:

@@ -14,13 +14,14 @@ from tokviz.encoding.batch import Source
 PLAIN_SPACE = frozenset(" \n\t\r")
 _GAPS = regex.compile(r"[\p{White_Space}▁]+")
 _GRAPHEME = regex.compile(r"\X")
+_ASCII = bytes(range(128))
 _REMEMBERED = 50_000
 _vanishes: WeakKeyDictionary[Checkpoint, dict[str, bool]] = WeakKeyDictionary()
 
 
 def vanishing_characters(texts: Iterable[str], checkpoint: Checkpoint) -> frozenset[str]:
     """Those of the texts' characters that give no token when each is tokenized alone."""
-    characters: set[str] = set().union(*texts)
+    characters = _distinct_characters("".join(texts))
     known = _vanishes.get(checkpoint, {})
     if new := list(characters - known.keys()):
         ids = checkpoint.plain_ids(new)
@@ -33,6 +34,12 @@ def vanishing_characters(texts: Iterable[str], checkpoint: Checkpoint) -> frozen
         known = {**known, **answers}
         _vanishes[checkpoint] = known if len(known) <= _REMEMBERED else {}
     return frozenset(character for character in characters if known[character])
+
+
+def _distinct_characters(text: str) -> set[str]:
+    """Several times quicker than `set(text)`, where most of a long text is ASCII."""
+    beyond = text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+    return {*beyond, *filter(text.__contains__, _ASCII.decode())}
 
 
 def becomes_space(character: str, checkpoint: Checkpoint) -> bool:

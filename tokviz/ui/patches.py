@@ -7,7 +7,6 @@ from itertools import accumulate
 # An update is JSON, so this comes before each value.
 _BETWEEN = b'":'
 _LONG = 1000
-_BLOCK = 4096
 
 
 class Patcher:
@@ -21,8 +20,7 @@ class Patcher:
         before, self._sent = self._sent, _long_values(update)
         steps, new, reached = [], [], 0
         for (old_start, old), (start, value) in zip(before, self._sent, strict=False):
-            head = _shared(old, value)
-            tail = _shared(old[head:][::-1], value[head:][::-1])
+            head, tail = _shared_ends(old, value)
             for at, old_at, size in ((0, 0, head), (len(value) - tail, len(old) - tail, tail)):
                 new.append(update[reached : start + at])
                 steps.append((len(new[-1]), old_start + old_at, old_start + old_at + size))
@@ -36,10 +34,8 @@ def _long_values(update: bytes) -> list[tuple[int, bytes]]:
     return [(start, value) for start, value in zip(starts, values, strict=False) if len(value) > _LONG]
 
 
-def _shared(one: bytes, other: bytes) -> int:
-    """How many bytes the two begin with alike."""
-    most, start = min(len(one), len(other)), 0
-    while start + _BLOCK < most and one[start : start + _BLOCK] == other[start : start + _BLOCK]:
-        start += _BLOCK
-    ends = range(start + 1, min(start + _BLOCK, most) + 1)
-    return start + bisect_left(ends, True, key=lambda end: one[start:end] != other[start:end])
+def _shared_ends(old: bytes, new: bytes) -> tuple[int, int]:
+    """How many bytes the two begin with alike, and how many of the rest they end with."""
+    most, view = min(len(old), len(new)), memoryview(old)
+    head = bisect_left(range(1, most + 1), True, key=lambda size: not new.startswith(view[:size]))
+    return head, bisect_left(range(1, most - head + 1), True, key=lambda size: not new.endswith(view[-size:]))

@@ -596,7 +596,10 @@ export interface RowPayload {
    * The start and end of each position in turn, unless they are the sources' spans with zeros around them.
    */
   offsets: number[] | "spans" | null;
-  words: (number | null)[] | null;
+  /**
+   * From each word id to the next. Unlike the ids, few change with an edit.
+   */
+  wordSteps: (number | null)[] | null;
   sequences: (number | null)[] | null;
   positions: number[] | null;
   /**

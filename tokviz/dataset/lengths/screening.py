@@ -1,6 +1,5 @@
 """Counting plain texts at the backend's speed, and picking out the few that the rules need to see."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +8,6 @@ from tokviz.checkpoints.drift import tokenizer_file
 from tokviz.encoding.dropped import vanishing_characters
 from tokviz.findings.text.characters import lost_characters
 from tokviz.findings.text.markers import MARKER
-
-_ASCII = bytes(range(128)).decode()
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 def fast_ids(checkpoint: Checkpoint, inputs: list[Any]) -> list[list[int]]:
@@ -47,11 +43,8 @@ def suspects(checkpoint: Checkpoint, inputs: list[Any], ids: Sequence[list[int]]
 def by_their_characters(checkpoint: Checkpoint, rows: Sequence[Sequence[str]]) -> set[int]:
     """The rows in which a text loses a character, or has something like a marker."""
     texts = list(map("\t".join, rows))
-    whole, found = "".join(texts), set[int]()
-    # Quicker than making a set of every character.
-    beyond = _BEYOND_ASCII.findall("".join(text for text in texts if not text.isascii()))
-    vanishing = vanishing_characters([_ASCII, *beyond], checkpoint)
-    if lost := [each for each in lost_characters(vanishing, checkpoint) if each in whole]:
+    found: set[int] = set()
+    if lost := lost_characters(vanishing_characters(texts, checkpoint), checkpoint):
         found.update(number for number, text in enumerate(texts) if any(each in text for each in lost))
     bracketed = [number for number, text in enumerate(texts) if "<" in text or "[" in text]
     return found.union(number for number in bracketed if any(map(MARKER.search, rows[number])))

@@ -10,8 +10,8 @@ from itertools import product
 from typing import Any, cast
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.checkpoints.drift import PROBES, pre_tokens, tokenizer_file
-from tokviz.checkpoints.facts.pipeline import STAGES, stages, steps
+from tokviz.checkpoints.drift import PROBES, tokenizer_file
+from tokviz.checkpoints.restarts import FOLLOWERS, KINDS, WORD_END, backend_restarts
 from tokviz.dataset.lengths.screening import fast_ids
 
 # The ids of a text have a character for each, since Python joins and searches strings many times faster than lists.
@@ -19,11 +19,7 @@ _DRIFTS, _NEXT_TEXT = "\U0010fffe", "\U0010ffff"
 MOST_IDS = ord(_DRIFTS)
 _CUT, _BETWEEN_TEXTS = "\0", "\1"
 # A run of whitespace stays whole, also where a character that the normalizer erases stands in it.
-_INSIDE_A_GAP = re.compile(rf"{_CUT}(?<![\w!-~]{_CUT})(?= )")
-# Probes of each kind of character show what a pattern does, unless it spells out a word or what stands beside a space.
-_CLASS, _SPELLS_WORDS = re.compile(r"\\p\{.*?\}|\\.|\[.*?\]"), re.compile(r"\w{3}|\w#|[^|(# ] | \w")
-_KINDS = ("a", "Ab", "É", "7", "1234", ".", "'s", '"', "_", "深", "я")
-_FOLLOWERS = (*_KINDS, "", " a", "  7", "\n", "\n\na", "\t", "\u0301", "\u200b a", "🤗")
+_INSIDE_A_GAP = re.compile(rf"{_CUT}(?<!{WORD_END}{_CUT})(?= )")
 _MOST_CHARACTERS = 3_000_000
 _CHECK_EVERY = 64
 
@@ -85,10 +81,10 @@ class Stretches:
         markers = {token for token in facts.specials.values() if token in template or token in named}
         with self._checkpoint.borrow_backend() as loaded:
             backends = [loaded, *([self._file] if self._file else [])]
-            if not all(map(_restarts_at_spaces, backends)):
+            if not all(map(backend_restarts, backends)):
                 return []
             cuts = [" ", *sorted(markers.intersection(*map(_unambiguous_tokens, backends)))]
-        probes = [*PROBES, " ".join(PROBES), *map("".join, product(("", *_KINDS), cuts, _FOLLOWERS))]
+        probes = [*PROBES, " ".join(PROBES), *map("".join, product(("", *KINDS), cuts, FOLLOWERS))]
         return cuts if _read(self._joined(probes, cuts)) == _read(self._whole(probes)) else []
 
 
@@ -101,21 +97,6 @@ def _split(texts: list[str], cuts: list[str]) -> list[str]:
     for cut in cuts:
         whole = whole.replace(cut, _CUT + cut)
     return _INSIDE_A_GAP.sub("", whole).split(_CUT)
-
-
-def _restarts_at_spaces(backend: Any) -> bool:
-    """Whether nothing reaches from a word over the space after it: no added token, replacement or pre-token."""
-    added = backend.get_added_tokens_decoder().values()
-    if any(token.rstrip or " " in token.content.lstrip() for token in added):
-        return False
-    states = stages(backend)
-    patterns = (step["pattern"] for stage in STAGES[:2] for step in steps(states[stage]) if "pattern" in step)
-    if any(_SPELLS_WORDS.search(_CLASS.sub("#", text)) for pattern in patterns for text in pattern.values()):
-        return False
-    return all(
-        pre_tokens(backend, f"{one} {other}") == pre_tokens(backend, one) + pre_tokens(backend, f" {other}")
-        for one, other in product(_KINDS, _FOLLOWERS)
-    )
 
 
 def _unambiguous_tokens(backend: Any) -> set[str]:

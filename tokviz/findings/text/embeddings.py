@@ -16,7 +16,7 @@ def id_out_of_range(batch: Batch) -> Finding | None:
     """
     checkpoint = batch.checkpoint
     rows = (checkpoint.model and checkpoint.model.rows) or (batch.given and checkpoint.facts.size)
-    if not rows or all(0 <= min(row.input_ids) <= max(row.input_ids) < rows for row in batch.rows if len(row)):
+    if not rows or all(0 <= min(row.distinct_ids) <= max(row.distinct_ids) < rows for row in batch.rows if len(row)):
         return None
     cells = [
         (number, at, at + 1)
@@ -63,7 +63,7 @@ def index_out_of_range(batch: Batch) -> Finding | None:
     positions = model.positions if model.positions_follow_columns else None
     for field, rows in (("token_type_ids", model.types), ("position_ids", positions)):
         table = [getattr(row, field) or [0] for row in batch.rows]
-        if not rows or all(min(own) >= 0 and max(own) < rows for own in table):
+        if not rows or all(min(own) >= 0 and max(own) < rows for own in map(set, table)):
             continue
         cells = [(n, at) for n, own in enumerate(table) for at, index in enumerate(own) if not 0 <= index < rows]
         if field == "position_ids" and all(table[n][at] == at for n, at in cells):  # The row is simply too long.

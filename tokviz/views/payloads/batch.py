@@ -65,7 +65,8 @@ class RowPayload(TypedDict):
     """Its first and last position. It is empty where the row misses the answer."""
     offsets: list[int] | Literal["spans"] | None
     """The start and end of each position in turn, unless they are the sources' spans with zeros around them."""
-    words: list[int | None] | None
+    wordSteps: list[int | None] | None
+    """From each word id to the next. Unlike the ids, few change with an edit."""
     sequences: list[int | None] | None
     positions: list[int] | None
     starts: list[int]
@@ -98,7 +99,7 @@ class BatchPayload(TypedDict):
 def batch_payload(batch: Batch) -> BatchPayload:
     facts = batch.checkpoint.facts
     fed = (row.decoder_input_ids or () for row in batch.rows)
-    ids = chain(*(row.input_ids for row in batch.rows), *(source.distinct_ids for source in batch.sources), *fed)
+    ids = chain(*(row.distinct_ids for row in batch.rows), *(source.distinct_ids for source in batch.sources), *fed)
     return {
         "shape": shape_line(batch),
         "mode": batch.case.mode,
@@ -158,7 +159,7 @@ def _row(batch: Batch, number: int) -> RowPayload:
         "fed": row.decoder_input_ids if row.target is None else None,
         "answer": None if row.answer is None else [*row.answer[:1], *row.answer[-1:]],
         "offsets": "spans" if row.offset_mapping == _placed_spans(batch, row) else _flat(row.offset_mapping),
-        "words": row.word_ids,
+        "wordSteps": row.word_ids and _word_steps(row.word_ids),
         "sequences": row.sequence_ids if batch.case.mode == "pairs" else None,
         "positions": row.position_ids,
         "starts": row.sample_starts,
@@ -174,6 +175,11 @@ def _placed_spans(batch: Batch, row: Row) -> list[tuple[int, int]]:
     return spans
 
 
+def _word_steps(word_ids: list[int | None]) -> list[int | None]:
+    last = 0
+    return [None if word is None else -last + (last := word) for word in word_ids]
+
+
 def _flat(spans: Iterable[tuple[int, int]] | None) -> list[int] | None:
     return None if spans is None else list(chain.from_iterable(spans))
 
@@ -181,5 +187,5 @@ def _flat(spans: Iterable[tuple[int, int]] | None) -> list[int] | None:
 _DIGITS = bytes.maketrans(bytes(range(10)), b"0123456789")
 
 
-def _digits(values: list[int]) -> str:
+def _digits(values: Iterable[int]) -> str:
     return bytes(values).translate(_DIGITS).decode()

@@ -180,7 +180,7 @@ def _changes(fix: Fix, command: str) -> str:
     return f"  ({command}{' '.join(flags)})" if flags else ""
 
 
-def _split_text(batch: Batch, number: int, colours: list[int]) -> Text:
+def _split_text(batch: Batch, number: int, colours: bytes) -> Text:
     """The text with a bar after each token, and what was cut in «guillemets»."""
     source = batch.sources[number]
     if source.spans is None:
@@ -232,7 +232,7 @@ def _fields(row: Row, batch: Batch) -> Fields:
 
 
 def _grid(
-    row: Row, label: str, fields: Fields, piece: dict[int, Piece], colours: list[list[int]], width: int
+    row: Row, label: str, fields: Fields, piece: dict[int, Piece], colours: list[bytes], width: int
 ) -> Iterator[Text]:
     style = {run.at + n: _PALETTE[colours[run.source][run.first + n]] for run in row.runs for n in range(run.length)}
     columns: list[Column] = []

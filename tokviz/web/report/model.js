@@ -23,11 +23,17 @@ function summed(steps) {
   return sums;
 }
 
+function wordIds(steps) {
+  let word = 0;
+  return steps.map((step) => (typeof step === "number" ? (word += step) : step));
+}
+
 export class Model {
   /** @param {BatchPayload} batch */
   constructor(batch, raw) {
     Object.assign(this, batch);
     this.sources = batch.sources.map((source) => ({ ...source, spans: source.steps && summed(source.steps) }));
+    this.rows = batch.rows.map((row) => ({ ...row, words: row.wordSteps && wordIds(row.wordSteps) }));
     this.dropped = new Set(batch.dropped);
     this.width = batch.rows.reduce((most, row) => Math.max(most, row.ids.length), 0);
     // "##" is what people know WordPiece by, while "Ġ" and "▁" only puzzle them.

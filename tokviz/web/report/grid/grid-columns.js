@@ -6,8 +6,10 @@ const FOLD_FROM = 12;
 const CHARACTER = 7.3;
 
 /**
- * @typedef {{start: number, stop: number, folded?: string}} Column
- * @returns {Column[]} Long runs that hold nothing of interest in any row are folded, unless their start is in `open`.
+ * @typedef {object} Columns
+ * @property {number[]} starts The first position of each.
+ * @property {Map<number, {stop: number, holds: string}>} folded By the column's number.
+ * @returns {Columns} Long runs that hold nothing of interest in any row are folded, unless their start is in `open`.
  */
 export function foldedColumns(model, open, folds = true) {
   const mayFold = folds && model.rows.some(({ mask, labels }) => labels || mask.includes("0"));
@@ -15,27 +17,28 @@ export function foldedColumns(model, open, folds = true) {
   const isPadding = all((row, position) => row.mask[position] === "0");
   const isIgnored = all((row, position) => row.labels?.[position] === IGNORED);
   const kind = (position) => mayFold && (isPadding(position) ? "padding" : isIgnored(position) ? "not learned" : null);
-  const columns = [];
+  const [starts, folded] = [[], new Map()];
   const single = (start, stop) => {
-    for (let at = start; at < stop; at++) columns.push({ start: at, stop: at + 1 });
+    for (let at = start; at < stop; at++) starts.push(at);
   };
   for (let start = 0; start < model.width; ) {
-    const folded = kind(start);
+    const holds = kind(start);
     let stop = start + 1;
-    while (folded && stop < model.width && kind(stop) === folded) stop += 1;
-    if (stop - start < FOLD_FROM || open.has(start + 2)) single(start, stop);
+    while (stop < model.width && kind(stop) === holds) stop += 1;
+    if (!holds || stop - start < FOLD_FROM || open.has(start + 2)) single(start, stop);
     else {
       single(start, start + 2);
-      columns.push({ start: start + 2, stop: stop - 2, folded });
+      folded.set(starts.length, { stop: stop - 2, holds });
+      starts.push(start + 2);
       single(stop - 2, stop);
     }
     start = stop;
   }
-  return columns;
+  return { starts, folded };
 }
 
 /** Where each column begins, in pixels, and where the last one ends. */
-export function columnEdges(model, columns, showsTokens, left) {
+export function columnEdges(model, { starts, folded }, showsTokens, left) {
   const pixels = (characters) => Math.ceil(Math.min(characters, 16) * CHARACTER) + 14;
   // Much quicker than a Map. An id beyond it is measured each time.
   const known = new Uint8Array(model.width * model.rows.length > 1000 ? 2 ** 18 : 0);
@@ -49,7 +52,8 @@ export function columnEdges(model, columns, showsTokens, left) {
     if (hasTags)
       labels?.forEach((id, at) => (widest[at] = Math.max(widest[at], pixels(model.tagNames[id]?.length ?? 0))));
   }
-  const edges = [left];
-  columns.forEach(({ start, folded }, column) => edges.push(edges[column] + (folded ? pixels(15) : widest[start])));
+  for (const column of folded.keys()) widest[starts[column]] = pixels(15);
+  const edges = Array(starts.length + 1).fill(left);
+  for (let column = 0; column < starts.length; column++) edges[column + 1] = edges[column] + widest[starts[column]];
   return edges;
 }

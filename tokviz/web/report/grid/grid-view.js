@@ -51,7 +51,7 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
     Math.max(...lines.map((field) => (field in LABELLED ? 0 : field.length)), model.rows.at(-1).label.length) * 7.3 +
     14;
   const columns = foldedColumns(model, state.unfolded, state.dragging?.folds !== false);
-  const starts = columns.map(({ start }) => start);
+  const { starts, folded } = columns;
   const edges = columnEdges(model, columns, showsTokens, labelWidth);
   const pitch = lines.length * LINE + (lines.length > 1 ? GAP : 0);
   const cut = name === "grid" && context.length && cutLine(context, edges, starts, model.width);
@@ -62,15 +62,16 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
 
   function cellNode(rowNumber, field, column, rowMarks) {
     const row = model.rows[rowNumber];
-    const { start, stop, folded } = columns[column];
-    if (folded) {
+    const start = starts[column];
+    if (folded.has(column)) {
+      const { stop, holds } = folded.get(column);
       const onclick = () => context.change({ unfolded: new Set([...state.unfolded, start]) });
       if (field !== fields[0]) return el("span.tv-cell.tv-plain", { style: box(column) }, "…");
       const title = `Show these ${number(stop - start)} positions`;
       return el(
         "button.tv-cell.tv-fold",
         { style: box(column), onclick, title, "data-name": `${name} fold ${rowNumber} ${start}` },
-        `${number(stop - start)} ${folded}`,
+        `${number(stop - start)} ${holds}`,
       );
     }
     const token = model.cell(rowNumber, start);
@@ -86,7 +87,7 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   function characterNodes(rowNumber, shown) {
     const groups = [];
     for (const column of shown) {
-      const token = columns[column].folded ? null : model.cell(rowNumber, columns[column].start);
+      const token = folded.has(column) ? null : model.cell(rowNumber, starts[column]);
       if (token?.source == null || !model.isBytes(token.id)) continue;
       const [start, end] = model.span(token.source, token.index);
       const open = groups.at(-1);
@@ -102,14 +103,14 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   function draw(left, top) {
     const shown = range(
       floorIndex(edges, left),
-      Math.min(floorIndex(edges, left + context.width + 80) + 1, columns.length),
+      Math.min(floorIndex(edges, left + context.width + 80) + 1, starts.length),
     );
     const rows = range(
       Math.max(Math.floor(top / pitch) - 1, 0),
       Math.min(Math.ceil((top + SIGHT) / pitch), model.rows.length),
     );
     const ruler = shown.map((column) =>
-      el("span.tv-cell", { style: box(column) }, columns[column].folded ? "" : String(starts[column])),
+      el("span.tv-cell", { style: box(column) }, folded.has(column) ? "" : String(starts[column])),
     );
     const label = (text) => el("span.tv-label", { style: `width:${labelWidth}px` }, text);
     const body = rows.map((rowNumber) => {
@@ -137,7 +138,7 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   }
 
   const wanted = floorIndex(starts, opensAt);
-  const isInSight = edges[Math.min(wanted + 2, columns.length)] < context.width - 40;
+  const isInSight = edges[Math.min(wanted + 2, starts.length)] < context.width - 40;
   const view = scroller(name, context, sheet, draw, isInSight ? 0 : edges[Math.max(wanted - 2, 0)] - labelWidth);
   view.classList.add("tv-grid");
   if (name === "grid" && context.length) followCutLine(context, view, edges, starts, model.width);

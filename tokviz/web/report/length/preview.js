@@ -102,7 +102,7 @@ function rowOf(cells, before) {
     offsets: before.offsets && "spans",
     sequences: before.sequences && cells.map(({ source }) => (source == null ? null : source % 2)),
     labels: before.labels && blank,
-    words: before.words && blank,
+    wordSteps: before.wordSteps && blank,
     answer: before.answer && [],
     runs,
   };
