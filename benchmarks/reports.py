@@ -14,9 +14,14 @@ def _report(rows: int) -> object:
 
 
 def milliseconds() -> dict[str, float]:
-    works = {f"{rows} x 512": lambda rows=rows: _report(rows) for rows in (32, 64, 320)}
-    works["bare call"] = lambda: library(BERT)(batch(64), return_offsets_mapping=True, **FULL_WIDTH)
-    return medians_in_turn(works, 15)
+    """Ten small reports are timed as one, or their median would leave out the garbage collections that they cause."""
+    wide = {
+        "64 x 512": lambda: _report(64),
+        "bare call": lambda: library(BERT)(batch(64), return_offsets_mapping=True, **FULL_WIDTH),
+    }
+    growing = {"32 x 512": lambda: [bool(_report(32)) for _ in range(10)], "320 x 512": lambda: _report(320)}
+    times = medians_in_turn(wide, 15) | medians_in_turn(growing, 15)
+    return times | {"32 x 512": times["32 x 512"] / 10}
 
 
 def megabytes(rows: int) -> float:

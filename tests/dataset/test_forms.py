@@ -133,6 +133,12 @@ def test_no_form_is_made_where_no_token_parts_the_messages_or_rows_are_cut(fille
     assert filled(GPT2, chats(200), **keys) == 0
 
 
+def test_a_message_that_is_a_rendered_chat_fills_no_form(filled):
+    template = "{% for m in messages %}<<{{ m.role }}>>\n{{ m.content }}{{ eos_token }}{% endfor %}"
+    nested = [message("user", "<<user>>\nHi\n<<assistant>>\nHello"), ONE[1]]
+    assert filled(GPT2, [{"messages": ONE}] * 20 + [{"messages": nested}], chat_template=template) > 0.5
+
+
 @since_v5
 def test_rows_that_drift_are_counted_though_they_fill_a_form(lengths, save):
     rows = [{"messages": [message("user", "Count."), message("assistant", f"So:{gap}1")]} for gap in (" ", "\n\n") * 50]

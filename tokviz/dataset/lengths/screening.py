@@ -7,7 +7,7 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import tokenizer_file
 from tokviz.encoding.dropped import vanishing_characters
 from tokviz.findings.text.characters import lost_characters
-from tokviz.findings.text.markers import MARKER
+from tokviz.findings.text.markers import LIKE_MARKER
 
 
 def fast_ids(checkpoint: Checkpoint, inputs: list[Any]) -> list[list[int]]:
@@ -47,4 +47,4 @@ def by_their_characters(checkpoint: Checkpoint, rows: Sequence[Sequence[str]]) -
     if lost := lost_characters(vanishing_characters(texts, checkpoint), checkpoint):
         found.update(number for number, text in enumerate(texts) if any(each in text for each in lost))
     bracketed = [number for number, text in enumerate(texts) if "<" in text or "[" in text]
-    return found.union(number for number in bracketed if any(map(MARKER.search, rows[number])))
+    return found.union(number for number in bracketed if any(map(LIKE_MARKER.search, rows[number])))

@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
+from operator import attrgetter
 from os.path import commonprefix
 from typing import Any
 
@@ -129,9 +130,9 @@ class Tally:
         specials = self.specials
         lengths = [len(each) + specials for each in ids]
         self.sizes.add(lengths, rows)
-        self.empty = self.empty.plus(
-            [each for each in zip(lengths, rows, strict=True) if not all(map(str.strip, each[1].inputs))]
-        )
+        if not all(map(str.strip, chain.from_iterable(map(attrgetter("inputs"), rows)))):
+            sized = zip(lengths, rows, strict=True)
+            self.empty = self.empty.plus([each for each in sized if not all(map(str.strip, each[1].inputs))])
         if self.checker.settings.get("task") in (None, "inspect"):
             # The first row says what holds for the checkpoint, whatever the text.
             checked = sorted({*suspects(self.checkpoint, self._inputs(rows), ids), *([] if self.coverage else [0])})

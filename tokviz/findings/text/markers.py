@@ -23,9 +23,9 @@ _ROLES = {
     "chat": r"<[|｜][\w▁]{2,30}[|｜]>|\[/?inst\]|<(?:start|end)_of_turn>",
 }
 _ANY_ROLE = "|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items())
-MARKER = re.compile(rf"(?:(?=[<\[])|^)(?:{_ANY_ROLE})", re.IGNORECASE)
+_MARKER = re.compile(rf"(?:(?=[<\[])|^)(?:{_ANY_ROLE})", re.IGNORECASE)
 # Finds those and a few more, many times faster, since each branch begins with a plain character.
-_LIKE_MARKER = re.compile("|".join(_ROLES.values()).replace(r"^\s*", ""), re.IGNORECASE)
+LIKE_MARKER = re.compile("|".join(_ROLES.values()).replace(r"^\s*", ""), re.IGNORECASE)
 _SAME_JOB = {"sep": "eos", "eos": "sep", "cls": "bos", "bos": "cls"}
 _OPENING_TAG = re.compile(r"(<\|?|\[)(\w+(?:\|?>|\]))")
 
@@ -52,7 +52,9 @@ def foreign_marker(batch: Batch) -> Finding | None:
     if own:
 
         def mended(text: str) -> str:
-            return MARKER.sub(lambda found: found[0].replace(marker := found[0].strip(), own.get(marker, marker)), text)
+            return _MARKER.sub(
+                lambda found: found[0].replace(marker := found[0].strip(), own.get(marker, marker)), text
+            )
 
         advice = f"Write {listing(own.values())} in the text." if batch.given else ""
         fix = Fix(f"Use {listing(own.values())}", {} if batch.given else rewritten(batch.case, mended), advice=advice)
@@ -69,7 +71,7 @@ def foreign_marker(batch: Batch) -> Finding | None:
 
 def _foreign(batch: Batch, source: Source) -> Iterator[tuple[str, str, range]]:
     """Each marker that is not one token, with its role and its tokens."""
-    if not (candidates := _LIKE_MARKER.findall(source.text)):
+    if not (candidates := LIKE_MARKER.findall(source.text)):
         return
     if set(candidates) <= set(batch.checkpoint.facts.specials.values()):
         return
@@ -82,7 +84,7 @@ def _foreign(batch: Batch, source: Source) -> Iterator[tuple[str, str, range]]:
     template = batch.case.chat_template or batch.checkpoint.facts.chat_template or ""
     starts, ends = [start for start, _ in spans or ()], [end for _, end in spans or ()]
     is_html = "<s>" in text.lstrip()[1:] or "</s>" in text.rstrip()[:-1]
-    for found in MARKER.finditer(text):
+    for found in _MARKER.finditer(text):
         marker = found[0].strip()
         tokens = range(bisect_right(ends, found.end() - len(marker)), bisect_left(starts, found.end()))
         names = batch.checkpoint.tokens(source.ids[tokens.start : tokens.stop])
