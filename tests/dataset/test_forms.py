@@ -134,8 +134,8 @@ def test_no_form_is_made_where_no_token_parts_the_messages_or_rows_are_cut(fille
 
 
 def test_a_message_that_is_a_rendered_chat_fills_no_form(filled):
-    template = "{% for m in messages %}<<{{ m.role }}>>\n{{ m.content }}{{ eos_token }}{% endfor %}"
-    nested = [message("user", "<<user>>\nHi\n<<assistant>>\nHello"), ONE[1]]
+    template = "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}\n{% endfor %}"
+    nested = [message("user", "user: Hi\nassistant: Hello"), ONE[1]]
     assert filled(GPT2, [{"messages": ONE}] * 20 + [{"messages": nested}], chat_template=template) > 0.5
 
 

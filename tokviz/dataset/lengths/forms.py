@@ -53,15 +53,15 @@ class Forms:
             raise
         except TokvizError:  # The longer way finds the row that is to blame.
             return [], group
-        if (
-            0 < len(filled) < len(group)
-        ):  # Some rules weigh a row against the rest of its batch, so one usual row stays.
+        # Some rules weigh a row against the rest of its batch, so one usual row stays.
+        if 0 < len(filled) < len(group):
             del filled[min(filled)]
         return [filled[number] for number in sorted(filled)], [row for row in group if row.number not in filled]
 
     def _by_kind(self, group: list[DataRow]) -> dict[Hashable, list[tuple[DataRow, Chat]]]:
-        plain = self._plain(group)
-        if len(plain) < _WORTH_A_FORM and not self._tried:
+        tries = [form for own in list(self._tried.values()) for form in own]
+        plain = self._plain(group) if any(tries) or len(tries) < _MOST_TRIES else []
+        if len(plain) < (1 if any(tries) else _WORTH_A_FORM):
             return {}
         case = Case.from_dict(self._checker.keys(group[:1]))
         sketches = sketch_chats([row.inputs[0]["messages"] for row, _ in plain], case, self._checkpoint)
