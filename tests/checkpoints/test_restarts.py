@@ -53,6 +53,13 @@ def test_nor_one_whose_normalizer_looks_further(backend, normalizer):
     assert not backend_restarts(backend)
 
 
+def test_nor_one_whose_added_token_gains_a_space_when_it_is_normalized(backend):
+    backend.normalizer = normalizers.NFKC()
+    assert backend_restarts(backend)
+    backend.add_tokens(["it\u00b4s"])
+    assert not backend_restarts(backend)
+
+
 def test_nor_one_that_merges_by_chance(backend):
     backend.model.dropout = 0.1
     assert not backend_restarts(backend)

@@ -2,17 +2,19 @@
 
 import copy
 import random
+import shutil
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.data_files import jsonl
-from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, XLMR, library, since_v5
+from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, XLMR, folder_of, library, since_v5
 from tests.support.trl_templates import ONE, TEMPLATES, message, tokenizer_for
+from tokviz.case import settings_only
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.dataset.lengths import tally
-from tokviz.dataset.lengths.forms import Forms
+from tokviz.dataset.lengths.sorting import Forms
 from tokviz.dataset.lengths.stretches import Stretches, as_string
 from tokviz.dataset.lengths.survey import open_data, survey
 from tokviz.dataset.readers.files import DataFile
@@ -25,12 +27,13 @@ ODD = [
     *("<think>", "</think>", "<|im_end|>", "<|endoftext|>", "</s>", "[MASK]", "<mask>", "\nuser: a\nassistant: b"),
 ]
 ROLES = [("user", "assistant")] * 4 + [("user", "assistant") * 2, ("system", "user", "assistant")] * 2 + [
-    ("user", "assistant", "user"), ("user", "bot"),
+    ("user", "assistant", "user"), ("user", "bot"), ("user",), ("assistant",),
 ]  # fmt: skip
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
+UNSTOPPED = CHATML.replace("im_end", "endoftext")
 SPACED = "{% for m in messages %}{{ m.role }}: {{ m.content | trim }}{{ eos_token }}{% endfor %}"
 READING = {
     "rewrites a word": CHATML.replace("m.content", "m.content.replace('plum', '')"),
@@ -64,7 +67,7 @@ def filled(monkeypatch):
     def kept(checkpoint, rows, keys):
         data = open_data([DataFile("a.jsonl", jsonl(rows).encode())], ReadOptions())
         keys = {"checkpoint": str(checkpoint), **keys}
-        measured = survey(data, load(Reference(str(checkpoint)), Policy()), keys, lambda *_: None)
+        measured = survey(data, load(Reference.of(settings_only(keys)), Policy()), keys, lambda *_: None)
         counted = measured.tally
         reaches = (counted.sizes, counted.answer_starts, counted.answer_ends)
         return {
@@ -102,6 +105,10 @@ def filled(monkeypatch):
         (SMOL, {}),
         (SMOL, {"label_rule": "mask"}),
         (SMOL, {"task": "inspect"}),
+        (
+            SMOL,
+            {"chat_template": UNSTOPPED, "task": "generate", "add_generation_prompt": True},
+        ),
         (SMOL, {"chat_template": SPACED}),
         (GPT2, {"chat_template": SPACED}),
         (XLMR, {"chat_template": SPACED}),
@@ -110,7 +117,7 @@ def filled(monkeypatch):
     ],
 )
 def test_a_set_of_chats_comes_out_as_if_the_rules_had_seen_every_row(filled, checkpoint, keys):
-    assert filled(checkpoint, chats(900), **keys) > 0.2
+    assert filled(checkpoint, chats(900), **keys) > 0.15
 
 
 @pytest.mark.parametrize("name", READING)
@@ -144,6 +151,15 @@ def test_rows_that_drift_are_counted_though_they_fill_a_form(lengths, save):
     rows = [{"messages": [message("user", "Count."), message("assistant", f"So:{gap}1")]} for gap in (" ", "\n\n") * 50]
     (finding,) = lengths(save("a.jsonl", jsonl(rows)), checkpoint=SMOL)["findings"]
     assert (finding["code"], finding["count"], finding["examples"][:3]) == ("class-drift", 50, [1, 3, 5])
+
+
+@since_v5
+def test_and_where_the_template_writes_an_added_token(filled, tmp_path):
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        shutil.copy(folder_of(SMOL) / name, tmp_path)
+    rows = [{"messages": [ONE[0], message("assistant", f"So:{gap}1")]} for gap in [" "] * 20 + ["\n\n"] * 20]
+    added = [{"content": "<|turn|>", "special": True}]
+    assert filled(tmp_path, rows, chat_template=CHATML.replace("im_start", "turn"), added_tokens=added) == 0
 
 
 def stretches_of(checkpoint, template=CHATML):

@@ -37,7 +37,11 @@ def restarts_at_spaces(checkpoint: Checkpoint) -> bool:
 def backend_restarts(backend: Any) -> bool:
     """Whether nothing reaches from a word over the space after it: no added token, replacement or pre-token."""
     added, states = backend.get_added_tokens_decoder().values(), stages(backend)
-    reaches = (token.rstrip or re.search(r"\S\s", token.content) for token in added)
+    normalize = backend.normalizer.normalize_str if backend.normalizer else str
+    reaches = (
+        token.rstrip or re.search(r"\S\s", normalize(token.content) if token.normalized else token.content)
+        for token in added
+    )
     if getattr(backend.model, "dropout", None) or any(reaches):
         return False
     return all(map(_is_local, [*steps(states["normalizer"]), *steps(states["pre-tokenizer"])])) and all(

@@ -49,7 +49,9 @@ def without_counting_first(
                 sources, rows = tokenized(strings, case, checkpoint, is_target), cut.result()
         else:
             return None
-        if heads != strings and not all(_is_head_of(*each, plan.room) for each in zip(rows, sources, strict=True)):
+        if heads != strings and not all(
+            _begins_its_source(*each, plan.room) for each in zip(rows, sources, strict=True)
+        ):
             rows = call(strings)
     except BaseException as error:  # The longer way finds out why.
         if not is_fault(error):
@@ -65,7 +67,7 @@ def _heads(strings: list[Source], plan: Plan) -> list[Source]:
     return [replace(each, text=each.text[: _CHARACTERS_A_TOKEN * (plan.room + _SPARE_TOKENS)]) for each in strings]
 
 
-def _is_head_of(row: Row, source: Source, room: int | None) -> bool:
+def _begins_its_source(row: Row, source: Source, room: int | None) -> bool:
     kept = _with_tokens_of(row, source)
     return (kept.ids, kept.spans) == (source.ids[:room], (source.spans or [])[:room])
 

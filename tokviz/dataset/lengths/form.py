@@ -21,11 +21,8 @@ from tokviz.encoding.batch import Span
 from tokviz.encoding.chats.rendering import Sketch
 from tokviz.findings import Finding
 
-# These say the same of a chat whatever other chats share its batch, and whatever its messages say.
-_OF_THE_FORM = {
-    "class-drift", "pattern-guessed", "prompt-is-trained", "prompt-not-a-prefix", "server-adds-bos",
-    "turn-end-not-a-stop",
-}  # fmt: skip
+# These say the same of an answered question whatever its words, and whatever other chats share its batch.
+_OF_THE_FORM = {"class-drift", "pattern-guessed", "prompt-is-trained", "prompt-not-a-prefix", "turn-end-not-a-stop"}
 
 
 class Chat(NamedTuple):

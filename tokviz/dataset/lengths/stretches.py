@@ -44,9 +44,9 @@ class Stretches:
         cuts = self.cuts
         ids = self._joined(texts, cuts) if cuts else []
         # Some are tokenized whole as well. One difference, and all are from then on.
-        if cuts and _read(ids[::_CHECK_EVERY]) != _read(self._whole(texts[::_CHECK_EVERY])):
+        if cuts and _ids_and_drift(ids[::_CHECK_EVERY]) != _ids_and_drift(self._whole(texts[::_CHECK_EVERY])):
             cuts = self.cuts = []
-        return _read(ids if cuts else self._whole(texts))
+        return _ids_and_drift(ids if cuts else self._whole(texts))
 
     def _whole(self, texts: list[str]) -> list[str]:
         ids = fast_ids(self._checkpoint, texts)
@@ -85,10 +85,10 @@ class Stretches:
                 return []
             cuts = [" ", *sorted(markers.intersection(*map(_unambiguous_tokens, backends)))]
         probes = [*PROBES, " ".join(PROBES), *map("".join, product(("", *KINDS), cuts, FOLLOWERS))]
-        return cuts if _read(self._joined(probes, cuts)) == _read(self._whole(probes)) else []
+        return cuts if _ids_and_drift(self._joined(probes, cuts)) == _ids_and_drift(self._whole(probes)) else []
 
 
-def _read(ids: list[str]) -> list[tuple[str, bool]]:
+def _ids_and_drift(ids: list[str]) -> list[tuple[str, bool]]:
     return [(own.replace(_DRIFTS, ""), _DRIFTS in own) for own in ids]
 
 

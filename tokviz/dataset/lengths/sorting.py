@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tokviz.case import Case
+from tokviz.checkpoints.drift import tokenizer_file
 from tokviz.dataset.lengths.checking import Checker, of_the_data
 from tokviz.dataset.lengths.form import Chat, Form, form_of, words_test
 from tokviz.dataset.lengths.screening import by_their_characters
@@ -102,18 +103,24 @@ class Forms:
 
 def forms_for(checker: Checker) -> Forms | None:
     """None where no chat could fill a form."""
-    facts, columns = checker.checkpoint.facts, checker.columns
+    checkpoint, facts, columns = checker.checkpoint, checker.checkpoint.facts, checker.columns
     if columns.kind != "chats" or columns.shape == "preference":
         return None
     if not facts.has_offsets or max([facts.size, *facts.added]) >= MOST_IDS:
         return None
-    grammar = grammar_of(Case(**checker.settings), checker.checkpoint)
+    # Drift is judged without added tokens or split markers, so these ids would not show which chats have it.
+    file = tokenizer_file(checkpoint.unchanged)
+    if file and not file.is_alike and (checkpoint.before_changes or facts.splits_specials):
+        return None
+    grammar = grammar_of(Case(**checker.settings), checkpoint)
     # Where a last answer stays open, the other chats of its batch decide whether that is a fault.
     return Forms(checker, grammar) if grammar and grammar.last_closer else None
 
 
 def _texts(messages: Sequence[dict[str, Any]]) -> list[str] | None:
-    """The contents, where each message is just a role and some text."""
+    """The contents, where a question is answered last and each message is just a role and some text."""
+    if messages[-1]["role"] != "assistant" or all(message["role"] != "user" for message in messages):
+        return None
     if not all(message.keys() == _PLAIN_KEYS and type(message["content"]) is str for message in messages):
         return None
     texts = [message["content"].strip() for message in messages]
