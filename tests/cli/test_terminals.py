@@ -32,6 +32,14 @@ def test_escape_codes_in_tags_and_file_names_never_reach_the_terminal(cli, tmp_p
         assert "\x1b" not in out + err
 
 
+def test_the_script_that_lengths_prints_stays_whole_in_a_narrow_terminal(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    (data := tmp_path / "data.csv").write_text("text\nThe sky\nis blue\n")
+    script = json.loads(cli("lengths", "demo:wordpiece", data, "--json")[1])["python"]
+    assert max(map(len, script.splitlines())) > 40
+    assert cli("lengths", "demo:wordpiece", data)[1].endswith(script)
+
+
 @pytest.mark.parametrize(
     "arguments",
     [("encode", "demo:bpe", "深 🤗"), ("explain", "demo:bpe", "深"), ("check", "demo:bpe"), ("encode", "--help")],

@@ -162,8 +162,12 @@ def findings_text(findings: Iterable[Finding], command: str = "") -> Iterator[Re
             )
             if fix.advice:
                 yield Padding.indent(Text(visible(fix.advice)), 7)
-            # Code is there to be copied, so it is never wrapped.
-            yield Segments(Segment(f"       {visible(line)}\n") for line in fix.code.splitlines())
+            yield code_text(fix.code, indent=7)
+
+
+def code_text(code: str, indent: int = 0) -> Segments:
+    """Code is there to be copied, so it is never wrapped."""
+    return Segments(Segment(f"{' ' * indent}{visible(line)}\n") for line in code.splitlines())
 
 
 def _changes(fix: Fix, command: str) -> str:

@@ -9,7 +9,7 @@ from rich.text import Text
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import Survey
 from tokviz.views.survey import histogram, read_line, survey_lines
-from tokviz.views.terminal.report import findings_text
+from tokviz.views.terminal.report import code_text, findings_text
 from tokviz.wording import visible
 
 _BAR = 40
@@ -48,7 +48,7 @@ def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[Renderabl
             yield Text("  --json lists more.", "dim")
     yield from findings_text((each.finding for each in survey.findings(costs.max_length)), "tokviz encode ")
     yield Text(f"\n{lines['recommendation']}\n", "bold")
-    yield Text("\n".join(map(visible, python.rstrip().split("\n"))), no_wrap=True, overflow="ignore")
+    yield code_text(python)
 
 
 def _bars(survey: Survey, max_length: int) -> Iterator[Text]:
