@@ -31,7 +31,10 @@ def test_every_token_is_drawn_once_inside_one_segment(text):
 
 
 def test_ids_are_interchangeable_only_when_they_mean_the_same():
-    assert [each["tone"] for each in compare([GPT2, DISTILGPT2, ROBERTA], "a")["ids"]] == ["good", "note"]
+    same, other = compare([GPT2, DISTILGPT2, ROBERTA], "a")["ids"]
+    assert same["headline"].endswith("are interchangeable.")
+    assert "may still split a text" in same["detail"]
+    assert other["headline"].endswith("are not interchangeable.")
 
 
 def test_costs_are_the_librarys_counts_and_no_offsets_still_gives_counts():

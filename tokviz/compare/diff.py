@@ -153,7 +153,7 @@ def _notes(letter: str, checkpoint: Checkpoint, differences: Sequence[Difference
     if find_drift(checkpoint, texts):
         yield (
             f"{letter} as loaded departs from its own tokenizer.json on such a text, so the fault may be there: "
-            "compare with follow_file, and see “tokviz check”."
+            "compare again with --follow-file (or “as its tokenizer.json says”), and see “tokviz check”."
         )
 
 

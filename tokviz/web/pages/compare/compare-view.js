@@ -13,19 +13,19 @@ export function compareView({ act }, { failures, names, tallies, texts, shortene
     }),
   );
   if (!names) return el("div.tv-findings", {}, problems);
-  const columns = ["checkpoint", "algorithm", "tokens", "characters per token", "unknown", "decodes to the text"];
+  const columns = ["checkpoint", "tokens", "characters per token", "unknown", "decodes to the text", "algorithm"];
   const note =
     "an orange edge is a boundary that not all have" +
     (shortened ? " · only the start is aligned; the counts are of everything" : "");
   return [
     el("div.tv-findings", {}, problems),
     el(
-      "section.tv-section",
+      "section.tv-section.tv-tallies",
       {},
       factTable(
         "Counts",
         columns,
-        names.map((name, index) => [[[letter(index), name], ...tallies[index]], false]),
+        tallies.map(([algorithm, ...counts], index) => [[[letter(index), names[index]], ...counts, algorithm], false]),
       ),
     ),
     el("section.tv-section", {}, heading("Splits", note), texts.map(alignedText)),

@@ -11,14 +11,14 @@ export function diffView(context, { comparison, diff }) {
   const pairs = names.flatMap((_, one) => names.slice(one + 1).map((_, gap) => [one, one + 1 + gap]));
   if (!pairs.length) return null;
   const short = (/** @type {number} */ place) => names[place].split("/").at(-1);
-  const labels = Object.fromEntries(pairs.map((pair) => [pair, pair.map(short).join(" and ")]));
+  const labels = Object.fromEntries(pairs.map((pair) => [pair, `Check ${pair.map(short).join(" against ")}`]));
   /** @param {string} key */
   const choose = (key) => {
     const [one, other] = key.split(",").map(Number);
     context.act?.({ type: "diff", pair: key === String(diff?.pair) ? null : [one, other] });
   };
   return el(
-    "section.tv-section",
+    "section.tv-section.tv-diff",
     {},
     heading("Are two of them the same?", "vocabularies, special ids, hard texts and conversations"),
     choice("Two checkpoints", labels, String(diff?.pair), choose),

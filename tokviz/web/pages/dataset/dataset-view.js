@@ -98,7 +98,7 @@ function costsView({ move }, { maxLength, cut, overLimit, covers, padding, batch
   ];
   const share = ([name, part, text]) => [
     el("span", {}, name),
-    el("span.tv-meter", {}, el("span.tv-padding", { style: `width:${100 * part}%` })),
+    el("span.tv-meter", {}, el("span", { style: `width:${100 * part}%` })),
     el("b", {}, text),
   ];
   return [
@@ -113,7 +113,7 @@ function costsView({ move }, { maxLength, cut, overLimit, covers, padding, batch
     el(
       "section.tv-section",
       {},
-      heading("Cells that are padding", `striped, in batches of ${number(batchSize)}`),
+      heading("Cells that are padding", `in batches of ${number(batchSize)}`),
       el("div.tv-shares", {}, padding.map(share)),
     ),
   ];
