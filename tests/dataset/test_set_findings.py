@@ -85,6 +85,54 @@ def test_each_fault_is_counted_with_the_indices_of_its_rows(audit):
     assert "1 of 600 rows: Row 400 has nothing to learn" in report["findings"][0]["message"]
 
 
+def test_every_unknown_role_of_a_set_is_named_and_renamed(audit):
+    rows = [{"messages": ONE}] * 600
+    for at, role in ((3, "human"), (4, "User"), (500, "usr")):
+        rows[at] = {"messages": [message(role, "Hi"), ONE[1]]}
+    status, found, report = audit(rows)
+    assert (status, found) == (0, {"unknown-role": (3, [3, 4, 500])})
+    (finding,) = report["findings"]
+    assert "“human”, “User” and “usr”" in finding["message"]
+    assert '{"human": "user", "User": "user"}' in finding["fixes"][0]["advice"]
+    assert "Choose one for “usr”" in finding["fixes"][0]["advice"]
+
+
+def test_a_set_whose_roles_leave_nothing_to_learn_fails(cli, save):
+    path = save("a.jsonl", jsonl([{"messages": [message("human", "Hi"), message("gpt", "Hello.")]}] * 5))
+    status, out, _ = cli("audit", SMOL, path, "--json")
+    found = {each["code"]: each for each in json.loads(out)["findings"]}
+    assert (status, list(found)) == (1, ["nothing-to-learn", "unknown-role"])
+    assert "No token of row 1 is learned" in found["unknown-role"]["message"]
+
+
+def test_a_fault_with_two_causes_has_the_fix_for_each(audit):
+    rows = [{"messages": ONE[:1]}, {"messages": [message("user", LONG[1]["content"]), ONE[1]]}]
+    finding = audit(rows, "--max-length", 40)[2]["findings"][0]
+    assert (finding["code"], finding["count"]) == ("nothing-to-learn", 2)
+    assert {"Give it an answer", "Make room"} <= {fix["label"] for fix in finding["fixes"]}
+
+
+def test_a_fix_names_another_command_only_where_this_one_lacks_the_flag(cli, save):
+    path, template = save("a.jsonl", jsonl([{"messages": ONE}, {"messages": ONE[:1]}])), save("t.jinja", PLAIN_TEMPLATE)
+    given = "demo:bpe", path, "--chat-template", template
+    assert "(--label-rule mask)" in cli("audit", *given)[1]
+    assert "nothing-to-learn" not in cli("audit", *given, "--label-rule", "mask")[1]
+    assert "(with tokviz encode: --label-rule mask)" in cli("lengths", *given)[1]
+
+
+def test_an_empty_answer_shows_in_bare_ids_too(audit):
+    chats = [[ONE[0], message("assistant", said)] for said in ("A", "", "A plum.", " ")]
+    batch = run("demo:bpe", chats=chats, chat_template=PLAIN_TEMPLATE, task="train", label_rule="answer").batch
+    rows = [{"input_ids": row.input_ids, "labels": row.labels} for row in batch.rows]
+    assert audit([*rows, *rows[:1] * 1100])[1] == {"empty-text": (2, [1, 3])}
+
+
+def test_a_line_that_breaks_off_is_named_in_a_whole_sentence(cli, save):
+    path = save("a.jsonl", '{"text": "The sky"}\n{"text": "is bl\n{"text": "blue"}\n')
+    (finding,) = json.loads(cli("audit", "demo:bpe", path, "--json")[1])["findings"]
+    assert "Row 2 is not valid JSON (Unterminated string)." in finding["message"]
+
+
 def test_answers_are_cut_exactly_where_the_library_would_cut_them(audit):
     keys = {"chat_template": PLAIN_TEMPLATE, "task": "train", "label_rule": "answer"}
     whole = len(run("demo:bpe", chats=[ONE], **keys).batch.rows[0])

@@ -9,6 +9,7 @@ from tests.support.quick import import_torch
 from tests.support.running import SMOL, execute, finding, library, run, since_v5
 from tests.support.trl_templates import ONE, TEMPLATES, TOOL, TWINS, TWO, chats_for, marked, tokenizer_for
 from tokviz.case.pasted import plain_batch
+from tokviz.findings.chats.turns import has_empty_answer
 
 import_torch()
 pytestmark = since_v5
@@ -113,8 +114,10 @@ def test_every_template_splits_bare_ids_as_it_splits_the_messages(name, tmp_path
     tokenizer.save_pretrained(tmp_path)
     chats = chats_for(tokenizer)
     typed = run(tmp_path, chats=chats).to_dict()["rows"]
-    pasted = run(tmp_path, batch={"input_ids": [row["input_ids"] for row in typed]}).to_dict()["rows"]
-    assert [row["turns"] for row in pasted] == [row["turns"] for row in typed]
+    pasted = run(tmp_path, batch={"input_ids": [row["input_ids"] for row in typed]})
+    assert [row["turns"] for row in pasted.to_dict()["rows"]] == [row["turns"] for row in typed]
+    assert "double-eos" not in faults(pasted)
+    assert not any(has_empty_answer(pasted.batch, row) for row in pasted.batch.rows)
     for chat, row in zip(chats, typed, strict=True):
         roles = [turn["role"] for turn in row["turns"] if turn["role"] != "system"]
         # A template may write a tool's result as a user's turn, and may always open one more answer.

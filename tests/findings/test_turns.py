@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.quick import import_torch
-from tests.support.running import codes, execute, finding, fixed, run
+from tests.support.running import SMOL, codes, execute, finding, fixed, library, run
 from tests.support.tiny_models import tiny_config, tiny_model
 from tests.support.trl_templates import ONE, REASONED, TOOL, TWO, message
 from tokviz import TokvizError
@@ -236,6 +236,30 @@ def test_a_cut_between_the_first_question_and_an_answers_end_is_never_silent(tem
         expected = {"answer-missing", "answer-truncated", "nothing-to-learn", "last-turn-unanswered"}
         assert len(expected.intersection(codes(cut))) == 1, (cut.batch.sources[0].text, codes(cut))
         assert len(faults(cut)) <= 1, (cut.batch.sources[0].text, codes(cut))
+
+
+@pytest.mark.parametrize("after", [[], ONE])
+def test_an_end_marker_that_stands_twice_in_pasted_ids_is_found(after):
+    def checked(said):
+        chat = [ONE[0], message("assistant", said), *after]
+        ids = library(SMOL).apply_chat_template(chat, return_dict=True)["input_ids"]
+        return ids, run(SMOL, batch={"input_ids": [ids], "labels": [ids]}, task="train")
+
+    ids, twice = checked("A plum.<|im_end|>")
+    ((_, start, stop),) = finding(twice, "double-eos").cells
+    assert library(SMOL).decode(ids[start:stop]) == "<|im_end|>" * 2
+    assert faults(checked("A plum.")[1]) == []
+
+
+def test_a_template_that_writes_its_end_marker_twice_is_no_fault():
+    template = by_role(f"<user>{SAID}", f"<bot>{SAID}{EOS}{EOS}\n", "<bot>")
+    assert "double-eos" not in codes(pasted(typed([TWO], template)))
+
+
+def test_an_answer_that_is_cut_away_whole_is_not_said_to_be_learned():
+    answer = typed([ONE]).batch.rows[0].turns[-1].content
+    gone, part = (finding(typed([ONE], max_length=answer.start + more), "answer-truncated") for more in (0, 1))
+    assert ("never ends" in gone.message, "never ends" in part.message) == (False, True)
 
 
 def test_a_chat_without_an_answer_is_a_warning_and_a_last_question_is_a_note():

@@ -39,6 +39,11 @@ def read_cases(data: bytes, name: str) -> list[Case | TokvizError]:
     return [Case.from_dict(whole)]
 
 
+def json_fault(error: json.JSONDecodeError) -> str:
+    """Some of Python's messages end in words that lead up to a position."""
+    return error.msg.removesuffix(" at").removesuffix(" starting")
+
+
 def parse_json(text: str, name: str, first_line: int = 1) -> Any:
     """`json.loads`, with a fault's line and column in a sentence about `name`."""
     try:
@@ -46,7 +51,7 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         is_trailing = text[: error.pos].rstrip().endswith(",") and text.startswith(("]", "}"), error.pos)
-        cause = "a comma stands before the closing bracket" if is_trailing else error.msg
+        cause = "a comma stands before the closing bracket" if is_trailing else json_fault(error)
         raise TokvizError(f"{name} is not valid JSON at {place} ({cause}): mend it there.") from None
     except (ValueError, RecursionError):
         raise TokvizError(f"{name} is nested too deeply or holds a huge number: simplify it.") from None

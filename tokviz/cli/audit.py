@@ -123,6 +123,6 @@ def _audit_set(
     if as_json:
         print(json.dumps(report.to_dict()))
     else:
-        for part in set_text(report):
+        for part in set_text(report, keys):
             console().print(part, crop=False, highlight=False)
     raise Exit(int(bool(failing(report.findings, fail_on))))

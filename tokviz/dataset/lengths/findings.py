@@ -11,6 +11,7 @@ from tokviz.dataset.readers.shapes import Columns
 from tokviz.dataset.readers.table import ReadOptions, Table
 from tokviz.encoding import Batch
 from tokviz.findings import Finding, Fix
+from tokviz.findings.chats.messages import rename_roles, roles_headline
 from tokviz.findings.finding import gravest_first
 from tokviz.findings.settings.length import over_the_limit
 from tokviz.wording import count, quote, visible
@@ -39,7 +40,11 @@ def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ..
         # Rows that have the fault as they are, and those that get it from the cut.
         earlier, rows = by_key.get(key := (finding.code, finding.severity), (finding, None))
         if rows:
-            earlier = replace(earlier, detail=f"{earlier.detail} Others have another cause. {finding.headline}")
+            detail = f"{earlier.detail} The cut causes it in {count(flagged.rows, 'more row')}. {finding.headline}"
+            earlier = replace(earlier, detail=detail, fixes=(*earlier.fixes, *finding.fixes))
+        # It is worded for one row, and others may have other roles.
+        if finding.code == "unknown-role" and (roles := tally.unknown_roles):
+            earlier = replace(earlier, headline=roles_headline(roles), fixes=(rename_roles(roles),))
         if finding.code == "pattern-guessed":  # It holds for every row, and only some were checked.
             flagged = replace(flagged, rows=total)
         by_key[key] = earlier, replace(rows.plus(flagged.first), rows=rows.rows + flagged.rows) if rows else flagged
@@ -90,7 +95,7 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[tuple[Finding,
         Finding("nothing-to-learn", "error", f"{at} {_first(idle)} has nothing to learn.", detail, fixes=(_RAISE_IT,)),
         idle,
     )
-    detail = "Truncation takes its end, so the model learns an answer that never ends."
+    detail = "Where a part of it is left, the model learns an answer that never ends."
     yield (
         Finding("answer-truncated", "warning", f"{at} an answer of {_first(cut)} is cut.", detail, fixes=(_RAISE_IT,)),
         cut,
@@ -111,6 +116,10 @@ def _of_rows(tally: Tally) -> Iterator[tuple[Finding, Flagged]]:
         Finding("empty-text", "warning" if are_most else "note", f"A text of {_first(tally.empty)} is empty.", detail),
         tally.empty,
     )
+    if tally.labelled and not tally.learned and (strange := tally.flagged("unknown-role")).rows:
+        detail = "Only answers get labels, and an unknown role hides them. The loss would be NaN."
+        if not tally.flagged("nothing-to-learn").rows:
+            yield Finding("nothing-to-learn", "error", "No token of the whole set is learned.", detail), strange
     skipped, left_out = tally.skipped, "Such rows are left out of every figure here."
     headline, flagged = _skipped(tally, True, skipped.refused)
     yield Finding("template-refuses", "warning", headline, left_out), flagged

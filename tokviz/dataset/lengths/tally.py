@@ -19,6 +19,8 @@ from tokviz.dataset.lengths.sorting import Filled, Forms, forms_for
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.encoding import Batch
 from tokviz.findings import Finding, find
+from tokviz.findings.chats.messages import unknown_roles
+from tokviz.findings.chats.turns import has_empty_answer
 from tokviz.findings.coverage import Coverage, coverage
 from tokviz.jobs import in_threads
 
@@ -30,6 +32,7 @@ Named = Callable[[], Batch]
 
 # Stands for the unknown words in which every character is known.
 WHOLE_WORD = ""
+_MOST_ROLES = 20
 _OF_SPELLED_TOKENS = ("special-token-in-text", "double-bos", "double-eos")
 
 
@@ -52,6 +55,7 @@ class Tally:
     learned: int = 0
     unknown_tokens: int = 0
     unknown_characters: Counter[str] = field(default_factory=Counter)
+    unknown_roles: list[str] = field(default_factory=list)
     special: Flagged = field(default_factory=Flagged)
     special_tokens: Counter[str] = field(default_factory=Counter)
     coverage: Coverage | None = None
@@ -146,8 +150,12 @@ class Tally:
         sides = [batch.rows[number :: len(rows)] for number in range(len(rows))]
         sizes = [size_of(batch, own) for own in sides]
         self._add_sizes(rows, sizes)
-        lengths = (size.length for size in sizes)
-        self.empty = self.empty.plus([each for each in zip(lengths, rows, strict=True) if _is_empty(*each)])
+        empty = [
+            (size.length, row)
+            for size, row, own in zip(sizes, rows, sides, strict=True)
+            if _is_empty(size.length, row) or (batch.given and any(has_empty_answer(batch, side) for side in own))
+        ]
+        self.empty = self.empty.plus(empty)
         if counts_labels:
             self.count_labels(batch)
         if batch.pairs:
@@ -188,6 +196,8 @@ class Tally:
                 self.collated.setdefault(finding.code, batch)
             elif finding.code == "unknown-tokens":
                 self._blame(batch)
+            if finding.code == "unknown-role":
+                self.unknown_roles = list(dict.fromkeys([*self.unknown_roles, *unknown_roles(batch)]))[:_MOST_ROLES]
         self._count_spelled(rows, batch, [finding for finding, _ in found if finding.code in _OF_SPELLED_TOKENS])
 
     def _count_spelled(self, rows: Sequence[DataRow], batch: Batch, findings: list[Finding]) -> None:

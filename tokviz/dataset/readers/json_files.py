@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from tokviz.case import limits
-from tokviz.case.files import parse_json
+from tokviz.case.files import json_fault, parse_json
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.objects import Items, object_table
 from tokviz.dataset.readers.table import Bad, ReadOptions, Table
@@ -42,8 +42,10 @@ def _json_lines(file: DataFile, encoding: str) -> Items:
         if line.strip():
             try:
                 yield number, json.loads(line.lstrip("\ufeff"), strict=False)
-            except (ValueError, RecursionError) as error:
-                yield number, Bad(f"is not valid JSON ({getattr(error, 'msg', 'too deep or too large')})")
+            except json.JSONDecodeError as error:
+                yield number, Bad(f"is not valid JSON ({json_fault(error)})")
+            except (ValueError, RecursionError):
+                yield number, Bad("is not valid JSON (too deep or too large)")
 
 
 def _json_array(file: DataFile, encoding: str) -> Items:

@@ -41,8 +41,8 @@ SHAPES = {
     "preference": Shape(
         "preference pairs, each as long as its longer side", ("chosen", "rejected"), ("prompt|question", *_OF_A_CHAT)
     ),
-    "messages": Shape("chats with their tools", ("messages|conversation|chat",), _OF_A_CHAT),
-    "sharegpt": Shape("ShareGPT chats with their tools", ("conversations",), _OF_A_CHAT),
+    "messages": Shape("chats", ("messages|conversation|chat",), _OF_A_CHAT),
+    "sharegpt": Shape("ShareGPT chats", ("conversations",), _OF_A_CHAT),
     "prompt-completion": Shape("prompts with their completions", ("prompt", "completion"), _OF_A_CHAT),
     "alpaca": Shape(
         "Alpaca rows, each as a chat", ("instruction", "output|response"), ("input|context", "history", *_OF_A_CHAT)

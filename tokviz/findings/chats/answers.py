@@ -1,14 +1,13 @@
 """Rules about the answer that follows a prompt."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
 from os.path import commonprefix
 from typing import Any
 
 from tokviz.encoding import IGNORED, Batch, Source
 from tokviz.encoding.batch import Span
 from tokviz.encoding.labels import label_rule
-from tokviz.findings.chats.messages import unknown_roles
+from tokviz.findings.chats.messages import idle_by_role
 from tokviz.findings.chats.turns import conversations, is_cut_answer, turn_name
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
@@ -27,8 +26,10 @@ def answer_truncated(batch: Batch) -> Finding | None:
     losses = {number: lost for number, source in enumerate(batch.sources) if (lost := _lost_ending(batch, number))}
     if not losses:
         return None
-    number, (what, tokens) = next(iter(losses.items()))
-    harm = "It learns an answer that never ends." if batch.case.task == "train" else "It gets a broken ending."
+    number, (what, tokens, is_gone) = next(iter(losses.items()))
+    harm = "It gets a broken ending."
+    if batch.case.task == "train":
+        harm = "Nothing of that answer is left to learn." if is_gone else "It learns an answer that never ends."
     fixes = [*fitting_fix(batch), *_drop_turns(batch)]
     if batch.plan.truncation_side == "right":
         fixes.append(Fix("Cut from the left", {"truncation_side": "left"}))
@@ -79,12 +80,13 @@ def _endings(source: Source, batch: Batch) -> list[tuple[str, Span]]:
     return [*(("the last answer", span) for span in chat.answers[-1:]), *endings]
 
 
-def _lost_ending(batch: Batch, number: int) -> tuple[str, int] | None:
+def _lost_ending(batch: Batch, number: int) -> tuple[str, int, bool] | None:
+    """What is cut, by how many tokens, and whether that is all of an answer."""
     source, cut = batch.sources[number], batch.cut(number)
     for what, span in _endings(source, batch) if cut else ():
         tokens = source.tokens_in(span)
         if lost := sum(len(range(max(first, tokens.start), min(stop, tokens.stop))) for first, stop in cut):
-            return what, lost
+            return what, lost, lost == len(tokens) and what in ("the answer", "the last answer")
     return None
 
 
@@ -161,8 +163,7 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
     # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.
     skipped = int(batch.predicts_next)
     idle = [n for n, row in enumerate(batch.rows) if set((row.labels or [])[skipped:]) <= {IGNORED}]
-    if idle and (strange := set(unknown_roles(batch))):  # Such a role is the cause, and has its own finding.
-        idle = [number for number in idle if strange.isdisjoint(_roles(batch, number))]
+    idle = sorted(set(idle) - idle_by_role(batch)) if idle else []
     if not idle or (not skipped and len(idle) < len(batch.rows)):
         return None
     cause, fixes = _why_idle(batch, idle[0])
@@ -175,12 +176,6 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
         fixes,
         "labels",
     )
-
-
-def _roles(batch: Batch, number: int) -> Iterable[str]:
-    row = batch.rows[number]
-    chat = batch.sources[row.sample].chat
-    return chat.roles if chat else (turn.role for turn in row.turns or ())
 
 
 def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
@@ -202,7 +197,9 @@ def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
         return "Every token after the first is the PAD id, whose label is -100.", ()
     if not any(source.answer_tokens):
         what = "no assistant's turn, or the template marks none" if source.chat else "no answer"
-        return f"Only answers get labels, and there is {what}.", (Fix("Learn the whole text", {"label_rule": "mask"}),)
+        whole = Fix("Learn the whole text", {"label_rule": "mask"})
+        answered = Fix("Give it an answer", advice="Add the missing answer, or leave the row out.")
+        return f"Only answers get labels, and there is {what}.", (whole, answered)
     if not batch.cut(row.runs[0].source) and not batch.plan.windows:
         return "Only answers get labels, and this one is just the row's first token, which is never predicted.", ()
     return "Only answers get labels, and truncation left none of its answer in this row.", fitting_fix(batch)

@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
-from tokviz.encoding import Batch, Cells, Source
+from tokviz.encoding import Batch, Cells, Row, Source
 from tokviz.encoding.chats.grammar import ROLES, UNKNOWN, Grammar, Turn, loosely
 from tokviz.encoding.chats.marking import Message
 from tokviz.encoding.chats.messages import called_functions, decoded_arguments, is_unknown_role, usual_role
@@ -34,29 +35,51 @@ def unknown_role(batch: Batch) -> Finding | None:
         return None
     chats = [source.chat for source in batch.sources if source.chat]
     is_dropped = any(not part.spans and chat.roles[part.message] in roles for chat in chats for part in chat.parts)
-    names = {role: usual for role in roles if (usual := usual_role(role))}
-    fix = Fix("Use the usual roles", advice=f"Templates know the roles {listing(ROLES)}.")
-    if names:
-        renamed = [
-            [message | {"role": names.get(message["role"], message["role"])} for message in chat]
-            for chat in batch.case.to_dict().get("chats", ())
-        ]
-        code = f'roles = {json.dumps(names)}\nmessage["role"] = roles.get(message["role"], message["role"])'
-        label = f"Rename {listing(f'{role} to {usual}' for role, usual in names.items())}"
-        fix = Fix(label, {"chats": renamed} if renamed else {}, advice=fix.advice, code=code)
+    harm = "It writes the name as it is, so the model gets a turn that it was never trained on or prompted with."
+    if is_dropped:
+        harm = "It leaves such a message out, so the model never sees it."
+    if batch.case.task == "train" and (idle := idle_by_role(batch)):
+        harm += f" No token of {listing(map(batch.row_label, sorted(idle)))} is learned."
     return Finding(
         "unknown-role",
         "warning",
-        f"The template does not know the role{'s' * (len(roles) > 1)} {listing(map(quote, roles))}.",
-        "It leaves such a message out, so the model never sees it."
-        if is_dropped
-        else "It writes the name as it is, so the model gets a turn that it was never trained on or prompted with.",
+        roles_headline(roles),
+        harm,
         merged(
             (number, turn.whole.start, turn.content.start) for number, _, turn in turns_in(batch) if turn.role in roles
         ),
-        (fix,),
+        (rename_roles(roles, batch.case.to_dict().get("chats", ())),),
         examples=tuple(number for number, chat in enumerate(chats) if not set(roles).isdisjoint(chat.roles)),
     )
+
+
+def roles_headline(roles: Sequence[str]) -> str:
+    return f"The template does not know the role{'s' * (len(roles) > 1)} {listing(map(quote, roles))}."
+
+
+def rename_roles(roles: Sequence[str], chats: Sequence[Sequence[dict[str, Any]]] = ()) -> Fix:
+    advice = f"Templates know the roles {listing(ROLES)}."
+    names = {role: usual for role in roles if (usual := usual_role(role))}
+    if not names:
+        return Fix("Use the usual roles", advice=advice)
+    if others := [role for role in roles if role not in names]:
+        advice += f" Choose one for {listing(map(quote, others))} yourself."
+    renamed = [[each | {"role": names.get(each["role"], each["role"])} for each in chat] for chat in chats]
+    code = f'roles = {json.dumps(names)}\nmessage["role"] = roles.get(message["role"], message["role"])'
+    label = f"Rename {listing(f'{role} to {usual}' for role, usual in names.items())}"
+    return Fix(label, {"chats": renamed} if renamed else {}, advice=advice, code=code)
+
+
+def idle_by_role(batch: Batch) -> set[int]:
+    """The rows that have an unknown role and learn nothing. The role is the cause, and has its own finding."""
+    idle = [(n, row) for n, row in enumerate(batch.rows) if row.labels is not None and not row.learned(row.real)]
+    strange = set(unknown_roles(batch) if idle else ())
+    return {number for number, row in idle if strange and not strange.isdisjoint(_roles(batch, row))}
+
+
+def _roles(batch: Batch, row: Row) -> Iterable[str]:
+    chat = batch.sources[row.sample].chat
+    return chat.roles if chat else (turn.role for turn in row.turns or ())
 
 
 @rule("typed", "pasted")

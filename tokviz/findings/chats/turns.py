@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.encoding.chats.grammar import Turn
 from tokviz.encoding.labels import label_rule
@@ -37,6 +38,14 @@ def end_cell(batch: Batch, row: Row, turn: Turn) -> int:
     """The cell of a closed answer at which generation stops."""
     stops = batch.checkpoint.stop_ids
     return next((at for at in range(turn.closer.start, turn.stop) if row.input_ids[at] in stops), turn.stop - 1)
+
+
+def has_empty_answer(batch: Batch, row: Row) -> bool:
+    """Whether a closed answer has nothing but a little whitespace after its reasoning."""
+    closed = (turn for turn in row.turns or () if turn.role == "assistant" and turn.closer)
+    said = (range(max((turn.content.start, *turn.later_starts)), turn.content.stop) for turn in closed)
+    short = (row.input_ids[own.start : own.stop] for own in said if len(own) <= 2)
+    return any(all(piece.is_blank for piece in pieces(batch.checkpoint, ids).values()) for ids in short)
 
 
 def learns_an_ending(batch: Batch) -> bool:

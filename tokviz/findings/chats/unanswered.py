@@ -60,7 +60,7 @@ def answer_missing(batch: Batch) -> Finding | None:
         "answer-missing",
         "warning",
         f"{sentence_case(listing(names))} {'ends' if len(names) == 1 else 'end'} before the answer.",
-        "The model never learns a reply to that prompt." + " Truncation does this." * bool(batch.given),
+        "The model never learns a reply to that prompt." + " Truncation can do this." * bool(batch.given),
         tuple(each.last_cell for each in found),
         (Fix("Keep the answer", advice=f"{advice}End each conversation with the assistant's turn."),),
     )

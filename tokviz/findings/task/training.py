@@ -6,6 +6,7 @@ from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.encoding.chats.grammar import Turn
 from tokviz.encoding.labels import label_rule
+from tokviz.findings.chats.messages import idle_by_role
 from tokviz.findings.chats.turns import end_cell, is_cut_answer, learn_the_answers, learns_an_ending
 from tokviz.findings.finding import Finding, Fix
 from tokviz.findings.registry import rule
@@ -88,6 +89,8 @@ def eos_not_learned(batch: Batch) -> Finding | None:
     # A decoder that is trained to classify has one label for each row, and writes nothing.
     ends = list(endings(batch)) if batch.rows[0].target is None else []
     hidden = [(number, at) for number, at, is_stop in ends if is_stop and is_ignored(batch.rows[number], at)]
+    if hidden and (idle := idle_by_role(batch)):
+        hidden = [(number, at) for number, at in hidden if number not in idle]
     if hidden and learns_an_ending(batch):  # Then it is a fault of single answers, which has its own finding.
         hidden = [(number, at) for number, at in hidden if not batch.rows[number].turns]
     missing = [(number, at) for number, at, is_stop in ends if not is_stop]

@@ -1,6 +1,7 @@
 """Rules that a row has the special tokens which the model expects around its text, once."""
 
 from tokviz.encoding import Batch, Row
+from tokviz.findings.chats.turns import answers_in, conversations, end_cell, turn_name
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.wording import listing, sentence_case
@@ -35,7 +36,7 @@ def double_bos(batch: Batch) -> Finding | None:
 
 @rule("typed", "pasted")
 def double_eos(batch: Batch) -> Finding | None:
-    """The tokenizer adds EOS or SEP to a text that ends in it.
+    """The tokenizer adds EOS or SEP to a text that ends in it, or a pasted answer has its end marker twice.
 
     Fix: take it out of the text.
     """
@@ -43,7 +44,7 @@ def double_eos(batch: Batch) -> Finding | None:
     closing = facts.frame[1][:1] or ((facts.eos.id,) if batch.given and facts.eos and facts.pad else ())
     doubled = {n: at for n, row in enumerate(batch.rows) if closing and (at := _doubled(batch, row, closing[0]))}
     if not doubled:
-        return None
+        return _doubled_in_answers(batch) if batch.given else None
     (token,) = batch.checkpoint.tokens([closing[0]])
     given = batch.case.to_dict()
     keys: list[str] = [key for key in ("completions" if batch.case.completions else "texts", "pairs") if key in given]
@@ -57,6 +58,31 @@ def double_eos(batch: Batch) -> Finding | None:
         "The text already has one, and it is added again. The model was trained with one.",
         tuple((number, at - 1, at + 1) for number, at in doubled.items()),
         (Fix("Take it out of the text", changes, advice="" if changes else f"Add {token} in one place only."),),
+    )
+
+
+def _doubled_in_answers(batch: Batch) -> Finding | None:
+    """A longer run may be padding, and a marker that is also BOS may open the next conversation."""
+    bos = batch.checkpoint.facts.bos
+    ends = ((number, row, turn, end_cell(batch, row, turn)) for number, row, turn in answers_in(batch) if turn.closer)
+    doubled = [
+        (number, turn, at)
+        for number, row, turn, at in ends
+        if turn.closer.stop <= at + 1 < min(turn.whole.stop, row.real.stop - 1)
+        and row.input_ids[at] == row.input_ids[at + 1] != row.input_ids[at + 2]
+        and row.input_ids[at] in batch.checkpoint.stop_ids
+        and not (bos and bos.id == row.input_ids[at] and any(turn is last for *_, last in conversations(row)))
+    ]
+    if not doubled:
+        return None
+    names = [turn_name(batch, number, turn) for number, turn, _ in doubled]
+    return Finding(
+        "double-eos",
+        "warning",
+        f"{sentence_case(listing(names, 3))} {'has its' if len(names) == 1 else 'have their'} end marker twice.",
+        "The message already has one, and the template adds another. The model was trained with one.",
+        tuple((number, at, at + 2) for number, _, at in doubled),
+        (Fix("Take it out of the text", advice="Leave the end marker to the chat template."),),
     )
 
 

@@ -1,6 +1,6 @@
 """A report for the terminal. Whatever colour shows is also written out, so it reads the same through a pipe."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType
@@ -103,7 +103,7 @@ class TerminalInspection:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         payload = inspection_payload(self.inspection)
         yield Text(visible(payload["verdict"]["headline"]), "bold")
-        yield from findings_text(self.inspection.findings, "tokviz encode ")
+        yield from findings_text(self.inspection.findings, flags=())
         for table in payload["tables"]:
             grid = Table(*table["columns"], box=None, show_header=bool(table["columns"]))
             for cells, differs in table["rows"]:
@@ -113,9 +113,9 @@ class TerminalInspection:
         yield Text()
 
 
-def set_text(report: SetReport) -> Iterator[RenderableType]:
+def set_text(report: SetReport, flags: Collection[str] = ()) -> Iterator[RenderableType]:
     yield Text(visible(report.summary), "bold")
-    yield from findings_text(report.findings, "tokviz encode ")
+    yield from findings_text(report.findings, flags)
     if report.all_clear:
         yield Text(f"\n{report.all_clear}", "dim")
 
@@ -146,8 +146,8 @@ def plain_text(report: Report | Inspection | SetReport | Diff) -> str:
     return capture.get()
 
 
-def findings_text(findings: Iterable[Finding], command: str = "") -> Iterator[RenderableType]:
-    """`command` takes the flags that apply a fix, where that is another than the one that ran."""
+def findings_text(findings: Iterable[Finding], flags: Collection[str] | None = None) -> Iterator[RenderableType]:
+    """`flags` are the keys of a case that the running command takes, unless it takes all."""
     for finding in findings:
         severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
         yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
@@ -158,7 +158,7 @@ def findings_text(findings: Iterable[Finding], command: str = "") -> Iterator[Re
             yield Text.assemble((f"  {name:>12}  ", "dim"), visible(text))
         for fix in finding.fixes:
             yield Padding.indent(
-                Text.assemble(("fix: ", "green"), visible(fix.label), (_changes(fix, command), "dim")), 2
+                Text.assemble(("fix: ", "green"), visible(fix.label), (_changes(fix, flags), "dim")), 2
             )
             if fix.advice:
                 yield Padding.indent(Text(visible(fix.advice)), 7)
@@ -170,7 +170,7 @@ def code_text(code: str, indent: int = 0) -> Segments:
     return Segments(Segment(f"{' ' * indent}{visible(line)}\n") for line in code.splitlines())
 
 
-def _changes(fix: Fix, command: str) -> str:
+def _changes(fix: Fix, taken: Collection[str] | None) -> str:
     """A fix as the flags that apply it."""
     if any(isinstance(value, list | dict) for value in fix.set.values()):
         return ""
@@ -181,7 +181,8 @@ def _changes(fix: Fix, command: str) -> str:
             flags.append(f"--{'' if value else 'no-'}{flag}")
         else:
             flags.append(f"--{flag} {visible(repr(value) if key == 'pad_token' else str(value).lower())}")
-    return f"  ({command}{' '.join(flags)})" if flags else ""
+    where = "" if taken is None or set(fix.set) <= set(taken) else "with tokviz encode: "
+    return f"  ({where}{' '.join(flags)})" if flags else ""
 
 
 def _split_text(batch: Batch, number: int, colours: bytes) -> Text:

@@ -46,7 +46,7 @@ def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[Renderabl
         yield from (Text(f"  {visible(place)} {reason}") for _, place, reason in lines["skipped"][:_MOST_SKIPPED])
         if survey.tally.skipped.total > _MOST_SKIPPED:
             yield Text("  --json lists more.", "dim")
-    yield from findings_text((each.finding for each in survey.findings(costs.max_length)), "tokviz encode ")
+    yield from findings_text((each.finding for each in survey.findings(costs.max_length)), ["follow_file"])
     yield Text(f"\n{lines['recommendation']}\n", "bold")
     yield code_text(python)
 
