@@ -42,10 +42,14 @@ def end_cell(batch: Batch, row: Row, turn: Turn) -> int:
 
 def has_empty_answer(batch: Batch, row: Row) -> bool:
     """Whether a closed answer has nothing but a little whitespace after its reasoning."""
-    closed = (turn for turn in row.turns or () if turn.role == "assistant" and turn.closer)
-    said = (range(max((turn.content.start, *turn.later_starts)), turn.content.stop) for turn in closed)
-    short = (row.input_ids[own.start : own.stop] for own in said if len(own) <= 2)
-    return any(all(piece.is_blank for piece in pieces(batch.checkpoint, ids).values()) for ids in short)
+    for turn in row.turns or ():
+        if turn.role == "assistant" and turn.closer:
+            start, stop = max(turn.later_starts or [turn.content.start]), turn.content.stop
+            if stop - start <= 2:
+                said = pieces(batch.checkpoint, row.input_ids[start:stop]).values()
+                if all(piece.is_blank for piece in said):
+                    return True
+    return False
 
 
 def learns_an_ending(batch: Batch) -> bool:

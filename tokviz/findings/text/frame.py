@@ -1,7 +1,7 @@
 """Rules that a row has the special tokens which the model expects around its text, once."""
 
 from tokviz.encoding import Batch, Row
-from tokviz.findings.chats.turns import answers_in, conversations, end_cell, turn_name
+from tokviz.findings.chats.turns import conversations, turn_name
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.wording import listing, sentence_case
@@ -64,12 +64,14 @@ def double_eos(batch: Batch) -> Finding | None:
 def _doubled_in_answers(batch: Batch) -> Finding | None:
     """A longer run may be padding, and a marker that is also BOS may open the next conversation."""
     bos = batch.checkpoint.facts.bos
-    ends = ((number, row, turn, end_cell(batch, row, turn)) for number, row, turn in answers_in(batch) if turn.closer)
     doubled = [
         (number, turn, at)
-        for number, row, turn, at in ends
-        if turn.closer.stop <= at + 1 < min(turn.whole.stop, row.real.stop - 1)
-        and row.input_ids[at] == row.input_ids[at + 1] != row.input_ids[at + 2]
+        for number, row in enumerate(batch.rows)
+        for turn in row.turns or ()
+        if turn.role == "assistant" and turn.closer and turn.closer.stop < turn.whole.stop
+        if row.input_ids[at := turn.closer[-1]] == row.input_ids[at + 1]
+        and at + 2 in row.real
+        and row.input_ids[at + 2] != row.input_ids[at]
         and row.input_ids[at] in batch.checkpoint.stop_ids
         and not (bos and bos.id == row.input_ids[at] and any(turn is last for *_, last in conversations(row)))
     ]
