@@ -116,10 +116,10 @@ def _of_rows(tally: Tally) -> Iterator[tuple[Finding, Flagged]]:
         Finding("empty-text", "warning" if are_most else "note", f"A text of {_first(tally.empty)} is empty.", detail),
         tally.empty,
     )
-    if tally.labelled and not tally.learned and (strange := tally.flagged("unknown-role")).rows:
+    if tally.labelled and not tally.learned and not tally.flagged("nothing-to-learn").rows:
+        headline = "No token of the whole set is learned."
         detail = "Only answers get labels, and an unknown role hides them. The loss would be NaN."
-        if not tally.flagged("nothing-to-learn").rows:
-            yield Finding("nothing-to-learn", "error", "No token of the whole set is learned.", detail), strange
+        yield Finding("nothing-to-learn", "error", headline, detail), tally.flagged("unknown-role")
     skipped, left_out = tally.skipped, "Such rows are left out of every figure here."
     headline, flagged = _skipped(tally, True, skipped.refused)
     yield Finding("template-refuses", "warning", headline, left_out), flagged

@@ -72,9 +72,10 @@ def rename_roles(roles: Sequence[str], chats: Sequence[Sequence[dict[str, Any]]]
 
 def idle_by_role(batch: Batch) -> set[int]:
     """The rows that have an unknown role and learn nothing. The role is the cause, and has its own finding."""
-    idle = [(n, row) for n, row in enumerate(batch.rows) if row.labels is not None and not row.learned(row.real)]
-    strange = set(unknown_roles(batch) if idle else ())
-    return {number for number, row in idle if strange and not strange.isdisjoint(_roles(batch, row))}
+    if not (strange := set(unknown_roles(batch))):
+        return set()
+    idle = ((n, row) for n, row in enumerate(batch.rows) if row.labels is not None and not row.learned(row.real))
+    return {number for number, row in idle if not strange.isdisjoint(_roles(batch, row))}
 
 
 def _roles(batch: Batch, row: Row) -> Iterable[str]:

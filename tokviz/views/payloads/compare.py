@@ -113,7 +113,6 @@ def _costs(checkpoint: Checkpoint) -> list[tuple[int, str | None]]:
     return [(each.tokens, percent(each.lost / each.characters) if each.lost else None) for each in tallies]
 
 
-_ONLY_THE_VOCABULARY = " They may still split a text or end a reply differently: check them below."
 _agreements: WeakKeyDictionary[Checkpoint, WeakKeyDictionary[Checkpoint, Agreement]] = WeakKeyDictionary()
 
 
@@ -121,10 +120,9 @@ def _interchange(first: Entrant, other: Entrant) -> RemarkPayload:
     known = _agreements.setdefault(first[1], WeakKeyDictionary())
     found = known[other[1]] = known.get(other[1]) or agreement(first[1], other[1])
     verdict = "not interchangeable" if found.clashing else "interchangeable"
-    extra = abs(first[1].facts.size - other[1].facts.size)
-    rest = f" One has {extra:,} more." * bool(extra) + _ONLY_THE_VOCABULARY
-    return {
-        "tone": "note",
-        "headline": f"The ids of {first[0]} and {other[0]} are {verdict}.",
-        "detail": str(found) + ("" if found.clashing else rest),
-    }
+    detail = str(found)
+    if not found.clashing:
+        if extra := abs(first[1].facts.size - other[1].facts.size):
+            detail += f" One has {extra:,} more."
+        detail += " They may still split a text or end a reply differently: check them below."
+    return {"tone": "note", "headline": f"The ids of {first[0]} and {other[0]} are {verdict}.", "detail": detail}
