@@ -27,6 +27,10 @@ def conversations(row: Row) -> list[list[Turn]]:
     return found
 
 
+def ends_conversation(row: Row, turn: Turn) -> bool:
+    return any(turn is last for *_, last in conversations(row))
+
+
 def turn_name(batch: Batch, number: int, turn: Turn) -> str:
     """As in "user turn 2 of row 1" or "answer 1 of chat 3"."""
     alike = [each for each in batch.rows[number].turns or () if each.role == turn.role]
@@ -77,5 +81,5 @@ def is_cut_answer(batch: Batch, row: Row, turn: Turn) -> bool:
     if not (is_open and batch.grammar):
         return False
     if batch.given:
-        return bool(batch.grammar.last_closer) and any(turn is last for *_, last in conversations(row))
+        return bool(batch.grammar.last_closer) and ends_conversation(row, turn)
     return turn.whole.stop == row.runs[-1].at + row.runs[-1].length and bool(batch.cut(row.runs[-1].source))

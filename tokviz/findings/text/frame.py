@@ -1,7 +1,8 @@
 """Rules that a row has the special tokens which the model expects around its text, once."""
 
 from tokviz.encoding import Batch, Row
-from tokviz.findings.chats.turns import conversations, turn_name
+from tokviz.encoding.chats.grammar import Turn
+from tokviz.findings.chats.turns import ends_conversation, turn_name, turns_in
 from tokviz.findings.finding import Finding, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.wording import listing, sentence_case
@@ -61,29 +62,31 @@ def double_eos(batch: Batch) -> Finding | None:
     )
 
 
-def _doubled_in_answers(batch: Batch) -> Finding | None:
+def _is_closed_twice(batch: Batch, row: Row, turn: Turn) -> bool:
     """A longer run may be padding, and a marker that is also BOS may open the next conversation."""
-    bos = batch.checkpoint.facts.bos
-    doubled = [
-        (number, turn, at)
-        for number, row in enumerate(batch.rows)
-        for turn in row.turns or ()
-        if turn.role == "assistant" and turn.closer and turn.closer.stop < turn.whole.stop
-        if row.input_ids[at := turn.closer[-1]] == row.input_ids[at + 1]
+    if turn.role != "assistant" or not turn.closer or turn.closer.stop >= turn.whole.stop:
+        return False
+    ids, at, bos = row.input_ids, turn.closer[-1], batch.checkpoint.facts.bos
+    return (
+        ids[at] == ids[at + 1]
         and at + 2 in row.real
-        and row.input_ids[at + 2] != row.input_ids[at]
-        and row.input_ids[at] in batch.checkpoint.stop_ids
-        and not (bos and bos.id == row.input_ids[at] and any(turn is last for *_, last in conversations(row)))
-    ]
+        and ids[at + 2] != ids[at]
+        and ids[at] in batch.checkpoint.stop_ids
+        and not (bos and bos.id == ids[at] and ends_conversation(row, turn))
+    )
+
+
+def _doubled_in_answers(batch: Batch) -> Finding | None:
+    doubled = [(number, turn) for number, row, turn in turns_in(batch) if _is_closed_twice(batch, row, turn)]
     if not doubled:
         return None
-    names = [turn_name(batch, number, turn) for number, turn, _ in doubled]
+    names = [turn_name(batch, number, turn) for number, turn in doubled]
     return Finding(
         "double-eos",
         "warning",
         f"{sentence_case(listing(names, 3))} {'has its' if len(names) == 1 else 'have their'} end marker twice.",
         "The message already has one, and the template adds another. The model was trained with one.",
-        tuple((number, at, at + 2) for number, _, at in doubled),
+        tuple((number, turn.closer[-1], turn.closer[-1] + 2) for number, turn in doubled),
         (Fix("Take it out of the text", advice="Leave the end marker to the chat template."),),
     )
 
