@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from os.path import commonprefix
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokviz.encoding import IGNORED, Batch, Source
 from tokviz.encoding.batch import Span
@@ -65,28 +65,35 @@ def _ends_inside_answer(batch: Batch) -> Finding | None:
     )
 
 
-def _endings(source: Source, batch: Batch) -> list[tuple[str, Span]]:
+class _Ending(NamedTuple):
+    name: str
+    span: Span
+    is_answer: bool = False
+
+
+def _endings(source: Source, batch: Batch) -> list[_Ending]:
     """The stretches at the end of an input that must survive truncation."""
     chat = source.chat
     if chat is None:
-        return [("the answer", (source.answers[0][0], len(source.text)))]
+        return [_Ending("the answer", (source.answers[0][0], len(source.text)), is_answer=True)]
     end = len(chat.text)
-    endings = [("the closing EOS", (end, len(source.text)))] if source.appended else []
+    endings = [_Ending("the closing EOS", (end, len(source.text)))] if source.appended else []
     if batch.case.add_generation_prompt and chat.generation_prompt:
-        return [("the generation prompt", (end - len(chat.generation_prompt), end)), *endings]
+        return [_Ending("the generation prompt", (end - len(chat.generation_prompt), end)), *endings]
     for turn in chat.replies[-1:]:
-        closing = [("the end marker of the last answer", (turn.closer.start, turn.stop))] if turn.closer else []
-        return [("the last answer", (turn.content.start, turn.content.stop)), *closing, *endings]
-    return [*(("the last answer", span) for span in chat.answers[-1:]), *endings]
+        answer = _Ending("the last answer", (turn.content.start, turn.content.stop), is_answer=True)
+        closing = [_Ending("the end marker of the last answer", (turn.closer.start, turn.stop))] if turn.closer else []
+        return [answer, *closing, *endings]
+    return [*(_Ending("the last answer", span, is_answer=True) for span in chat.answers[-1:]), *endings]
 
 
 def _lost_ending(batch: Batch, number: int) -> tuple[str, int, bool] | None:
     """What is cut, by how many tokens, and whether that is all of an answer."""
     source, cut = batch.sources[number], batch.cut(number)
-    for what, span in _endings(source, batch) if cut else ():
+    for what, span, is_answer in _endings(source, batch) if cut else ():
         tokens = source.tokens_in(span)
         if lost := sum(len(range(max(first, tokens.start), min(stop, tokens.stop))) for first, stop in cut):
-            return what, lost, lost == len(tokens) and what in ("the answer", "the last answer")
+            return what, lost, is_answer and lost == len(tokens)
     return None
 
 
