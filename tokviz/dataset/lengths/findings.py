@@ -34,7 +34,7 @@ class SetFinding:
 def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ...] = ()) -> list[SetFinding]:
     """`max_length` is where the rows will be cut, if they will."""
     total = tally.sizes.counts.total() + tally.skipped.total
-    found = [*tally.found.values(), *_of_lengths(tally, max_length), *_of_rows(tally)]
+    found = [*_of_rules(tally, total), *_of_lengths(tally, max_length), *_of_rows(tally)]
     by_key: dict[tuple[str, str], tuple[Finding, Flagged]] = {}
     for finding, flagged in (each for each in found if each[1].rows):
         # Rows that have the fault as they are, and those that get it from the cut.
@@ -42,11 +42,6 @@ def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ..
         if rows:
             detail = f"{earlier.detail} The cut causes it in {count(flagged.rows, 'more row')}. {finding.headline}"
             earlier = replace(earlier, detail=detail, fixes=(*earlier.fixes, *finding.fixes))
-        # It is worded for one row, and others may have other roles.
-        if finding.code == "unknown-role" and (roles := tally.unknown_roles):
-            earlier = replace(earlier, headline=roles_headline(roles), fixes=(rename_roles(roles),))
-        if finding.code == "pattern-guessed":  # It holds for every row, and only some were checked.
-            flagged = replace(flagged, rows=total)
         by_key[key] = earlier, replace(rows.plus(flagged.first), rows=rows.rows + flagged.rows) if rows else flagged
     results = [
         SetFinding(
@@ -80,6 +75,18 @@ def _counted(finding: Finding, flagged: Flagged, total: int) -> Finding:
 
 def _first(flagged: Flagged) -> str:
     return f"row {flagged.first[0][1].number:,}" if flagged.first else "a row"
+
+
+def _of_rules(tally: Tally, total: int) -> Iterator[tuple[Finding, Flagged]]:
+    for finding, flagged in tally.found.values():
+        # It is worded for one row, and others may have other roles.
+        if finding.code == "unknown-role" and (roles := tally.unknown_roles):
+            yield replace(finding, headline=roles_headline(roles), fixes=(rename_roles(roles),)), flagged
+        # It holds for every row, and only some were checked.
+        elif finding.code == "pattern-guessed":
+            yield finding, replace(flagged, rows=total)
+        else:
+            yield finding, flagged
 
 
 def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[tuple[Finding, Flagged]]:
