@@ -78,11 +78,11 @@ def run_probes(template: str, variables: str) -> Probes | None:
 
 def _run(template: str, variables: str, chats: list[tuple[list[Message], bool]], tools: Any) -> list[Probe]:
     track = bool(GENERATION_TAG.search(template))
-    jobs = [{"messages": messages, "prompt": prompt, "track": track} for messages, prompt in chats]
+    jobs = [{"chats": [messages], "prompt": prompt, "track": track} for messages, prompt in chats]
     given = json.loads(variables) | {"continue_final_message": False}
     return [
         Probe(each["text"], tuple(map(tuple, each["spans"]))) if 0 < len(each.get("text", "")) < _LONGEST else Probe()
-        for each in run_template({"template": template, "tools": tools, "variables": given, "jobs": jobs})
+        for (each,) in run_template({"template": template, "tools": tools, "variables": given, "jobs": jobs})
     ]
 
 

@@ -15,7 +15,7 @@ from tokviz.workers import Worker
 _SECONDS_TO_START = 60
 # A second process lets other visitors go on while one template runs into its limit.
 _SLOTS = threading.BoundedSemaphore(2)
-# It takes a second to start one, so a request first waits this long for its turn.
+# A request waits for its turn about as long as it takes to start that process.
 _TURN, _PATIENCE = threading.Lock(), 0.2
 
 
@@ -66,8 +66,8 @@ def _renderer() -> Iterator[_Renderer]:
             _TURN.release()
 
 
-def run_template(request: dict[str, Any]) -> list[dict[str, Any]]:
-    """The result of each of the request's jobs. worker.py describes both."""
+def run_template(request: dict[str, Any]) -> list[list[dict[str, Any]]]:
+    """For each of the request's jobs, the result of each of its chats. worker.py describes both."""
     line = json.dumps({**request, "limit": limits.CHARACTERS}, default=str).encode() + b"\n"
     with _renderer() as worker:
         answer = worker.render(line)
@@ -77,5 +77,5 @@ def run_template(request: dict[str, Any]) -> list[dict[str, Any]]:
                 "look for a loop that is too long."
             )
     limits.check_characters(answer.get("characters", 0))
-    results: list[dict[str, Any]] = answer["results"]
+    results: list[list[dict[str, Any]]] = answer["results"]
     return results

@@ -48,7 +48,7 @@ class Rendered:
     lost_calls: tuple[tuple[int, str], ...]
     # What `add_generation_prompt` adds. It is known unless that is off and the task is to train.
     generation_prompt: str
-    # For a chat that ends in an answer: the text from which the model would be asked for that answer.
+    # The text from which the model would be asked for the last answer, where the chat does not start with it.
     asking: str | None
     # The spans of `{% generation %}` blocks; None for a template without them.
     generated: tuple[Span, ...] | None
@@ -104,15 +104,13 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
     tracks = _tracks(case, checkpoint)
     chats = case.chats or ()
     markings = [mark(chat) for chat in chats]
-    jobs: list[dict[str, Any]] = []
-    for chat, (marked, _) in zip(chats, markings, strict=True):
-        jobs += [
-            _whole_job(chat, case, tracks),
-            {"messages": marked, "prompt": prompt, "track": False},
-            {"messages": chat if prompt or case.task != "train" else None, "prompt": not prompt, "track": False},
-        ]
-    results = _run(jobs, case, checkpoint)
-    for number, plain in enumerate(results[::3]):
+    jobs = [
+        _whole_job(chats, case, tracks),
+        {"chats": [marked for marked, _ in markings], "prompt": prompt},
+        {"chats": chats if prompt or case.task != "train" else [], "prompt": not prompt},
+    ]
+    wholes, marked, opposites = _run(jobs, case, checkpoint)
+    for number, plain in enumerate(wholes):
         if "error" in plain:
             where = f" at line {plain['line']}" if plain["line"] else ""
             where += f" on chat {number + 1}" * (len(chats) > 1)
@@ -122,8 +120,9 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
     ending = probes.one_answer.between(ANSWER, None) if probes else None
     turn_end = grammar.turn_end if grammar else ending and ending.strip()
     rendered = []
-    for number, (chat, (_, parts)) in enumerate(zip(chats, markings, strict=True)):
-        plain, with_marks, opposite = results[3 * number : 3 * number + 3]
+    for chat, (_, parts), plain, with_marks, opposite in zip(
+        chats, markings, wholes, marked, opposites or wholes, strict=True
+    ):
         text = plain["text"]
         other = opposite.get("text", text)
         shared = text if other == text else commonprefix([text, other])  # noqa: RUF071
@@ -145,12 +144,9 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
 
 def sketch_chats(chats: Sequence[Sequence[Message]], case: Case, checkpoint: Checkpoint) -> list[Sketch | None]:
     """These chats with the case's settings. None stands for one that the template refuses."""
-    tracks = _tracks(case, checkpoint)
+    (results,) = _run([_whole_job(chats, case, _tracks(case, checkpoint))], case, checkpoint)
     return [
-        Sketch(each["text"], _generated(each), each["text"].startswith(each.get("asking", "")))
-        if "text" in each
-        else None
-        for each in _run([_whole_job(chat, case, tracks) for chat in chats], case, checkpoint)
+        Sketch(each["text"], _generated(each), "asking" not in each) if "text" in each else None for each in results
     ]
 
 
@@ -159,12 +155,12 @@ def _tracks(case: Case, checkpoint: Checkpoint) -> bool:
     return bool(GENERATION_TAG.search(template_of(case, checkpoint))) and not continues
 
 
-def _whole_job(chat: Sequence[Message], case: Case, tracks: bool) -> dict[str, Any]:
-    asks = case.task == "train" and len(chat) > 1 and chat[-1]["role"] == "assistant"
-    return {"messages": chat, "prompt": bool(case.add_generation_prompt), "track": tracks, "counts": True, "asks": asks}
+def _whole_job(chats: Sequence[Sequence[Message]], case: Case, tracks: bool) -> dict[str, Any]:
+    prompt, asks = bool(case.add_generation_prompt), case.task == "train"
+    return {"chats": chats, "prompt": prompt, "track": tracks, "counts": True, "asks": asks}
 
 
-def _run(jobs: list[dict[str, Any]], case: Case, checkpoint: Checkpoint) -> list[dict[str, Any]]:
+def _run(jobs: list[dict[str, Any]], case: Case, checkpoint: Checkpoint) -> list[list[dict[str, Any]]]:
     template, variables = template_of(case, checkpoint), _variables(case, checkpoint)
     return run_template({"template": template, "tools": case.tools, "variables": variables, "jobs": jobs})
 
@@ -196,7 +192,8 @@ def takes_parts(case: Case, checkpoint: Checkpoint) -> bool:
     """Whether the template writes the text of a content that is a list of parts."""
     chat = [{"role": "user", "content": [{"type": "text", "text": USER}]}]
     bare = Case(checkpoint=checkpoint.origin.name, chat_template=case.chat_template)
-    text = _run([{"messages": chat, "prompt": False, "track": False}], bare, checkpoint)[0].get("text", "")
+    ((result,),) = _run([{"chats": [chat], "prompt": False}], bare, checkpoint)
+    text = result.get("text", "")
     return USER in text and not re.search(rf"""["']{USER}""", text)
 
 

@@ -9,66 +9,99 @@ import json
 import sys
 import traceback
 from contextlib import suppress
+from functools import cache, lru_cache
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec
+from itertools import zip_longest
+from types import ModuleType
 from typing import Any
 
 import psutil
 
 _SPARE_BYTES = 2**30
 _SECONDS_UNWATCHED = 30
+_AT_ONCE = 16
 
 
-def render(request: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
-    from transformers.utils.chat_template_utils import render_jinja_template
+@cache
+def _library() -> ModuleType:
+    """The library's module for templates. The packages around it are left empty: filling them is most of the import."""
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    for name in ("transformers", "transformers.utils"):
+        spec = find_spec(name)
+        assert spec
+        sys.modules[name] = module_from_spec(spec)
+    return import_module("transformers.utils.chat_template_utils")
 
-    if job["messages"] is None:
-        return {}
+
+@lru_cache(maxsize=1)
+def _prepare(template: str) -> None:
+    """Jinja copies its globals for each chat, and from a ChainMap that takes a third of the time."""
+    compiled = _library()._compile_jinja_template(template)
+    compiled.globals = dict(compiled.globals)
+
+
+def render(request: dict[str, Any], job: dict[str, Any], chats: list[Any]) -> list[dict[str, Any]]:
+    """For each chat, its text and generation spans, or the template's error."""
     try:
-        texts, spans = render_jinja_template(
-            conversations=[job["messages"]],
+        _prepare(request["template"])
+        texts, spans = _library().render_jinja_template(
+            conversations=chats,
             chat_template=request["template"],
             tools=request["tools"],
             add_generation_prompt=job["prompt"],
-            return_assistant_tokens_mask=job["track"],
+            return_assistant_tokens_mask=job.get("track", False),
             **(request["variables"] | job.get("variables", {})),
         )
-        texts[0].encode()
-    except MemoryError:
-        return {"error": "it ran out of memory", "line": None}
+        "".join(texts).encode()
     except Exception as error:  # A template can raise anything.
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
-        line = getattr(error, "lineno", None) or (frames[-1].lineno if frames else None)
-        return {"error": str(getattr(error, "message", None) or error)[:300], "line": line}
-    return {"text": texts[0], "spans": spans[0] if spans else []}
+        return [_failure(error)] if len(chats) == 1 else [render(request, job, [chat])[0] for chat in chats]
+    return [{"text": text, "spans": own or []} for text, own in zip_longest(texts, spans)]
 
 
-def asking(request: dict[str, Any], messages: list[Any]) -> dict[str, str]:
-    """The text from which the model would be asked for the last message."""
-    job = {"messages": messages[:-1], "prompt": True, "track": False, "variables": {"continue_final_message": False}}
-    text = render(request, job).get("text")
-    return {} if text is None or len(text) > 2 * request["limit"] else {"asking": text}
+def _failure(error: Exception) -> dict[str, Any]:
+    if isinstance(error, MemoryError):
+        return {"error": "it ran out of memory", "line": None}
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
+    line = getattr(error, "lineno", None) or (frames[-1].lineno if frames else None)
+    return {"error": str(getattr(error, "message", None) or error)[:300], "line": line}
+
+
+def add_asking(request: dict[str, Any], chats: list[Any], results: list[dict[str, Any]]) -> None:
+    """The text from which the model would be asked for the last answer, where a chat does not start with it."""
+    answered = [
+        (chat[:-1], result)
+        for chat, result in zip(chats, results, strict=True)
+        if "text" in result and len(chat) > 1 and chat[-1]["role"] == "assistant"
+    ]
+    job = {"prompt": True, "variables": {"continue_final_message": False}}
+    for (_, result), asked in zip(answered, render(request, job, [chat for chat, _ in answered]), strict=True):
+        text = asked.get("text", "")
+        if len(text) <= 2 * request["limit"] and not result["text"].startswith(text):
+            result["asking"] = text
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
-    results, counted = [], 0
+    """A list of results for each job. The texts of a job that `counts` must fit the limit together."""
+    results: list[list[dict[str, Any]]] = []
     for job in request["jobs"]:
-        results.append(render(request, job))
-        size = len(results[-1].get("text", ""))
-        if job.get("counts"):
-            counted += size
-            if counted > request["limit"]:
-                return {"characters": counted}
-        elif size > 2 * request["limit"]:
-            results[-1] = {"error": "too long", "line": None}
-        if job.get("asks") and "text" in results[-1]:
-            results[-1] |= asking(request, job["messages"])
+        results.append([])
+        counted = 0
+        for start in range(0, len(job["chats"]), _AT_ONCE):
+            own = render(request, job, chats := job["chats"][start : start + _AT_ONCE])
+            for result in own:
+                counted += (size := len(result.get("text", "")))
+                if job.get("counts") and counted > request["limit"]:
+                    return {"characters": counted}
+                results[-1].append(result if size <= 2 * request["limit"] else {"error": "too long", "line": None})
+            if job.get("asks"):
+                add_asking(request, chats, own)
     return {"results": results}
 
 
 def main() -> None:
-    sys.modules["torch"] = None  # type: ignore[assignment]  # Not needed here, and slow to import.
     gc.set_threshold(50_000)
-    import transformers.utils.chat_template_utils  # noqa: F401
-
+    _library()
     with suppress(ImportError, ValueError, OSError):  # Only some systems can cap memory.
         import resource
 
