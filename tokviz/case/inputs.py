@@ -26,8 +26,8 @@ def mode_of(keys: Mapping[str, Any]) -> Mode:
     return next((mode for mode in modes if keys.get(mode) is not None), "texts")
 
 
-def strings(value: object) -> Iterator[str]:
-    return (leaf for leaf in _leaves(value) if isinstance(leaf, str))
+def strings(value: object) -> list[str]:
+    return [leaf for leaf in _leaves(value) if isinstance(leaf, str)]
 
 
 def _leaves(value: object) -> Iterator[str | float]:
@@ -37,10 +37,10 @@ def _leaves(value: object) -> Iterator[str | float]:
         item = pending.pop()
         if isinstance(item, (str, float)):
             yield item
+        elif isinstance(item, (list, tuple)):
+            pending.extend(() if set(map(type, item)) == {int} else item)
         elif isinstance(item, (dict, Mapping)):
             pending.extend(item.values())
-        elif isinstance(item, list | tuple) and set(map(type, item)) != {int}:
-            pending.extend(item)
 
 
 def check_strings(keys: Mapping[str, Any]) -> None:

@@ -41,7 +41,7 @@ class Texts:
         if kind == "chats":
             contents = (message.get("content") for message in given["messages"])
             parts = (part for each in contents for part in (each if isinstance(each, list) else [each]))
-            return list(strings([part.get("text") if isinstance(part, dict) else part for part in parts]))
+            return strings([part.get("text") if isinstance(part, dict) else part for part in parts])
         if kind == "completions":
             return [given["prompt"] + given["completion"]]
         return [" ".join(given["tokens"])] if kind == "words" else [given]

@@ -32,15 +32,12 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
     except (ValueError, SyntaxError, TypeError, LookupError, AttributeError, RecursionError, MemoryError):
         missing = [columns.by_key[key] for key, value in list(row.items())[:2] if value is None]
         return (), Bad(f"has no {missing[0]}" if missing else f"does not hold {columns.says}")
-    return inputs, next(filter(None, map(_flaw, inputs)), None) or _size(list(strings(inputs)), columns)
+    return inputs, next(filter(None, map(_flaw, inputs)), None) or _size(strings(inputs), columns)
 
 
 def _flaw(given: dict[str, Any]) -> Bad | None:
     if "messages" in given:
-        are_whole = all(
-            isinstance(each.get("role"), str) and {"content", "tool_calls"} & each.keys() for each in given["messages"]
-        )
-        if not given["messages"] or not are_whole or any(each.get("content", "") is None for each in given["messages"]):
+        if not given["messages"] or not all(map(_is_whole, given["messages"])):
             return Bad("has a message without a role or a content" if given["messages"] else "has no messages")
     elif "tokens" in given:
         if not (isinstance(given["tokens"], list) and all(isinstance(word, str) for word in given["tokens"])):
@@ -48,6 +45,11 @@ def _flaw(given: dict[str, Any]) -> Bad | None:
     else:
         return next((_not_text(value, key) for key, value in given.items() if not isinstance(value, str)), None)
     return None
+
+
+def _is_whole(message: dict[str, Any]) -> bool:
+    has_body = message["content"] is not None if "content" in message else "tool_calls" in message
+    return has_body and isinstance(message.get("role"), str)
 
 
 def _ids_size(fields: dict[str, Any]) -> int | Bad:

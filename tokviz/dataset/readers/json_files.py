@@ -38,10 +38,11 @@ def read_json(file: DataFile, reading: ReadOptions) -> Table:
 
 
 def _json_lines(file: DataFile, encoding: str) -> Items:
+    decode = json.JSONDecoder(strict=False).decode
     for number, line in enumerate(file.lines(encoding), 1):
         if line.strip():
             try:
-                yield number, json.loads(line.lstrip("\ufeff"), strict=False)
+                yield number, decode(line.lstrip("\ufeff"))
             except json.JSONDecodeError as error:
                 yield number, Bad(f"is not valid JSON ({json_fault(error)})")
             except (ValueError, RecursionError):
