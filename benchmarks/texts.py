@@ -35,13 +35,15 @@ def book() -> str:
 def varied_sentences() -> Iterator[str]:
     """5 to 45 words each, which recur as seldom as in real text: `WORDS` would flatter whatever remembers a word.
 
-    They are GPT-2's 32,000 words by Zipf's law. One in eight has punctuation after it, and one in thirty is new.
+    They are GPT-2's 32,000 words by Zipf's law. One in eight has punctuation after it, one in thirty is new, and one in
+    thirty is a number.
     """
     tokens = library(GPT2).convert_ids_to_tokens(list(range(50_000)))
     words = [token[1:] for token in tokens if token[0] == "Ġ" and token[1:].isascii() and token[1:].isalpha()]
     weights, chance = list(accumulate(1 / rank for rank in range(1, len(words) + 1))), random.Random(0)
 
     def varied(word: str) -> str:
+        word = str(chance.randrange(10 ** chance.randint(1, 5))) if chance.random() < 1 / 30 else word
         ending = chance.choice(words) if chance.random() < 1 / 30 else ""
         return word + ending + (chance.choice(",.,.:?") if chance.random() < 1 / 8 else "")
 

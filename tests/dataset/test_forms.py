@@ -7,7 +7,9 @@ import shutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
+import tokviz
 from tests.support.data_files import jsonl
 from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, XLMR, folder_of, library, since_v5
 from tests.support.trl_templates import ONE, TEMPLATES, message, tokenizer_for
@@ -180,12 +182,40 @@ def test_the_ids_of_a_texts_stretches_are_the_librarys_for_the_whole(checkpoint)
     check()
 
 
-def test_cuts_that_turn_out_wrong_on_the_data_are_given_up(tmp_path):
+def test_stretches_drift_where_their_whole_text_does():
+    stretches, file = stretches_of(SMOL), Tokenizer.from_file(str(folder_of(SMOL) / "tokenizer.json"))
+    pieces = st.sampled_from(["a", "It's", " ", "  ", "\n\n", "1", "²", "٣", "Ⅷ", ".", "<|im_end|>", "<empty_output>"])
+
+    @settings(max_examples=200)
+    @given(texts=st.lists(st.lists(pieces, max_size=8).map("".join), min_size=1, max_size=8))
+    def check(texts):
+        wanted = [(library(SMOL)(text)["input_ids"], file.encode(text).ids) for text in texts]
+        assert stretches.tokens(texts) == [(as_string(loaded), loaded != filed) for loaded, filed in wanted]
+
+    check()
+
+
+@pytest.fixture
+def wrongly_cut(tmp_path, monkeypatch):
+    """A tokenizer whose token with a space in it goes unseen, and chats that show it only after many have had it."""
     tokenizer = copy.deepcopy(library(GPT2))
     tokenizer.add_tokens(["New York"])
+    tokenizer.chat_template = SPACED
     tokenizer.save_pretrained(tmp_path)
-    stretches, texts = stretches_of(tmp_path), ["in New York", "New York is"]
-    assert stretches.cuts == []
-    stretches.cuts = [" "]
-    assert [ids for ids, _ in stretches.tokens(texts)] == list(map(as_string, tokenizer(texts)["input_ids"]))
-    assert stretches.cuts == []
+    assert stretches_of(tmp_path).cuts == ()
+    monkeypatch.setattr("tokviz.dataset.lengths.stretches.backend_restarts", lambda _: True)
+    answers = [*(["In Rome.", "In New York."] * 400), *["In New York."] * 100]
+    rows = [{"messages": [ONE[0], message("assistant", answer)]} for answer in answers]
+    lengths = [len(tokenizer.apply_chat_template(row["messages"], return_dict=True)["input_ids"]) for row in rows]
+    return tmp_path, rows, sum(lengths)
+
+
+def test_cuts_that_turn_out_wrong_leave_no_row_counted_by_them(wrongly_cut, lengths, save):
+    folder, rows, tokens = wrongly_cut
+    assert lengths(save("a.jsonl", jsonl(rows)), checkpoint=str(folder))["tokens"] == tokens
+
+
+@pytest.mark.parametrize("given_as", [list, iter])
+def test_nor_in_an_audit(wrongly_cut, given_as):
+    folder, rows, tokens = wrongly_cut
+    assert tokviz.audit(given_as(rows), str(folder)).to_dict()["learned"]["of"] == tokens

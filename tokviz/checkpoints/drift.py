@@ -1,12 +1,13 @@
 """Whether the loaded tokenizer behaves as its `tokenizer.json` says. Behaviour decides, never a class's name."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from tokviz.checkpoints.checkpoint import Checkpoint
-from tokviz.checkpoints.facts.pipeline import stages
+from tokviz.checkpoints.facts.pipeline import stages, steps
 
 DIGITS = "1234567890123"
 PROBES = (
@@ -17,6 +18,8 @@ PROBES = (
     "def f(x):\n    return x**2  # ok\n", 'camelCase snake_case {"a": [1]}',
 )  # fmt: skip
 _MOST_TRIES = 400
+# Outside ASCII, Python and the backend may not agree on what a digit is.
+_MAY_BE_A_DIGIT = re.compile(r"[^\0-/:-\x7f]")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,11 @@ class File:
     truncation: dict[str, Any] | None
     # Whether every stage that decides a text's ids is the loaded tokenizer's too.
     is_alike: bool
+    # Whether all that the loaded tokenizer lacks is a first step that sets digits apart, as with SmolLM2.
+    only_splits_digits: bool
+
+    def could_differ(self, text: str) -> bool:
+        return _MAY_BE_A_DIGIT.search(text) is not None if self.only_splits_digits else not self.is_alike
 
 
 @dataclass(frozen=True)
@@ -63,14 +71,17 @@ def _read(checkpoint: Checkpoint) -> File | None:
     backend.no_padding()
     backend.no_truncation()
     with checkpoint.borrow() as tokenizer:
-        is_alike = _essence(backend) == _essence(tokenizer.backend_tokenizer)
-    return File(backend, padding, truncation, is_alike)
+        (filed, rest), (loaded, own_rest) = _essence(backend), _essence(tokenizer.backend_tokenizer)
+    has_digits_more = [step["type"] for step in filed[:1]] == ["Digits"] and filed[1:] == loaded
+    only_splits_digits = has_digits_more and rest == own_rest and backend.normalizer is None
+    return File(backend, padding, truncation, (filed, rest) == (loaded, own_rest), only_splits_digits)
 
 
-def _essence(backend: Any) -> Any:
+def _essence(backend: Any) -> tuple[list[dict[str, Any]], Any]:
+    """The pre-tokenizer's steps, and whatever else decides a text's ids."""
     states = stages(backend)
     added = {id: repr(token) for id, token in backend.get_added_tokens_decoder().items()}
-    return states["normalizer"], states["pre-tokenizer"], states["model"], added, backend.get_vocab_size()
+    return steps(states["pre-tokenizer"]), (states["normalizer"], states["model"], added, backend.get_vocab_size())
 
 
 def find_drift(

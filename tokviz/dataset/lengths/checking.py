@@ -29,6 +29,8 @@ class Checker:
     columns: Columns
     # The keys of a case that hold for every row, such as the checkpoint's name and a template.
     settings: dict[str, Any]
+    # Whether chats may be counted from their stretches. Whoever allows it must start over on `WrongCutsError`.
+    may_cut: bool = False
 
     def __post_init__(self) -> None:
         if self.columns.kind == "chats":

@@ -3,6 +3,7 @@
 What is left are frames: the template's own text and ids before, between and after the messages.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -96,9 +97,10 @@ def words_test(checkpoint: Checkpoint) -> Callable[[str], bool]:
 
     A space before a message may join its first token. As a token of its own, it belongs to the frame.
     """
-    watched = frozenset(as_string(watched_ids(checkpoint)))
+    listed = re.escape(as_string(watched_ids(checkpoint)))
+    watched = re.compile(f"[{listed}]" if listed else "(?!)")
     is_blank = cache(lambda id: pieces(checkpoint, [ord(id)])[ord(id)].is_blank)
-    return lambda ids: bool(ids) and watched.isdisjoint(ids) and not is_blank(ids[0])
+    return lambda ids: bool(ids) and not watched.search(ids) and not is_blank(ids[0])
 
 
 def form_of(chat: Chat, batch: Batch, findings: Sequence[Finding], is_words: Callable[[str], bool]) -> Form | None:

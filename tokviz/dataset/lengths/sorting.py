@@ -40,7 +40,8 @@ class Forms:
         self._checker, self._checkpoint = checker, checker.checkpoint
         self._grammar = grammar
         self._is_words = words_test(checker.checkpoint)
-        self._stretches = Stretches(checker.checkpoint, template_of(Case(**checker.settings), checker.checkpoint))
+        template = template_of(Case(**checker.settings), checker.checkpoint)
+        self._stretches = Stretches(checker.checkpoint, template if checker.may_cut else None)
         # By kind of chat, what came of each try.
         self._tried: dict[Hashable, list[Form | None]] = {}
 

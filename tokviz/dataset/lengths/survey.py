@@ -11,6 +11,7 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.lengths.checking import Checker
 from tokviz.dataset.lengths.costs import Costs, Lengths, costs
 from tokviz.dataset.lengths.findings import SetFinding, reading_doubts, set_findings
+from tokviz.dataset.lengths.stretches import WrongCutsError
 from tokviz.dataset.lengths.tally import Tally
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.rows import DataRow, Skipped, chunks, draw, open_tables
@@ -103,8 +104,18 @@ def survey(
     show: Callable[[Survey], None] | None = None,
 ) -> Survey:
     """Measure and check every row, or `sample` rows drawn from all. `show` gets the figures so far, now and then."""
+    checker = Checker(checkpoint, data.columns, settings)
+    try:
+        return _survey(data, replace(checker, may_cut=True), progress, sample, show)
+    except WrongCutsError:
+        return _survey(data, checker, progress, sample, show)
+
+
+def _survey(
+    data: Data, checker: Checker, progress: Progress, sample: int | None, show: Callable[[Survey], None] | None
+) -> Survey:
     start = shown_at = time.perf_counter()
-    tally = Tally(Checker(checkpoint, data.columns, settings))
+    tally = Tally(checker)
     sizes = {id(file): file.size for file in data.files}
     before = dict(zip(sizes, _starts(list(sizes.values())), strict=True))
     fraction = 0.0

@@ -14,6 +14,7 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.audit import SetReport
 from tokviz.dataset.lengths.checking import Checker
 from tokviz.dataset.lengths.findings import set_findings
+from tokviz.dataset.lengths.stretches import WrongCutsError
 from tokviz.dataset.lengths.tally import Tally
 from tokviz.dataset.live.sources import Source
 from tokviz.dataset.live.untouched import copy_of
@@ -36,6 +37,15 @@ _IDS = Columns("ids", "ids", {})
 
 
 def audit_source(source: Source, checkpoint: Checkpoint, settings: dict[str, Any], limit: int | None) -> SetReport:
+    try:  # Data without a length may not be there to read again.
+        return _audit(source, checkpoint, settings, limit, may_cut=isinstance(source.data, Sized))
+    except WrongCutsError:
+        return _audit(source, checkpoint, settings, limit, may_cut=False)
+
+
+def _audit(
+    source: Source, checkpoint: Checkpoint, settings: dict[str, Any], limit: int | None, may_cut: bool
+) -> SetReport:
     settings = {key: value for own in (source.settings, settings) for key, value in own.items() if value is not None}
     max_length = settings.pop("max_length", None)
     limit = limit or (None if isinstance(source.data, Sized) else STREAM_ROWS)
@@ -45,7 +55,7 @@ def audit_source(source: Source, checkpoint: Checkpoint, settings: dict[str, Any
         raise TokvizError("The data has no rows: pass a set that has some. An iterator can be read only once.")
     if not _holds_batches(source, head[0]):
         head += islice(items, min(HEAD_ROWS, limit or HEAD_ROWS) - 1)
-    auditing = _Auditing(source, checkpoint, settings, head)
+    auditing = _Auditing(source, Checker(checkpoint, _IDS, settings, may_cut), head)
     items = chain(head, items)
     while limit is None or auditing.read < limit:
         if not (chunk := list(islice(items, min(auditing.step, limit - auditing.read if limit else auditing.step)))):
@@ -60,7 +70,7 @@ def audit_source(source: Source, checkpoint: Checkpoint, settings: dict[str, Any
 
 
 class _Auditing:
-    def __init__(self, source: Source, checkpoint: Checkpoint, settings: dict[str, Any], head: list[Any]) -> None:
+    def __init__(self, source: Source, checker: Checker, head: list[Any]) -> None:
         self.source, self.collator = source, copy_of(source.collator)
         self.read = self.collated = self.longest = 0
         self.task: Task | None = None
@@ -75,7 +85,7 @@ class _Auditing:
         self.table = object_table(
             DataFile("the data", b""), lambda _: enumerate(rows, 1), "row", ReadOptions(shape="plain")
         )
-        self.tally = Tally(Checker(checkpoint, choose_columns(self.table, ReadOptions()) if is_raw else _IDS, settings))
+        self.tally = Tally(replace(checker, columns=choose_columns(self.table, ReadOptions())) if is_raw else checker)
         size = source.batch_size if self.collator else 1
         self.step = 1 if self.holds_batches else max(_CHUNK_ROWS // size, 1) * size
 

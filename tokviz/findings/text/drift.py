@@ -43,7 +43,7 @@ def class_drift(batch: Batch) -> Finding | None:
     if case.add_prefix_space is not None or case.split_special_tokens or case.words or case.follow_file:
         return None
     file = tokenizer_file(checkpoint)
-    if file is None or file.is_alike:
+    if file is None or not any(file.could_differ(source.text) for source in batch.sources):
         return None
     are_its_own = batch.checkpoint is checkpoint and not (checkpoint.facts.splits_specials or batch.is_target)
     ids = [source.ids for source in batch.sources] if are_its_own else None
