@@ -47,13 +47,19 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         batch = self.batch
         return {
-            "rows": [row.to_dict(batch.checkpoint.tokens(row.input_ids)) for row in batch.rows] if batch else [],
+            "rows": _row_dicts(batch) if batch else [],
             "library": batch.checkpoint.facts.library if batch else None,
             "findings": [finding.to_dict() for finding in self.findings],
             "checked": list(self.coverage.checked),
             "not_checked": [{"what": what, "why": why} for what, why in self.coverage.not_checked],
             "python": self.python,
         }
+
+
+def _row_dicts(batch: Batch) -> list[dict[str, Any]]:
+    ids = list(frozenset().union(*(row.distinct_ids for row in batch.rows)))
+    tokens = dict(zip(ids, batch.checkpoint.tokens(ids), strict=True))
+    return [row.to_dict([tokens[id] for id in row.input_ids]) for row in batch.rows]
 
 
 def report(case: Case, checkpoint: Checkpoint, before: Report | None = None) -> Report:
