@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from tokviz.case import Case
@@ -42,8 +43,10 @@ def without_fix(case: Case) -> Case:
 
 
 def previews(case: Case, checkpoint: Checkpoint, policy: Policy, new_token: str | None = None) -> list[Preview]:
+    loaded = cache(partial(load, policy=policy))
+
     def run(variant: Case) -> Batch:
-        return encode(variant, load(Reference.of(variant), policy))
+        return encode(variant, loaded(Reference.of(variant)))
 
     return [_preview(case, fix, run) for fix in pad_fixes(checkpoint, new_token)]
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from os.path import commonprefix
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
@@ -32,6 +33,9 @@ assistant:{% generation %} {{ message.content }}{{ eos_token }}{% endgeneration 
 {% endif %}
 {% endfor %}
 {% if add_generation_prompt %}assistant:{% endif %}"""
+
+
+_last_grammar: WeakKeyDictionary[Checkpoint, tuple[Probes, Grammar | None]] = WeakKeyDictionary()
 
 
 class NoTemplateError(TokvizError):
@@ -174,11 +178,18 @@ def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
     probes = _probes(case, checkpoint)
     if probes is None:
         return None
+    known = _last_grammar.get(checkpoint)
+    if known is None or known[0] is not probes:
+        known = _last_grammar[checkpoint] = probes, learn(probes, _markers(probes, checkpoint))
+    return known[1]
+
+
+def _markers(probes: Probes, checkpoint: Checkpoint) -> Markers:
     facts = checkpoint.facts
     (ids,) = checkpoint.plain_ids(["".join(probe.text for probe in vars(probes).values())], split_special_tokens=False)
     added = checkpoint.tokens(sorted(facts.added.intersection(ids)))
     bos, eos, pad = (special.token if special else "" for special in (facts.bos, facts.eos, facts.pad))
-    return learn(probes, Markers(tuple(added), bos, eos, pad))
+    return Markers(tuple(added), bos, eos, pad)
 
 
 def _probes(case: Case, checkpoint: Checkpoint) -> Probes | None:

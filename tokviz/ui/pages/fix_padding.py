@@ -5,6 +5,8 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError
 from tokviz.findings.settings.padding import PAD_ERROR
@@ -75,32 +77,33 @@ def _results(visit: Visit) -> Results[FixPaddingData]:
         token: PadToken = {"token": own.token, "id": own.id, "isEos": own.id in checkpoint.stop_ids}
         padding = {"own": token, "report": report_payload(report, ())}
     else:
-        options = _previews(visit)
+        options = _previews(visit, case, checkpoint)
         padding = MissingPad(
             error={"call": f"padding={literal(without_fix(case).padding)}", "text": PAD_ERROR},
             fixedBy=next((preview.title for preview in options if preview.kind == case.pad_fix), None),
             findings=[finding_payload(finding) for finding in report.findings] if case.pad_fix else [],
             **cards_payload(options, case, choices.open_script),
         )
-    return Results({"padding": padding, "proof": choices.proof.payload(_batch_to_prove(visit, options), visit.policy)})
+    proof = choices.proof.payload(_batch_to_prove(visit, report.batch, options), visit.policy)
+    return Results({"padding": padding, "proof": proof})
 
 
-def _previews(visit: Visit) -> list[Preview]:
-    case = visit.case()
+def _previews(visit: Visit, case: Case, checkpoint: Checkpoint) -> list[Preview]:
     token = case.pad_token if case.pad_fix == "add-pad" else visit.session.state(_Choices).new_pad
-    return previews(case, visit.checkpoint(), visit.policy, token)
+    return previews(case, checkpoint, visit.policy, token)
 
 
-def _batch_to_prove(visit: Visit, options: list[Preview] | None = None) -> Batch:
-    """The case itself, with the recommended PAD if it has none. Its side stays as it is set."""
-    batch = visit.report().batch
+def _batch_to_prove(visit: Visit, batch: Batch | None, options: list[Preview] | None = None) -> Batch:
+    """The case's own batch, with the recommended PAD if it has none. Its side stays as it is set."""
     if batch is None:
         raise TokvizError("There is no batch to run: pick a checkpoint that loads.")
-    return batch if batch.checkpoint.facts.pad else (options or _previews(visit))[0].as_set
+    if batch.checkpoint.facts.pad:
+        return batch
+    return (options or _previews(visit, visit.case(), batch.checkpoint))[0].as_set
 
 
 def _chosen(visit: Visit, kind: str) -> Preview:
-    for preview in _previews(visit):
+    for preview in _previews(visit, visit.case(), visit.checkpoint()):
         if preview.kind == kind:
             return preview
     raise TokvizError("That fix does not apply to this checkpoint: pick one of those that are shown.")
@@ -147,7 +150,7 @@ class Prove(Action):
     type: Literal["prove"]
 
     def perform(self, visit: Visit) -> None:
-        visit.session.state(_Choices).proof.start(_batch_to_prove(visit), visit.policy)
+        visit.session.state(_Choices).proof.start(_batch_to_prove(visit, visit.report().batch), visit.policy)
 
 
 class CancelProof(Action):
