@@ -61,7 +61,7 @@ def keystrokes() -> dict[str, float]:
             "Explore, same case": typist(**TRAINING),
             "Texts, same tokens": typist(checkpoint=SMOL, texts=[TEXT + " red blue"]),
             "Chat": typist(checkpoint=SMOL, chats=[chat]),
-            "Fix padding": typist("fix-padding", ".tv-card", **TRAINING),
+            "Fix padding": typist("fix-padding", ".tv-card .tv-bar", **TRAINING),
         }
         return medians(pages, 8)
 

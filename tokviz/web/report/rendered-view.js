@@ -1,5 +1,5 @@
 // What a chat template made of each chat, with its own markers set apart from the messages.
-import { el, heading, number } from "../core/dom.js";
+import { el, fill, heading, number } from "../core/dom.js";
 import { glyphs } from "../core/glyphs.js";
 import { scroller } from "../core/scrolling.js";
 
@@ -30,5 +30,6 @@ export function renderedSection(context) {
     budget <= 0 && el("p.tv-quiet", {}, `Only the first ${number(MOST_CHARACTERS)} characters are shown here.`);
   const view = scroller("rendered", context, [chats, more]);
   view.tabIndex = 0;
-  return el("section.tv-section.tv-rendered", {}, heading("As the template writes it", "boxed: your messages"), view);
+  const section = context.keep("rendered", "section.tv-section.tv-rendered");
+  return fill(section, heading("As the template writes it", "boxed: your messages"), view);
 }

@@ -1,6 +1,6 @@
 // Fix padding: the error, the recommendation, and a card for each fix.
 import { batchSection, legend } from "../../report/grid/batch-section.js";
-import { button, codeBlock, el, heading } from "../../core/dom.js";
+import { button, codeBlock, el, fill, heading } from "../../core/dom.js";
 import { callout, findingsView, remarkView } from "../../report/findings-view.js";
 import { gridView } from "../../report/grid/grid-view.js";
 import { Linker } from "../../report/linking.js";
@@ -32,9 +32,8 @@ export function padView(context, page) {
       findingsView(context, findings),
       callout("note", purpose, reason, [], { "data-recommendation": "" }),
     ),
-    el(
-      "div.tv-cards",
-      { style: `--columns:${columns}` },
+    fill(
+      context.keep("", "div.tv-cards", { style: `--columns:${columns}` }),
       cards.map((card, rank) => cardView(inCard, card, rank === 0)),
     ),
     el(
@@ -77,9 +76,8 @@ function cardView(context, card, isBest) {
     () => act({ type: "script", kind: card.script ? null : kind }),
     name("script"),
   );
-  return el(
-    "section.tv-card",
-    { "data-fix": kind, "aria-label": card.title },
+  return fill(
+    context.keep(kind, "section.tv-card", { "data-fix": kind, "aria-label": card.title }),
     heading(
       card.title,
       card.vocabulary,
@@ -103,15 +101,14 @@ function cardView(context, card, isBest) {
 }
 
 function gridWithCaption(context, { caption, batch, marks, fault }, name) {
-  const root = el("div.tv-preview");
+  const root = context.keep(name, "div.tv-preview");
   const model = new Model(batch, context.state.raw);
   const fields = ["tokens", "input_ids", "attention_mask", ...(model.rows[0].labels ? ["labels"] : [])];
   const [, firstDifference, lastDifference] = marks.flatMap(({ cells }) => cells)[0] ?? [];
   // What matters is where the padding meets the text.
   const opensAt = firstDifference === 0 ? lastDifference : firstDifference;
   const grid = gridView({ ...context, model, linker: new Linker(root, model, context) }, fields, marks, name, opensAt);
-  root.append(...[caption && el("p.tv-caption", {}, caption), grid, fault && remarkView(fault)].filter(Boolean));
-  return root;
+  return fill(root, caption && el("p.tv-caption", {}, caption), grid, fault && remarkView(fault));
 }
 
 function tokenField(token, act) {
