@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -132,6 +134,29 @@ def test_dropped_reasoning_is_a_note_and_a_dropped_call_a_warning():
     called = run(SMOL, chats=[[*chat("a"), {**CALL, "content": ""}]])
     assert "“get_time”" in finding(called, "template-drops-content").message
     assert codes(run(SMOL, chats=[chat("  a \n")], chat_template=turns("{{ m.content | trim }}"))) == []
+
+
+# Each of these writes a message otherwise once it has marks around it.
+SEARCHED = ["m.content | tojson(ensure_ascii=True)", "[m.content]", "m.content | length ~ ' ' ~ m.content"]
+
+
+@pytest.mark.parametrize("written", SEARCHED)
+@pytest.mark.parametrize("said", ["s", "user", "assistant", "im", "é\n"])
+def test_a_short_message_is_not_found_in_a_header(written, said):
+    (source,) = run(
+        SMOL, chats=[chat(said, said)], chat_template=turns("{{ " + written + " }}<|im_end|>")
+    ).batch.sources
+    bodies = [range(*found.span(1)) for found in re.finditer(r"(?s)start\|>\w+\n(.*?)<\|im_end", source.text)]
+    for part, body in zip(source.chat.parts, bodies, strict=True):
+        ((start, stop),) = part.spans
+        assert start in body and stop - 1 in body
+
+
+@pytest.mark.parametrize("written", SEARCHED)
+def test_nor_does_a_header_hide_that_it_was_dropped(written):
+    template = turns("{{ (" + written + ") if m.role != 'system' }}<|im_end|>")
+    report = run(SMOL, chats=[[{"role": "system", "content": "s"}, *chat("Hello")]], chat_template=template)
+    assert "“s” (system" in finding(report, "template-drops-content").message
 
 
 def test_only_a_special_token_in_a_message_is_flagged_and_never_split():

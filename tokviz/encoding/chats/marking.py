@@ -6,15 +6,22 @@ follows it. So the chat is rendered a second time with marks around its contents
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 Message = dict[str, Any]
+Span = tuple[int, int]
 
 # Noncharacters, which no text is meant to hold.
 _OPEN, _NUMBERED, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
 _MARK = re.compile(f"([{_OPEN}{_CLOSE}])(\\d+){_NUMBERED}")
+# JSON and Python may write a mark as an escape.
+_WRITTEN_MARK = re.compile(rf"([{_OPEN}{_CLOSE}]|\\ufdd[02])(\d{{1,9}})(?:{_NUMBERED}|\\ufdd1)")
+_AROUND = 16
+# A shorter text must stand as whole words, where nothing around it is known.
+_SURELY_ITS_OWN = 12
 # Templates cut contents at these tags, so the stretches between them are marked one by one.
 _THINK_TAGS = re.compile(r"(</?think>)")
 REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
@@ -27,7 +34,7 @@ class Part:
     message: int
     text: str
     is_reasoning: bool
-    spans: tuple[tuple[int, int], ...] = ()
+    spans: tuple[Span, ...] = ()
 
 
 def mark(chat: Sequence[Message]) -> tuple[list[Message], list[Part]]:
@@ -72,8 +79,8 @@ def mark(chat: Sequence[Message]) -> tuple[list[Message], list[Part]]:
 def locate(parts: list[Part], rendered: str, marked: str | None) -> list[Part]:
     """The parts with their spans. Where marks change the result, it searches."""
     if marked is None or _MARK.sub("", marked) != rendered:
-        return _search(parts, rendered)
-    spans: list[list[tuple[int, int]]] = [[] for _ in parts]
+        return _search(parts, rendered, marked or "")
+    spans: list[list[Span]] = [[] for _ in parts]
     opened: dict[int, int] = {}
     removed = 0
     for found in _MARK.finditer(marked):
@@ -86,13 +93,39 @@ def locate(parts: list[Part], rendered: str, marked: str | None) -> list[Part]:
     return [replace(part, spans=tuple(own)) for part, own in zip(parts, spans, strict=True)]
 
 
-def _search(parts: list[Part], rendered: str) -> list[Part]:
+def _search(parts: list[Part], rendered: str, marked: str) -> list[Part]:
+    leads, trails = _surroundings(marked)
     located, reached = [], 0
-    for part in parts:
-        forms = (part.text, json.dumps(part.text, ensure_ascii=False)[1:-1], repr(part.text)[1:-1])
-        hits = ((rendered.find(form, start), len(form)) for start in (reached, 0) for form in forms)
-        if hit := next((hit for hit in hits if hit[0] >= 0), None):
-            part = replace(part, spans=((hit[0], sum(hit)),))
-            reached = max(reached, sum(hit))
-        located.append(part)
+    for number, part in enumerate(parts):
+        span = next(_places(part.text, leads.get(number, ""), trails.get(number, ""), rendered, reached), None)
+        located.append(replace(part, spans=(span,)) if span else part)
+        reached = max(reached, span[1]) if span else reached
     return located
+
+
+def _surroundings(marked: str) -> tuple[dict[int, str], dict[int, str]]:
+    """By part, what the template wrote just before it, and just after it."""
+    leads: dict[int, str] = {}
+    trails: dict[int, str] = {}
+    pieces = _WRITTEN_MARK.split(marked)
+    for before, mark, part, after in zip(pieces[::3], pieces[1::3], pieces[2::3], pieces[3::3], strict=False):
+        if mark in (_OPEN, r"\ufdd0"):
+            leads.setdefault(int(part), before[-_AROUND:])
+        else:
+            trails.setdefault(int(part), after[:_AROUND])
+    return leads, trails
+
+
+def _places(text: str, lead: str, trail: str, rendered: str, reached: int) -> Iterator[Span]:
+    """Where a text may stand, the likeliest first. A short one can also be part of a header, as "s" is of "user"."""
+    quoted = (json.dumps(text, ensure_ascii=False), json.dumps(text), repr(text))
+    forms = list(dict.fromkeys([text, *(each[1:-1] for each in quoted)]))
+    for (before, after), form in product(((lead, trail), (lead, ""), ("", trail)), forms):
+        if (before or after) and (at := rendered.find(before + form + after, reached)) >= 0:
+            yield at + len(before), at + len(before + form)
+    for start, form in product((reached, 0), forms):
+        if len(form) < _SURELY_ITS_OWN:
+            if found := re.compile(rf"(?<!\w){re.escape(form)}(?!\w)", re.ASCII).search(rendered, start):
+                yield found.span()
+        elif (at := rendered.find(form, start)) >= 0:
+            yield at, at + len(form)

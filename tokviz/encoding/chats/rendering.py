@@ -14,14 +14,12 @@ from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.reference import CHAT_MODEL
 from tokviz.encoding.chats.grammar import Grammar, Turn
 from tokviz.encoding.chats.learning import Markers, learn
-from tokviz.encoding.chats.marking import Message, Part, locate, mark
+from tokviz.encoding.chats.marking import Message, Part, Span, locate, mark
 from tokviz.encoding.chats.messages import called_functions, likely_cause
 from tokviz.encoding.chats.probes import ANSWER, GENERATION_TAG, USER, Probes, run_probes
 from tokviz.encoding.chats.process import run_template
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
-
-Span = tuple[int, int]
 
 # For a checkpoint that has no template. It needs no token but the checkpoint's own EOS.
 PLAIN_TEMPLATE = """\
