@@ -85,6 +85,14 @@ def test_a_template_that_closes_no_last_answer_is_not_taken_for_truncation():
     assert "no end marker after the last answer" in finding(typed([ONE], OPEN_ENDED), "eos-not-learned").message
 
 
+def test_its_pasted_ids_are_not_said_to_be_checked_for_a_cut():
+    def gaps(report):
+        return [gap["what"] for gap in report.to_dict()["not_checked"]]
+
+    assert "cut answers" in gaps(pasted(typed([TWO], OPEN_ENDED)))
+    assert "cut answers" not in gaps(typed([TWO], OPEN_ENDED)) + gaps(pasted(typed([TWO])))
+
+
 @pytest.mark.parametrize("is_listed", [True, False])
 def test_the_next_opener_ends_an_answer_where_generation_config_lists_it(is_listed, copy_of):
     template, folder = by_role(f"<user>{SAID}", f"<bot>{SAID}", "<bot>"), copy_of("demo:bpe")
@@ -249,6 +257,29 @@ def test_an_end_marker_that_stands_twice_in_pasted_ids_is_found(after):
     ((_, start, stop),) = finding(twice, "double-eos").cells
     assert library(SMOL).decode(ids[start:stop]) == "<|im_end|>" * 2
     assert faults(checked("A plum.")[1]) == []
+
+
+def test_so_is_one_that_is_also_bos_and_ends_the_chat():
+    twice = [*TWO[:3], message("assistant", "The oak is tall." + EOS)]
+    assert faults(pasted(typed([twice]))) == ["double-eos"]
+
+
+@pytest.mark.parametrize("shape", ["named", "no header", "plain words", "on one line"])
+def test_but_not_the_bos_of_the_next_chat(shape):
+    report = typed([TWO], EOS + SHAPES[shape][0])
+    ids = report.batch.rows[0].input_ids * 2
+    packed = pasted(report, input_ids=[ids], labels=[ids])
+    assert "double-eos" not in codes(packed)
+    assert sum(turn.opens_conversation for turn in packed.batch.rows[0].turns) == 2
+
+
+def test_so_is_one_in_the_last_cells_of_a_row_where_pad_is_another_token(copy_of):
+    folder = copy_of("demo:bpe")
+    config = json.loads((file := folder / "tokenizer_config.json").read_text())
+    file.write_text(json.dumps(config | {"pad_token": "<pad>", "bos_token": "<turn>"}))
+    template, twice = SHAPES["plain words"][0], [*TWO[:3], message("assistant", "The oak is tall." + EOS)]
+    assert faults(pasted(typed([twice], template, folder))) == ["double-eos"]
+    assert faults(pasted(typed([TWO], template, folder))) == []
 
 
 def test_a_template_that_writes_its_end_marker_twice_is_no_fault():

@@ -56,6 +56,8 @@ def _label_reasons(batch: Batch, no_task: str | None) -> dict[str, str | None]:
         reasons["what is learned"] = no_task or "the task is not train"
     elif kind == "next" and batch.grammar:
         reasons["turns"] = None if any(row.turns for row in batch.rows) else "no row is in the chat template's form"
+        if batch.given and not batch.grammar.last_closer:
+            reasons["cut answers"] = "the template closes no last answer, so ids cannot show a cut"
     elif kind == "next" and (batch.given or batch.case.chats):
         has_template = batch.case.chat_template or batch.checkpoint.facts.chat_template
         reasons["turns"] = "the template does not set them apart" if has_template else "there is no chat template"

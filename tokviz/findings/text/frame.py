@@ -1,5 +1,6 @@
 """Rules that a row has the special tokens which the model expects around its text, once."""
 
+from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Row
 from tokviz.encoding.chats.grammar import Turn
 from tokviz.findings.chats.turns import ends_conversation, turn_name, turns_in
@@ -63,17 +64,18 @@ def double_eos(batch: Batch) -> Finding | None:
 
 
 def _is_closed_twice(batch: Batch, row: Row, turn: Turn) -> bool:
-    """A longer run may be padding, and a marker that is also BOS may open the next conversation."""
+    """A longer run may be padding. A marker that is also BOS may open the next conversation, but not before a gap."""
     if turn.role != "assistant" or not turn.closer or turn.closer.stop >= turn.whole.stop:
         return False
-    ids, at, bos = row.input_ids, turn.closer[-1], batch.checkpoint.facts.bos
-    return (
-        ids[at] == ids[at + 1]
-        and at + 2 in row.real
-        and ids[at + 2] != ids[at]
-        and ids[at] in batch.checkpoint.stop_ids
-        and not (bos and bos.id == ids[at] and ends_conversation(row, turn))
-    )
+    checkpoint, at = batch.checkpoint, turn.closer[-1]
+    marker, second, *following = row.input_ids[at : min(at + 3, row.real.stop)]
+    if second != marker or marker not in checkpoint.stop_ids or following == [marker]:
+        return False
+    bos, pad = checkpoint.facts.bos, checkpoint.facts.pad
+    if not following and (pad is None or pad.id == marker):
+        return False
+    is_before_a_gap = any(piece.is_blank for piece in pieces(checkpoint, following).values())
+    return is_before_a_gap or not (bos and bos.id == marker and ends_conversation(row, turn))
 
 
 def _doubled_in_answers(batch: Batch) -> Finding | None:
