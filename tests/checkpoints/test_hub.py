@@ -143,3 +143,16 @@ def test_a_link_into_a_subfolder_loads_that_tokenizer_and_the_top_names_it(hub):
     assert "give huggingface.co/org/two/tree/main/tokenizer_2" in err
     assert "is no folder of a repository" in err
     assert hub.encode("huggingface.co/org/two/tree/main/tokenizer_2", port=free_port())[1] == sky()
+
+
+@pytest.mark.parametrize("described", [None, "b" * 40])
+def test_a_count_needs_no_client_until_the_hub_serves_another_commit(hub, described):
+    def imports_the_client():
+        _, out, err = command("encode", "org/open", "The sky", "--ids", PYTHONVERBOSE="1", **hub.environment)
+        assert out == sky()
+        return "huggingface_hub.hf_api" in err
+
+    hub.described = described
+    assert [imports_the_client(), imports_the_client()] == [True, False]
+    hub.commit = "c" * 40
+    assert imports_the_client()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -83,15 +83,25 @@ def confirmed_snapshot(name: str, revision: str | None, patterns: Sequence[str])
 
     It asks without the Hub's client, whose import takes longer than the request.
     """
-    from urllib.request import urlopen
-
     from huggingface_hub import constants
 
     repository, revision = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}"), revision or "main"
     with suppress(Exception):  # The client then asks, and says what is wrong.
         snapshot = repository / "snapshots" / (repository / "refs" / revision).read_text()
         if is_whole(snapshot, patterns) and not constants.HF_HUB_OFFLINE:
-            address = f"{constants.ENDPOINT}/api/models/{name}/revision/{quote(revision, safe='')}"
-            answer = within(_SECONDS_TO_CONFIRM, lambda: json.load(urlopen(address, timeout=_SECONDS_TO_CONFIRM)))
-            return snapshot if answer["sha"] == snapshot.name else None
+            commits = _newest_commits(constants.ENDPOINT, name, quote(revision, safe=""))
+            return snapshot if within(_SECONDS_TO_CONFIRM, lambda: snapshot.name in commits) else None
     return None
+
+
+def _newest_commits(endpoint: str, name: str, revision: str) -> Iterator[str]:
+    """The one that the Hub describes, and then the one that it serves. On a mirror they can differ."""
+    from urllib.request import Request, urlopen
+
+    with urlopen(f"{endpoint}/api/models/{name}/revision/{revision}", timeout=_SECONDS_TO_CONFIRM) as answer:
+        described = json.load(answer)["sha"]
+    yield described
+    request = Request(f"{endpoint}/{name}/resolve/{revision}/tokenizer_config.json", method="HEAD")
+    with urlopen(request, timeout=_SECONDS_TO_CONFIRM) as answer:
+        served = answer.headers["X-Repo-Commit"]
+    yield served
