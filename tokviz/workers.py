@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,8 +35,8 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, line: bytes, seconds: float) -> Any:
-        """The answer, or None if the process had to be killed or died."""
+    def ask(self, line: bytes, seconds: float, read: Callable[[bytes], Any] = json.loads) -> Any:
+        """The answer, or None if the process had to be killed or died. `read` raises ValueError for a broken line."""
         assert self._process.stdin and self._process.stdout
         deadline = threading.Timer(seconds, self._process.kill)
         deadline.daemon = True
@@ -43,7 +44,7 @@ class Worker:
         try:
             self._process.stdin.write(line)
             self._process.stdin.flush()
-            return json.loads(self._process.stdout.readline())
+            return read(self._process.stdout.readline())
         except BaseException as error:
             self.stop()
             if isinstance(error, OSError | ValueError):

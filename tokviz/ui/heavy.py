@@ -43,12 +43,17 @@ def explored_apart(case: Case, policy: Policy, tab: Tab, focus: Focus) -> str:
     with _turn:
         if not (_running and _running[0].is_alive):
             _running[:] = [Worker(Path(__file__))]
-        answer = _running[0].ask(json.dumps(request).encode() + b"\n", _SECONDS)
+        answer = _running[0].ask(json.dumps(request).encode() + b"\n", _SECONDS, _read)
     if answer is None:
         raise TokvizError("This case took the server too much time or memory: shorten it, or run tokviz yourself.")
-    if "error" in answer:
-        raise TokvizError(answer["error"], **answer["remedy"])
-    return str(answer["json"])
+    if isinstance(answer, list):
+        raise TokvizError(answer[0], **answer[1])
+    return str(answer)
+
+
+def _read(line: bytes) -> object:
+    """A payload stays as it was written, since to parse it would hold the others up. An error comes as a list."""
+    return line[:-1].decode() if line.endswith(b"}\n") else json.loads(line)
 
 
 @atexit.register
@@ -70,10 +75,10 @@ def _serve() -> None:
         try:
             with as_sentence():
                 report = load_and_report(Case.from_dict(request["case"]), policy)
-                answer: object = {"json": explored(report, request["tab"], tuple(request["focus"]))}
+                answer = explored(report, request["tab"], tuple(request["focus"]))
         except TokvizError as error:
-            answer = {"error": str(error), "remedy": error.remedy}
-        print(json.dumps(answer), file=channel, flush=True)
+            answer = json.dumps([str(error), error.remedy])
+        print(answer, file=channel, flush=True)
 
 
 if __name__ == "__main__":

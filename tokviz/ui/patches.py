@@ -1,11 +1,11 @@
-"""An update, told as changes to the one before it. A key changes each of a long text's lists in only one place."""
+"""An update, told as changes to the one before it. A key changes each of a long text's lists in only one place.
+
+An update can have ten megabytes, and other visitors wait for as long as Python searches or copies them.
+"""
 
 import json
-from bisect import bisect_left
-from itertools import accumulate
+from collections.abc import Iterator
 
-# An update is JSON, so this comes before each value.
-_BETWEEN = b'":'
 _LONG = 1000
 
 
@@ -13,29 +13,39 @@ class Patcher:
     """One line's memory of what it sent last. web/app/direct.js puts each update together again."""
 
     def __init__(self) -> None:
-        self._sent: list[tuple[int, bytes]] = []
+        self._sent = b""
+        self._values: list[range] = []
 
     def patch(self, update: bytes) -> bytes:
         """A line of steps, then the new bytes. A step takes so many of those, then a range of the last update."""
-        before, self._sent = self._sent, _long_values(update)
+        values = [value for value in _values(update) if len(value) > _LONG]
         steps, new, reached = [], [], 0
-        for (old_start, old), (start, value) in zip(before, self._sent, strict=False):
-            head, tail = _shared_ends(old, value)
-            for at, old_at, size in ((0, 0, head), (len(value) - tail, len(old) - tail, tail)):
-                new.append(update[reached : start + at])
-                steps.append((len(new[-1]), old_start + old_at, old_start + old_at + size))
-                reached = start + at + size
+        for old, value in zip(self._values, values, strict=False):
+            head = self._shared(update, old, value, at_end=False)
+            tail = self._shared(update, old[head:], value[head:], at_end=True)
+            for at, old_at, size in ((value.start, old.start, head), (value.stop - tail, old.stop - tail, tail)):
+                new.append(update[reached:at])
+                steps.append((at - reached, old_at, old_at + size))
+                reached = at + size
+        self._sent, self._values = update, values
         return b"".join([json.dumps(steps).encode(), b"\n", *new, update[reached:]])
 
+    def _shared(self, update: bytes, old: range, new: range, at_end: bool) -> int:
+        """How many bytes the two have alike at one end, by a bisection that compares none twice."""
+        sent, known, most = memoryview(self._sent), 0, min(len(old), len(new))
+        while known < most:
+            middle = (known + most + 1) // 2
+            old_at, at = (each.stop - middle if at_end else each.start + known for each in (old, new))
+            is_alike = update.startswith(sent[old_at : old_at + middle - known], at)
+            known, most = (middle, most) if is_alike else (known, middle - 1)
+        return known
 
-def _long_values(update: bytes) -> list[tuple[int, bytes]]:
-    values = update.split(_BETWEEN)
-    starts = accumulate((len(value) + len(_BETWEEN) for value in values), initial=0)
-    return [(start, value) for start, value in zip(starts, values, strict=False) if len(value) > _LONG]
 
-
-def _shared_ends(old: bytes, new: bytes) -> tuple[int, int]:
-    """How many bytes the two begin with alike, and how many of the rest they end with."""
-    most, view = min(len(old), len(new)), memoryview(old)
-    head = bisect_left(range(1, most + 1), True, key=lambda size: not new.startswith(view[:size]))
-    return head, bisect_left(range(1, most - head + 1), True, key=lambda size: not new.endswith(view[-size:]))
+def _values(update: bytes) -> Iterator[range]:
+    """The stretches between the keys of some JSON. A search for one byte is thirty times as quick as one for two."""
+    start = at = 0
+    while at := update.find(b":", at) + 1:
+        if update[at - 2 : at] == b'":':
+            yield range(start, at - 2)
+            start = at
+    yield range(start, len(update))

@@ -156,7 +156,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
         "notices": notices(visit, results.failure),
         "replies": list(session.replies.items()),
     }
-    return f"{to_json(screen)}\n{drawn}\n{serial}".encode()
+    return "\n".join((to_json(screen), drawn, str(serial))).encode()
 
 
 @cached(TTLCache(maxsize=1, ttl=10), lock=threading.Lock())
