@@ -5,7 +5,6 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch
 from tokviz.errors import TokvizError
@@ -77,7 +76,7 @@ def _results(visit: Visit) -> Results[FixPaddingData]:
         token: PadToken = {"token": own.token, "id": own.id, "isEos": own.id in checkpoint.stop_ids}
         padding = {"own": token, "report": report_payload(report, ())}
     else:
-        options = _previews(visit, case, checkpoint)
+        options = _previews(visit, checkpoint)
         padding = MissingPad(
             error={"call": f"padding={literal(without_fix(case).padding)}", "text": PAD_ERROR},
             fixedBy=next((preview.title for preview in options if preview.kind == case.pad_fix), None),
@@ -88,7 +87,8 @@ def _results(visit: Visit) -> Results[FixPaddingData]:
     return Results({"padding": padding, "proof": proof})
 
 
-def _previews(visit: Visit, case: Case, checkpoint: Checkpoint) -> list[Preview]:
+def _previews(visit: Visit, checkpoint: Checkpoint) -> list[Preview]:
+    case = visit.case()
     token = case.pad_token if case.pad_fix == "add-pad" else visit.session.state(_Choices).new_pad
     return previews(case, checkpoint, visit.policy, token)
 
@@ -97,13 +97,11 @@ def _batch_to_prove(visit: Visit, batch: Batch | None, options: list[Preview] | 
     """The case's own batch, with the recommended PAD if it has none. Its side stays as it is set."""
     if batch is None:
         raise TokvizError("There is no batch to run: pick a checkpoint that loads.")
-    if batch.checkpoint.facts.pad:
-        return batch
-    return (options or _previews(visit, visit.case(), batch.checkpoint))[0].as_set
+    return batch if batch.checkpoint.facts.pad else (options or _previews(visit, batch.checkpoint))[0].as_set
 
 
 def _chosen(visit: Visit, kind: str) -> Preview:
-    for preview in _previews(visit, visit.case(), visit.checkpoint()):
+    for preview in _previews(visit, visit.checkpoint()):
         if preview.kind == kind:
             return preview
     raise TokvizError("That fix does not apply to this checkpoint: pick one of those that are shown.")
