@@ -66,7 +66,7 @@ def _serve() -> None:
     take_over()
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
-    channel = os.fdopen(os.dup(1), "w")
+    channel = os.fdopen(os.dup(1), "w", newline="\n")  # `_read` goes by how a line ends, on Windows too.
     os.dup2(2, 1)  # Whatever a library prints must not pass for an answer.
     for request in map(json.loads, sys.stdin):
         given = request["policy"]
