@@ -19,7 +19,7 @@ from tokviz.report import Report, load_and_report, report
 from tokviz.wording import quote
 
 if TYPE_CHECKING:
-    from tokviz.dataset.audit import SetReport
+    from tokviz.dataset.checking.report import SetReport
 
 
 class Result:

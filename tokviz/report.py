@@ -6,7 +6,6 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
-from tokviz.checkpoints.loading.snapshots import load_by_snapshot
 from tokviz.encoding import Batch, encode
 from tokviz.findings import Finding, find
 from tokviz.findings.coverage import Coverage, coverage
@@ -62,15 +61,13 @@ def _row_dicts(batch: Batch) -> list[dict[str, Any]]:
     return [row.to_dict([tokens[id] for id in row.input_ids]) for row in batch.rows]
 
 
-def report(case: Case, checkpoint: Checkpoint, before: Report | None = None) -> Report:
-    batch = encode(case, checkpoint, before.batch if before else None)
+def report(case: Case, checkpoint: Checkpoint) -> Report:
+    batch = encode(case, checkpoint)
     return Report(case, find(batch), batch)
 
 
-def load_and_report(case: Case, policy: Policy, by_snapshot: bool = False) -> Report:
-    """`by_snapshot` suits a command that ends after one report."""
-    reference = Reference.of(case)
+def load_and_report(case: Case, policy: Policy) -> Report:
     try:
-        return report(case, load_by_snapshot(reference) if by_snapshot else load(reference, policy))
+        return report(case, load(Reference.of(case), policy))
     except NoVocabularyError as error:
         return Report(case, (no_vocabulary(error),))

@@ -15,9 +15,9 @@ from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, XLMR, folder_of
 from tests.support.trl_templates import ONE, TEMPLATES, message, tokenizer_for
 from tokviz.case import settings_only
 from tokviz.checkpoints import Policy, Reference, load
+from tokviz.dataset.checking.sorting import Forms
+from tokviz.dataset.checking.stretches import Stretches, as_string
 from tokviz.dataset.lengths import tally
-from tokviz.dataset.lengths.sorting import Forms
-from tokviz.dataset.lengths.stretches import Stretches, as_string
 from tokviz.dataset.lengths.survey import open_data, survey
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.table import ReadOptions
@@ -203,7 +203,7 @@ def wrongly_cut(tmp_path, monkeypatch):
     tokenizer.chat_template = SPACED
     tokenizer.save_pretrained(tmp_path)
     assert stretches_of(tmp_path).cuts == ()
-    monkeypatch.setattr("tokviz.dataset.lengths.stretches.backend_restarts", lambda _: True)
+    monkeypatch.setattr("tokviz.dataset.checking.stretches.backend_restarts", lambda _: True)
     answers = [*(["In Rome.", "In New York."] * 400), *["In New York."] * 100]
     rows = [{"messages": [ONE[0], message("assistant", answer)]} for answer in answers]
     lengths = [len(tokenizer.apply_chat_template(row["messages"], return_dict=True)["input_ids"]) for row in rows]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.data_files import jsonl
 from tests.support.running import BERT, GPT2, SMOL, T5, XLMR, codes, run
 from tests.support.trl_templates import ONE, message
-from tokviz.dataset.lengths.screening import fast_ids, suspects
+from tokviz.dataset.checking.screening import fast_ids, suspects
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 
 PIECES = [

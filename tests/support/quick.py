@@ -25,11 +25,11 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     if config.getoption("--quick"):
-        from tokviz.checkpoints.loading import hub, snapshots
+        from tokviz.checkpoints.loading import hub
 
         os.environ[_VARIABLE] = "1"
         sys.modules["torch"] = None
-        hub.snapshot = snapshots.confirmed_snapshot = lambda *_: skip_if_quick("the Hub")
+        hub.snapshot = lambda *_: skip_if_quick("the Hub")
 
 
 def pytest_terminal_summary(terminalreporter):

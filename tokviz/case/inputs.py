@@ -9,6 +9,8 @@ from tokviz.case.trainers import id_rows, model_fields
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
+# The first place of a stretch of characters or tokens, and the place after its last.
+Span = tuple[int, int]
 Mode = Literal["texts", "pairs", "chats", "completions", "targets", "words", "batch"]
 
 TEXT_KEYS = ("texts", "pairs", "completions", "targets", "words", "chats")

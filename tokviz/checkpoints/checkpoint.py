@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import copy
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from tokviz.checkpoints.facts.model import Kind, ModelFacts
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 
 # A call over this many characters or cells takes some tens of milliseconds.
 HEAVY = 30_000
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Checkpoint:
     is_shared: bool = False
     _lock: threading.RLock = field(default_factory=threading.RLock)
     _spare: _Spare = field(default_factory=_Spare)
+    _cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def unchanged(self) -> Checkpoint:
@@ -166,6 +169,18 @@ class Checkpoint:
         with self.borrow() as tokenizer:
             normalizer = tokenizer.backend_tokenizer.normalizer if tokenizer.is_fast else None
             return str(normalizer.normalize_str(text)) if normalizer else text
+
+
+def per_checkpoint(derive: Callable[[Checkpoint], T]) -> Callable[[Checkpoint], T]:
+    """Keep a function's result on the checkpoint, so that it is worked out once and is freed with it."""
+
+    @wraps(derive)
+    def cached(checkpoint: Checkpoint) -> T:
+        cache = checkpoint._cache
+        result: T = cache[derive] if derive in cache else cache.setdefault(derive, derive(checkpoint))
+        return result
+
+    return cached
 
 
 def _cleared(tokenizer: Any) -> Any:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from tokviz.checkpoints.checkpoint import Checkpoint
+from tokviz.checkpoints.checkpoint import Checkpoint, per_checkpoint
 from tokviz.checkpoints.facts.pipeline import stages, steps
 
 DIGITS = "1234567890123"
@@ -48,16 +47,8 @@ class Drift:
     stage: str
 
 
-_files: WeakKeyDictionary[Checkpoint, File | None] = WeakKeyDictionary()
-
-
+@per_checkpoint
 def tokenizer_file(checkpoint: Checkpoint) -> File | None:
-    if checkpoint not in _files:
-        _files[checkpoint] = _read(checkpoint)
-    return _files[checkpoint]
-
-
-def _read(checkpoint: Checkpoint) -> File | None:
     from tokenizers import Tokenizer
 
     folder = checkpoint.origin.folder

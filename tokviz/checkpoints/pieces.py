@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
-from tokviz.checkpoints.checkpoint import Checkpoint
+from tokviz.checkpoints.checkpoint import Checkpoint, per_checkpoint
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 
 _FALLBACK_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
@@ -53,11 +52,13 @@ class Piece:
         return self.is_bytes and self.text[0] in "89ab"
 
 
-_known: WeakKeyDictionary[Checkpoint, dict[int, Piece]] = WeakKeyDictionary()
+@per_checkpoint
+def _known(_: Checkpoint) -> dict[int, Piece]:
+    return {}
 
 
 def pieces(checkpoint: Checkpoint, ids: Iterable[int]) -> dict[int, Piece]:
-    distinct, facts, known = set(ids), checkpoint.facts, _known.setdefault(checkpoint, {})
+    distinct, facts, known = set(ids), checkpoint.facts, _known(checkpoint)
     new = [id for id in distinct if id not in known]
     read = {
         id: Piece(token, token) if id in facts.added or id in facts.specials else read_piece(token, facts)

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
+from tokviz.case import Span
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 
-Spans = Sequence[tuple[int, int]]
 
-
-def spells(text: str, span: tuple[int, int], token: str) -> bool:
+def spells(text: str, span: Span, token: str) -> bool:
     """Whether the characters of a span are the token's own spelling."""
     return text[slice(*span)].strip().lower() == token.strip().lower()
 
 
 def unknown_places(
-    facts: TokenizerFacts, ids: list[int], text: str | None = None, spans: Spans | None = None
+    facts: TokenizerFacts, ids: list[int], text: str | None = None, spans: Sequence[Span] | None = None
 ) -> list[int]:
     """Where `ids` stand for text that the vocabulary lacks. A typed UNK does not, and neither does GPT-2's EOS."""
     unk = facts.unk

@@ -2,16 +2,12 @@
 
 from dataclasses import dataclass
 from typing import Literal
-from weakref import WeakKeyDictionary
 
-from tokviz.checkpoints.checkpoint import Checkpoint
+from tokviz.checkpoints.checkpoint import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.wording import count, quote
 
 Only = Literal["all", "special", "added", "bytes"]
-
-# For each id in order, its spelling and its text between NULs, and the same in lower case.
-_indexes: WeakKeyDictionary[Checkpoint, tuple[list[int], list[str], list[str]]] = WeakKeyDictionary()
 
 
 def tokens_by_id(checkpoint: Checkpoint) -> dict[int, str]:
@@ -19,7 +15,9 @@ def tokens_by_id(checkpoint: Checkpoint) -> dict[int, str]:
         return {id: token for token, id in tokenizer.get_vocab().items()}
 
 
+@per_checkpoint
 def _index(checkpoint: Checkpoint) -> tuple[list[int], list[str], list[str]]:
+    """For each id in order, its spelling and its text between NULs, and the same in lower case."""
     tokens = tokens_by_id(checkpoint)
     ids = sorted(tokens)
     if checkpoint.facts.byte_level:
@@ -33,9 +31,7 @@ def _index(checkpoint: Checkpoint) -> tuple[list[int], list[str], list[str]]:
 
 def search(checkpoint: Checkpoint, query: str, only: Only) -> list[int]:
     """The ids whose spelling or text holds `query` in any letter case. The id itself and exact matches come first."""
-    if checkpoint not in _indexes:
-        _indexes[checkpoint] = _index(checkpoint)
-    ids, spellings, lowered = _indexes[checkpoint]
+    ids, spellings, lowered = _index(checkpoint)
     wanted, exact, facts = query.lower(), f"\0{query}\0", checkpoint.facts
     places = [place for place, spelling in enumerate(lowered) if wanted in spelling]
     if query:

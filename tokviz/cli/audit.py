@@ -108,7 +108,7 @@ def _is_too_large(file: Path, form: str) -> bool:
 def _audit_set(
     file: Path, keys: dict[str, Any], reading: dict[str, Any], max_length: int | None, as_json: bool, fail_on: FailOn
 ) -> None:
-    from tokviz.dataset.audit import SetReport
+    from tokviz.dataset.checking.report import SetReport
     from tokviz.dataset.lengths.survey import open_data, survey
     from tokviz.dataset.readers.files import find_files
     from tokviz.dataset.readers.table import ReadOptions

@@ -9,8 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokviz.case import settings_only
-from tokviz.checkpoints import Policy, Reference
-from tokviz.checkpoints.loading.snapshots import load_by_snapshot
+from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.inputs import read_file
 from tokviz.cli.output import JsonFlag, PatternOption, ShapeOption, console, progress_bar
 from tokviz.errors import TokvizError
@@ -68,7 +67,7 @@ def lengths(
     data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
     settings = {**loading, "chat_template": read_file(template_file)[0] if template_file else None}
     with progress_bar() as progress:
-        measured = survey(data, load_by_snapshot(Reference.of(case)), settings, progress, sample)
+        measured = survey(data, load(Reference.of(case)), settings, progress, sample)
         timing = time_calls(measured, progress) if timed else None
     costs = measured.costs(max_length, batch_size, pad_to_multiple_of)
     report = survey_dict(measured, costs, case)

@@ -48,7 +48,7 @@ def run_cases(cases: list[Case | TokvizError], form: Form, fail_on: FailOn) -> N
         try:
             if isinstance(case, TokvizError):
                 raise case
-            report = load_and_report(case, Policy(), by_snapshot=len(cases) == 1 and form in ("count", "ids"))
+            report = load_and_report(case, Policy())
         except TokvizError as error:
             print(error, file=sys.stderr)
             if form == "json" and len(cases) > 1:

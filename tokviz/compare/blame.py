@@ -2,11 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
-from cachetools import cached
-
-from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.drift import stage_to_blame
 
 Two = tuple[Checkpoint, Checkpoint]
@@ -36,7 +33,7 @@ def blame(both: Two, text: str, ids: Sequence[list[int]]) -> str | None:
     return "pre-tokenizer" if _merges(both[0]) is not None and _merges(both[0]) == _merges(both[1]) else None
 
 
-@cached(WeakKeyDictionary(), key=lambda checkpoint: checkpoint)
+@per_checkpoint
 def _merges(checkpoint: Checkpoint) -> int | None:
     if not checkpoint.facts.has_stages:
         return checkpoint.facts.engine.merges if checkpoint.facts.engine else None

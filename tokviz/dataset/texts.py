@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tokviz.case.inputs import strings
-from tokviz.dataset.lengths.findings import reading_doubts
+from tokviz.dataset.checking.findings import reading_doubts
 from tokviz.dataset.lengths.survey import Data, no_rows
 from tokviz.dataset.readers.columns import find_column, folded
 from tokviz.dataset.readers.rows import Skipped

@@ -10,7 +10,7 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
-from tokviz.case import Case
+from tokviz.case import Case, Span
 from tokviz.case.labels import IGNORED
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
@@ -19,7 +19,6 @@ from tokviz.encoding.chats.grammar import Grammar, Turn
 from tokviz.encoding.chats.rendering import Rendered
 from tokviz.encoding.plan import Plan, Refusal
 
-Span = tuple[int, int]
 # Row, first position, and the position after the last.
 Cells = tuple[int, int, int]
 

@@ -26,11 +26,8 @@ from tokviz.encoding.turns import with_turns
 from tokviz.errors import TokvizError, first_line, is_fault
 
 
-def encode(case: Case, checkpoint: Checkpoint, before: Batch | None = None) -> Batch:
-    """Run the case. Where the library would refuse it, the rows are those of the nearest call that it accepts.
-
-    `before` is the batch that was made last. It saves time where the case is an edit of that one's.
-    """
+def encode(case: Case, checkpoint: Checkpoint) -> Batch:
+    """Run the case. Where the library would refuse it, the rows are those of the nearest call that it accepts."""
     if case.batch is not None:
         return with_turns(read_given(case, checkpoint))
     engine = checkpoint.facts.engine
@@ -38,16 +35,16 @@ def encode(case: Case, checkpoint: Checkpoint, before: Batch | None = None) -> B
         # Such a library would spell out a template's markers and the appended EOS.
         case = case.model_copy(update={"split_special_tokens": False})
     target = _encode(target_case(case, checkpoint), checkpoint, is_target=True) if case.targets else None
-    batch = _encode(case, checkpoint, before=before)
+    batch = _encode(case, checkpoint)
     if target and len(batch.rows) * target.width > limits.CELLS and len(batch.rows) > len(target.rows):
         raise TokvizError(f"A target for each window is over the limit of {limits.CELLS:,} cells: use fewer windows.")
     return with_turns(with_target(batch, target) if target else batch)
 
 
-def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False, before: Batch | None = None) -> Batch:
+def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:
     strings, plan = read_strings(case, checkpoint, is_target), make_plan(case, checkpoint.facts)
     refusal = None
-    if quickly := without_counting_first(case, checkpoint, plan, strings, is_target, before):
+    if quickly := without_counting_first(case, checkpoint, plan, strings, is_target):
         sources, rows = quickly
     else:
         sources = tokenized(strings, case, checkpoint, is_target)

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
-from weakref import WeakKeyDictionary
 
 import regex
 
-from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding.batch import Source
 
@@ -16,13 +15,17 @@ _GAPS = regex.compile(r"[\p{White_Space}▁]+")
 _GRAPHEME = regex.compile(r"\X")
 _ASCII = bytes(range(128))
 _REMEMBERED = 50_000
-_vanishes: WeakKeyDictionary[Checkpoint, dict[str, bool]] = WeakKeyDictionary()
+
+
+@per_checkpoint
+def _vanishes(_: Checkpoint) -> dict[str, bool]:
+    return {}
 
 
 def vanishing_characters(texts: Iterable[str], checkpoint: Checkpoint) -> frozenset[str]:
     """Those of the texts' characters that give no token when each is tokenized alone."""
     characters = _distinct_characters("".join(texts))
-    known = _vanishes.get(checkpoint, {})
+    known = _vanishes(checkpoint)
     if new := list(characters - known.keys()):
         ids = checkpoint.plain_ids(new)
         piece = pieces(checkpoint, (id for row in ids for id in row))
@@ -31,8 +34,9 @@ def vanishing_characters(texts: Iterable[str], checkpoint: Checkpoint) -> frozen
             character: not row or (character not in " ▁" and all(piece[id].text == " " for id in row))
             for character, row in zip(new, ids, strict=True)
         }
-        known = {**known, **answers}
-        _vanishes[checkpoint] = known if len(known) <= _REMEMBERED else {}
+        if len(known) + len(answers) > _REMEMBERED:
+            known = dict(known)
+        known.update(answers)
     return frozenset(character for character in characters if known[character])
 
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from tokviz.case import Case
+from tokviz.case import Case, Span
 from tokviz.case.inputs import leading_field
 from tokviz.case.labels import IGNORED
 from tokviz.case.trainers import ANSWER_MASKS, has_preferences, id_rows, model_fields
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.unknown import unknown_places
-from tokviz.encoding.batch import Batch, Given, Row, Run, Source, Span
+from tokviz.encoding.batch import Batch, Given, Row, Run, Source
 from tokviz.encoding.plan import hidden_by_generate, make_plan
 from tokviz.encoding.targets import with_target
 

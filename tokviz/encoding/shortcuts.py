@@ -6,8 +6,7 @@ from dataclasses import replace
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.checkpoint import HEAVY
-from tokviz.encoding.batch import Batch, Row, Source
-from tokviz.encoding.edits import find_edit
+from tokviz.encoding.batch import Row, Source
 from tokviz.encoding.plan import Plan, check_size, foresee_refusal
 from tokviz.encoding.rows import library_rows, with_runs
 from tokviz.encoding.sources import most_tokens, tokenized
@@ -20,7 +19,7 @@ _CHARACTERS_A_TOKEN, _SPARE_TOKENS = 8, 100
 
 
 def without_counting_first(
-    case: Case, checkpoint: Checkpoint, plan: Plan, strings: list[Source], is_target: bool, before: Batch | None
+    case: Case, checkpoint: Checkpoint, plan: Plan, strings: list[Source], is_target: bool
 ) -> tuple[tuple[Source, ...], list[Row]] | None:
     """The sources and the rows, or None where the call is not that safe."""
     facts = checkpoint.facts
@@ -38,9 +37,7 @@ def without_counting_first(
     heads = _heads(strings, plan)
     try:
         check_size(plan, most)
-        if edit := before and find_edit(before, case, checkpoint, strings):
-            sources, rows = edit.sources, edit.rows() or call(heads)
-        elif not plan.truncation:
+        if not plan.truncation:
             rows = call(strings)
             sources = tuple(map(_with_tokens_of, rows, strings))
         elif sum(len(source.text) for source in strings) > max(HEAVY, _COST_OF_COPYING * facts.size):

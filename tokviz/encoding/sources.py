@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from tokviz.case import Case, limits
+from tokviz.case import Case, Span, limits
 from tokviz.checkpoints import Checkpoint
-from tokviz.encoding.batch import Source, Span
+from tokviz.encoding.batch import Source
 from tokviz.encoding.chats.rendering import render_chats
 from tokviz.encoding.plan import call_arguments
 from tokviz.errors import TokvizError, first_line

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,16 @@ class _RecordedPipeline:
         self.pipeline.add_tokens(list(backend.get_added_tokens_decoder().values()))
 
 
-# One for each backend, whose lock guards it.
-_pipelines: WeakKeyDictionary[Checkpoint, dict[int, _RecordedPipeline]] = WeakKeyDictionary()
+@per_checkpoint
+def _pipelines(_: Checkpoint) -> dict[int, _RecordedPipeline]:
+    """One for each backend, whose lock guards it."""
+    return {}
 
 
 def pre_tokenize(text: str, checkpoint: Checkpoint, split_special_tokens: bool | None) -> tuple[str, list[Split], Any]:
     """The normalized text, its words, and the library's encoding of it, whose `word_ids` number those words."""
     with checkpoint.borrow_backend(len(text)) as backend:
-        pipelines = _pipelines.setdefault(checkpoint, {})
+        pipelines = _pipelines(checkpoint)
         recorded = pipelines[id(backend)] = pipelines.get(id(backend)) or _RecordedPipeline(backend)
         if split_special_tokens is not None:
             backend.encode_special_tokens = split_special_tokens

@@ -5,10 +5,9 @@ from bisect import bisect_left, bisect_right
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from tokviz.case import limits
-from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.errors import TokvizError, first_line
 from tokviz.explain.bpe import Bpe
 from tokviz.explain.pre_tokens import Split, pre_tokenize
@@ -19,7 +18,6 @@ from tokviz.wording import quote
 
 Algorithm = Bpe | WordPiece | Unigram
 _ALGORITHMS: dict[str, type[Algorithm]] = {"BPE": Bpe, "WordPiece": WordPiece, "Unigram": Unigram}
-_algorithms: WeakKeyDictionary[Checkpoint, Algorithm | str] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -123,18 +121,16 @@ def _checked_replay(split: Split, tokens: list[str], checkpoint: Checkpoint) -> 
     return replay if replay.tokens == tokens else "Steps are not available: a replay ends in other tokens than these."
 
 
+@per_checkpoint
 def _algorithm(checkpoint: Checkpoint) -> Algorithm | str:
     """The model's algorithm, or why it cannot be replayed."""
     if not checkpoint.facts.has_stages:
         engine = checkpoint.facts.engine
         return f"{engine.library if engine else 'this tokenizer is Python code, which'} does not show its stages"
     with checkpoint.borrow_backend() as backend:
-        if checkpoint not in _algorithms:
-            model = json.loads(backend.model.__getstate__())
-            if model.get("dropout"):
-                _algorithms[checkpoint] = "this BPE has dropout, which skips merges at random"
-            elif model["type"] in _ALGORITHMS:
-                _algorithms[checkpoint] = _ALGORITHMS[model["type"]](model)
-            else:
-                _algorithms[checkpoint] = f"a {model['type']} model is not replayed"
-        return _algorithms[checkpoint]
+        model = json.loads(backend.model.__getstate__())
+    if model.get("dropout"):
+        return "this BPE has dropout, which skips merges at random"
+    if model["type"] in _ALGORITHMS:
+        return _ALGORITHMS[model["type"]](model)
+    return f"a {model['type']} model is not replayed"

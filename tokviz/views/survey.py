@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from typing_extensions import TypedDict
 
-from tokviz.dataset.audit import learned_line
+from tokviz.dataset.checking.counts import Flagged
+from tokviz.dataset.checking.report import learned_line
+from tokviz.dataset.checking.tally import WHOLE_WORD
 from tokviz.dataset.lengths.advice import recommendation
 from tokviz.dataset.lengths.costs import Costs
-from tokviz.dataset.lengths.counts import Flagged
 from tokviz.dataset.lengths.survey import PERCENTS, Data, Survey
-from tokviz.dataset.lengths.tally import WHOLE_WORD
 from tokviz.dataset.readers.delimited import SEPARATORS
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.wording import character_name, count, listing, percent, quote, visible

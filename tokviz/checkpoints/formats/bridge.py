@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from tokviz.checkpoints.formats.engine import Engine, Span
+from tokviz.case import Span
+from tokviz.checkpoints.formats.engine import Engine
 from tokviz.checkpoints.formats.offsets import derive_offsets
 from tokviz.errors import TokvizError, first_line, is_fault
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Literal
 
+from tokviz.case import Span
 from tokviz.errors import TokvizError
 
-Span = tuple[int, int]
 # How tokens write their text: each byte as a character (Ġa), with ▁ for a space, or with ## inside a word.
 Spelling = Literal["bytes", "spaces", "wordpiece"]
 

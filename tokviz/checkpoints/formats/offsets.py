@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import accumulate, groupby, pairwise
 
-from tokviz.checkpoints.formats.engine import Engine, Span
+from tokviz.case import Span
+from tokviz.checkpoints.formats.engine import Engine
 from tokviz.checkpoints.pieces import token_bytes
 
 _SPACE = "▁".encode()

@@ -3,7 +3,8 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from tokviz.checkpoints.formats.engine import Engine, Span
+from tokviz.case import Span
+from tokviz.checkpoints.formats.engine import Engine
 from tokviz.errors import TokvizError
 
 _PYTHON = "import sentencepiece\n\nids = sentencepiece.SentencePieceProcessor(model_file=path).encode(texts)"

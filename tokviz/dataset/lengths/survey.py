@@ -8,11 +8,11 @@ from itertools import accumulate, chain
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.dataset.lengths.checking import Checker
+from tokviz.dataset.checking.checker import Checker
+from tokviz.dataset.checking.findings import SetFinding, reading_doubts, set_findings
+from tokviz.dataset.checking.stretches import WrongCutsError
+from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.lengths.costs import Costs, Lengths, costs
-from tokviz.dataset.lengths.findings import SetFinding, reading_doubts, set_findings
-from tokviz.dataset.lengths.stretches import WrongCutsError
-from tokviz.dataset.lengths.tally import Tally
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.rows import DataRow, Skipped, chunks, draw, open_tables
 from tokviz.dataset.readers.shapes import Columns, choose_columns

@@ -11,11 +11,11 @@ from tokviz.case.inputs import batch_rows
 from tokviz.case.pasted import plain_batch
 from tokviz.case.trainers import model_fields
 from tokviz.checkpoints import Checkpoint
-from tokviz.dataset.audit import SetReport
-from tokviz.dataset.lengths.checking import Checker
-from tokviz.dataset.lengths.findings import set_findings
-from tokviz.dataset.lengths.stretches import WrongCutsError
-from tokviz.dataset.lengths.tally import Tally
+from tokviz.dataset.checking.checker import Checker
+from tokviz.dataset.checking.findings import set_findings
+from tokviz.dataset.checking.report import SetReport
+from tokviz.dataset.checking.stretches import WrongCutsError
+from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.live.sources import Source
 from tokviz.dataset.live.untouched import copy_of
 from tokviz.dataset.readers.files import DataFile

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from tokviz.case import Span
+
 Message = dict[str, Any]
-Span = tuple[int, int]
 
 # Noncharacters, which no text is meant to hold.
 _OPEN, _NUMBERED, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from os.path import commonprefix
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
-from tokviz.case import Case
-from tokviz.checkpoints import Checkpoint
+from tokviz.case import Case, Span
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.reference import CHAT_MODEL
 from tokviz.encoding.chats.grammar import Grammar, Turn
 from tokviz.encoding.chats.learning import Markers, learn
-from tokviz.encoding.chats.marking import Message, Part, Span, locate, mark
+from tokviz.encoding.chats.marking import Message, Part, locate, mark
 from tokviz.encoding.chats.messages import called_functions, likely_cause
 from tokviz.encoding.chats.probes import ANSWER, GENERATION_TAG, USER, Probes, run_probes
 from tokviz.encoding.chats.process import run_template
@@ -31,9 +30,6 @@ assistant:{% generation %} {{ message.content }}{{ eos_token }}{% endgeneration 
 {% endif %}
 {% endfor %}
 {% if add_generation_prompt %}assistant:{% endif %}"""
-
-
-_last_grammar: WeakKeyDictionary[Checkpoint, tuple[Probes, Grammar | None]] = WeakKeyDictionary()
 
 
 class NoTemplateError(TokvizError):
@@ -176,10 +172,17 @@ def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
     probes = _probes(case, checkpoint)
     if probes is None:
         return None
-    known = _last_grammar.get(checkpoint)
+    last = _last_grammar(checkpoint)
+    known = last[0] if last else None
     if known is None or known[0] is not probes:
-        known = _last_grammar[checkpoint] = probes, learn(probes, _markers(probes, checkpoint))
+        known = probes, learn(probes, _markers(probes, checkpoint))
+        last[:] = [known]
     return known[1]
+
+
+@per_checkpoint
+def _last_grammar(_: Checkpoint) -> list[tuple[Probes, Grammar | None]]:
+    return []
 
 
 def _markers(probes: Probes, checkpoint: Checkpoint) -> Markers:
@@ -207,8 +210,6 @@ def takes_parts(case: Case, checkpoint: Checkpoint) -> bool:
 
 
 def template_of(case: Case, checkpoint: Checkpoint) -> str:
-    if case.chat_template is None and case.tools is None and checkpoint.facts.chat_template:
-        return checkpoint.facts.chat_template  # Asking the tokenizer would make a snapshot load its class.
     try:
         with checkpoint.borrow() as tokenizer:
             return str(tokenizer.get_chat_template(case.chat_template, case.tools))

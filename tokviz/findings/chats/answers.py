@@ -4,8 +4,8 @@ from bisect import bisect_left
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
+from tokviz.case import Span
 from tokviz.encoding import IGNORED, Batch, Source
-from tokviz.encoding.batch import Span
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.chats.messages import idle_by_role
 from tokviz.findings.chats.turns import conversations, is_cut_answer, turn_name

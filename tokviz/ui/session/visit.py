@@ -261,5 +261,5 @@ class Visit(State):
             return Report(case, (no_vocabulary(error),))
         last = self._report
         if not (last and last.batch and last.case == case and last.batch.checkpoint is checkpoint):
-            last = self._report = report(case, checkpoint, last)
+            last = self._report = report(case, checkpoint)
         return last

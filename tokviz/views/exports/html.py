@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from tokviz.case import Case
 from tokviz.checks.inspection import Inspection
 from tokviz.compare.diff import Diff
-from tokviz.dataset.audit import SetReport
+from tokviz.dataset.checking.report import SetReport
 from tokviz.report import Report
 from tokviz.views.assets import asset
 from tokviz.views.captions import checkpoint_lines

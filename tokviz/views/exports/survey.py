@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.dataset.audit import learned_dict
+from tokviz.dataset.checking.report import learned_dict
+from tokviz.dataset.checking.tally import WHOLE_WORD
 from tokviz.dataset.lengths.advice import recommendation
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import PERCENTS, Survey
-from tokviz.dataset.lengths.tally import WHOLE_WORD
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.views.exports.spreadsheets import as_text_cell
 from tokviz.views.survey import flagged_rows, row_text, shown_rows

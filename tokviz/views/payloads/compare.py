@@ -1,12 +1,11 @@
 """The Compare page's data."""
 
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
+from weakref import ref
 
-from cachetools import cached
 from typing_extensions import TypedDict
 
-from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.checkpoints.vocabulary import Agreement, agreement
 from tokviz.compare.samples import SAMPLES
@@ -107,18 +106,21 @@ def _line(source: Source, own: list[Group], checkpoint: Checkpoint) -> list[tupl
     return [(group.start, group.end, [chip(token) for token in range(group.first, group.stop)]) for group in own]
 
 
-@cached(WeakKeyDictionary(), key=lambda checkpoint: checkpoint)
+@per_checkpoint
 def _costs(checkpoint: Checkpoint) -> list[tuple[int, str | None]]:
     tallies = (count_tokens(checkpoint, [source]) for source in split(checkpoint, list(SAMPLES.values())))
     return [(each.tokens, percent(each.lost / each.characters) if each.lost else None) for each in tallies]
 
 
-_agreements: WeakKeyDictionary[Checkpoint, WeakKeyDictionary[Checkpoint, Agreement]] = WeakKeyDictionary()
+@per_checkpoint
+def _agreements(_: Checkpoint) -> dict[ref[Checkpoint], Agreement]:
+    """By the other checkpoint, which must stay free to be unloaded."""
+    return {}
 
 
 def _interchange(first: Entrant, other: Entrant) -> RemarkPayload:
-    known = _agreements.setdefault(first[1], WeakKeyDictionary())
-    found = known[other[1]] = known.get(other[1]) or agreement(first[1], other[1])
+    known = _agreements(first[1])
+    found = known[ref(other[1])] = known.get(ref(other[1])) or agreement(first[1], other[1])
     verdict = "not interchangeable" if found.clashing else "interchangeable"
     detail = str(found)
     if not found.clashing:

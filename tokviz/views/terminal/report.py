@@ -12,7 +12,7 @@ from rich.text import Text
 from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.checks.inspection import Inspection
 from tokviz.compare.diff import Diff
-from tokviz.dataset.audit import SetReport
+from tokviz.dataset.checking.report import SetReport
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, Fix
 from tokviz.report import Report

@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
 from tokviz.checkpoints.reference import LOADING_KEYS
-from tokviz.dataset.audit import case_of
+from tokviz.dataset.checking.report import case_of
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import Data, Survey, survey

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.dataset.lengths.checking import with_row_names
-from tokviz.dataset.lengths.findings import SetFinding
-from tokviz.dataset.lengths.tally import Tally
+from tokviz.dataset.checking.checker import with_row_names
+from tokviz.dataset.checking.findings import SetFinding
+from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.findings import Finding, find
 from tokviz.report import Report

@@ -12,7 +12,7 @@ from typing import Any
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import PROBES, tokenizer_file
 from tokviz.checkpoints.restarts import FOLLOWERS, KINDS, WORD_END, backend_restarts
-from tokviz.dataset.lengths.screening import fast_ids
+from tokviz.dataset.checking.screening import fast_ids
 
 # The ids of a text have a character for each, since Python joins and searches strings many times faster than lists.
 _DRIFTS, _NEXT_TEXT = "\U0010fffe", "\U0010ffff"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tokviz.dataset.lengths.counts import Flagged
-from tokviz.dataset.lengths.tally import Tally
+from tokviz.dataset.checking.counts import Flagged
+from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.readers.columns import folded
 from tokviz.dataset.readers.rows import REFUSED, DataRow
 from tokviz.dataset.readers.shapes import Columns

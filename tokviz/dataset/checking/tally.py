@@ -11,11 +11,11 @@ from os.path import commonprefix
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.dataset.lengths.checking import Checker, groups, of_the_data, with_row_names
-from tokviz.dataset.lengths.counts import Flagged, Reach
-from tokviz.dataset.lengths.screening import fast_ids, suspects
-from tokviz.dataset.lengths.sizes import Size, learned_count, size_of
-from tokviz.dataset.lengths.sorting import Filled, Forms, forms_for
+from tokviz.dataset.checking.checker import Checker, groups, of_the_data, with_row_names
+from tokviz.dataset.checking.counts import Flagged, Reach
+from tokviz.dataset.checking.screening import fast_ids, suspects
+from tokviz.dataset.checking.sizes import Size, learned_count, size_of
+from tokviz.dataset.checking.sorting import Filled, Forms, forms_for
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.encoding import Batch
 from tokviz.findings import Finding, find

@@ -12,13 +12,13 @@ from itertools import compress, pairwise
 from operator import add
 from typing import NamedTuple
 
+from tokviz.case import Span
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.pieces import pieces
-from tokviz.dataset.lengths.screening import watched_ids
-from tokviz.dataset.lengths.sizes import Size, learned_count, size_of
-from tokviz.dataset.lengths.stretches import as_string
+from tokviz.dataset.checking.screening import watched_ids
+from tokviz.dataset.checking.sizes import Size, learned_count, size_of
+from tokviz.dataset.checking.stretches import as_string
 from tokviz.encoding import Batch
-from tokviz.encoding.batch import Span
 from tokviz.encoding.chats.rendering import Sketch
 from tokviz.findings import Finding
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from tokviz.case import Case
 from tokviz.checkpoints.drift import tokenizer_file
-from tokviz.dataset.lengths.checking import Checker, of_the_data
-from tokviz.dataset.lengths.form import Chat, Form, form_of, words_test
-from tokviz.dataset.lengths.screening import by_their_characters
-from tokviz.dataset.lengths.sizes import Size
-from tokviz.dataset.lengths.stretches import MOST_IDS, Stretches
+from tokviz.dataset.checking.checker import Checker, of_the_data
+from tokviz.dataset.checking.form import Chat, Form, form_of, words_test
+from tokviz.dataset.checking.screening import by_their_characters
+from tokviz.dataset.checking.sizes import Size
+from tokviz.dataset.checking.stretches import MOST_IDS, Stretches
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.encoding.chats.grammar import Grammar
 from tokviz.encoding.chats.process import EndlessTemplateError
