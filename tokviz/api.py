@@ -9,7 +9,7 @@ from tokviz.case.inputs import strings
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
 from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
-from tokviz.checkpoints.loading.objects import own_settings
+from tokviz.checkpoints.loading.objects import padding_and_truncation
 from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.compare.diff import Diff, load_compared
 from tokviz.compare.diff import diff as compare_two
@@ -189,8 +189,8 @@ def _name_of(checkpoint: Any) -> str:
 
 
 def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:
-    own = {} if "batch" in keys else own_settings(checkpoint)
-    case = Case.from_dict({**own, **keys, "checkpoint": _name_of(checkpoint)})
+    built_in = {} if "batch" in keys else padding_and_truncation(checkpoint)
+    case = Case.from_dict({**built_in, **keys, "checkpoint": _name_of(checkpoint)})
     if isinstance(checkpoint, str | os.PathLike):
         return Result(load_and_report(case, Policy()))
     return Result(report(case, adopt(checkpoint, Reference.of(case))))

@@ -20,7 +20,7 @@ from tokviz.checkpoints.loading.changes import with_changes
 from tokviz.checkpoints.loading.hub_cache import discard_damaged
 from tokviz.checkpoints.loading.locating import locate
 from tokviz.checkpoints.loading.lone_files import locate_tokenizer
-from tokviz.checkpoints.loading.objects import own_copy
+from tokviz.checkpoints.loading.objects import private_copy
 from tokviz.checkpoints.loading.sanitizing import sanitized_copy
 from tokviz.checkpoints.loading.tokenizer import read_as_file_says, read_tokenizer
 from tokviz.checkpoints.policy import Policy
@@ -94,7 +94,7 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
 
     A `live_model` may have been resized or given a PAD since it was loaded, so its config counts and not its files.
     """
-    own = own_copy(tokenizer)
+    own = private_copy(tokenizer)
     if reference.follow_file:
         raise TokvizError("A tokenizer object has no file to follow: pass the checkpoint's name or folder.")
     if reference.add_prefix_space is not None:

@@ -9,7 +9,7 @@ from tokviz.checkpoints.loading.tokenizer import is_mistral_common
 from tokviz.errors import TokvizError
 
 
-def own_copy(given: Any) -> Any:
+def private_copy(given: Any) -> Any:
     """A transformers tokenizer that gives the same ids, and that can be changed without touching `given`."""
     from tiktoken import Encoding
     from tokenizers import Tokenizer
@@ -29,7 +29,7 @@ def own_copy(given: Any) -> Any:
     )
 
 
-def own_settings(given: Any) -> dict[str, Any]:
+def padding_and_truncation(given: Any) -> dict[str, Any]:
     """The padding and truncation that a `tokenizers.Tokenizer` applies by itself, as keys of a case."""
     padding, truncation = getattr(given, "padding", None), getattr(given, "truncation", None)
     keys: dict[str, Any] = {}
