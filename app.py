@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tokviz.own_process import take_over
+from tokviz.process_settings import take_over
 from tokviz.ui.direct import DIRECT_LINE
 from tokviz.ui.session.connections import mark_owner
 from tokviz.ui.session.departure import watch_departures

@@ -2,7 +2,7 @@
 
 import sys
 
-from tokviz.own_process import take_over
+from tokviz.process_settings import take_over
 
 
 def command() -> None:

@@ -31,7 +31,11 @@ def run_attention(batch: Batch, row: int, policy: Policy, progress: Progress) ->
 
 
 def _run(
-    task: str, prepare: Callable[[Batch, Path, ProofKind], Specimen], batch: Batch, policy: Policy, progress: Progress
+    task: process.Task,
+    prepare: Callable[[Batch, Path, ProofKind], Specimen],
+    batch: Batch,
+    policy: Policy,
+    progress: Progress,
 ) -> Any:
     while not _ONE_AT_A_TIME.acquire(timeout=0.2):
         progress("Waiting for another run to finish", None)

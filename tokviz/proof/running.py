@@ -10,7 +10,7 @@ import transformers
 from tokviz.errors import first_line
 from tokviz.proof.attention import Attention
 from tokviz.proof.outcome import Proof, Reading, Trial, Way
-from tokviz.proof.process import App, ModelFault, serve
+from tokviz.proof.process import App, ModelFault
 from tokviz.proof.specimen import NEW_TOKENS, Specimen
 
 _CLASSES = {
@@ -180,7 +180,3 @@ def _untrained(model: Any, read: frozenset[int]) -> list[int]:
     norms = model.get_input_embeddings().weight.norm(dim=1)
     floor = norms.median() / 100
     return [id for id in sorted(read) if id < len(norms) and norms[id] <= floor]
-
-
-if __name__ == "__main__":
-    serve({"prove": prove, "attend": attend})

@@ -1,17 +1,15 @@
 """The vocabulary of a GGUF file, as llama.cpp runs it."""
 
-import json
 import tempfile
-import threading
 import weakref
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
+from tokviz.checkpoints.formats import gguf_worker
 from tokviz.checkpoints.formats.engine import Engine, Spelling, require
 from tokviz.checkpoints.formats.gguf_header import read_header
-from tokviz.errors import TokvizError
-from tokviz.workers import Worker
+from tokviz.errors import TokvizError, first_line
+from tokviz.workers import Worker, WorkerError
 
 _SECONDS = 120
 # Bits of llama.cpp's token attributes.
@@ -27,39 +25,32 @@ llama.close()"""
 
 
 class _Llama:
-    """llama.cpp in a process of its own, which starts again after it has aborted."""
+    """llama.cpp in a worker, which starts again after it has aborted."""
 
     def __init__(self, header: bytes, name: str) -> None:
-        self._name, self._lock = name, threading.Lock()
+        self._name, self._worker = name, Worker()
+        weakref.finalize(self, self._worker.stop)
         self._folder = tempfile.TemporaryDirectory(prefix="tokviz-gguf-")
         self._file = Path(self._folder.name, "vocabulary.gguf")
         self._file.write_bytes(header)
-        self.vocabulary = self._start()
-
-    def _start(self) -> dict[str, Any]:
-        self._worker = Worker(Path(__file__).with_name("gguf_worker.py"), str(self._file))
-        weakref.finalize(self, self._worker.stop)
-        answer: dict[str, Any] = self._worker.ask(b"", _SECONDS) or {"error": "it aborts"}
-        if "error" in answer:
+        try:
+            self.vocabulary = self._worker.call(gguf_worker.describe, self._file, seconds=_SECONDS)
+        except Exception as error:  # Even its import can fail in any way, since it loads a compiled library.
+            self._worker.stop()
+            reason = "it aborts or hangs" if isinstance(error, WorkerError) else first_line(error)
             raise TokvizError(
-                f"llama.cpp cannot load the vocabulary of {self._name} ({answer['error'][:240]}): "
+                f"llama.cpp cannot load the vocabulary of {name} ({reason}): "
                 "convert the model anew, or upgrade llama-cpp-python."
-            )
-        return answer
+            ) from None
 
     def ids(self, texts: list[str], reads_specials: bool, frames: bool = False) -> list[list[int]]:
-        with self._lock:
-            if not self._worker.is_alive:
-                self._start()
-            ids: list[list[int]] | None = self._worker.ask(
-                json.dumps([texts, frames, reads_specials]).encode() + b"\n", _SECONDS
-            )
-        if ids is None:
+        try:
+            return self._worker.call(gguf_worker.tokenize, self._file, texts, frames, reads_specials, seconds=_SECONDS)
+        except (WorkerError, MemoryError):
             raise TokvizError(
                 f"llama.cpp aborts or hangs on this text with {self._name}, as when the vocabulary lacks one of its "
                 "bytes: change the text, or convert the model anew."
-            )
-        return ids
+            ) from None
 
 
 def read(file: Path, name: str, pattern: str | None) -> Engine:
@@ -70,7 +61,7 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
     if kind in (None, "none", "no_vocab"):
         raise TokvizError(f"{name} holds no vocabulary: pick the language model's file, or the first of its parts.")
     llama = _Llama(header, name)
-    tokens, attributes = llama.vocabulary["tokens"], llama.vocabulary["attributes"]
+    tokens, attributes = llama.vocabulary.tokens, llama.vocabulary.attributes
     (plain,), (framed,) = llama.ids(["a a"], False), llama.ids(["a a"], False, frames=True)
     start = next(at for at in range(len(framed) + 1) if framed[at : at + len(plain)] == plain)
     frame = framed[:start], framed[start + len(plain) :]
@@ -90,7 +81,7 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
     return Engine(
         library="llama.cpp",
         version=f"(llama-cpp-python {version('llama-cpp-python')})",
-        algorithm="Byte-level " * (spelling == "bytes") + _ALGORITHMS.get(kind, str(kind)),
+        algorithm=("Byte-level " if spelling == "bytes" else "") + _ALGORITHMS.get(kind, str(kind)),
         # The converter fills the vocabulary up to the model's rows with such names.
         tokens=[None if token == f"[PAD{id}]" else token for id, token in enumerate(tokens)],
         spelling=spelling,
@@ -106,7 +97,7 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
         puts_space_first=spelled.startswith("▁"),
         chat_template=template if isinstance(template, str) else None,
         frames_chats=True,
-        stop_ids=frozenset(llama.vocabulary["stops"]),
+        stop_ids=frozenset(llama.vocabulary.stops),
         limit=limit if type(limit) is int and limit > 0 else None,
         merges=hash(tuple(values.get("tokenizer.ggml.merges", ()))) if kind == "gpt2" else None,
         guess=guess if kind == "gpt2" and not pre else None,

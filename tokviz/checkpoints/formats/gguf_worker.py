@@ -1,50 +1,32 @@
-"""Runs llama.cpp on the vocabulary of the GGUF file that is its argument. llama.cpp aborts on some files and texts.
-
-It is run as a script, and imports nothing of tokviz. Its first line of output is the vocabulary. Each line of input
-is then [texts, add_special, parse_special], and is answered with their ids.
-"""
+"""Runs llama.cpp on the vocabulary of a GGUF file, in a worker, since llama.cpp aborts on some files and texts."""
 
 import ctypes
-import json
 import os
-import sys
-from contextlib import suppress
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import psutil
+from tokviz.workers import cap_memory
 
 _SPARE_BYTES = 4 * 2**30
 
 
-def tokenize(llama: Any, vocabulary: Any, text: str, *flags: bool) -> list[int]:
-    data = text.encode()
-    room = len(data) + 8
-    while True:
-        ids = (llama.llama_token * room)()
-        length = llama.llama_tokenize(vocabulary, data, len(data), ids, room, *flags)
-        if length >= 0:
-            return list(ids[:length])
-        room = -length
+class LoadError(Exception):
+    """llama.cpp refuses the file. The message is its reason."""
 
 
-def describe(llama: Any, vocabulary: Any) -> dict[str, Any]:
-    ids = range(llama.llama_vocab_n_tokens(vocabulary))
-    return {
-        "tokens": [llama.llama_vocab_get_text(vocabulary, id).decode(errors="backslashreplace") for id in ids],
-        "attributes": [llama.llama_vocab_get_attr(vocabulary, id) for id in ids],
-        "stops": [id for id in ids if llama.llama_vocab_is_eog(vocabulary, id)],
-    }
+class Vocabulary(NamedTuple):
+    tokens: list[str]
+    attributes: list[int]
+    stops: list[int]
 
 
-def main() -> None:
+@cache
+def _load(file: Path) -> tuple[Any, Any, object]:
+    """The library, the file's vocabulary, and the callback for the log, which must live as long as they do."""
     import llama_cpp as llama
 
-    with suppress(ImportError, ValueError, OSError):  # Only some systems have these limits.
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        cap = psutil.Process().memory_info().vms + _SPARE_BYTES
-        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+    cap_memory(_SPARE_BYTES)
     os.environ["GGML_NO_BACKTRACE"] = "1"
     errors = []
 
@@ -56,16 +38,28 @@ def main() -> None:
     llama.llama_log_set(callback, ctypes.c_void_p())
     settings = llama.llama_model_default_params()
     settings.vocab_only = True
-    model = llama.llama_model_load_from_file(os.fsencode(sys.argv[1]), settings)
+    model = llama.llama_model_load_from_file(os.fsencode(file), settings)
     if not model:
-        print(json.dumps({"error": next(iter(errors), "it gives no reason")}), flush=True)
-        return
-    vocabulary = llama.llama_model_get_vocab(model)
-    print(json.dumps(describe(llama, vocabulary)), flush=True)
-    for line in sys.stdin:
-        texts, *flags = json.loads(line)
-        print(json.dumps([tokenize(llama, vocabulary, text, *flags) for text in texts]), flush=True)
+        raise LoadError(next(iter(errors), "it gives no reason"))
+    return llama, llama.llama_model_get_vocab(model), callback
 
 
-if __name__ == "__main__":
-    main()
+def describe(file: Path) -> Vocabulary:
+    llama, vocabulary, _ = _load(file)
+    ids = range(llama.llama_vocab_n_tokens(vocabulary))
+    return Vocabulary(
+        tokens=[llama.llama_vocab_get_text(vocabulary, id).decode(errors="backslashreplace") for id in ids],
+        attributes=[llama.llama_vocab_get_attr(vocabulary, id) for id in ids],
+        stops=[id for id in ids if llama.llama_vocab_is_eog(vocabulary, id)],
+    )
+
+
+def tokenize(file: Path, texts: list[str], add_special: bool, parse_special: bool) -> list[list[int]]:
+    llama, vocabulary, _ = _load(file)
+
+    def ids_of(data: bytes, room: int) -> list[int]:
+        ids = (llama.llama_token * room)()
+        length = llama.llama_tokenize(vocabulary, data, len(data), ids, room, add_special, parse_special)
+        return list(ids[:length]) if length >= 0 else ids_of(data, -length)
+
+    return [ids_of(data, len(data) + 8) for data in map(str.encode, texts)]

@@ -1,18 +1,16 @@
 """The process that runs templates. A link can carry one that never ends, and a thread cannot be stopped."""
 
-import atexit
 import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
+from tokviz import template_worker
 from tokviz.case import limits
 from tokviz.errors import TokvizError
-from tokviz.workers import Worker
+from tokviz.workers import Worker, WorkerCrashError, WorkerTimeoutError
 
-_SECONDS_TO_START = 60
 # A second process lets other visitors go on while one template runs into its limit.
 _SLOTS = threading.BoundedSemaphore(2)
 # A request waits for its turn about as long as it takes to start that process.
@@ -23,43 +21,31 @@ class EndlessTemplateError(TokvizError):
     """A template ran into its limit of time."""
 
 
-class _Renderer(Worker):
-    def __init__(self) -> None:
-        super().__init__(Path(__file__).with_name("worker.py"))
-        self._has_started = False
-
-    def render(self, line: bytes) -> Any:
-        if not self._has_started and self.ask(b"", _SECONDS_TO_START) is None:
-            raise TokvizError("The process that runs chat templates did not start: reinstall tokviz.")
-        self._has_started = True
-        return self.ask(line, limits.TEMPLATE_SECONDS)
-
-
-_idle: list[_Renderer] = []
-
-
-@atexit.register
-def _stop_all() -> None:
-    for worker in _idle:
-        worker.stop()
+_idle: list[Worker] = []
 
 
 def start_ahead() -> None:
     """Have a process start while this one does something else."""
     if not _idle and not _TURN.locked():
-        _idle.append(_Renderer())
+        worker = Worker(template_worker.initialize)
+        worker.start()
+        _idle.append(worker)
 
 
 @contextmanager
-def _renderer() -> Iterator[_Renderer]:
+def _renderer() -> Iterator[Worker]:
     has_turn = _TURN.acquire(timeout=_PATIENCE)
     try:
         with _SLOTS:
             try:
-                idle = _idle.pop()
+                worker = _idle.pop()
             except IndexError:
-                idle = None
-            yield (worker := idle if idle and idle.is_alive else _Renderer())
+                worker = Worker(template_worker.initialize)
+            try:
+                worker.wait_until_ready()
+            except Exception as error:
+                raise TokvizError("The process that runs chat templates did not start: reinstall tokviz.") from error
+            yield worker
             _idle.append(worker)
     finally:
         if has_turn:
@@ -67,15 +53,22 @@ def _renderer() -> Iterator[_Renderer]:
 
 
 def run_template(request: dict[str, Any]) -> list[list[dict[str, Any]]]:
-    """For each of the request's jobs, the result of each of its chats. worker.py describes both."""
-    line = json.dumps({**request, "limit": limits.CHARACTERS}, default=str).encode() + b"\n"
-    with _renderer() as worker:
-        answer = worker.render(line)
-        if answer is None:
-            raise EndlessTemplateError(
-                f"The chat template was stopped at the limit of {limits.TEMPLATE_SECONDS} seconds: "
-                "look for a loop that is too long."
-            )
+    """For each of the request's jobs, the result of each of its chats. template_worker.py describes both."""
+    # As JSON, so that a template is given plain data, whatever objects a program has put into its chats.
+    request_json = json.dumps({**request, "limit": limits.CHARACTERS}, default=str)
+    try:
+        with _renderer() as worker:
+            answer = worker.call(template_worker.answer, request_json, seconds=limits.TEMPLATE_SECONDS)
+    except WorkerTimeoutError:
+        raise EndlessTemplateError(
+            f"The chat template was stopped at the limit of {limits.TEMPLATE_SECONDS} seconds: "
+            "look for a loop that is too long."
+        ) from None
+    except (WorkerCrashError, MemoryError):
+        raise TokvizError(
+            "The chat template crashed the process that runs it, most likely for want of memory: "
+            "look for a value that grows too large."
+        ) from None
     limits.check_characters(answer.get("characters", 0))
     results: list[list[dict[str, Any]]] = answer["results"]
     return results

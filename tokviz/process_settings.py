@@ -1,4 +1,4 @@
-"""Settings for a process that is tokviz's own: the command, the app or a worker."""
+"""Settings for a process that runs nothing but tokviz: the command, the app or a worker."""
 
 import atexit
 import gc

@@ -1,14 +1,9 @@
-"""Renders chat templates: a JSON request a line on stdin, an answer a line on stdout.
+"""Renders chat templates, in a worker. It lies outside `encoding/`, whose imports would slow that worker's start."""
 
-It is run as a script, in a process that can be killed, and imports nothing of tokviz.
-"""
-
-import faulthandler
 import gc
 import json
 import sys
 import traceback
-from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
@@ -16,10 +11,9 @@ from itertools import zip_longest
 from types import ModuleType
 from typing import Any
 
-import psutil
+from tokviz.workers import cap_memory
 
 _SPARE_BYTES = 2**30
-_SECONDS_UNWATCHED = 30
 _AT_ONCE = 16
 
 
@@ -56,7 +50,7 @@ def render(request: dict[str, Any], job: dict[str, Any], chats: list[Any]) -> li
         "".join(texts).encode()
     except Exception as error:  # A template can raise anything.
         return [_failure(error)] if len(chats) == 1 else [render(request, job, [chat])[0] for chat in chats]
-    return [{"text": text, "spans": own or []} for text, own in zip_longest(texts, spans)]
+    return [{"text": text, "spans": found or []} for text, found in zip_longest(texts, spans)]
 
 
 def _failure(error: Exception) -> dict[str, Any]:
@@ -81,40 +75,27 @@ def add_asking(request: dict[str, Any], chats: list[Any], results: list[dict[str
             result["asking"] = text
 
 
-def answer(request: dict[str, Any]) -> dict[str, Any]:
+def answer(request_json: str) -> dict[str, Any]:
     """A list of results for each job. The texts of a job that `counts` must fit the limit together."""
+    request = json.loads(request_json)
     results: list[list[dict[str, Any]]] = []
     for job in request["jobs"]:
         results.append([])
         counted = 0
         for start in range(0, len(job["chats"]), _AT_ONCE):
-            own = render(request, job, chats := job["chats"][start : start + _AT_ONCE])
-            for result in own:
+            rendered = render(request, job, chats := job["chats"][start : start + _AT_ONCE])
+            for result in rendered:
                 counted += (size := len(result.get("text", "")))
                 if job.get("counts") and counted > request["limit"]:
                     return {"characters": counted}
                 results[-1].append(result if size <= 2 * request["limit"] else {"error": "too long", "line": None})
             if job.get("asks"):
-                add_asking(request, chats, own)
+                add_asking(request, chats, rendered)
     return {"results": results}
 
 
-def main() -> None:
+def initialize() -> None:
     gc.set_threshold(50_000)
     _library()
-    with suppress(ImportError, ValueError, OSError):  # Only some systems can cap memory.
-        import resource
-
-        cap = psutil.Process().memory_info().vms + _SPARE_BYTES
-        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+    cap_memory(_SPARE_BYTES)
     gc.freeze()  # Each collection would walk what the imports made.
-    print("{}", flush=True)
-    for line in sys.stdin:
-        # Should tokviz itself be killed meanwhile, nobody else would stop an endless template.
-        faulthandler.dump_traceback_later(_SECONDS_UNWATCHED, exit=True)
-        print(json.dumps(answer(json.loads(line))), flush=True)
-        faulthandler.cancel_dump_traceback_later()
-
-
-if __name__ == "__main__":
-    main()
