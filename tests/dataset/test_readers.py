@@ -2,6 +2,7 @@ import gzip
 import io
 import subprocess
 import sys
+from itertools import cycle, islice
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import datasets
@@ -28,11 +29,11 @@ def test_gbk_is_read_and_named(save, lengths):
     assert (report["read"]["encoding"], report["read"]["columns"]) == ("gb18030", ["评论"])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_accents_that_come_only_after_megabytes_of_ascii_are_read_rightly(save, lengths, encoding):
+@pytest.mark.parametrize(("encoding", "flags"), [("utf-8", ()), ("cp1252", ("--encoding", "cp1252"))])
+def test_accents_that_come_only_after_megabytes_of_ascii_are_read_rightly(save, lengths, encoding, flags):
     filler = "".join(f"a,{'x' * 1000}\n" for _ in range(6000))
     path = save("late.csv", f"text,other\n{filler}{TEXTS[6].replace(',', '')},x\n".encode(encoding))
-    assert lengths(path)["longest"][0]["text"] == TEXTS[6].replace(",", "")
+    assert lengths(path, *flags)["longest"][0]["text"] == TEXTS[6].replace(",", "")
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\n\n", "\r"])
@@ -105,7 +106,7 @@ def test_bad_rows_are_skipped_counted_and_placed_and_spare_the_rest(save, length
         (4, "has 3 fields,"), (5, "has 1 field, "), (6, "has a quotati"), (8, "repeats the h"),
     ]  # fmt: skip
     lines = ['{"text": "a"}', "{broken", "", '{"text": null}', '{"text": 7}', '{"text": "\\ud800"}', '{"text": ""}']
-    report = lengths(save("bad.jsonl", "\n".join(lines).encode() + b'\n{"text": "caf\xe9"}'))
+    report = lengths(save("bad.jsonl", "\n".join(lines).encode() + b'\n{"text": "caf\xe9"}'), "--encoding", "utf-8")
     assert (report["count"], [row["line"] for row in report["skipped_rows"]]) == (2, [2, 4, 5, 6, 8])
 
 
@@ -162,11 +163,89 @@ def test_cp1251_is_read_and_named_as_a_guess(save, lengths, filler):
     assert "cp1251 is a guess" in report["findings"][-1]["message"]
 
 
-@pytest.mark.parametrize(("before", "flags"), [(750, ()), (1, ("--encoding", "utf-8"))])
-def test_a_stray_byte_costs_one_row_and_is_named_by_its_line(save, lengths, before, flags):
-    line = f"{RUSSIAN[0]}\n".encode()
-    report = lengths(save("a.csv", b"text\n" + line * before + b"caf\xe9\n" + line * 750), *flags)
-    assert (report["count"], [row["line"] for row in report["skipped_rows"]]) == (before + 750, [before + 2])
+FRENCH = ["Le café était déjà froid", "Très bonne qualité, je suis ravie", "Où est passée ma commande ?"]
+GERMAN = ["Die Lieferung kam zu spät", "Schöne Farbe, aber die Größe stimmt nicht", "Für den Preis völlig in Ordnung"]
+POLISH = ["Przesyłka dotarła za późno", "Jakość jest świetna, dziękuję", "Proszę o zwrot pieniędzy"]
+ARABIC = ["وصلت الشحنة في الوقت المحدد", "المنتج جيد والسعر مناسب", "لن أشتري من هذا المتجر مرة أخرى"]
+ENGLISH = ["It’s a “fine” kettle – for the price", "The manual was missing", "Worth every penny of the £5"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [
+        ("cp1252", FRENCH),
+        ("cp1252", GERMAN),
+        ("cp1252", ENGLISH),
+        ("cp1253", ["Η παραγγελία έφτασε αργά", "Πολύ καλή ποιότητα για την τιμή της"]),
+        ("cp932", ["商品はすぐに届きました。", "とても使いやすくて、気に入っています。"]),
+        ("euc_kr", ["배송이 빨라서 좋았습니다.", "가격에 비해 품질이 아주 좋아요."]),
+        ("big5", ["這個產品的品質非常好，我很喜歡。", "送貨速度太慢了，不會再買。"]),
+    ],
+)
+def test_the_usual_code_pages_need_no_flag(save, lengths, encoding, texts):
+    report = lengths(save("a.csv", delimited(texts * 5).encode(encoding)))
+    assert figures(report) == expected(GPT2, texts * 5)
+    assert report["findings"][-1]["code"] == "encoding-guessed"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "texts", "line"),
+    [
+        ("cp1250", POLISH * 9, 2),
+        ("cp1256", ARABIC * 9, 2),
+        ("mac_roman", FRENCH * 9, 2),
+        ("mac_roman", GERMAN * 9, 2),
+        ("cp1251", ["plain words"] * 2000 + RUSSIAN, 2002),
+    ],
+)
+def test_an_encoding_that_is_in_doubt_is_asked_for_in_any_shard(save, lengths, cli, encoding, texts, line):
+    first, second = save("a.csv", delimited(TEXTS[:6])), save("b.csv", delimited(texts).encode(encoding))
+    status, out, err = cli("lengths", "demo:bpe", first, second)
+    assert (status, out) == (2, "")
+    assert err.startswith(f"Line {line:,} of “b.csv” is not UTF-8") and "--encoding" in err
+    assert figures(lengths(first, second, "--encoding", encoding)) == expected(GPT2, [*TEXTS[:6], *texts])
+
+
+@pytest.mark.parametrize("line", [7, 900])
+@pytest.mark.parametrize("texts", [RUSSIAN, FRENCH, GERMAN, ENGLISH, CHINESE_TEXTS], ids=lambda texts: texts[0][:5])
+def test_a_stray_byte_in_utf_8_is_named_by_its_line_and_costs_one_row_once_utf_8_is_given(
+    save, lengths, cli, texts, line
+):
+    rows = list(islice(cycle(texts), 1000))
+    lines = [row.encode() for row in rows]
+    path = save("a.txt", b"\n".join([*lines[: line - 1], b"caf\xe9 au lait", *lines[line - 1 :]]))
+    status, out, err = cli("lengths", "demo:bpe", path)
+    assert (status, out) == (2, "")
+    assert err.startswith(f"Line {line} of “a.txt” is not UTF-8") and "--encoding" in err
+    report = lengths(path, "--encoding", "utf-8")
+    assert figures(report) == expected(GPT2, rows) | {"skipped": 1}
+    assert report["skipped_rows"][0]["line"] == line
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", jsonl({"text": text} for text in ["Привет", "мир", "STRAY"])),
+        ("list.json", '["Привет",\n"мир",\n"STRAY"]'),
+        ("object.json", '{"text": ["Привет",\n"мир",\n"STRAY"]}'),
+        ("a.conll", "Привет O\nмир O\nSTRAY O\n"),
+    ],
+)
+def test_each_text_format_names_the_line_of_a_stray_byte(save, cli, name, content):
+    status, _, err = cli("lengths", "demo:bpe", save(name, content.encode().replace(b"STRAY", b"caf\xe9")))
+    assert (status, err.startswith(f"Line 3 of “{name}” is not UTF-8")) == (2, True)
+
+
+@pytest.mark.parametrize("text", ["plain words", "\x1b[31mred\x1b[0m", '<meta charset="windows-1252">', "a+AOk-b ~{"])
+def test_ascii_is_utf_8(save, lengths, text):
+    report = lengths(save("a.csv", delimited([text] * 9)))
+    assert (figures(report), report["read"]["encoding"]) == (expected(GPT2, [text] * 9), "utf-8")
+    assert "encoding-guessed" not in [finding["code"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize("name", ["bom.csv", "loose.jsonl", "bom.json"])
+def test_a_byte_order_mark_is_no_text_where_utf_8_is_given(save, lengths, name):
+    assert figures(lengths(save(name, SAVED[name]), "--encoding", "utf-8")) == expected(GPT2, TEXTS)
 
 
 @pytest.mark.parametrize(

@@ -31,4 +31,5 @@ def reader_of(file: Path) -> Reader | None:
     named = reader_by_name(file.name)
     if start.startswith(MAGIC):
         return gguf.read
-    return tiktoken.read if (named or not file.suffix) and tiktoken.RANK_LINE.match(start) else named
+    has_ranks = tiktoken.RANK_LINE.match(start.decode("utf-8-sig", "replace"))
+    return tiktoken.read if (named or not file.suffix) and has_ranks else named

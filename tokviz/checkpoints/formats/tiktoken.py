@@ -15,7 +15,7 @@ from tokviz.errors import PassingError, TokvizError, first_line
 from tokviz.jobs import within
 from tokviz.wording import listing, quote
 
-RANK_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*([A-Za-z0-9+/=]+)[ \t]+(\d{1,9})\s")
+RANK_LINE = re.compile(r"\s*([A-Za-z0-9+/=]+)[ \t]+(\d{1,9})\s", re.ASCII)
 _USUAL_PATTERN = "cl100k_base"
 _SECONDS_TO_DOWNLOAD = 60
 _FILE_LINES = """\
@@ -102,8 +102,8 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
 def _ranks(file: Path, name: str) -> dict[bytes, int]:
     """tiktoken's own reader keeps a copy by the file's path, and would not see the file change."""
     ranks = {}
-    for number, line in enumerate(file.read_bytes().splitlines(), 1):
-        if (found := RANK_LINE.fullmatch(line.rstrip() + b"\n")) and len(found[1]) % 4 == 0:
+    for number, line in enumerate(file.read_text("utf-8-sig", "replace").split("\n"), 1):
+        if (found := RANK_LINE.fullmatch(line.rstrip() + "\n")) and len(found[1]) % 4 == 0:
             ranks[base64.b64decode(found[1])] = int(found[2])
         elif line.strip():
             raise TokvizError(f"Line {number:,} of {name} is not a token in base64 and its rank: get that file again.")

@@ -19,7 +19,7 @@ _CHAT = re.compile(r"""\s*\[\s*\{.*["'](?:role|from)["']\s*:""", re.DOTALL)
 
 def folded(name: str) -> str:
     """A name as people mean it: "Review Text " is "review_text"."""
-    return re.sub(r"[\s_\ufeff-]+", "", name).casefold()
+    return re.sub(r"[\s_-]+", "", name).casefold()
 
 
 def has_usual_name(names: Iterable[str]) -> bool:

@@ -8,17 +8,17 @@ from tokviz.dataset.readers.table import ReadOptions, Table
 
 
 def read_conll(file: DataFile, reading: ReadOptions) -> Table:
-    encoding = reading.encoding or file.detect_encoding()
+    text = file.as_text(reading.encoding)
 
     def sentences(_: object) -> Items:
-        lines = ((number, line.split()) for number, line in enumerate(file.lines(encoding), 1) if not _is_comment(line))
+        lines = ((number, line.split()) for number, line in enumerate(text.lines(), 1) if not _is_comment(line))
         for has_words, group in groupby(lines, lambda line: bool(line[1]) and line[1][0] != "-DOCSTART-"):
             if has_words:
                 numbers, cells = zip(*group, strict=True)
                 tags = [each[-1] for each in cells] if all(len(each) > 1 for each in cells) else None
                 yield numbers[0], {"tokens": [each[0] for each in cells], "ner_tags": tags}
 
-    return object_table(file, sentences, "line", reading, encoding)
+    return object_table(file, sentences, "line", reading, text.encoding)
 
 
 def _is_comment(line: str) -> bool:

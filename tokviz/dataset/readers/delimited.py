@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from tokviz.case import limits
-from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.files import DataFile, TextFile
 from tokviz.dataset.readers.headers import Header, SplitLine, find_header, under_header
 from tokviz.dataset.readers.table import HEAD_ROWS, Bad, EmptyFileError, ReadOptions, Record, Table
 from tokviz.errors import TokvizError
@@ -16,15 +16,15 @@ SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 
 
 def read_delimited(file: DataFile, reading: ReadOptions) -> Table:
-    encoding = reading.encoding or file.detect_encoding()
-    if not any(line.strip() for line in file.lines(encoding)):
+    text = file.as_text(reading.encoding)
+    if not any(line.strip() for line in text.lines()):
         raise EmptyFileError(file)
-    ways = sorted(_ways(file, encoding, reading), key=lambda way: way[1].rank, reverse=True)
+    ways = sorted(_ways(text, reading), key=lambda way: way[1].rank, reverse=True)
     if file.format == "text" and not reading.separator:
         # Excel's "Unicode text" is a table, but a line of prose may hold any separator.
         ways = [way for way in ways if _is_table(*way, reading)]
         if not ways:
-            return Table(file, ["text"], lambda _: _plain_lines(file, encoding), encoding=encoding)
+            return Table(file, ["text"], lambda _: _plain_lines(text), encoding=text.encoding)
     if not ways:
         where = f"at line {reading.header_line}" if reading.header_line else "that can be split into fields"
         raise TokvizError(f"{quote(file.name)} has no row {where}: check the header line and the quotation marks.")
@@ -37,25 +37,25 @@ def read_delimited(file: DataFile, reading: ReadOptions) -> Table:
     spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
 
     def records(names: Sequence[str]) -> Iterator[Record]:
-        return under_header(split_rows(file.lines(encoding), separator, spaced), header, names)
+        return under_header(split_rows(text.lines(), separator, spaced), header, names)
 
     return Table(
         file,
         header.columns,
         records,
         "line",
-        encoding,
+        text.encoding,
         separator,
         header_line=header.line,
         is_header_doubtful=header.is_doubtful,
     )
 
 
-def _ways(file: DataFile, encoding: str, reading: ReadOptions) -> Iterator[tuple[str, Header]]:
+def _ways(text: TextFile, reading: ReadOptions) -> Iterator[tuple[str, Header]]:
     """Each separator with the header that it gives. The one that the file's name promises comes first."""
-    separators = sorted(SEPARATORS, key=lambda each: each != ("," if file.format == "CSV" else "\t"))
+    separators = sorted(SEPARATORS, key=lambda each: each != ("," if text.file.format == "CSV" else "\t"))
     for separator in [reading.separator] if reading.separator else separators:
-        rows = split_rows(file.lines(encoding), separator, spaced=False)
+        rows = split_rows(text.lines(), separator, spaced=False)
         if header := find_header(islice(rows, HEAD_ROWS + (reading.header_line or 0)), reading):
             yield separator, header
 
@@ -68,8 +68,8 @@ def _is_table(separator: str, header: Header, reading: ReadOptions) -> bool:
     )
 
 
-def _plain_lines(file: DataFile, encoding: str) -> Iterator[Record]:
-    for number, line in enumerate(file.lines(encoding), 1):
+def _plain_lines(text: TextFile) -> Iterator[Record]:
+    for number, line in enumerate(text.lines(), 1):
         if not line.isspace():
             yield number, (line.rstrip("\r\n"),)
 

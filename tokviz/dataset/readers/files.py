@@ -1,19 +1,20 @@
 """Data files: finding them, and opening them as bytes or as lines."""
 
+import codecs
 import glob
 import gzip
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, cast
 
 from tokviz.case import limits
 from tokviz.checkpoints import Policy
-from tokviz.decoding import detect_encoding
+from tokviz.decoding import UNICODE, detect_encoding
 from tokviz.errors import TokvizError, first_line
 from tokviz.wording import quote, unquoted
 
@@ -22,12 +23,13 @@ FORMATS = {
     ".parquet": "Parquet", ".pq": "Parquet", ".arrow": "Arrow", ".feather": "Arrow", ".xlsx": "XLSX",
     ".xlsm": "XLSX", ".txt": "text", ".text": "text", ".conll": "CoNLL",
 }  # fmt: skip
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "euc_kr", "cp1251", "cp1253", "cp1252")
+# Those that a file is read in without being asked for.
+ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp932", "euc_kr", "cp1251", "cp1253", "cp1252")
 _KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or plain text"
 # What lies beside the data in a folder: the bookkeeping of `datasets`, an open workbook's lock, and notes.
 _NOT_DATA = (".", "~$", "cache-", "dataset_info", "dataset_dict.json", "state.json", "readme", "license", "__macosx")
-_FIRST_LINES = 3
-_SAMPLE_LINES = 40
+_START_BYTES = 2**22
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 @dataclass
@@ -75,29 +77,56 @@ class DataFile:
                 "check that it is whole, and that its name ends as its format does."
             ) from error
 
-    def detect_encoding(self) -> str:
+    def as_text(self, encoding: str | None) -> "TextFile":
+        """In the given encoding, or else in the one that the file's start shows."""
+        if encoding:
+            return TextFile(self, encoding, is_detected=False)
         with self.open() as stream:
-            # The first lines show whether this is text at all. After them, a line of ASCII tells nothing.
-            lines: Iterator[bytes] = iter(partial(stream.readline, limits.ROW_CHARACTERS), b"")
-            telling = (line for number, line in enumerate(lines) if number < _FIRST_LINES or not line.isascii())
-            sample = b"".join(islice(telling, _SAMPLE_LINES))[: limits.ROW_CHARACTERS]
-        found = detect_encoding(sample, ENCODINGS)
-        if found is None:
+            detected = detect_encoding(stream.read(_START_BYTES), {*UNICODE, *ENCODINGS})
+        if detected is None:
             raise TokvizError(f"{quote(self.name)} is not text, though its name says so: give {_KNOWN}.")
-        return found
-
-    def lines(self, encoding: str) -> Iterator[str]:
-        """The lines with their endings. A byte that the encoding lacks comes as a lone surrogate."""
-        with self.open() as stream, io.TextIOWrapper(stream, encoding, "surrogateescape", newline="") as text:
-            for line in iter(partial(text.readline, limits.ROW_CHARACTERS), ""):
-                if len(line) == limits.ROW_CHARACTERS:
-                    raise self.row_too_long()
-                yield line
+        return TextFile(self, detected, is_detected=True)
 
     def row_too_long(self) -> TokvizError:
         return TokvizError(
             f"A row of {quote(self.name)} is over the limit of {limits.ROW_CHARACTERS:,} characters: "
             "give each text a line or a row of its own."
+        )
+
+
+@dataclass(frozen=True)
+class TextFile:
+    file: DataFile
+    encoding: str
+    is_detected: bool
+
+    @contextmanager
+    def open(self, strict: bool = True) -> Iterator[IO[str]]:
+        """Unless it is `strict`, a byte that the encoding lacks comes as a lone surrogate."""
+        codec = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
+        errors = "strict" if strict else "surrogateescape"
+        with self.file.open() as stream, io.TextIOWrapper(stream, codec, errors, newline="") as text:
+            try:
+                yield text
+            except UnicodeDecodeError:
+                if not strict:
+                    raise
+                raise self._stray_byte() from None
+
+    def lines(self) -> Iterator[str]:
+        """The lines with their endings. A stray byte disproves a detected encoding, and costs a given one its row."""
+        with self.open(strict=self.is_detected) as text:
+            for line in iter(partial(text.readline, limits.ROW_CHARACTERS), ""):
+                if len(line) == limits.ROW_CHARACTERS:
+                    raise self.file.row_too_long()
+                yield line
+
+    def _stray_byte(self) -> TokvizError:
+        lines = enumerate(replace(self, is_detected=False).lines(), 1)
+        number = next((number for number, line in lines if _ESCAPED_BYTE.search(line)), 1)
+        return TokvizError(
+            f"Line {number:,} of {quote(self.file.name)} is not {self.encoding.upper().removesuffix('-SIG')}: mend it, "
+            "or give the file's encoding, as with --encoding cp1252."
         )
 
 

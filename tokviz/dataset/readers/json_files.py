@@ -1,8 +1,6 @@
 """JSON and JSONL."""
 
-import io
 import json
-import re
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 from types import SimpleNamespace
@@ -10,10 +8,9 @@ from typing import Any
 
 from tokviz.case import limits
 from tokviz.case.files import json_fault, parse_json
-from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.files import DataFile, TextFile
 from tokviz.dataset.readers.objects import Items, object_table
 from tokviz.dataset.readers.table import Bad, ReadOptions, Table
-from tokviz.decoding import detect_encoding
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
@@ -22,47 +19,43 @@ _DEEPEST = 100
 
 def read_json(file: DataFile, reading: ReadOptions) -> Table:
     """The content decides between JSON and JSONL, since `datasets` writes lines into a .json file."""
-    with file.open() as stream:
-        start = stream.read(2**16)
-    encoding = reading.encoding or detect_encoding(start) or "utf-8"
-    opening = start.decode(encoding, "ignore").lstrip()[:1]
-    head = [] if opening == "[" and file.format == "JSON" else list(islice(_json_lines(file, encoding), 20))
+    text = file.as_text(reading.encoding)
+    with text.open(strict=False) as stream:
+        opening = stream.read(2**16).lstrip()[:1]
+    head = [] if opening == "[" and file.format == "JSON" else list(islice(_json_lines(text), 20))
     good = [item for _, item in head if isinstance(item, dict)]
     is_lines = len(good) > 1 or (file.format == "JSONL" and not all(isinstance(item, Bad) for _, item in head))
     if is_lines or not opening:
-        return object_table(file, lambda _: _json_lines(file, encoding), "line", reading, encoding)
+        return object_table(file, lambda _: _json_lines(text), "line", reading, text.encoding)
     if opening == "[":
-        return object_table(file, lambda _: _json_array(file, encoding), "item", reading, encoding)
-    rows = _rows_in(_json_whole(file, encoding))
-    return object_table(file, lambda _: enumerate(rows, 1), "item", reading, encoding)
+        return object_table(file, lambda _: _json_array(text), "item", reading, text.encoding)
+    rows = _rows_in(_json_whole(text))
+    return object_table(file, lambda _: enumerate(rows, 1), "item", reading, text.encoding)
 
 
-def _json_lines(file: DataFile, encoding: str) -> Items:
+def _json_lines(text: TextFile) -> Items:
     decode = json.JSONDecoder(strict=False).decode
-    for number, line in enumerate(file.lines(encoding), 1):
+    for number, line in enumerate(text.lines(), 1):
         if line.strip():
             try:
-                yield number, decode(line.lstrip("\ufeff"))
+                yield number, decode(line)
             except json.JSONDecodeError as error:
                 yield number, Bad(f"is not valid JSON ({json_fault(error)})")
             except (ValueError, RecursionError):
                 yield number, Bad("is not valid JSON (too deep or too large)")
 
 
-def _json_array(file: DataFile, encoding: str) -> Items:
+def _json_array(text: TextFile) -> Items:
     import ijson
 
-    since_row = 0
+    file, since_row = text.file, 0
 
     def read(size: int) -> bytes:
         nonlocal since_row
-        since_row += len(block := text.read(size))
+        since_row += len(block := stream.read(size))
         if since_row > limits.ROW_CHARACTERS + 2 * size:
             raise file.row_too_long()
-        try:
-            return block.encode()
-        except UnicodeEncodeError:
-            raise _stray_byte(file, encoding) from None
+        return block.encode()
 
     def shallow(events: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
         """ijson keeps the path to every level, which takes memory by the square of the depth."""
@@ -73,33 +66,23 @@ def _json_array(file: DataFile, encoding: str) -> Items:
                 raise TokvizError(f"{quote(file.name)} is nested over {_DEEPEST} levels deep: give a list of rows.")
             yield event
 
-    with file.open() as stream, io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
+    with text.open() as stream:
         events = shallow(ijson.basic_parse(SimpleNamespace(read=read), use_float=True))
         for row in enumerate(ijson.items(ijson.parse(events), "item"), 1):
             since_row = 0
             yield row
 
 
-def _json_whole(file: DataFile, encoding: str) -> Any:
-    with file.open() as stream:
-        data = stream.read(limits.UPLOAD_BYTES + 1)
-        if len(data) > limits.UPLOAD_BYTES:
-            raise TokvizError(
-                f"{quote(file.name)} is one JSON object of over {limits.UPLOAD_BYTES >> 20} MB: "
-                "save its rows as a list or as JSONL, which have no limit."
-            )
-        try:
-            return parse_json(data.decode(encoding), quote(file.name))
-        except UnicodeDecodeError:
-            raise _stray_byte(file, encoding) from None
-
-
-def _stray_byte(file: DataFile, encoding: str) -> TokvizError:
-    lines = enumerate(file.lines(encoding), 1)
-    number = next((number for number, line in lines if re.search("[\udc80-\udcff]", line)), 1)
-    return TokvizError(
-        f"Line {number:,} of {quote(file.name)} has a byte that is no {encoding}: mend it, or set the encoding."
-    )
+def _json_whole(text: TextFile) -> Any:
+    name = quote(text.file.name)
+    with text.open() as stream:
+        whole = stream.read(limits.UPLOAD_BYTES + 1)
+    if len(whole) > limits.UPLOAD_BYTES:
+        raise TokvizError(
+            f"{name} is one JSON object of over {limits.UPLOAD_BYTES >> 20} MB: "
+            "save its rows as a list or as JSONL, which have no limit."
+        )
+    return parse_json(whole, name)
 
 
 def _rows_in(whole: object) -> list[Any]:
