@@ -33,8 +33,9 @@ class Hub(BaseHTTPRequestHandler):
             self.answer(200, json.dumps(info).encode())
         elif self.server.gate in path and self.headers["Authorization"] != "Bearer mine":
             self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
+        elif (data := files.get(path.split("/", 5)[5])) is None:
+            self.answer(404, b"", {"X-Error-Code": "EntryNotFound"})
         else:
-            data = files[path.split("/", 5)[5]]
             self.answer(200, data, {"X-Repo-Commit": self.server.commit, "ETag": f'"{etag(data)}"'})
 
     do_HEAD = do_GET

@@ -160,6 +160,8 @@ def test_a_gguf_on_the_hub_is_found_by_its_address_its_tag_or_alone(gguf, tmp_pa
         (tmp_path / "cases.jsonl").write_text(cases)
         _, out, said = command("encode", "--case", tmp_path / "cases.jsonl", "--ids", **hub.environment)
         assert (out.splitlines(), "holds several GGUF files" in said) == ([expected] * 3, True)
+        assert "has no file “other.gguf”" in command("encode", "org/name/other.gguf", "a", **hub.environment)[2]
+        assert "is gated" in command("encode", "org/gated/m-Q4_K_M.gguf", "a", **hub.environment)[2]
         hub.files = {"m-Q4_K_M.gguf": hub.files["m-Q4_K_M.gguf"], "config.json": b'{"model_type": "llama"}'}
         assert command("encode", "org/name", "the sky", "--ids", **hub.environment)[1].strip() == expected
 

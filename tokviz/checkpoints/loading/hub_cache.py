@@ -3,16 +3,12 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
 
 from tokviz.errors import PassingError
-from tokviz.jobs import within
 from tokviz.wording import listing
-
-_SECONDS_TO_CONFIRM = 0.5
 
 
 def _note(snapshot: Path) -> Path:
@@ -76,32 +72,3 @@ def trim(cache: Path, most_bytes: int, spared: Collection[str]) -> None:
         if size > most_bytes:
             oldest.append(revision.commit_hash)
     found.delete_revisions(*oldest).execute()
-
-
-def confirmed_snapshot(name: str, revision: str | None, patterns: Sequence[str]) -> Path | None:
-    """The owner's whole copy of a public repository, if the Hub says that it is the newest.
-
-    It asks without the Hub's client, whose import takes longer than the request.
-    """
-    from huggingface_hub import constants
-
-    repository, revision = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}"), revision or "main"
-    with suppress(Exception):  # The client then asks, and says what is wrong.
-        snapshot = repository / "snapshots" / (repository / "refs" / revision).read_text()
-        if is_whole(snapshot, patterns) and not constants.HF_HUB_OFFLINE:
-            commits = _newest_commits(constants.ENDPOINT, name, quote(revision, safe=""))
-            return snapshot if within(_SECONDS_TO_CONFIRM, lambda: snapshot.name in commits) else None
-    return None
-
-
-def _newest_commits(endpoint: str, name: str, revision: str) -> Iterator[str]:
-    """The one that the Hub describes, and then the one that it serves. On a mirror they can differ."""
-    from urllib.request import Request, urlopen
-
-    with urlopen(f"{endpoint}/api/models/{name}/revision/{revision}", timeout=_SECONDS_TO_CONFIRM) as answer:
-        described = json.load(answer)["sha"]
-    yield described
-    request = Request(f"{endpoint}/{name}/resolve/{revision}/tokenizer_config.json", method="HEAD")
-    with urlopen(request, timeout=_SECONDS_TO_CONFIRM) as answer:
-        served = answer.headers["X-Repo-Commit"]
-    yield served

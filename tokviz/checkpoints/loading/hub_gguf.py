@@ -73,19 +73,13 @@ def _fetch(name: str, revision: str | None, file: str, policy: Policy) -> tempfi
 
 
 def _download(name: str, revision: str | None, file: str, policy: Policy) -> bytes:
-    import requests
-    from huggingface_hub import constants, hf_hub_url
-    from huggingface_hub.utils._headers import build_hf_headers
+    from huggingface_hub import HfFileSystem, errors, get_hf_file_metadata, hf_hub_url
 
-    if constants.HF_HUB_OFFLINE:
-        raise ConnectionError
-    headers = {**build_hf_headers(token=hub.access(policy)["token"]), "Accept-Encoding": "identity"}
-    with requests.get(
-        hf_hub_url(name, file, revision=revision), headers=headers, stream=True, timeout=_SECONDS
-    ) as sent:
-        if sent.headers.get("X-Error-Code") == "EntryNotFound":
-            raise TokvizError(f"{name} has no file {quote(file)}: check the address.")
-        if sent.status_code >= 400:
-            raise requests.HTTPError(response=sent)
-        sent.raw.auto_close = False
-        return read_header(io.BufferedReader(sent.raw), file)[0]
+    token = hub.access(policy)["token"]
+    try:  # The file system would retry for half a minute, and gives every refusal as a missing file.
+        get_hf_file_metadata(hf_hub_url(name, file, revision=revision), token=token, timeout=_SECONDS)
+    except errors.EntryNotFoundError:
+        raise TokvizError(f"{name} has no file {quote(file)}: check the address.") from None
+    files = HfFileSystem(token=token, skip_instance_cache=True)
+    with files.open(f"{name}/{file}", revision=revision, block_size=0) as stream:
+        return read_header(io.BufferedReader(stream), file)[0]
