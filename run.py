@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import os
 import platform
+import signal
 import subprocess
 import sys
 import venv
@@ -38,6 +39,15 @@ def torch_has_wheel(macos: str, machine: str) -> bool:
     return not macos or (machine == "arm64" and int(macos.split(".")[0]) >= 14)
 
 
+def call(command: list[str | Path], cwd: Path | None) -> int:
+    """Run a command that ends when this script does."""
+    with subprocess.Popen(command, cwd=cwd) as process:
+        try:
+            return process.wait()
+        finally:
+            process.terminate()
+
+
 def install(parts: set[str]) -> None:
     """Install the parts ("app", "torch", "dev") that are missing or out of date."""
     files = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
@@ -60,7 +70,7 @@ def install(parts: set[str]) -> None:
     size = "with torch (--no-torch skips that large download)" if "torch" in parts else "without torch"
     print(f"Installing into .venv, {size} ...", flush=True)
     project = "." if "dev" not in parts else ".[dev,dev-torch,dev-formats]" if "torch" in parts else ".[dev]"
-    if subprocess.call([PYTHON, "-m", "pip", "install", *pins, "--editable", project], cwd=ROOT):
+    if call([PYTHON, "-m", "pip", "install", *pins, "--editable", project], cwd=ROOT):
         way_out = " If it found no torch for this machine, add --no-torch." if "torch" in parts else ""
         sys.exit(f"The install failed, as pip explains above. Run the same command again to resume.{way_out}")
     STAMP.write_text("\n".join(done | parts))
@@ -75,13 +85,15 @@ def main() -> int:
     command = "app" if not rest or rest[0].startswith("-") else rest.pop(0)
     if command not in COMMANDS:
         parser.error(f"there is no command {command}: use test, lint or bench")
+    # By default the signal would end this script at once, and leave its command running.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     install(
         {"app", *([] if options.no_torch or "--quick" in rest else ["torch"]), *([] if command == "app" else ["dev"])}
     )
     try:
         # The app keeps the caller's folder, so that a relative checkpoint path means what they expect.
         folder = None if command == "app" else ROOT
-        return max(subprocess.call([PYTHON, *arguments, *rest], cwd=folder) for arguments in COMMANDS[command])
+        return max(call([PYTHON, *arguments, *rest], cwd=folder) for arguments in COMMANDS[command])
     except KeyboardInterrupt:
         return 130
 
