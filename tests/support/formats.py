@@ -31,7 +31,8 @@ def mistral_file(name):
 
 
 def write_ranks(file, encoding):
-    lines = (b"%s %d\n" % (base64.b64encode(token), rank) for token, rank in encoding._mergeable_ranks.items())
+    ranked = sorted((encoding.encode_single_token(token), token) for token in encoding.token_byte_values())
+    lines = (b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in ranked)
     file.write_bytes(b"".join(lines))
     return file
 

@@ -1,6 +1,5 @@
 """A text as words, each with the library's tokens and, where a replay ends in those very tokens, its steps."""
 
-import json
 from bisect import bisect_left, bisect_right
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any
 
 from tokviz.case import limits
 from tokviz.checkpoints import Checkpoint, per_checkpoint
+from tokviz.checkpoints.facts.pipeline import model_state
 from tokviz.errors import TokvizError, first_line
 from tokviz.explain.bpe import Bpe
 from tokviz.explain.pre_tokens import Split, pre_tokenize
@@ -128,7 +128,7 @@ def _algorithm(checkpoint: Checkpoint) -> Algorithm | str:
         engine = checkpoint.facts.engine
         return f"{engine.library if engine else 'this tokenizer is Python code, which'} does not show its stages"
     with checkpoint.borrow_backend() as backend:
-        model = json.loads(backend.model.__getstate__())
+        model = model_state(backend)
     if model.get("dropout"):
         return "this BPE has dropout, which skips merges at random"
     if model["type"] in _ALGORITHMS:

@@ -6,6 +6,7 @@ from typing import Any
 from tokviz.wording import quote
 
 STAGES = ("normalizer", "pre-tokenizer", "model", "post-processor", "decoder")
+_ATTRIBUTES = {stage: stage.replace("-", "_") for stage in STAGES if stage != "model"}
 _MODEL_OPTIONS = ("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "byte_fallback", "ignore_merges")
 
 _FIXED = {
@@ -37,13 +38,23 @@ _DECODERS = {
 
 def stages(backend: Any) -> dict[str, Any]:
     """Each stage as the library serialises it, since raw files differ where nothing does. Vocabularies are left out."""
+    from tokenizers import Tokenizer, models
+
+    shell = Tokenizer(models.WordLevel({}))
+    for attribute in _ATTRIBUTES.values():
+        if (part := getattr(backend, attribute)) is not None:
+            setattr(shell, attribute, part)
+    saved = json.loads(shell.to_str())
     options = {name: value for name in _MODEL_OPTIONS if (value := getattr(backend.model, name, None))}
-    parts = (backend.normalizer, backend.pre_tokenizer, None, backend.post_processor, backend.decoder)
-    states = {
-        name: None if part is None else json.loads(part.__getstate__())
-        for name, part in zip(STAGES, parts, strict=True)
-    }
-    return states | {"model": {"type": type(backend.model).__name__, **options}}
+    model = {"type": type(backend.model).__name__, **options}
+    return {stage: saved[_ATTRIBUTES[stage]] if stage in _ATTRIBUTES else model for stage in STAGES}
+
+
+def model_state(backend: Any) -> dict[str, Any]:
+    """The model with its vocabulary, as `tokenizer.json` would hold it."""
+    from tokenizers import Tokenizer
+
+    return dict(json.loads(Tokenizer(backend.model).to_str())["model"])
 
 
 def steps(state: Any) -> list[dict[str, Any]]:

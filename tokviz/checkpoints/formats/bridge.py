@@ -5,7 +5,6 @@ text, then frames, cuts and pads those ids just as it does its own.
 """
 
 import copy
-import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,6 +14,8 @@ from tokviz.case import Span
 from tokviz.checkpoints.formats.engine import Engine
 from tokviz.checkpoints.formats.offsets import derive_offsets
 from tokviz.errors import TokvizError, first_line, is_fault
+from tokviz.internals.tokenizers import filled_encoding
+from tokviz.internals.transformers import replace_backend
 
 
 def bridge(engine: Engine) -> Any:
@@ -49,7 +50,7 @@ def bridge(engine: Engine) -> Any:
         chat_template=engine.chat_template,
         **({"model_max_length": engine.limit} if engine.limit else {}),
     )
-    tokenizer._tokenizer = Backend(engine, pipeline)
+    replace_backend(tokenizer, Backend(engine, pipeline))
     for role, id in engine.roles.items():
         setattr(tokenizer, f"{role}_token", names[id])
     return tokenizer
@@ -154,24 +155,14 @@ class Backend:
         return placed
 
     def _encoding(self, parts: list[list[tuple[int, Span]]], sequence: int, are_words: bool) -> Any:
-        """An `Encoding` can be filled only as pickle fills it."""
-        from tokenizers import Encoding
-
         ids = [id for part in parts for id, _ in part]
-        state = {
-            "ids": ids,
-            "type_ids": [sequence] * len(ids),
-            "tokens": [self.engine.tokens[id] or "" for id in ids],
-            "words": [word if are_words else None for word, part in enumerate(parts) for _ in part],
-            "offsets": [span for part in parts for _, span in part],
-            "special_tokens_mask": [0] * len(ids),
-            "attention_mask": [1] * len(ids),
-            "overflowing": [],
-            "sequence_ranges": {},
-        }
-        encoding = Encoding()
-        encoding.__setstate__(json.dumps(state).encode())
-        return encoding
+        return filled_encoding(
+            ids,
+            tokens=[self.engine.tokens[id] or "" for id in ids],
+            offsets=[span for part in parts for _, span in part],
+            words=[word if are_words else None for word, part in enumerate(parts) for _ in part],
+            type_id=sequence,
+        )
 
 
 def _are_words(given: Any) -> bool:

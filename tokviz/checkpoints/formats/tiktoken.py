@@ -3,15 +3,14 @@
 import base64
 import re
 from dataclasses import replace
-from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
 from tokviz.checkpoints.formats.engine import Engine
 from tokviz.checkpoints.pieces import byte_token
 from tokviz.errors import PassingError, TokvizError, first_line
+from tokviz.internals.tiktoken import is_registered, pattern_of, patterns_by_name, special_tokens_of
 from tokviz.jobs import within
 from tokviz.wording import listing, quote
 
@@ -26,7 +25,7 @@ import tiktoken
 with open(path, encoding="utf-8-sig") as file:
     lines = [line.split() for line in file if line.strip()]
 ranks = {base64.b64decode(token): int(rank) for token, rank in lines}
-encoding = tiktoken.Encoding("own", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})"""
+encoding = tiktoken.Encoding("from-file", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})"""
 
 
 def encoding_name(typed: str) -> str | None:
@@ -37,7 +36,7 @@ def encoding_name(typed: str) -> str | None:
     import tiktoken
 
     try:
-        return name if name in _patterns() else tiktoken.encoding_name_for_model(name)
+        return name if name in tiktoken.list_encoding_names() else tiktoken.encoding_name_for_model(name)
     except KeyError:
         return None
 
@@ -57,11 +56,8 @@ def read_named(typed: str) -> Engine:
 
 
 def read_live(encoding: Any) -> Engine:
-    import tiktoken.registry
-
-    name = encoding.name
-    if name in _patterns() and tiktoken.registry.ENCODINGS.get(name) is encoding:
-        return read_named(name)
+    if is_registered(encoding):
+        return read_named(encoding.name)
     return _engine(encoding, "encoding = ...  # Put your tiktoken.Encoding here.")
 
 
@@ -70,8 +66,8 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
 
     ranks = _ranks(file, name)
     stem = file.stem.lower()
-    chosen = pattern or (stem if stem in _patterns() else _USUAL_PATTERN)
-    expression = _patterns().get(chosen.strip().lower(), chosen)
+    chosen = pattern or (stem if stem in patterns_by_name() else _USUAL_PATTERN)
+    expression = patterns_by_name().get(chosen.strip().lower(), chosen)
     try:
         if re.fullmatch(r"[\w .-]+", expression):
             raise ValueError("it would match only itself")
@@ -79,7 +75,7 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
     except ValueError as error:
         raise TokvizError(
             f"pattern is {quote(chosen)}, which is no encoding's name and no regular expression to split by "
-            f"({first_line(error)}): give an expression, or one of {listing(_patterns(), 9)}.",
+            f"({first_line(error)}): give an expression, or one of {listing(patterns_by_name(), 9)}.",
             pattern=None,
         ) from None
     source = f"that of {chosen}" if expression != chosen else "as given"
@@ -95,7 +91,7 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
         frame=None,
         pattern=expression,
         guess=guess if is_guessed else None,
-        details=[("pattern", f"{source}{', by default' * is_guessed}: {expression}")],
+        details=[("pattern", f"{source}{', by default' if is_guessed else ''}: {expression}")],
     )
 
 
@@ -114,9 +110,10 @@ def _ranks(file: Path, name: str) -> dict[bytes, int]:
 
 def _engine(encoding: Any, loading: str) -> Engine:
     tokens: list[str | None] = [None] * encoding.n_vocab
-    for data, id in encoding._mergeable_ranks.items():
+    ranks = {data: encoding.encode_single_token(data) for data in encoding.token_byte_values()}
+    for data, id in ranks.items():
         tokens[id] = byte_token(data)
-    specials = dict(encoding._special_tokens)
+    specials = special_tokens_of(encoding)
     for token, id in reversed(specials.items()):  # Of two names for one id, the first is the one in use.
         tokens[id] = token
 
@@ -139,17 +136,6 @@ def _engine(encoding: Any, loading: str) -> Engine:
         python=python,
         specials=frozenset(specials.values()),
         roles={"eos": specials["<|endoftext|>"]} if "<|endoftext|>" in specials else {},
-        merges=hash(frozenset(encoding._mergeable_ranks.items())),
-        details=[("encoding", encoding.name), ("pattern", encoding._pat_str)],
+        merges=hash(frozenset(ranks.items())),
+        details=[("encoding", encoding.name), ("pattern", pattern_of(encoding))],
     )
-
-
-@cache
-def _patterns() -> dict[str, str]:
-    """tiktoken gives a pattern only with the ranks, so this asks a copy of its table that downloads none."""
-    spec = find_spec("tiktoken_ext.openai_public")
-    assert spec and spec.loader
-    table: Any = module_from_spec(spec)
-    spec.loader.exec_module(table)
-    table.load_tiktoken_bpe = table.data_gym_to_mergeable_bpe_ranks = lambda *_, **__: {}
-    return {name: make()["pat_str"] for name, make in table.ENCODING_CONSTRUCTORS.items()}

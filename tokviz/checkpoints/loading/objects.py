@@ -11,7 +11,6 @@ from tokviz.errors import TokvizError
 
 def private_copy(given: Any) -> Any:
     """A transformers tokenizer that gives the same ids, and that can be changed without touching `given`."""
-    from tiktoken import Encoding
     from tokenizers import Tokenizer
     from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
@@ -19,10 +18,12 @@ def private_copy(given: Any) -> Any:
         raise TokvizError("This class does not show its vocabulary: pass the path of its tekken.json as the tokenizer.")
     if isinstance(given, PreTrainedTokenizerBase):
         return copy.deepcopy(given)
-    if isinstance(given, Encoding):
-        return bridge(read_live(given))
     if isinstance(given, Tokenizer):
         return PreTrainedTokenizerFast(tokenizer_object=given, split_special_tokens=given.encode_special_tokens)
+    from tiktoken import Encoding  # Last, so that a tokenizer of another kind does not import it.
+
+    if isinstance(given, Encoding):
+        return bridge(read_live(given))
     raise TokvizError(
         f"A {type(given).__name__} is not a transformers tokenizer: pass a checkpoint's name, what "
         "`AutoTokenizer.from_pretrained` returns, a `tokenizers.Tokenizer` or a `tiktoken.Encoding`."

@@ -1,0 +1,1 @@
+"""The private parts of libraries that tokviz relies on, a module for each. Any release may change them."""
