@@ -99,7 +99,7 @@ def packed(text):
 
 @searching
 @given(damaged(list(BATCHES)))
-def test_printed_batches(texts):
+def test_damaged_printed_batches_are_read_or_refused_with_a_sentence(texts):
     good, bad = texts
     assert batch_case(good).batch == BATCHES[good]
     assert [row["ids"] for row in drawn(batch_case(good))["batch"]["rows"]] == BATCHES[good]["input_ids"]
@@ -108,7 +108,7 @@ def test_printed_batches(texts):
 
 @searching
 @given(damaged([f"messages = {CHAT}", json.dumps(CHAT), json.dumps({"messages": CHAT})]))
-def test_printed_chats(texts):
+def test_damaged_printed_chats_are_read_or_refused_with_a_sentence(texts):
     good, bad = texts
     assert chat_case(good).to_dict()["chats"] == [CHAT]
     survives(unless_refused(chat_case, bad))
@@ -116,7 +116,7 @@ def test_printed_chats(texts):
 
 @searching
 @given(damaged([*CASES, "\n".join(CASES[:2])]), st.sampled_from(["utf-8", "utf-16"]))
-def test_case_files(texts, encoding):
+def test_damaged_case_files_are_read_or_refused_with_a_sentence(texts, encoding):
     good, bad = texts
     assert [case.to_dict() for case in read_cases(good.encode(encoding), "file")] == [
         json.loads(line) for line in good.split("\n")
@@ -127,7 +127,7 @@ def test_case_files(texts, encoding):
 
 @searching
 @given(damaged(CASES), st.none() | st.integers(0, 300), st.text(max_size=2))
-def test_links(texts, place, stray):
+def test_damaged_links_are_read_or_refused_with_a_sentence(texts, place, stray):
     good, bad = map(packed, texts)
     assert from_link(good).to_dict() == json.loads(texts[0])
     survives(unless_refused(from_link, bad if place is None else bad[:place] + stray + bad[place + 1 :]))
@@ -135,7 +135,7 @@ def test_links(texts, place, stray):
 
 @searching
 @given(damaged(LESSONS))
-def test_lesson_files(texts):
+def test_damaged_lesson_files_are_read_or_refused_with_a_sentence(texts):
     good, bad = texts
     assert questions_in(good) == good.count("\n## Question")
     if lesson := unless_refused(read_lesson, bad.encode(), "lesson.md"):

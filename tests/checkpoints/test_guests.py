@@ -108,7 +108,7 @@ def test_an_upload_leaves_the_disk_and_every_cache_when_its_visit_ends():
     visit = Visit(Session(GUEST))
     visit.take_upload((file.name, file.read_bytes()) for file in DEMOS["demo:bpe"].iterdir())
     visit.set({"pad_fix": "add-pad"})
-    comparison_payload([("other", load(Reference("demo:bpe"))), ("own", visit.report().batch.checkpoint)], ["a"])
+    comparison_payload([("other", load(Reference("demo:bpe"))), ("uploaded", visit.report().batch.checkpoint)], ["a"])
     folder, loaded = visit.policy.uploads[UPLOAD.name], weakref.ref(visit.checkpoint().unchanged)
     visit.end()
     del visit

@@ -30,7 +30,7 @@ def sky():
     return " ".join(map(str, ids(run("demo:bpe", ["The sky"]))[0])) + "\n"
 
 
-def test_each_refusal_of_the_hub_gets_its_own_remedy(hub):
+def test_each_refusal_of_the_hub_gets_the_remedy_that_suits_it(hub):
     status, out, err = hub.encode("org/missing", "org/gated", "org/open@nope")
     missing, gated, revision = err.splitlines()
     assert (status, out) == (2, "")

@@ -26,7 +26,7 @@ def edit(file, **changes):
         ("demo:bpe", ("Byte-level BPE · 800 tokens · limit 128", "no PAD · EOS <|endoftext|> (0)")),
     ],
 )
-def test_the_facts_under_the_picker(name, lines):
+def test_a_tokenizer_states_its_algorithm_size_and_special_tokens(name, lines):
     assert checkpoint_lines(load(Reference(name))) == lines
 
 
@@ -44,7 +44,7 @@ def test_the_facts_under_the_picker(name, lines):
         ("../name", None),
     ],
 )
-def test_hub_names_and_urls(typed, expected):
+def test_a_hub_name_or_url_gives_its_repository_and_revision(typed, expected):
     assert parse(typed) == expected
 
 
@@ -131,7 +131,7 @@ def test_a_config_with_a_value_of_the_wrong_kind_gets_a_sentence(copy_of):
         run(folder, ["a"])
 
 
-def test_a_checkpoints_own_code_is_refused_and_never_run(copy_of):
+def test_code_that_a_checkpoint_brings_is_refused_and_never_run(copy_of):
     folder = copy_of("demo:bpe")
     (folder / "custom.py").write_text(f"open({str(folder / 'ran')!r}, 'w')\nclass Custom: pass")
     edit(

@@ -294,7 +294,7 @@ def huge_cell():
         for name in old.namelist():
             before, marker, after = old.read(name).partition(b"Short")
             with new.open(name, "w") as part:
-                for block in (before, *[b"a" * 10**7] * (60 * bool(marker)), after):
+                for block in (before, *([b"a" * 10**7] * 60 if marker else []), after):
                     part.write(block)
     return packed.getvalue()
 

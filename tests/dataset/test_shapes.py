@@ -49,8 +49,8 @@ def shapes(n):
     eos = library(SMOL).eos_token
     return {
         "alpaca": (
-            {"instruction": q, "input": "Be kind." * (n > 1), "output": a},
-            chat(say("user", q + "\nBe kind." * (n > 1)), answer),
+            {"instruction": q, "input": "Be kind." if n > 1 else "", "output": a},
+            chat(say("user", f"{q}\nBe kind." if n > 1 else q), answer),
         ),
         "sharegpt": (
             {

@@ -69,14 +69,14 @@ SMALL = {
 }
 
 
-def own(tokenizer):
-    return adopt(tokenizer, Reference("own"))
+def adopted(tokenizer):
+    return adopt(tokenizer, Reference("adopted"))
 
 
 @pytest.mark.parametrize("name", [BERT, GPT2, ROBERTA, T5, XLMR, SMOL, *SMALL])
 def test_the_replay_ends_in_the_librarys_tokens(name):
     tokenizer = SMALL[name]() if name in SMALL else library(name)
-    checkpoint = own(tokenizer) if name in SMALL else load(Reference(name))
+    checkpoint = adopted(tokenizer) if name in SMALL else load(Reference(name))
 
     @settings(max_examples=150)
     @given(TEXTS)
@@ -129,7 +129,7 @@ def test_unigrams_winner_and_runner_up_are_the_two_best_of_all_splits():
 
 def test_added_tokens_and_ignored_merges_are_named_as_the_cause():
     assert "added token" in replay(GPT2, "tokviz", added_tokens=["tokviz"]).steps[0].says
-    assert "ignore_merges" in explain("aaaa", own(SMALL["ignore_merges"]())).words[0].replay.steps[0].says
+    assert "ignore_merges" in explain("aaaa", adopted(SMALL["ignore_merges"]())).words[0].replay.steps[0].says
     typed = explain("Hé [SEP]", load(Reference(BERT)))
     assert (typed.normalized, typed.words[0].normalized, typed.words[1].span) == ("he [SEP]", "he", (3, 8))
     assert [word.piece for word in explain("[SEP]", typed.checkpoint, True).words] == ["[", "sep", "]"]
@@ -139,8 +139,8 @@ def test_no_steps_are_shown_where_they_could_be_wrong(monkeypatch):
     word_level = trained(models.WordLevel(unk_token="?"), trainers.WordLevelTrainer(special_tokens=["?"]))
     dropout = bpe(pre_tokenizers.Whitespace(), dropout=0.5)
     for checkpoint, cause in [
-        (own(word_level), "WordLevel"),
-        (own(dropout), "dropout"),
+        (adopted(word_level), "WordLevel"),
+        (adopted(dropout), "dropout"),
         (load(Reference(WAV2VEC)), "Python"),
     ]:
         (word,) = explain("THE", checkpoint).to_dict()["words"]

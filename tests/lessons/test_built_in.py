@@ -55,7 +55,8 @@ class Direct:
             return
         if "chats" in case:
             case = {**case, "texts": [self.rendered(case.get("add_generation_prompt"))], "add_special_tokens": False}
-        self.texts = [text + (tokenizer.eos_token or "") * bool(case.get("append_eos")) for text in case["texts"]]
+        ending = (tokenizer.eos_token or "") if case.get("append_eos") else ""
+        self.texts = [text + ending for text in case["texts"]]
         self.whole = tokenizer(self.texts, add_special_tokens=False)
         arguments = {key: case[key] for key in (*ARGUMENTS, "return_overflowing_tokens") if key in case}
         try:
@@ -108,9 +109,9 @@ class Direct:
     def trained(self):
         from tokenizers import Tokenizer, models, trainers
 
-        own = Tokenizer(models.BPE(unk_token="?"))
-        own.train_from_iterator(self.texts[0].split(), trainers.BpeTrainer(min_frequency=2, special_tokens=["?"]))
-        return own
+        tokenizer = Tokenizer(models.BPE(unk_token="?"))
+        tokenizer.train_from_iterator(self.texts[0].split(), trainers.BpeTrainer(min_frequency=2, special_tokens=["?"]))
+        return tokenizer
 
     def first_pair(self):
         pair = "".join(json.loads(self.trained().to_str())["model"]["merges"][0])

@@ -82,9 +82,9 @@ def sentencepiece_gguf(file, **keys):
 def llama(file):
     from llama_cpp import Llama
 
-    own = Llama(str(file), vocab_only=True, verbose=False)
-    atexit.register(own.close)
-    return own
+    model = Llama(str(file), vocab_only=True, verbose=False)
+    atexit.register(model.close)
+    return model
 
 
 @dataclass
@@ -113,7 +113,7 @@ def ranks(folder):
 
     use_litellms_ranks()
     encoding = tiktoken.get_encoding("p50k_base")
-    file = write_ranks(folder / "own.tiktoken", encoding)
+    file = write_ranks(folder / "custom.tiktoken", encoding)
     return Format(str(file), "tiktoken", encoding.encode_ordinary, {"pattern": "p50k_base"})
 
 
@@ -132,8 +132,8 @@ def tekken(folder):
     file = shutil.copyfile(mistral_file("tekken_240911.json"), folder / "tekken.json")
     from mistral_common.tokens.tokenizers.tekken import Tekkenizer
 
-    own = Tekkenizer.from_file(file)
-    return Format(str(file), "mistral-common", lambda text: own.encode(text, bos=True, eos=False))
+    tekken = Tekkenizer.from_file(file)
+    return Format(str(file), "mistral-common", lambda text: tekken.encode(text, bos=True, eos=False))
 
 
 MAKERS = {

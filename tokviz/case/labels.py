@@ -65,16 +65,16 @@ def check_labels(keys: Mapping[str, Any]) -> None:
 
 
 def _check_tags(tags: Sequence[Sequence[int | str]], words: Sequence[Sequence[str]]) -> None:
-    for number, (own, its_words) in enumerate(zip(tags, words, strict=True), 1):
-        if len(own) != len(its_words):
+    for number, (its_tags, its_words) in enumerate(zip(tags, words, strict=True), 1):
+        if len(its_tags) != len(its_words):
             raise TokvizError(
-                f"Text {number} has {count(len(its_words), 'word')} and {count(len(own), 'tag')}: "
+                f"Text {number} has {count(len(its_words), 'word')} and {count(len(its_tags), 'tag')}: "
                 "give a tag for each word.",
                 tags=None,
             )
-    if listed := next((tag for own in tags for tag in own if str(tag).startswith(("['", '["'))), None):
+    if listed := next((tag for its_tags in tags for tag in its_tags if str(tag).startswith(("['", '["'))), None):
         raise TokvizError(f"The tag {quote(str(listed))} looks like part of a list: close the list with ].", tags=None)
-    kinds = {type(tag): tag for own in tags for tag in own if tag != IGNORED}
+    kinds = {type(tag): tag for its_tags in tags for tag in its_tags if tag != IGNORED}
     if len(kinds) > 1:
         raise TokvizError(
             f"tags has the name {quote(str(kinds[str]))} and the number {kinds[int]}: use only names or only numbers.",

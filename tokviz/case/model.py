@@ -223,7 +223,7 @@ def _read_tags(tags: object) -> object:
     def read(value: object) -> object:
         return read_items(value, "tags") if isinstance(value, str) and PRINTED_LIST.fullmatch(value) else value
 
-    return [read(own) for own in tags] if isinstance(tags, list | tuple) else read(tags)
+    return [read(each) for each in tags] if isinstance(tags, list | tuple) else read(tags)
 
 
 def _check_version(version: object) -> None:

@@ -41,7 +41,7 @@ def model_fields(batch: Mapping[str, Any]) -> dict[str, Any]:
         ]
     if "position_ids" not in fields and isinstance(lengths := fields.get("seq_lengths"), list):
         rows: list[Any] = [
-            row if _are_lengths(row, own) else [] for row, own in zip(id_rows(lengths), ids, strict=False)
+            row if _are_lengths(row, row_ids) else [] for row, row_ids in zip(id_rows(lengths), ids, strict=False)
         ]
         fields["position_ids"] = [[at for length in row for at in range(length)] for row in rows]
     return fields

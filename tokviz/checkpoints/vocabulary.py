@@ -37,8 +37,8 @@ def search(checkpoint: Checkpoint, query: str, only: Only) -> list[int]:
     if query:
         places.sort(key=lambda place: exact not in spellings[place])
     found = [ids[place] for place in places]
-    if query.strip().isdecimal() and len(query) < 20 and checkpoint.has_id(own := int(query)):
-        found = [own, *(id for id in found if id != own)]
+    if query.strip().isdecimal() and len(query) < 20 and checkpoint.has_id(typed_id := int(query)):
+        found = [typed_id, *(id for id in found if id != typed_id)]
     if only == "bytes":
         maybe = found if facts.byte_level else [ids[place] for place in places if "<0x" in spellings[place]]
         piece = pieces(checkpoint, maybe)
@@ -59,16 +59,16 @@ class Agreement:
     def __str__(self) -> str:
         if self.example is None:
             return f"All {count(self.shared, 'shared id')} mean the same tokens."
-        id, own, other = self.example
+        id, token, other = self.example
         return (
             f"{self.clashing:,} of {count(self.shared, 'shared id')} mean other tokens: "
-            f"id {id} is {quote(own)} in one and {quote(other)} in the other."
+            f"id {id} is {quote(token)} in one and {quote(other)} in the other."
         )
 
 
 def agreement(one: Checkpoint, other: Checkpoint) -> Agreement:
-    own, theirs = tokens_by_id(one), tokens_by_id(other)
-    shared = own.keys() & theirs.keys()
-    clashing = sorted(id for id in shared if own[id] != theirs[id])
+    ours, theirs = tokens_by_id(one), tokens_by_id(other)
+    shared = ours.keys() & theirs.keys()
+    clashing = sorted(id for id in shared if ours[id] != theirs[id])
     id = clashing[len(clashing) // 2] if clashing else None
-    return Agreement(len(shared), len(clashing), None if id is None else (id, own[id], theirs[id]))
+    return Agreement(len(shared), len(clashing), None if id is None else (id, ours[id], theirs[id]))

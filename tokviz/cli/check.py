@@ -74,7 +74,8 @@ def scan(
         if as_json:
             _print_json(str(path), outcome)
         line = scan_line(str(path.relative_to(folder.expanduser())), outcome)
-        table.add_row(*(Text(visible(cell)) for cell in (line["name"], *line["cells"])), style="bold" * line["bad"])
+        cells = (Text(visible(cell)) for cell in (line["name"], *line["cells"]))
+        table.add_row(*cells, style="bold" if line["bad"] else None)
         del outcome
     if not as_json:
         console().print(table)

@@ -45,7 +45,7 @@ class Bpe:
         fates: dict[str, list[str]] = {}
         was_unknown = False
         for at, character in enumerate(word):
-            unit = self.prefix * (at > 0) + character + self.suffix * (at == len(word) - 1)
+            unit = (self.prefix if at else "") + character + (self.suffix if at == len(word) - 1 else "")
             is_unknown = False
             if unit in self.vocabulary:
                 units.append(unit)

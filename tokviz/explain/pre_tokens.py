@@ -39,8 +39,8 @@ class _RecordedPipeline:
         self.pipeline = Tokenizer(models.WordLevel({"": 0}, unk_token=""))
         if backend.normalizer is not None:
             self.pipeline.normalizer = backend.normalizer
-        own = [] if backend.pre_tokenizer is None else [backend.pre_tokenizer]
-        self.pipeline.pre_tokenizer = pre_tokenizers.Sequence([custom(self.before), *own, custom(self.after)])
+        recorded = [] if backend.pre_tokenizer is None else [backend.pre_tokenizer]
+        self.pipeline.pre_tokenizer = pre_tokenizers.Sequence([custom(self.before), *recorded, custom(self.after)])
         self.pipeline.add_tokens(list(backend.get_added_tokens_decoder().values()))
 
 

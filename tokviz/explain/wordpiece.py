@@ -21,7 +21,8 @@ class WordPiece:
         while steps[-1].token and steps[-1].stop < len(word):
             steps.append(self._longest_match(word, steps[-1].stop))
         opening = "WordPiece takes the longest start that is in the vocabulary, and goes on with the rest."
-        opening += f" {self.prefix} marks a piece that continues a word." * bool(self.prefix)
+        if self.prefix:
+            opening += f" {self.prefix} marks a piece that continues a word."
         if steps[-1].token is None:
             closing = f"One miss makes the whole word {self.unknown}, whatever matched before it."
             return Replay("matches", list(word), opening, steps, closing, [self.unknown])
@@ -31,7 +32,7 @@ class WordPiece:
     def _longest_match(self, word: str, start: int) -> Step:
         missed: list[str] = []
         for stop in range(len(word), start, -1):
-            token = self.prefix * (start > 0) + word[start:stop]
+            token = (self.prefix if start else "") + word[start:stop]
             if token in self.vocabulary:
                 before = f"After {count(len(missed), 'longer attempt')}, " if missed else ""
                 return Step(f"{before}{quote(token)} is in the vocabulary.", token, start, stop, {"missed": missed})

@@ -78,5 +78,5 @@ def _check_needs(question: Question, report: Report, values: dict[str, Any]) -> 
 
 def _yes_or_no(choices: dict[str, str], right: bool) -> tuple[dict[str, str], list[str]]:
     """A teacher's own labels for the two stay."""
-    own = [key for key in choices if key.lower() in _TRUTHS[right]]
-    return (choices, own) if own else ({"yes": "Yes", "no": "No"}, [_TRUTHS[right][0]])
+    labelled = [key for key in choices if key.lower() in _TRUTHS[right]]
+    return (choices, labelled) if labelled else ({"yes": "Yes", "no": "No"}, [_TRUTHS[right][0]])

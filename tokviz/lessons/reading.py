@@ -48,7 +48,7 @@ def _lesson(text: str, name: str) -> Lesson:
     if not front:
         raise TokvizError("It does not start with its settings: put title and case between two lines of ---.")
     shared = _settings(front, text, _LESSON_KEYS + _QUESTION_KEYS)
-    own = {key: shared.pop(key) for key in _LESSON_KEYS if key in shared}
+    lesson_keys = {key: shared.pop(key) for key in _LESSON_KEYS if key in shared}
     headings = list(_HEADING.finditer(text, front.end()))
     if not headings or [heading[1].lower() for heading in headings] != ["question", "answer"] * (len(headings) // 2):
         raise TokvizError("It needs a “## Question” heading, and a “## Answer” after each of those.")
@@ -61,16 +61,16 @@ def _lesson(text: str, name: str) -> Lesson:
         except TokvizError as error:
             raise TokvizError(f"In question {number // 2 + 1}: {error}") from None
     intro = check_template(text[front.end() : headings[0].start()])
-    return _validated(Lesson, {**own, "name": name, "intro": intro, "questions": questions})
+    return _validated(Lesson, {**lesson_keys, "name": name, "intro": intro, "questions": questions})
 
 
 def _question(asks: str, tells: str, shared: dict[str, Any], before: str) -> Question:
     block = _SETTINGS.match(asks)
-    own = _settings(block, before + asks, _QUESTION_KEYS, len(before)) if block else {}
-    keys = {**shared, **own, "asks": asks[block.end() if block else 0 :], "tells": tells}
+    overrides = _settings(block, before + asks, _QUESTION_KEYS, len(before)) if block else {}
+    keys = {**shared, **overrides, "asks": asks[block.end() if block else 0 :], "tells": tells}
     for key in ("case", "needs"):
-        if isinstance(shared.get(key), dict) and isinstance(own.get(key), dict):
-            keys[key] = shared[key] | own[key]
+        if isinstance(shared.get(key), dict) and isinstance(overrides.get(key), dict):
+            keys[key] = shared[key] | overrides[key]
     question = _validated(Question, keys)
     case = Case.from_dict(question.case)
     for key, values in question.controls.items():

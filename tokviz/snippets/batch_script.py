@@ -30,7 +30,9 @@ def batch_script(batch: Batch) -> str:
         lines.append("# As it stands, this call raises.")
     lines.append(call("batch = tokenizer", *names, **call_arguments(case)))
     if labels := task_label_lines(batch) or causal_label_lines(batch):
-        lines += labels + [f"batch.convert_to_tensors({literal(case.return_tensors)})"] * bool(case.return_tensors)
+        lines += labels
+        if case.return_tensors:
+            lines.append(f"batch.convert_to_tensors({literal(case.return_tensors)})")
     return "\n".join(lines) + "\n"
 
 

@@ -84,14 +84,14 @@ def answer_span_lines(batch: Batch) -> list[str]:
 
 
 def _answer_pattern(grammar: Grammar) -> str:
-    own = [opener for opener in grammar.openers if opener.role == "assistant"]
-    headers = [grammar.prompt, *(opener.header for opener in own if not opener.follows)]
-    headers += [opener.key + prompt for opener in own if opener.follows for prompt in (grammar.prompt, "")]
+    answering = [opener for opener in grammar.openers if opener.role == "assistant"]
+    headers = [grammar.prompt, *(opener.header for opener in answering if not opener.follows)]
+    headers += [opener.key + prompt for opener in answering if opener.follows for prompt in (grammar.prompt, "")]
     closers = list(grammar.closers["assistant"])
     if grammar.ends_by_next_opener:
         closers += [opener.key for opener in grammar.openers if opener.role in ("user", "tool")]
     # Reasoning may be closed like a turn, and the assistant's turn then goes on.
-    goes_on = f"(?!{_one_of(opener.key for opener in own if not opener.follows)})" if grammar.reopens else ""
+    goes_on = f"(?!{_one_of(opener.key for opener in answering if not opener.follows)})" if grammar.reopens else ""
     return f"(?:{_one_of(headers)})(.*?(?:(?:{_one_of(closers)}){goes_on}|\\Z))"
 
 

@@ -118,8 +118,9 @@ def _tensor_lines(batch: Batch, names: list[str]) -> list[str]:
     if not (labels := task_label_lines(batch)):
         arguments["return_tensors"] = "pt"
     lines = [call("batch = tokenizer", *names, **arguments), *labels]
-    lines += ['del batch["overflow_to_sample_mapping"]'] * batch.plan.windows
-    return lines + ['batch.convert_to_tensors("pt")'] * bool(labels)
+    if batch.plan.windows:
+        lines.append('del batch["overflow_to_sample_mapping"]')
+    return [*lines, 'batch.convert_to_tensors("pt")'] if labels else lines
 
 
 def collator_line(batch: Batch) -> str:

@@ -40,9 +40,10 @@ def _chat_option_lines(case: Case) -> list[str]:
 def render_call(case: Case, chats: str, indent: int = 0, **options: object) -> str:
     """The call of `apply_chat_template` on the variable `chats`."""
     arguments = [chats]
-    arguments += ["chat_template=template"] * (case.chat_template is not None) + ["tools=tools"] * (
-        case.tools is not None
-    )
+    if case.chat_template is not None:
+        arguments.append("chat_template=template")
+    if case.tools is not None:
+        arguments.append("tools=tools")
     prompt = {} if case.add_generation_prompt is None else {"add_generation_prompt": case.add_generation_prompt}
     for name, value in {**(options or {"tokenize": False}), **prompt, **(case.chat_template_kwargs or {})}.items():
         is_plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("__")

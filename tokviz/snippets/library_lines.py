@@ -19,7 +19,7 @@ def plain_script(batch: Batch) -> str | None:
     frames, reads_specials = case.add_special_tokens is not False, not case.split_special_tokens
     imports, _, code = engine.python(frames, reads_specials).rpartition("\n\n")
     lines = [
-        *["from huggingface_hub import hf_hub_download"] * (origin.kind == "hub"),
+        *(["from huggingface_hub import hf_hub_download"] if origin.kind == "hub" else []),
         *([imports, ""] if imports else []),
         *_path_lines(origin),
         *([f"pattern = {literal(engine.pattern)}"] if engine.pattern else []),
@@ -37,7 +37,7 @@ def _path_lines(origin: Origin) -> list[str]:
         return [*_upload_note(origin), f"path = {literal(_location(origin))}"]
     revision = {"revision": origin.revision} if origin.revision else {}
     download = call("path = hf_hub_download", literal(origin.name), literal(_inside(origin)), **revision)
-    return ["# This downloads the weights too."] * (origin.file.suffix == ".gguf") + [download]
+    return ["# This downloads the weights too.", download] if origin.file.suffix == ".gguf" else [download]
 
 
 def bridge_lines(checkpoint: Checkpoint) -> list[str]:
@@ -52,7 +52,7 @@ def bridge_lines(checkpoint: Checkpoint) -> list[str]:
 
 
 def _upload_note(origin: Origin) -> list[str]:
-    return ["# First put the uploaded file beside this script."] * (origin.kind == "upload")
+    return ["# First put the uploaded file beside this script."] if origin.kind == "upload" else []
 
 
 def _location(origin: Origin) -> str:

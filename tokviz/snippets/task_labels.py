@@ -14,7 +14,7 @@ def task_label_lines(batch: Batch) -> list[str]:
             f"for name in ({names}):  # each window gets its input's target",
             '    batch[name] = [batch[name][sample] for sample in batch["overflow_to_sample_mapping"]]',
         ]
-        return _target_lines(batch.target) + for_windows * batch.plan.windows
+        return _target_lines(batch.target) + (for_windows if batch.plan.windows else [])
     if batch.case.tags:
         return _tag_lines(batch)
     return _span_lines(batch) if batch.case.answer_spans else []

@@ -7,12 +7,12 @@ from tokviz.checkpoints.files import processor_template, read_json, unnamed_sett
 from tokviz.snippets.library_lines import bridge_lines
 from tokviz.snippets.literals import bracket, call, literal
 
-_OWN_FOLDER = "my-tokenizer"
+_SAVED_TO = "my-tokenizer"
 
 
 def from_pretrained(target: str, origin: Origin, **keywords: object) -> str:
     """`target.from_pretrained(...)` for the origin's files."""
-    location = {"hub": origin.name, "upload": _OWN_FOLDER, "object": _OWN_FOLDER}.get(origin.kind, str(origin.folder))
+    location = {"hub": origin.name, "upload": _SAVED_TO, "object": _SAVED_TO}.get(origin.kind, str(origin.folder))
     if origin.subfolder:
         keywords = {"subfolder": origin.subfolder, **keywords}
     if origin.revision:
@@ -40,12 +40,12 @@ def load_lines(checkpoint: Checkpoint) -> list[str]:
         load += "\n# The tokenizer does not read chat_template.json by itself."
         load += f"\ntokenizer.chat_template = {literal(template)}"
     if checkpoint.origin.kind == "upload":
-        return [f"# First put the uploaded files in a folder named {_OWN_FOLDER}.", load]
+        return [f"# First put the uploaded files in a folder named {_SAVED_TO}.", load]
     if checkpoint.origin.kind == "object":
         # A side that was set on the object is not always saved with it.
         sides = {"padding_side": checkpoint.facts.padding_side, "truncation_side": checkpoint.facts.truncation_side}
         lines = [f"tokenizer.{name} = {literal(side)}" for name, side in sides.items() if side == "left"]
-        saving = f'save("{_OWN_FOLDER}/tokenizer.json")' if origin.is_bare else f'save_pretrained("{_OWN_FOLDER}")'
+        saving = f'save("{_SAVED_TO}/tokenizer.json")' if origin.is_bare else f'save_pretrained("{_SAVED_TO}")'
         return [f"# First save your tokenizer: tokenizer.{saving}", load, *lines]
     return [load]
 

@@ -18,7 +18,7 @@ TEXTS = st.lists(st.sampled_from(PARTS) | st.characters(codec="utf-8"), max_size
 
 
 @pytest.fixture(scope="module", params=MAKERS)
-def own(request, tmp_path_factory):
+def sample(request, tmp_path_factory):
     return MAKERS[request.param](tmp_path_factory.mktemp("format"))
 
 
@@ -26,11 +26,13 @@ def own(request, tmp_path_factory):
 @given(text=TEXTS)
 @example(text="")
 @example(text="  a</s> 🤗🤗▁b")
-def test_the_ids_are_the_librarys_and_each_offset_holds_its_token(own, text):
-    batch = own.run([text]).batch
-    assert batch.rows[0].input_ids == own.encode(text)
+def test_the_ids_are_the_librarys_and_each_offset_holds_its_token(sample, text):
+    batch = sample.run([text]).batch
+    assert batch.rows[0].input_ids == sample.encode(text)
     (source,), facts = batch.sources, batch.checkpoint.facts
-    if (facts.unk and facts.unk.id in source.ids) or (own.library == "sentencepiece" and facts.algorithm == "Unigram"):
+    if (facts.unk and facts.unk.id in source.ids) or (
+        sample.library == "sentencepiece" and facts.algorithm == "Unigram"
+    ):
         return  # Its normalizer rewrites the text, and the offsets are its own.
     spaced = text if facts.byte_level else text.replace(" ", "▁")
     reached = 0
@@ -45,11 +47,11 @@ def test_the_ids_are_the_librarys_and_each_offset_holds_its_token(own, text):
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_padding_and_truncation_work_on_those_ids(own, side):
+def test_padding_and_truncation_work_on_the_librarys_ids(sample, side):
     texts = ["one two three four five six seven eight", "hi"]
     settings = {"padding": True, "truncation": True, "max_length": 5, "padding_side": side, "truncation_side": side}
-    report = own.run(texts, pad_fix="add-pad", **settings)
-    facts, (long, short) = report.checkpoint.facts, map(own.encode, texts)
+    report = sample.run(texts, pad_fix="add-pad", **settings)
+    facts, (long, short) = report.checkpoint.facts, map(sample.encode, texts)
     opening, padding = long[: facts.added_to_text], [facts.pad.id] * (5 - len(short))
     assert ids(report) == (
         [long[:5], short + padding] if side == "right" else [opening + long[len(opening) - 5 :], padding + short]
@@ -60,45 +62,50 @@ def test_padding_and_truncation_work_on_those_ids(own, side):
 
 
 @pytest.mark.parametrize("keys", [{}, {"add_special_tokens": False}, {"split_special_tokens": True}])
-def test_the_script_for_plain_texts_uses_the_library_alone(own, keys):
-    report = own.run(['a "b"\n\n</s>', "<|endoftext|>"], **keys)
+def test_the_script_for_plain_texts_uses_the_library_alone(sample, keys):
+    report = sample.run(['a "b"\n\n</s>', "<|endoftext|>"], **keys)
     assert "tokviz." not in report.python
     assert execute(report.python)["batch"]["input_ids"] == ids(report)
 
 
-def test_an_appended_eos_is_the_eos_and_an_answer_gets_its_labels(own):
-    if own.keys:
+def test_an_appended_eos_is_the_eos_and_an_answer_gets_its_labels(sample):
+    if sample.keys:
         pytest.skip("a file of ranks has no EOS")
-    report = own.run(["Say it:"], completions=[" yes"], task="train", label_rule="answer", append_eos=True)
+    report = sample.run(["Say it:"], completions=[" yes"], task="train", label_rule="answer", append_eos=True)
     (row,), eos = report.batch.rows, report.checkpoint.facts.eos.id
-    assert row.input_ids == [*own.encode("Say it: yes"), eos]
+    assert row.input_ids == [*sample.encode("Say it: yes"), eos]
     assert [label for label in row.labels if label != -100] == row.input_ids[-2:]
     assert (codes(report), execute(report.python)["batch"]["labels"]) == ([], [row.labels])
 
 
-def test_lengths_count_those_ids(own, cli, tmp_path):
+def test_lengths_count_the_librarys_ids(sample, cli, tmp_path):
     texts = ["The sky is blue.", "深度学习 is a good deal longer than that, 1234567"]
     (data := tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
-    status, out, _ = cli("lengths", own.name, data, "--json", *(["--pattern", "p50k_base"] if own.keys else []))
+    status, out, _ = cli("lengths", sample.name, data, "--json", *(["--pattern", "p50k_base"] if sample.keys else []))
     found = json.loads(out)
-    assert (status, found["lengths"]) == (0, {str(len(own.encode(text))): 1 for text in texts})
-    assert execute(found["python"])["tokenize"]({"text": texts})["input_ids"] == list(map(own.encode, texts))
+    assert (status, found["lengths"]) == (0, {str(len(sample.encode(text))): 1 for text in texts})
+    assert execute(found["python"])["tokenize"]({"text": texts})["input_ids"] == list(map(sample.encode, texts))
 
 
 @pytest.mark.parametrize("page", ["explore", "fix_padding", "compare", "checkpoint"])
-def test_each_page_opens_it(own, page):
-    case = {"checkpoint": own.name, "texts": ["a", "a b"], "compare": [{"checkpoint": "demo:bpe"}], **(own.keys or {})}
+def test_each_page_opens_each_format(sample, page):
+    case = {
+        "checkpoint": sample.name,
+        "texts": ["a", "a b"],
+        "compare": [{"checkpoint": "demo:bpe"}],
+        **(sample.keys or {}),
+    }
     tab = Tab(page, **case)
     assert tab.problem == ""
-    assert page not in ("compare", "checkpoint") or own.library in json.dumps(tab.data)
+    assert page not in ("compare", "checkpoint") or sample.library in json.dumps(tab.data)
 
 
-def test_it_names_its_library_equals_itself_and_refuses_what_cannot_apply(own):
-    assert own.run(["a"]).to_dict()["library"].startswith(own.library)
-    assert tokviz.diff(own.name, own.name, **own.keys or {}).to_dict()["same"]
+def test_a_format_names_its_library_equals_itself_and_refuses_what_cannot_apply(sample):
+    assert sample.run(["a"]).to_dict()["library"].startswith(sample.library)
+    assert tokviz.diff(sample.name, sample.name, **sample.keys or {}).to_dict()["same"]
     for key, value in {"added_tokens": ["zorb"], "add_prefix_space": True, "follow_file": True}.items():
-        with pytest.raises(tokviz.TokvizError, match=f"{key} cannot apply .* since {own.library}"):
-            own.run(["a"], **{key: value})
+        with pytest.raises(tokviz.TokvizError, match=f"{key} cannot apply .* since {sample.library}"):
+            sample.run(["a"], **{key: value})
 
 
 @pytest.fixture(scope="module")

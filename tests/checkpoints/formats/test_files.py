@@ -23,8 +23,8 @@ def ranks(tmp_path):
     import tiktoken
 
     ranks = {bytes([byte]): byte for byte in range(256)} | {b"12": 256, b"34": 257, b"1234": 258}
-    encoding = tiktoken.Encoding("own", pat_str=".", mergeable_ranks=ranks, special_tokens={})
-    return formats.write_ranks(tmp_path / "own.tiktoken", encoding)
+    encoding = tiktoken.Encoding("custom", pat_str=".", mergeable_ranks=ranks, special_tokens={})
+    return formats.write_ranks(tmp_path / "custom.tiktoken", encoding)
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_pattern_for_another_kind_of_tokenizer_is_refused():
 def test_ranks_read_alike_as_an_editor_saves_them_and_under_llamas_name(ranks, tmp_path):
     (folder := tmp_path / "original").mkdir()
     (folder / "tokenizer.model").write_bytes(b"\xef\xbb\xbf" + ranks.read_bytes().replace(b"\n", b" \r\n\r\n"))
-    for name in (folder, folder / "tokenizer.model", ranks.rename(tmp_path / "OWN.TIKTOKEN")):
+    for name in (folder, folder / "tokenizer.model", ranks.rename(tmp_path / "CUSTOM.TIKTOKEN")):
         assert ids(run(name, ["1234"], pattern=r"\d+")) == [[258]]
 
 

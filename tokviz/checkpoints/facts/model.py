@@ -82,18 +82,18 @@ def read_model_facts(folder: Path, name: str) -> ModelFacts | None:
 
 
 def describe_live_model(model: Any) -> ModelFacts:
-    own = model.get_base_model() if hasattr(model, "get_base_model") else model
-    config = json.loads(own.config.to_json_string(use_diff=False)) | {"architectures": [type(own).__name__]}
-    generation = getattr(own, "generation_config", None)
+    base = model.get_base_model() if hasattr(model, "get_base_model") else model
+    config = json.loads(base.config.to_json_string(use_diff=False)) | {"architectures": [type(base).__name__]}
+    generation = getattr(base, "generation_config", None)
     return describe_model(config, generation.to_dict() if generation else None, "your model")
 
 
 def describe_model(file: dict[str, Any], generation: dict[str, Any] | None, name: str) -> ModelFacts:
     """The facts for the contents of `config.json` and, if there is one, `generation_config.json`."""
     config, nested = _with_defaults(file), _text_config(file)
-    own = {key: config.get(key) for key in ("is_encoder_decoder", "decoder_start_token_id") if config.get(key)}
+    outer = {key: config.get(key) for key in ("is_encoder_decoder", "decoder_start_token_id") if config.get(key)}
     if part := _text_config(config):
-        config |= {key: value for key, value in _with_defaults(part).items() if value is not None} | own
+        config |= {key: value for key, value in _with_defaults(part).items() if value is not None} | outer
     # As in the library: that file alone if it exists, and otherwise what config.json itself spells out.
     generating = {**nested, **{key: value for key, value in file.items() if value is not None}}
     generating = generating if generation is None else generation

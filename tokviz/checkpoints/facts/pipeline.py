@@ -93,9 +93,8 @@ def _phrase(stage: str, state: dict[str, Any]) -> str:
         steps = {"puts a space first": state.get("add_prefix_space"), "splits as GPT-2 does": state.get("use_regex")}
         return ", ".join([*(words for words, on in steps.items() if on), "writes each byte as a character"])
     if kind == "Metaspace":
-        return f"writes spaces as “▁” (one first: {state['prepend_scheme']})" + ", and splits there" * bool(
-            state["split"]
-        )
+        splits = ", and splits there" if state["split"] else ""
+        return f"writes spaces as “▁” (one first: {state['prepend_scheme']}){splits}"
     if kind == "Digits":
         return "splits off " + ("each digit" if state["individual_digits"] else "runs of digits")
     if kind == "Split":

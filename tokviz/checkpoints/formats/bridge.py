@@ -31,9 +31,9 @@ def bridge(engine: Engine) -> Any:
     pipeline.add_special_tokens([names[id] for id in sorted(engine.specials)])
     pipeline.add_tokens([AddedToken(names[id], normalized=False) for id in sorted(engine.added)])
     before, after = (list(ids) for ids in engine.frame or ((), ()))
-    opening, closing = ["opening"] * bool(before), ["closing"] * bool(after)
+    opening, closing = ["opening"] if before else [], ["closing"] if after else []
     # BERT has one opening for a pair. Elsewhere each text gets the whole frame.
-    second = [*opening * (engine.spelling != "wordpiece"), "$B", *closing]
+    second = ["$B", *closing] if engine.spelling == "wordpiece" else [*opening, "$B", *closing]
     pipeline.post_processor = processors.TemplateProcessing(
         single=[*opening, "$A", *closing],
         pair=[*opening, "$A", *closing, *(f"{part}:1" for part in second)],
@@ -61,7 +61,7 @@ def _decoder(engine: Engine) -> Any:
 
     if engine.spelling != "spaces":
         return decoders.ByteLevel() if engine.spelling == "bytes" else decoders.WordPiece()
-    first = [decoders.Strip(" ", left=1)] * engine.puts_space_first
+    first = [decoders.Strip(" ", left=1)] if engine.puts_space_first else []
     return decoders.Sequence([decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), *first])
 
 
@@ -149,8 +149,8 @@ class Backend:
             if number % 2:
                 placed.append((self._pipeline.token_to_id(part), (at, at + len(part))))
             elif part:
-                own = self._with_offsets(part, self._ask([part], False)[0])
-                placed += [(id, (at + start, at + end)) for id, (start, end) in own]
+                in_part = self._with_offsets(part, self._ask([part], False)[0])
+                placed += [(id, (at + start, at + end)) for id, (start, end) in in_part]
             at += len(part)
         return placed
 

@@ -94,7 +94,7 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
 
     A `live_model` may have been resized or given a PAD since it was loaded, so its config counts and not its files.
     """
-    own = private_copy(tokenizer)
+    copied = private_copy(tokenizer)
     if reference.follow_file:
         raise TokvizError("A tokenizer object has no file to follow: pass the checkpoint's name or folder.")
     if reference.add_prefix_space is not None:
@@ -104,11 +104,11 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
     model: Origin | None = None
     if reference.model:
         model = locate(reference.model, None, _OWNER)
-    elif own.name_or_path:
+    elif copied.name_or_path:
         with suppress(TokvizError):  # The findings make do without a config.
-            model = locate(str(own.name_or_path), None, _OWNER)
+            model = locate(str(copied.name_or_path), None, _OWNER)
     origin = Origin("object", reference.name, is_bare=not hasattr(tokenizer, "save_pretrained"))
-    base = Checkpoint(origin, read_facts(own), *_model(model, _OWNER), own)
+    base = Checkpoint(origin, read_facts(copied), *_model(model, _OWNER), copied)
     if hasattr(getattr(live_model, "config", None), "to_dict") and not reference.model:
         base = replace(base, model=describe_live_model(live_model))
     _refuse_idle_keys(reference, base)
@@ -118,7 +118,7 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
 def is_in_memory(reference: Reference, policy: Policy) -> bool:
     """Whether `load` has read this tokenizer already."""
     with _loading:
-        held = [(origin.name, origin.revision, own) for origin, _, own, _ in _bases]
+        held = [(origin.name, origin.revision, loaded_under) for origin, _, loaded_under, _ in _bases]
     return (reference.name, reference.revision, policy) in held
 
 

@@ -120,7 +120,7 @@ def _snapshot(name: str, revision: str | None, policy: Policy, prefix: str) -> t
 
 def _holds_none(name: str, prefix: str, files: list[str]) -> TokvizError:
     others = [file.rpartition("/")[0] for file in files if file.endswith("/tokenizer_config.json")]
-    where = f"{name} holds no tokenizer files" + (f" under {prefix}" if prefix else " at its top" * bool(others))
+    where = f"{name} holds no tokenizer files" + (f" under {prefix}" if prefix else " at its top" if others else "")
     if not others:
         return NoTokenizerFilesError(f"{where}: pick the checkpoint that it was made from.")
     address = f"huggingface.co/{name}/tree/main/{others[0]}"

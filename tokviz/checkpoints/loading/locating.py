@@ -80,9 +80,9 @@ def _named_repository(typed: str, revision: str | None, names: Collection[str]) 
     A name stands for one revision, as anyone can propose another, and a folder's name for no repository.
     """
     asked = _repository(typed, revision)
-    for own in filter(None, (_repository(name) for name in names if not local_folder(name))):
-        if asked and (own[0].lower(), own[1] or "main") == (asked[0].lower(), asked[1] or "main"):
-            return own
+    for named in filter(None, (_repository(name) for name in names if not local_folder(name))):
+        if asked and (named[0].lower(), named[1] or "main") == (asked[0].lower(), asked[1] or "main"):
+            return named
     return None
 
 

@@ -71,7 +71,7 @@ class Columns:
     @property
     def says(self) -> str:
         if self.shape in SHAPES:
-            return SHAPES[self.shape].says + ", joined and ended with EOS" * (self.kind == "completions")
+            return SHAPES[self.shape].says + (", joined and ended with EOS" if self.kind == "completions" else "")
         return {"pairs": "pairs of texts", "chats": "prompts with their answers, each as a chat"}.get(
             self.kind, "texts"
         )
@@ -142,8 +142,10 @@ def _as_shape(table: Table, name: str) -> Columns | None:
     has_chats = any(_holds_chats(table, column) for column in needed.values())
     match name:
         case "ids" if _holds_lists(table, first):
-            own = {column: column for column in table.columns if column.endswith(("_input_ids", "_attention_mask"))}
-            return Columns(name, "ids", {column: column for column in by_key.values()} | own)
+            prefixed = {
+                column: column for column in table.columns if column.endswith(("_input_ids", "_attention_mask"))
+            }
+            return Columns(name, "ids", {column: column for column in by_key.values()} | prefixed)
         case "words" if _holds_lists(table, first):
             return Columns(name, "words", by_key)
         case "messages" | "sharegpt" if has_chats:
