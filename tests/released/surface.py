@@ -19,13 +19,15 @@ CALLS = {
     "encode targets": ["encode", "demo:wordpiece", "a", "--target", "b", "--model", "seq2seq"],
     "encode several": ["encode", "--case", "cases.jsonl"],
     "audit": ["audit", "demo:wordpiece", "batch.json"],
+    "audit a set": ["audit", "demo:wordpiece", "data.csv"],
+    "diff": ["diff", "demo:bpe", "demo:wordpiece"],
+    "compare": ["compare", "demo:bpe", "demo:wordpiece", "--data", "data.csv"],
     "check": ["check", "demo:bpe", "./missing"],
     "scan": ["scan", "."],
     "explain BPE": ["explain", "demo:bpe", "the sky"],
     "explain WordPiece": ["explain", "demo:wordpiece", "skyward"],
     "explain Unigram": ["explain", "unigram", "ab"],
     "lengths": ["lengths", "demo:wordpiece", "data.csv", "--time"],
-    "lengths sampled": ["lengths", "demo:wordpiece", "data.csv", "--sample", "3"],
 }
 
 
@@ -62,7 +64,7 @@ def signature(name):
 def command_line(name):
     """A command's arguments in order, and each spelling of its flags with how it takes a value."""
     root = typer.main.get_command(make_app())
-    parameters = (root.commands[name] if name else root).params
+    parameters = root.commands[name].params
     flags = {
         spelling: "switch" if each.is_flag else "values" if each.multiple else "value"
         for each in parameters

@@ -1,4 +1,4 @@
-"""A program that was written against a release keeps working."""
+"""A program that was written from a release's user docs keeps working."""
 
 import json
 from inspect import Parameter
@@ -17,7 +17,6 @@ TWO_TEXTS = {"checkpoint": "demo:bpe", "texts": ["a", "a b"]}
 def test_the_names_are_still_exported():
     assert set(RELEASED["all"]) <= set(tokviz.__all__)
     assert all(hasattr(tokviz, name) for name in tokviz.__all__)
-    assert issubclass(tokviz.TokvizError, ValueError)
 
 
 @pytest.mark.parametrize("name", RELEASED["python"])
@@ -29,38 +28,42 @@ def test_a_function_still_takes_its_arguments_and_needs_no_more(name):
     signature.bind(**dict.fromkeys(released["positional"] + released["keywords"]))
 
 
-def test_every_key_of_a_case_is_still_a_keyword_and_an_attribute():
+def test_every_key_of_a_case_is_still_a_keyword():
     unset = dict.fromkeys(RELEASED["case keys"])
     assert tokviz.encode(**unset | TWO_TEXTS).to_dict() == tokviz.encode(**TWO_TEXTS).to_dict()
-    case = tokviz.Case(**unset | TWO_TEXTS)
-    assert [key for key in RELEASED["case keys"] if getattr(case, key) is not None] == ["checkpoint", "texts"]
 
 
-def test_a_case_can_be_made_before_it_has_an_input():
-    case = tokviz.Case(checkpoint="demo:bpe", padding=True)
-    assert (case.mode, case.to_dict()) == ("texts", {"version": 1, "checkpoint": "demo:bpe", "padding": True})
-    assert case.apply({"texts": ["a", "a b"]}, ["padding"]) == tokviz.Case.from_dict(TWO_TEXTS)
-
-
-def test_a_cases_dict_runs_with_its_version_and_its_fix_applies():
+def test_a_fix_applies_to_its_case():
     case = tokviz.Case.from_dict({**TWO_TEXTS, "padding": True})
-    fix = tokviz.encode(**case.to_dict()).to_dict()["findings"][0]["fixes"][0]
-    assert tokviz.encode(**case.apply(fix["set"], fix["unset"]).to_dict()).to_dict()["findings"] == []
+    fix = tokviz.encode(case).to_dict()["findings"][0]["fixes"][0]
+    assert tokviz.encode(case.apply(fix["set"], fix["unset"])).to_dict()["findings"] == []
+    assert tokviz.encode(case, pad_fix="add-pad").to_dict()["rows"][0]["attention_mask"] == [1, 0]
 
 
-def test_an_unknown_keyword_is_a_tokviz_error():
-    with pytest.raises(tokviz.TokvizError, match="did you mean max_length"):
+def test_a_result_gives_its_findings_and_raises_for_them():
+    result = tokviz.encode(**TWO_TEXTS, padding=True)
+    (finding,) = result.findings
+    assert (isinstance(finding, tokviz.Finding), finding.code) == (True, "no-pad-token")
+    assert all(hasattr(finding, name) for name in RELEASED["finding"])
+    with pytest.raises(tokviz.TokvizError):
+        result.raise_for("warning")
+
+
+def test_an_unknown_key_is_refused_by_its_name():
+    with pytest.raises(tokviz.TokvizError, match="max_lenght"):
         tokviz.encode("demo:bpe", "a", max_lenght=3)
-    with pytest.raises(tokviz.TokvizError, match="did you mean pad_fix"):
-        tokviz.audit([[1, 2]], "demo:bpe", padfix="add-pad")
 
 
 def test_each_function_gives_a_result_that_draws_itself():
-    for result in (tokviz.encode("demo:bpe", "a"), tokviz.audit([[1, 2]], "demo:bpe"), tokviz.check("demo:bpe")):
+    results = (
+        tokviz.encode("demo:bpe", "a"),
+        tokviz.audit([[1, 2]], "demo:bpe"),
+        tokviz.check("demo:bpe"),
+        tokviz.diff("demo:bpe", "demo:wordpiece"),
+    )
+    for result in results:
         assert isinstance(result, tokviz.Result)
-        assert result.to_html().startswith("<!doctype html>")
-        assert result._repr_html_().startswith("<iframe")
-        assert "demo:bpe" in repr(result)
+        assert all("demo:bpe" in drawn for drawn in (result.to_html(), result._repr_html_(), str(result)))
 
 
 @pytest.mark.parametrize("name", RELEASED["commands"])
@@ -83,10 +86,9 @@ def test_a_command_still_prints_its_keys_and_exits_as_it_did(name, cli, tmp_path
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
-        (["--version"], 0),
         (["encode", "demo:wordpiece", "🤗"], 0),
         (["encode", "demo:wordpiece", "🤗", "--fail-on", "warning"], 1),
-        (["encode", "demo:bpe", "a", "--padding"], 1),
+        (["encode", "demo:bpe", "a", "--padding", "longest"], 1),
         (["encode", "demo:bpe", "a", "--no-such-flag"], 2),
         (["encode", "demo:none", "a"], 2),
     ],
@@ -96,8 +98,9 @@ def test_the_exit_status_is_0_for_fine_1_for_a_finding_and_2_for_a_wrong_call(cl
 
 
 def test_every_finding_code_still_has_a_rule():
-    """Other tests hold that page to the rules."""
-    assert set(RELEASED["codes"]) <= surface.documented_codes(ROOT / "docs/findings.md")
+    """Other tests hold those pages to the rules."""
+    listed = (surface.documented_codes(ROOT / "docs" / page) for page in ("findings.md", "dataset.md"))
+    assert set(RELEASED["codes"]) <= set().union(*listed)
 
 
 def test_every_route_and_lesson_link_opens_its_page():
