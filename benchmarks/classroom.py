@@ -57,13 +57,13 @@ def _usual_seat(number: int) -> Seat:
 
 def _other_seats(folder: Path) -> list[Seat]:
     """Each of the other libraries, and a chat in training."""
-    own = [MAKERS[name](folder) for name in ("openai", "gguf of pieces", "sentencepiece bpe", "tekken")]
+    made = [MAKERS[name](folder) for name in ("openai", "gguf of pieces", "sentencepiece bpe", "tekken")]
 
     def chat(texts: list[str]) -> dict:
         return {"chats": [[{"role": "user", "content": texts[1]}, {"role": "assistant", "content": texts[0]}]]}
 
     return [
-        *(Seat({"checkpoint": each.name}, lambda texts, each=each: list(map(each.encode, texts))) for each in own),
+        *(Seat({"checkpoint": each.name}, lambda texts, each=each: list(map(each.encode, texts))) for each in made),
         Seat(
             {"checkpoint": SMOL, "task": "train", "label_rule": "answer"},
             lambda texts: library(SMOL).apply_chat_template(chat(texts)["chats"], return_dict=True)["input_ids"],

@@ -36,9 +36,9 @@ def tab(browser):
             context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
             contexts.callback(context.close)
             page = context.new_page()
-            own = ("http://localhost:", "blob:", "data:", "file:")
+            local = ("http://localhost:", "blob:", "data:", "file:")
             page.on("pageerror", lambda error: faults.append(error))
-            page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+            page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
             page.goto(url)
             return page
 

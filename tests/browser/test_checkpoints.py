@@ -45,7 +45,7 @@ def test_compare_lights_a_character_in_each_split_and_survives_a_failure(app, ta
     expect(tab(page.get_by_label("Link", exact=True).input_value()).locator(".tv-odd-boundary")).to_have_count(4)
 
 
-def test_one_checkpoint_is_compared_with_its_own_file(app):
+def test_one_checkpoint_is_compared_with_its_tokenizer_json(app):
     page = app(SMOL, ["a\n\n1"], path="compare", compare=[{"checkpoint": SMOL}])
     page.get_by_text("as its tokenizer.json says").click()
     expect(page.locator(".tv-odd-boundary")).to_have_count(1)

@@ -40,7 +40,7 @@ def classroom(tmp_path_factory):
         yield f"http://localhost:{port}/", folders
 
 
-def test_uploads_reach_their_own_replica_no_other_visitor_and_end_with_the_visit(classroom, tab):
+def test_uploads_reach_the_visitors_replica_and_no_other_visitor_and_end_with_the_visit(classroom, tab):
     address, folders = classroom
 
     def uploads():

@@ -31,7 +31,7 @@ def test_an_answer_is_selected_in_the_context_and_follows_an_edit(app):
     expect(page.locator("[data-problem]")).to_contain_text("“yes” is not in the second text of pair 1")
 
 
-def test_an_answer_keeps_its_own_occurrence_and_outlives_a_selection_that_is_typed_over(app):
+def test_an_answer_keeps_the_chosen_occurrence_and_outlives_a_selection_that_is_typed_over(app):
     page = app(BERT, ["Where?"], pairs=["Paris is big. I live in Paris now."], answer_spans=[[24, 29]])
     context = page.get_by_label("Second text 1")
     context.evaluate("(field) => (field.focus(), field.setSelectionRange(0, 0))")

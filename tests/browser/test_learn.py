@@ -37,12 +37,12 @@ def test_a_finding_leads_to_its_lesson_and_the_case_is_kept_over_a_reload_there(
     expect(page.get_by_label("Text 1", exact=True)).to_have_value("My own text")
 
 
-def test_with_no_network_every_lesson_runs_on_the_demos_beside_a_teachers_own(tab, tmp_path):
+def test_with_no_network_every_lesson_runs_on_the_demos_beside_a_teachers_lesson(tab, tmp_path):
     (tmp_path / "broken.md").write_text("No settings here")
-    own = (
+    lesson = (
         "---\ntitle: Mine\ncase: {checkpoint: 'demo:bpe', texts: [a]}\nanswer: width\n---\n## Question\n## Answer\nDone"
     )
-    (tmp_path / "mine.md").write_text(own)
+    (tmp_path / "mine.md").write_text(lesson)
     command = [sys.executable, "-m", "tokviz.cli", "serve", "--lessons", str(tmp_path), "--port"]
     with serving(command, HF_HOME=str(tmp_path / "empty"), HF_HUB_OFFLINE="1") as (address, log, _):
         page = tab(address + "learn")

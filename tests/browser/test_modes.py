@@ -16,7 +16,7 @@ def test_pairs_show_both_texts_and_what_each_strategy_cuts(app):
     expect(page.locator(".tv-token.tv-cut")).to_have_text(["e", "f"])
 
 
-def test_each_mode_keeps_what_was_typed_and_has_only_its_own_controls(app):
+def test_each_mode_keeps_what_was_typed_and_shows_no_other_modes_controls(app):
     page = app(SMOL, ["mine"])
     button(page, "Chat").click()
     page.get_by_label("Content of message 1").fill("my chat")

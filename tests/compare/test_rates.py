@@ -6,7 +6,7 @@ from tests.support.driving import eventually
 from tests.support.running import BERT, GPT2, library
 from tests.support.tab import Tab
 from tokviz.dataset.readers.files import DataFile
-from tokviz.ui.pages.compare.own_data import OwnData
+from tokviz.ui.pages.compare.rates import RatesState
 
 ROWS = [("en", "the sky"), ("zh", "龘 a\u200b"), ("EN ", "a red fox")]
 CSV = "Language;text\n" + "".join(f"{language};{text}\n" for language, text in ROWS)
@@ -58,7 +58,7 @@ def test_chats_count_their_contents_and_a_row_that_is_skipped_is_named(cli, tmp_
 
 def test_the_page_shows_the_commands_table(cli, data):
     tab = Tab("compare")
-    tab.session.state(OwnData).use([DataFile("a.csv", CSV.encode())], "")
+    tab.session.state(RatesState).use([DataFile("a.csv", CSV.encode())], "")
     eventually(lambda: "table" in tab.data["rates"])
     expected = [str(each["tokens"]) for each in rates(cli, "demo:wordpiece", "demo:bpe", "--data", data).values()]
     assert [cells[1] for _, cells in tab.data["rates"]["table"]["rows"]] == expected

@@ -16,7 +16,7 @@ CASES = {DISTILGPT2: {"pad_fix": "eos-as-pad", "padding_side": "left"}, SST2: {}
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_weights_and_the_leak_are_the_models_own(name):
+def test_the_weights_and_the_leak_equal_those_of_a_direct_run(name):
     from transformers import AutoModel
 
     batch = run(name, TEXTS, padding=True, **CASES[name]).batch

@@ -136,7 +136,7 @@ def test_without_torch_the_sentence_says_how_to_install_it(monkeypatch):
         find_weights(checkpoint, Policy())
 
 
-def test_a_models_own_code_is_never_run(tiny_model):
+def test_code_that_comes_with_a_model_is_never_run(tiny_model):
     (tiny_model / "custom.py").write_text(f"open({str(tiny_model / 'ran')!r}, 'w')")
     config = json.loads((tiny_model / "config.json").read_text())
     code = {"AutoConfig": "custom.Config", "AutoModelForCausalLM": "custom.Model"}

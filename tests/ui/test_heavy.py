@@ -21,5 +21,5 @@ def test_a_guests_heavy_case_is_worked_out_elsewhere_with_the_same_result():
     assert len(tab.data["report"]["batch"]["rows"][0]["ids"]) == tab.visit.checkpoint().limit
 
 
-def test_its_error_is_the_same_sentence_with_the_same_way_out():
+def test_a_heavy_cases_error_gives_a_guest_the_same_sentence_and_way_out_as_the_owner():
     assert guest(append_eos=True).data["notices"] == Tab(texts=TEXTS, append_eos=True).data["notices"] != []

@@ -43,7 +43,7 @@ def test_undo_leads_back_through_every_state_and_redo_forward_again(steps):
         assert tab.act("redo").visit.history.now == later
 
 
-def test_an_example_leaves_the_input_of_another_mode_and_undo_brings_back_its_own():
+def test_an_example_leaves_the_input_of_another_mode_and_undo_brings_back_the_input_that_it_replaced():
     tab = Tab(chats=CHAT).act("mode", mode="texts").type(texts=["typed"])
     tab.act("example", title=next(example.title for example in EXAMPLES if "chats" in example.case))
     assert tab.act("mode", mode="texts").visit.inputs == {"texts": ["typed"]}
@@ -83,7 +83,7 @@ def test_a_later_upload_completes_the_tokenizer_and_undo_finds_the_earlier_one()
     tab.visit.end()
 
 
-def test_the_plain_template_gives_way_to_a_chat_models_own():
+def test_the_plain_template_gives_way_to_a_chat_models_template():
     tab = Tab(chats=CHAT).act("template")
     assert tab.act("pick", name="demo:bpe").data["editor"]["inputs"]["chat_template"] == PLAIN_TEMPLATE
     tab.visit.take_upload([*FILES, ("chat_template.jinja", b"{{ messages[0].content }}")])

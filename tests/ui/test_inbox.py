@@ -67,7 +67,7 @@ def test_an_action_that_does_not_fit_its_type_or_its_page_changes_nothing(action
     assert tab.visit.values == before
 
 
-def test_text_that_was_typed_as_the_mode_changed_waits_in_its_own_mode():
+def test_text_that_was_typed_as_the_mode_changed_waits_in_the_mode_that_was_left():
     tab = Tab()
     revision = tab.visit.revision
     tab.act("mode", mode="words").act("edit", revision=revision, inputs={"texts": ["late"]})

@@ -129,7 +129,7 @@ def test_dataset_follows_max_length_and_opens_a_row_cut_to_it():
     assert (len(batch["rows"][0]["ids"]), len(batch["sources"][0]["ids"]) + 2) == (9, length)
 
 
-def test_a_lesson_has_a_case_of_its_own_until_it_is_taken_to_explore():
+def test_a_lesson_has_a_separate_case_until_it_is_taken_to_explore():
     tab = offline_lesson()
     assert "outcome" not in tab.data["lesson"]
     outcome = tab.act("predict", value="").data["lesson"]["outcome"]

@@ -16,8 +16,8 @@ def free_bytes(root: Path = Path("/")) -> int:
     groups = [Path()]
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
-            own = Path(line.split(":", 2)[2].lstrip("/"))
-            groups += [own, *own.parents]
+            innermost = Path(line.split(":", 2)[2].lstrip("/"))
+            groups += [innermost, *innermost.parents]
     free = [int(psutil.virtual_memory().available)]
     for group in groups:
         for version, cap, use, cache in _VERSIONS:

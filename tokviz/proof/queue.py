@@ -13,8 +13,8 @@ from tokviz.errors import TokvizError, first_line
 from tokviz.jobs import Progress
 from tokviz.proof import process
 from tokviz.proof.attention import Attention
+from tokviz.proof.inputs import ModelInputs, for_attention, for_proof
 from tokviz.proof.outcome import Proof
-from tokviz.proof.specimen import Specimen, for_attention, for_proof
 from tokviz.proof.weights import ProofKind, UnsuitableModelError, fetch, find_weights, is_weights
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -32,7 +32,7 @@ def run_attention(batch: Batch, row: int, policy: Policy, progress: Progress) ->
 
 def _run(
     task: process.Task,
-    prepare: Callable[[Batch, Path, ProofKind], Specimen],
+    prepare: Callable[[Batch, Path, ProofKind], ModelInputs],
     batch: Batch,
     policy: Policy,
     progress: Progress,
@@ -43,8 +43,8 @@ def _run(
         checkpoint = batch.checkpoint
         weights = find_weights(checkpoint, policy)
         folder = fetch(weights, policy, progress)
-        specimen = prepare(batch, folder, weights.kind)
-        return process.run(task, specimen, process.App(progress, checkpoint.decode, checkpoint.tokens))
+        inputs = prepare(batch, folder, weights.kind)
+        return process.run(task, inputs, process.App(progress, checkpoint.decode, checkpoint.tokens))
     except process.ModelFault as fault:
         if weights.origin.kind == "hub":
             discard_damaged(folder, weights.origin.name, is_weights)

@@ -9,9 +9,9 @@ import transformers
 
 from tokviz.errors import first_line
 from tokviz.proof.attention import Attention
+from tokviz.proof.inputs import NEW_TOKENS, ModelInputs
 from tokviz.proof.outcome import Proof, Reading, Trial, Way
 from tokviz.proof.process import App, ModelFault
-from tokviz.proof.specimen import NEW_TOKENS, Specimen
 
 _CLASSES = {
     "decoder": "AutoModelForCausalLM",
@@ -33,49 +33,51 @@ class _Answer:
     essence: Any
 
 
-def prove(specimen: Specimen, app: App) -> Proof:
+def prove(inputs: ModelInputs, app: App) -> Proof:
     """Run the rows alone, and padded on each side with and without the mask."""
-    model, notes = _model(specimen, app), list(specimen.notes)
+    model, notes = _model(inputs, app), list(inputs.notes)
     ways = [Way(side, mask) for side in ("left", "right") for mask in (True, False)]
-    if specimen.counts_columns and "position_ids" in inspect.signature(model.forward).parameters:
+    if inputs.counts_columns and "position_ids" in inspect.signature(model.forward).parameters:
         ways.insert(1, Way("left", True, position_ids=True))
     answers = []
     with torch.inference_mode():
         app.progress("Running each text alone", 0)
-        alone, barred = _run_alone(model, specimen, app)
+        alone, barred = _run_alone(model, inputs, app)
         if barred:
             notes.append("The model would write only line breaks or spaces, so the proof bars those in every run.")
         for step, way in enumerate(ways, 1):
             app.progress(f"Padding on the {way}", step / (len(ways) + 1))
-            padded = _run(model, specimen, way, barred, app)
+            padded = _run(model, inputs, way, barred, app)
             answers.append([_reading(way, *pair) for pair in zip(alone, padded, strict=True)])
-        untrained = tuple(app.tokens(_untrained(model, specimen.read)))
-    by_row = zip(specimen.labels, specimen.rows, alone, zip(*answers, strict=True), strict=True)
-    trials = (Trial(label, len(row.real), specimen.width, own.output, readings) for label, row, own, readings in by_row)
-    return Proof(specimen.kind, tuple(trials), tuple(notes), untrained)
+        untrained = tuple(app.tokens(_untrained(model, inputs.read)))
+    by_row = zip(inputs.labels, inputs.rows, alone, zip(*answers, strict=True), strict=True)
+    trials = (
+        Trial(label, len(row.real), inputs.width, answer.output, readings) for label, row, answer, readings in by_row
+    )
+    return Proof(inputs.kind, tuple(trials), tuple(notes), untrained)
 
 
-def attend(specimen: Specimen, app: App) -> Attention:
+def attend(inputs: ModelInputs, app: App) -> Attention:
     """The weights of one row as it stands, with its mask and with ones in its place."""
-    model, (row,) = _model(specimen, app), specimen.rows
+    model, (row,) = _model(inputs, app), inputs.rows
     app.progress("Running the row", None)
     fields = {"input_ids": row.input_ids, "position_ids": row.position_ids}
     if getattr(model.config, "type_vocab_size", 0) > 1:
         fields["token_type_ids"] = row.token_type_ids
-    inputs = {name: torch.tensor([values] * 2) for name, values in fields.items() if values}
+    tensors = {name: torch.tensor([values] * 2) for name, values in fields.items() if values}
     masks = torch.tensor([row.attention_mask, [1] * len(row)])
-    reader = model.get_encoder() if specimen.kind == "encoder-decoder" else model.base_model
+    reader = model.get_encoder() if inputs.kind == "encoder-decoder" else model.base_model
     with torch.inference_mode():
-        layers = getattr(reader(**inputs, attention_mask=masks, output_attentions=True), "attentions", None)
+        layers = getattr(reader(**tensors, attention_mask=masks, output_attentions=True), "attentions", None)
     if not layers or any(layer is None or layer.shape[-2:] != (len(row), len(row)) for layer in layers):
         raise ModelFault("does not give a square of attention weights")
     masked, unmasked = torch.stack(list(layers), dim=1).numpy()
     return Attention(masked, unmasked, tuple(row.attention_mask))
 
 
-def _model(specimen: Specimen, app: App) -> Any:
+def _model(inputs: ModelInputs, app: App) -> Any:
     """The one model that is kept. A resized model is loaded anew, so that no proof sees another's rows."""
-    folder, kind, rows = specimen.folder, specimen.kind, specimen.grown
+    folder, kind, rows = inputs.folder, inputs.kind, inputs.grown
     key = (folder, kind, rows, max(file.stat().st_mtime_ns for file in folder.glob("*.safetensors")))
     if key not in _loaded:
         app.progress("Loading the model", None)
@@ -99,7 +101,7 @@ def _model(specimen: Specimen, app: App) -> Any:
         # Plain greedy decoding, whatever sampling or penalties the checkpoint asks for.
         model.generation_config = _greedy(model.generation_config) if model.can_generate() else None
         _loaded[key] = model.eval()
-    _loaded[key].config.pad_token_id = specimen.pad
+    _loaded[key].config.pad_token_id = inputs.pad
     return _loaded[key]
 
 
@@ -108,10 +110,10 @@ def _greedy(config: Any) -> Any:
     return transformers.GenerationConfig(**{key: getattr(config, key) for key in kept}, max_new_tokens=NEW_TOKENS)
 
 
-def _run_alone(model: Any, specimen: Specimen, app: App) -> tuple[list[_Answer], list[int]]:
+def _run_alone(model: Any, inputs: ModelInputs, app: App) -> tuple[list[_Answer], list[int]]:
     """Each row's answer, and the blank tokens that had to be barred for the model to write something to compare."""
     barred: list[int] = []
-    singles = [replace(specimen, rows=[row], width=len(row.real)) for row in specimen.rows]
+    singles = [replace(inputs, rows=[row], width=len(row.real)) for row in inputs.rows]
     while True:
         alone = [_run(model, single, Way("right", True), barred, app)[0] for single in singles]
         blank = {id for answer in alone if answer.output.isspace() for id in answer.essence}
@@ -120,8 +122,8 @@ def _run_alone(model: Any, specimen: Specimen, app: App) -> tuple[list[_Answer],
         barred = [*barred, *blank]
 
 
-def _run(model: Any, specimen: Specimen, way: Way, barred: list[int], app: App) -> list[_Answer]:
-    kind, rows, width, pad = specimen.kind, specimen.rows, specimen.width, specimen.pad
+def _run(model: Any, inputs: ModelInputs, way: Way, barred: list[int], app: App) -> list[_Answer]:
+    kind, rows, width, pad = inputs.kind, inputs.rows, inputs.width, inputs.pad
     assert pad is not None
     lengths = [len(row.real) for row in rows]
     places = [slice(width - length, width) if way.side == "left" else slice(0, length) for length in lengths]
@@ -133,13 +135,13 @@ def _run(model: Any, specimen: Specimen, way: Way, barred: list[int], app: App) 
         return tensor
 
     # Ones stand for a mask that is left out, since `generate` would otherwise guess one from the PAD id.
-    inputs = {
+    tensors = {
         "input_ids": padded([row.input_ids for row in rows], pad),
         "attention_mask": padded([row.attention_mask for row in rows], 0 if way.mask else 1),
     }
-    forward = dict(inputs)
+    forward = dict(tensors)
     if way.position_ids:
-        forward["position_ids"] = (inputs["attention_mask"].cumsum(-1) - 1).clamp(min=0)
+        forward["position_ids"] = (tensors["attention_mask"].cumsum(-1) - 1).clamp(min=0)
     if rows[0].token_type_ids and getattr(model.config, "type_vocab_size", 0) > 1:
         forward["token_type_ids"] = padded([row.token_type_ids or [] for row in rows], 0)
     values = (model.get_encoder() if kind == "encoder-decoder" else model)(**forward)[0]
@@ -148,9 +150,9 @@ def _run(model: Any, specimen: Specimen, way: Way, barred: list[int], app: App) 
     real = [line[place] for line, place in zip(values, places, strict=True)]
     if kind == "encoder":
         return [_Answer(numbers, "", None) for numbers in real]
-    generated = model.generate(**inputs, pad_token_id=pad, suppress_tokens=barred or None)
+    generated = model.generate(**tensors, pad_token_id=pad, suppress_tokens=barred or None)
     written = generated[:, width if kind == "decoder" else 1 :].tolist()
-    return [_written(numbers, ids, specimen.stop_ids, app) for numbers, ids in zip(real, written, strict=True)]
+    return [_written(numbers, ids, inputs.stop_ids, app) for numbers, ids in zip(real, written, strict=True)]
 
 
 def _classes(logits: Any, config: Any) -> _Answer:

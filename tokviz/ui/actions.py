@@ -113,9 +113,9 @@ class EditTemplate(Action):
     type: Literal["template"]
 
     def perform(self, visit: Visit) -> None:
-        own = visit.checkpoint().facts.chat_template
-        label = "Copied the template" if own else "Added a plain template"
-        visit.apply(label, {"chat_template": own or PLAIN_TEMPLATE})
+        template = visit.checkpoint().facts.chat_template
+        label = "Copied the template" if template else "Added a plain template"
+        visit.apply(label, {"chat_template": template or PLAIN_TEMPLATE})
 
 
 class Share(Action):

@@ -60,7 +60,7 @@ class Screen(TypedDict):
     loading: str | None
     hasInputs: bool
     shares: bool
-    isOwnCase: bool
+    isMainCase: bool
     """A lesson's case is not the visitor's own, which the browser keeps over a reload."""
     lessons: dict[str, str]
     """The lesson that explains a finding, by the finding's code."""
@@ -128,7 +128,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
     update that was overtaken. It also makes each update differ, and Streamlit hands on only those that do.
     """
     session = visit.session
-    serial, done, is_own = next(_serials), session.done, visit is session.state(Visit)
+    serial, done, is_main = next(_serials), session.done, visit is session.state(Visit)
     try:
         with as_sentence():
             results = Results(None) if pending else page.results(visit)
@@ -136,7 +136,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
         results = Results(None, error)
     drawn = to_json(results.data)
     # Only a finding links to a lesson, and reading the lessons would hold up the first screen.
-    links_lessons = is_own and '"severity":' in drawn
+    links_lessons = is_main and '"severity":' in drawn
     screen: Screen = {
         "session": session.id,
         "done": done,
@@ -151,7 +151,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
         "loading": f"Loading {listing(pending)}…" if pending else None,
         "hasInputs": page.has_inputs,
         "shares": page.shares,
-        "isOwnCase": is_own,
+        "isMainCase": is_main,
         "lessons": _lessons_by_finding() if links_lessons else {},
         "notices": notices(visit, results.failure),
         "replies": list(session.replies.items()),

@@ -37,7 +37,7 @@ def checkpoint_lines(checkpoint: Checkpoint) -> tuple[str, ...]:
 
 def tokviz_part(engine: Engine) -> str:
     """What the library does not do."""
-    return "offsets, " * (engine.offsets == "derived") + "padding and truncation"
+    return "offsets, padding and truncation" if engine.offsets == "derived" else "padding and truncation"
 
 
 def source_counts(batch: Batch) -> list[str]:

@@ -97,11 +97,13 @@ class _Drawing:
         row, shown = self.batch.rows[number], []
         plain = [Turn("text", each, each, range(0), 0, opens_conversation=True) for each in row.samples]
         for turn in row.turns or plain:
-            own = range(max(turn.whole.start, cells.start), min(turn.whole.stop, cells.stop))
-            if own and self.tokens < _MOST_TOKENS:
-                says = f"{len(row.learned(own)):,} of {len(own):,} learned"
+            visible_cells = range(max(turn.whole.start, cells.start), min(turn.whole.stop, cells.stop))
+            if visible_cells and self.tokens < _MOST_TOKENS:
+                says = f"{len(row.learned(visible_cells)):,} of {len(visible_cells):,} learned"
                 is_further = turn.opens_conversation and turn.whole.start > max(row.real.start, cells.start)
-                shown.append(ShownTurn(number, turn.role, says, is_further, list(self._said(number, turn, own))))
+                shown.append(
+                    ShownTurn(number, turn.role, says, is_further, list(self._said(number, turn, visible_cells)))
+                )
                 self.tokens += len(shown[-1].tokens) + 10
         return shown
 

@@ -380,7 +380,7 @@ export interface Screen {
   /**
    * A lesson's case is not the visitor's own, which the browser keeps over a reload.
    */
-  isOwnCase: boolean;
+  isMainCase: boolean;
   /**
    * The lesson that explains a finding, by the finding's code.
    */
@@ -801,11 +801,11 @@ export interface AttentionPayload {
   says: string;
 }
 export interface FixPaddingData {
-  padding?: OwnPad | MissingPad;
+  padding?: ExistingPad | MissingPad;
   proof?: ProofStatus;
   report?: ReportPayload1;
 }
-export interface OwnPad {
+export interface ExistingPad {
   own: PadToken;
   report: ReportPayload;
 }

@@ -39,7 +39,7 @@ class PadToken(TypedDict):
     isEos: bool
 
 
-class OwnPad(TypedDict):
+class ExistingPad(TypedDict):
     own: PadToken
     report: ReportPayload
 
@@ -56,7 +56,7 @@ class MissingPad(CardsPayload):
 
 
 class FixPaddingData(TypedDict, total=False):
-    padding: OwnPad | MissingPad
+    padding: ExistingPad | MissingPad
     proof: ProofStatus
     report: ReportPayload
     """In place of the others, where there are no rows."""
@@ -71,9 +71,9 @@ def _results(visit: Visit) -> Results[FixPaddingData]:
     if report.batch is None:
         return Results({"report": report_payload(report, ())})
     case, checkpoint, options = report.case, report.batch.checkpoint, None
-    padding: OwnPad | MissingPad
-    if own := checkpoint.unchanged.facts.pad:
-        token: PadToken = {"token": own.token, "id": own.id, "isEos": own.id in checkpoint.stop_ids}
+    padding: ExistingPad | MissingPad
+    if pad := checkpoint.unchanged.facts.pad:
+        token: PadToken = {"token": pad.token, "id": pad.id, "isEos": pad.id in checkpoint.stop_ids}
         padding = {"own": token, "report": report_payload(report, ())}
     else:
         options = _previews(visit, checkpoint)

@@ -10,7 +10,7 @@ from tokviz.encoding import Batch
 
 ANSWER_MODES = ("chats", "completions")
 # These leave with their mode, and come back with it.
-_OWN_SETTINGS = ("add_generation_prompt", "add_prefix_space", "max_target_length")
+_MODE_SETTINGS = ("add_generation_prompt", "add_prefix_space", "max_target_length")
 _MOST_STARTING_CELLS = 400
 
 _STARTERS: dict[Mode, dict[str, Any]] = {
@@ -26,8 +26,8 @@ _STARTERS: dict[Mode, dict[str, Any]] = {
 
 def mode_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     """The keys that belong to the mode in use."""
-    own = {key: values[key] for key in (*INPUT_KEYS, *_OWN_SETTINGS) if key in values}
-    return own | ({"label_rule": "answer"} if values.get("label_rule") == "answer" else {})
+    keys = {key: values[key] for key in (*INPUT_KEYS, *_MODE_SETTINGS) if key in values}
+    return keys | ({"label_rule": "answer"} if values.get("label_rule") == "answer" else {})
 
 
 def starter(mode: Mode, current: Batch | None) -> dict[str, Any]:

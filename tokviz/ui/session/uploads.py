@@ -24,7 +24,7 @@ class Uploads:
         """Keep the files under a new name, together with those of the `current` upload that they complete."""
         folder = store_upload(files, self.folders.get(current))
         self._count += 1
-        name = "upload:files" + f"-{self._count}" * (self._count > 1)
+        name = f"upload:files-{self._count}" if self._count > 1 else "upload:files"
         self._folders[name] = folder
         self._drop(list(self._folders)[:-_MOST_KEPT])
         return name

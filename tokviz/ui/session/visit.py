@@ -158,7 +158,7 @@ class Visit(State):
     def set_task(self, task: str | None) -> None:
         """An EOS that was appended for training would end every prompt, so it leaves with that task."""
         leaves_training = self.values.get("task") == "train" and task != "train"
-        self.apply("Changed the task", {"task": task}, ["append_eos"] * leaves_training)
+        self.apply("Changed the task", {"task": task}, ["append_eos"] if leaves_training else [])
 
     def switch(self, mode: Mode) -> None:
         """Change the input mode. Each keeps what was typed in it."""

@@ -33,7 +33,7 @@ def in_effect(visit: Visit, key: str) -> str | None:
         except TokvizError:
             return None
         return f"{strategy}, from max_length" if strategy else "off, by default"
-    own = {
+    defaults = {
         "padding_side": facts.padding_side,
         "truncation_side": facts.truncation_side,
         "max_length": f"{facts.limit:,}" if facts.limit else "none",
@@ -41,7 +41,7 @@ def in_effect(visit: Visit, key: str) -> str | None:
         "return_token_type_ids": _switch(facts.returns_types),
         "split_special_tokens": _switch(facts.splits_specials),
     }
-    return f"{own[key]}, from the tokenizer" if key in own else None
+    return f"{defaults[key]}, from the tokenizer" if key in defaults else None
 
 
 def _switch(is_on: bool) -> str:

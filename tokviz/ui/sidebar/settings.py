@@ -62,7 +62,7 @@ def _task(visit: Visit) -> None:
             visit,
             "label_rule",
             "What gets the label -100: every PAD id (as when unset), only mask 0, or all that is not an answer.",
-            {rule: rule for rule in ("pad-id", "mask", *["answer"] * has_answers)},
+            {rule: rule for rule in ("pad-id", "mask", "answer") if has_answers or rule != "answer"},
         )
     elif task == "train" and checkpoint:
         st.caption("This model needs labels: give tags in Words, answers in Pairs, or targets.")

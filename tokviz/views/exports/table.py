@@ -16,7 +16,7 @@ def token_table(batch: Batch) -> pd.DataFrame:
     records = list(_records(batch))
     if batch.target:
         parts = (("input", records), ("target", _records(batch.target)))
-        records = [{**record, "part": part} for part, own in parts for record in own]
+        records = [{**record, "part": part} for part, part_records in parts for record in part_records]
     table = pd.DataFrame(records) if records else pd.DataFrame(columns=_COLUMNS)
     numbers = table.columns.difference(["token", "source", "part", "row_label"])
     return table.astype({"token": "string", "source": "string", **dict.fromkeys(numbers, "Int64")})

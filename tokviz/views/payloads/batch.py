@@ -8,7 +8,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from tokviz.case.inputs import Mode
-from tokviz.checkpoints.pieces import pieces
+from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.encoding import Batch, Row
 from tokviz.encoding.labels import label_rule, tag_ids
 from tokviz.findings.text.characters import dropped_characters
@@ -116,12 +116,16 @@ def batch_payload(batch: Batch) -> BatchPayload:
         "prefix": facts.continuation_prefix,
         "dropped": dropped_characters(batch),
         "pieces": {
-            id: (piece.token, piece.text, piece.is_bytes + 2 * piece.continues_word + 4 * (id in facts.specials))
+            id: (piece.token, piece.text, _flags(piece, id in facts.specials))
             for id, piece in pieces(batch.checkpoint, ids).items()
         },
         "sources": [_source(batch, number, line) for number, line in enumerate(source_counts(batch))],
         "rows": [_row(batch, number) for number in range(len(batch.rows))],
     }
+
+
+def _flags(piece: Piece, is_special: bool) -> int:
+    return (1 if piece.is_bytes else 0) | (2 if piece.continues_word else 0) | (4 if is_special else 0)
 
 
 def _source(batch: Batch, number: int, counts: str) -> SourcePayload:
@@ -170,8 +174,8 @@ def _row(batch: Batch, number: int) -> RowPayload:
 def _placed_spans(batch: Batch, row: Row) -> list[tuple[int, int]]:
     spans = [(0, 0)] * len(row)
     for run in row.runs:
-        own = batch.sources[run.source].spans or []
-        spans[run.at : run.at + run.length] = own[run.first : run.first + run.length]
+        source_spans = batch.sources[run.source].spans or []
+        spans[run.at : run.at + run.length] = source_spans[run.first : run.first + run.length]
     return spans
 
 

@@ -59,8 +59,8 @@ def comparison_payload(entrants: Sequence[Entrant], texts: Sequence[str]) -> Com
     return {
         "names": [name for name, _ in entrants],
         "tallies": [
-            _tally(count_tokens(checkpoint, own), checkpoint)
-            for (_, checkpoint), own in zip(entrants, sources, strict=True)
+            _tally(count_tokens(checkpoint, splits), checkpoint)
+            for (_, checkpoint), splits in zip(entrants, sources, strict=True)
         ],
         "texts": aligned,
         "shortened": room < 0 or len(by_text) > _MOST_TEXTS,
@@ -80,7 +80,7 @@ def _guesses(entrants: Sequence[Entrant]) -> list[RemarkPayload]:
 def _tally(found: Counts, checkpoint: Checkpoint) -> list[str]:
     density = f"{found.characters / found.tokens:.2f}" if found.tokens else "none"
     kind = checkpoint.facts.algorithm + ("" if checkpoint.facts.has_offsets else ", no offsets to align")
-    kind += f", by {checkpoint.facts.library}" * bool(checkpoint.facts.engine)
+    kind += f", by {checkpoint.facts.library}" if checkpoint.facts.engine else ""
     loss = f", with {percent(found.lost / found.characters)} of the text lost" if found.lost else ""
     return [kind, f"{found.tokens:,}{loss}", density, f"{found.unknown:,}", "yes" if found.round_trips else "no"]
 
@@ -89,13 +89,14 @@ def _aligned(splits: Sequence[Source], entrants: Sequence[Entrant], room: int) -
     text = splits[0].text[:room]
     grouped = [groups(source, len(text)) for source in splits]
     lines = [
-        _line(source, own, checkpoint) for source, own, (_, checkpoint) in zip(splits, grouped, entrants, strict=True)
+        _line(source, line_groups, checkpoint)
+        for source, line_groups, (_, checkpoint) in zip(splits, grouped, entrants, strict=True)
     ]
     return {"text": text, "segments": segments(grouped, len(text)), "lines": lines}
 
 
-def _line(source: Source, own: list[Group], checkpoint: Checkpoint) -> list[tuple[int, int, list[Chip]]]:
-    ids = source.ids[: own[-1].stop if own else 0]
+def _line(source: Source, line_groups: list[Group], checkpoint: Checkpoint) -> list[tuple[int, int, list[Chip]]]:
+    ids = source.ids[: line_groups[-1].stop if line_groups else 0]
     piece, colours, unknown = pieces(checkpoint, ids), token_colours(ids), set(source.unknown(checkpoint.facts))
 
     def chip(token: int) -> Chip:
@@ -103,7 +104,9 @@ def _line(source: Source, own: list[Group], checkpoint: Checkpoint) -> list[tupl
         look = "tv-unknown" if token in unknown else f"tv-c{colours[token]}"
         return shown.token if shown.continues_word else shown.text, look, shown.is_bytes
 
-    return [(group.start, group.end, [chip(token) for token in range(group.first, group.stop)]) for group in own]
+    return [
+        (group.start, group.end, [chip(token) for token in range(group.first, group.stop)]) for group in line_groups
+    ]
 
 
 @per_checkpoint

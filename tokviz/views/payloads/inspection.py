@@ -130,8 +130,11 @@ def _digits(inspection: Inspection) -> str:
 
 def _engine_facts(engine: Engine, checkpoint: Checkpoint, inspection: Inspection) -> FactTable:
     def named(ids: Iterable[int]) -> str:
-        own = list(ids)
-        return ", ".join(f"{token} ({id})" for id, token in zip(own, checkpoint.tokens(own), strict=True)) or "nothing"
+        listed = list(ids)
+        return (
+            ", ".join(f"{token} ({id})" for id, token in zip(listed, checkpoint.tokens(listed), strict=True))
+            or "nothing"
+        )
 
     lines = [
         ("ids come from", engine.label),

@@ -127,5 +127,5 @@ def _differing(batch: Batch, others: Sequence[Batch]) -> tuple[Cells, ...]:
             continue
         for number, (row, rival) in enumerate(zip(batch.rows, other.rows, strict=False)):
             pairs = enumerate(zip(row.input_ids, rival.input_ids, strict=False))
-            cells += [(number, at, at + 1) for at, (own, theirs) in pairs if own != theirs]
+            cells += [(number, at, at + 1) for at, (ours, theirs) in pairs if ours != theirs]
     return merged(cells)

@@ -128,7 +128,7 @@ def legend(word: Word, checkpoint: Checkpoint) -> str:
     """What the unusual letters in a word's piece stand for."""
     letters = [] if word.is_added_token else list(dict.fromkeys(word.piece[: limits.REPLAYED_CHARACTERS]))
     if not checkpoint.facts.byte_level:
-        return "▁ is a space" * ("▁" in letters)
+        return "▁ is a space" if "▁" in letters else ""
     meanings = (
         f"{letter} is {_BLANKS.get(BYTE_OF[letter], f'byte {BYTE_OF[letter]:02x}')}"
         for letter in letters

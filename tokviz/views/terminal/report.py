@@ -93,7 +93,7 @@ def _labels(batch: Batch) -> Iterator[Text]:
         )
         for row, held in answer.windows:
             start, end = held or (0, 0)
-            yield Text(f"  row {row}: start_position {start}, end_position {end}" + " (misses it)" * (not held))
+            yield Text(f"  row {row}: start_position {start}, end_position {end}" + ("" if held else " (misses it)"))
 
 
 class TerminalInspection:
@@ -107,7 +107,11 @@ class TerminalInspection:
         for table in payload["tables"]:
             grid = Table(*table["columns"], box=None, show_header=bool(table["columns"]))
             for cells, differs in table["rows"]:
-                grid.add_row(*(Text(cell, overflow="fold") for cell in cells), "≠" * differs, style="yellow" * differs)
+                grid.add_row(
+                    *(Text(cell, overflow="fold") for cell in cells),
+                    "≠" if differs else "",
+                    style="yellow" if differs else "",
+                )
             yield Text(f"\n{table['title']}", "bold")
             yield grid
         yield Text()
@@ -124,7 +128,7 @@ def diff_text(diff: Diff) -> Iterator[RenderableType]:
     yield Text(visible(diff.verdict), "bold")
     for each in diff.differences:
         yield Text.assemble(
-            f"\n{visible(each.message)}", (f" The cause is in the {each.stage}." * bool(each.stage), "dim")
+            f"\n{visible(each.message)}", (f" The cause is in the {each.stage}." if each.stage else "", "dim")
         )
         if example := each.example:
             sides = Table.grid(padding=(0, 1))
@@ -152,7 +156,7 @@ def findings_text(findings: Iterable[Finding], flags: Collection[str] | None = N
         severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
         yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
         if finding.count and finding.examples:
-            more = ", …" * (finding.count > len(finding.examples))
+            more = ", …" if finding.count > len(finding.examples) else ""
             yield Text(f"  indices from 0: {', '.join(map(str, finding.examples))}{more}", "dim")
         for name, text in finding.beside:
             yield Text.assemble((f"  {name:>12}  ", "dim"), visible(text))
@@ -212,7 +216,7 @@ def _split_text(batch: Batch, number: int, colours: bytes) -> Text:
 
 def _explainers(batch: Batch) -> Iterator[Text]:
     for number, strategy in enumerate(strategies(batch)):
-        line = f"{strategy.name:>13}  {strategy.outcome}{' (in use)' * strategy.chosen}"
+        line = f"{strategy.name:>13}  {strategy.outcome}{' (in use)' if strategy.chosen else ''}"
         yield Text(line if number else f"\n{line}", "bold" if strategy.chosen else "")
     if batch.case.added_tokens:
         yield Text.assemble(("\nAdded tokens", "bold"), "  ", (additions_line(batch), "dim"))

@@ -40,9 +40,8 @@ def _step_lines(word: Word) -> Iterator[str]:
     for number, step in enumerate(word.replay.steps, 1):
         yield f"{number:>2}. {step.says}"
         if missed := step.facts.get("missed"):
-            yield f"    missed: {visible(' '.join(missed[-_MOST_MISSES:]))}" + ", and longer" * (
-                len(missed) > _MOST_MISSES
-            )
+            more = ", and longer" if len(missed) > _MOST_MISSES else ""
+            yield f"    missed: {visible(' '.join(missed[-_MOST_MISSES:]))}{more}"
         if len(candidates := step.facts.get("candidates", ())) > 1:
             yield "    " + visible(", ".join(f"{each['token']} {each['score']:.2f}" for each in candidates))
     for name, path in zip(("winner", "runner-up"), word.replay.paths, strict=False):

@@ -44,8 +44,8 @@ let app = null;
 /** @type {?string} */
 let lastRevision = null;
 /** @type {() => any} Gives the visitor's own case as it stands in this tab. */
-let ownCase = () => null;
-keepOverReload(() => ownCase());
+let mainCase = () => null;
+keepOverReload(() => mainCase());
 const line = new DirectLine({
   request: () => outbox.toJSON(),
   take(data) {
@@ -95,7 +95,7 @@ class App {
     const about = screen.about ? el("p.tv-about", {}, screen.about) : null;
     this.node = el("div.tv.tv-app", {}, about, lead, toolbar, this.editor.node, this.notices.node, body, after);
     this.node.classList.toggle("tv-no-inputs", !screen.hasInputs);
-    this.node.classList.toggle("tv-lesson", !screen.isOwnCase);
+    this.node.classList.toggle("tv-lesson", !screen.isMainCase);
     const sharing = el("span.tv-tools", { hidden: !screen.shares }, this.share, exportMenu(act));
     this.node.prepend(el("div.tv-corner", {}, largeTypeButton(this.node), sharing));
     component.parentElement.append(this.node);
@@ -113,15 +113,15 @@ class App {
     line.open(screen.session);
     const isNewSession = screen.session !== outbox.session;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
-    const kept = isNewSession && (outbox.session ? ownCase() : keptOverReload());
+    const kept = isNewSession && (outbox.session ? mainCase() : keptOverReload());
     const seen = isNewSession ? screen.done : outbox.seen;
     outbox.settle(screen.session, screen.done);
     if (kept) {
-      ownCase = () => kept;
-      this.act({ type: "restore", values: kept, revision: screen.isOwnCase ? this.editor.revision : null });
+      mainCase = () => kept;
+      this.act({ type: "restore", values: kept, revision: screen.isMainCase ? this.editor.revision : null });
     }
     // Until the server has taken it back, its opening case must not pass for this tab's.
-    if (screen.isOwnCase && outbox.holds("restore")) {
+    if (screen.isMainCase && outbox.holds("restore")) {
       this.notices.show(noticesView, { notices: [], loading: "Restoring your case…" });
       return;
     }
@@ -132,12 +132,12 @@ class App {
   }
 
   /** @param {Screen} screen */
-  showCase({ editor, settings, undo, redo, isOwnCase, linkIsStale }) {
+  showCase({ editor, settings, undo, redo, isMainCase, linkIsStale }) {
     this.editor.update(outbox.withTyped(editor));
     if (editor.revision !== lastRevision) forgetPlace(state);
     lastRevision = editor.revision;
     const { inputs } = this.editor;
-    if (isOwnCase) ownCase = () => ({ ...settings, ...inputs });
+    if (isMainCase) mainCase = () => ({ ...settings, ...inputs });
     this.undo.show(historyView, { undo, redo });
     if (linkIsStale) dropLink();
   }

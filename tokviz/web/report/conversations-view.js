@@ -29,9 +29,9 @@ export function conversationsView(context, { summary, shown, more }) {
 
 /** @param {Model} model @param {Conversation} conversation @param {boolean} isNamed */
 function conversationView(model, { label, turns, branches }, isNamed) {
-  /** @param {ShownTurn[]} own */
-  const lines = (own) => own.map((turn) => turnView(model, turn));
-  const sides = branches.map(([name, own]) => el("div.tv-branch", {}, el("b", {}, name), lines(own)));
+  /** @param {ShownTurn[]} shown */
+  const lines = (shown) => shown.map((turn) => turnView(model, turn));
+  const sides = branches.map(([name, shown]) => el("div.tv-branch", {}, el("b", {}, name), lines(shown)));
   return el(
     "div.tv-conversation",
     {},

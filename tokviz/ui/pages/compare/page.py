@@ -15,7 +15,7 @@ from tokviz.compare.splits import plain_texts
 from tokviz.errors import TokvizError
 from tokviz.ui.actions import Retry
 from tokviz.ui.page import Action, Page, Results
-from tokviz.ui.pages.compare.own_data import ChooseColumns, CloseData, OwnData, RatesData, rates_data
+from tokviz.ui.pages.compare.rates import ChooseColumns, CloseData, RatesData, RatesState, rates_data
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.controls import folded
@@ -58,10 +58,10 @@ class CompareData(TypedDict):
 def _others(visit: Visit) -> list[dict[str, Any]]:
     if "compare" in visit.values:
         return list(visit.values["compare"])
-    own = visit.values["checkpoint"]
-    usual: tuple[str, ...] = ("demo:wordpiece", "demo:bpe") if own.startswith("demo:") else _USUAL
+    first = visit.values["checkpoint"]
+    usual: tuple[str, ...] = ("demo:wordpiece", "demo:bpe") if first.startswith("demo:") else _USUAL
     usual = tuple(visit.policy.offered) if visit.policy.only_named else usual
-    return [{"checkpoint": name} for name in usual if name != own][:2]
+    return [{"checkpoint": name} for name in usual if name != first][:2]
 
 
 def _reference(other: dict[str, Any]) -> Reference:
@@ -76,7 +76,7 @@ def _reference(other: dict[str, Any]) -> Reference:
 
 def _name(reference: Reference) -> str:
     revision = f"@{reference.revision}" if reference.revision else ""
-    return reference.name + revision + " (from the file)" * reference.follow_file
+    return reference.name + revision + (" (from the file)" if reference.follow_file else "")
 
 
 def _load(visit: Visit, reference: Reference) -> Checkpoint:
@@ -96,7 +96,7 @@ def _widgets(visit: Visit) -> None:
     with st.sidebar:
         picker(visit)
         _other_pickers(visit)
-        folded("Compare on a data file", lambda: source_picker(visit, visit.session.state(OwnData)))
+        folded("Compare on a data file", lambda: source_picker(visit, visit.session.state(RatesState)))
 
 
 def _other_pickers(visit: Visit) -> None:

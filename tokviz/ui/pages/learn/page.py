@@ -174,11 +174,11 @@ class TakeAlong(Go):
     """Leaves the lesson with its case."""
 
     def perform(self, visit: Visit) -> None:
-        own, case = visit.session.state(Visit), visit.case()
+        main_visit, case = visit.session.state(Visit), visit.case()
         if folder := visit.policy.uploads.get(case.checkpoint):
-            name = own.uploads.add(((file.name, file.read_bytes()) for file in folder.iterdir()), "")
+            name = main_visit.uploads.add(((file.name, file.read_bytes()) for file in folder.iterdir()), "")
             case = case.apply({"checkpoint": name})
-        own.open(f"Lesson: {visit.session.state(Learner).lesson.title}", case)
+        main_visit.open(f"Lesson: {visit.session.state(Learner).lesson.title}", case)
         super().perform(visit)
 
 

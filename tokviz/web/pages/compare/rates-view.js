@@ -24,8 +24,8 @@ export function ratesView({ act }, { comparison, rates }) {
   const { names } = comparison;
   /** @type {[unknown[], boolean][] | undefined} */
   const rows = table?.rows.map(([group, cells], place) => {
-    const own = place % names.length;
-    return [[own ? "" : group, [letter(own), names[own].split("/").at(-1)], ...cells], false];
+    const entrant = place % names.length;
+    return [[entrant ? "" : group, [letter(entrant), names[entrant].split("/").at(-1)], ...cells], false];
   });
   return el(
     "section.tv-section.tv-rates",

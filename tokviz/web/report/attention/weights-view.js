@@ -76,8 +76,8 @@ function headPicker({ act }, { layer, head, leaks }) {
     const options = labels.map((label, each) => el("option", { selected: each === chosen }, label));
     return el("select.tv-button", { "aria-label": name, "data-name": name, onchange }, options);
   };
-  const cells = leaks.map((own, line) =>
-    own.map((leak, column) =>
+  const cells = leaks.map((heads, line) =>
+    heads.map((leak, column) =>
       el(line === layer && column === head ? "span.tv-chosen" : "span", {
         style: `--leak:${percent(leak)}`,
         title: `layer ${line}, head ${column}: ${percent(leak)}`,

@@ -47,10 +47,10 @@ export function atLength(batch, rule, length) {
   const sources = batch.sources.map((source) => ({ ...source }));
   let isRefused = room < 1;
   const lines = batch.rows.map((_, row) => {
-    const own = sources.slice(row * perRow, (row + 1) * perRow);
-    const lengths = own.map(({ ids }) => ids.length);
+    const parts = sources.slice(row * perRow, (row + 1) * perRow);
+    const lengths = parts.map(({ ids }) => ids.length);
     const kept = shares(lengths, room, rule.cuts);
-    const texts = own.map((source, part) => {
+    const texts = parts.map((source, part) => {
       const [whole, share] = [lengths[part], kept[part]];
       isRefused ||= share < Math.min(whole, 1);
       const first = rule.cutsLeft ? whole - share : 0;

@@ -16,7 +16,7 @@ _MOST_LOGITS = 10**8
 
 
 @dataclass(frozen=True)
-class Specimen:
+class ModelInputs:
     folder: Path
     kind: ProofKind
     rows: list[Row]
@@ -33,30 +33,30 @@ class Specimen:
     notes: list[str]
 
 
-def for_proof(batch: Batch, folder: Path, kind: ProofKind) -> Specimen:
+def for_proof(batch: Batch, folder: Path, kind: ProofKind) -> ModelInputs:
     if batch.checkpoint.facts.pad is None:
         raise TokvizError(f"{batch.checkpoint.origin.name} has no PAD token to pad with: give it one with pad_fix.")
-    return _specimen(batch, folder, kind, *_choose_rows(batch, kind))
+    return _model_inputs(batch, folder, kind, *_choose_rows(batch, kind))
 
 
-def for_attention(batch: Batch, folder: Path, kind: ProofKind, number: int) -> Specimen:
+def for_attention(batch: Batch, folder: Path, kind: ProofKind, number: int) -> ModelInputs:
     row, widest = batch.rows[number], min(WIDEST_ATTENTION, batch.checkpoint.limit or WIDEST_ATTENTION)
     if not row.real or len(row) > widest:
         raise TokvizError(f"The weights are drawn for a row of 1 to {widest} tokens: change the text or max_length.")
     if min(row.input_ids) < 0 or max(row.input_ids) >= batch.checkpoint.vocabulary_size:
         raise TokvizError("This row has ids that the model lacks: pick the checkpoint that made it.")
-    return _specimen(batch, folder, kind, [number], len(row), [])
+    return _model_inputs(batch, folder, kind, [number], len(row), [])
 
 
-def _specimen(
+def _model_inputs(
     batch: Batch, folder: Path, kind: ProofKind, numbers: list[int], width: int, notes: list[str]
-) -> Specimen:
+) -> ModelInputs:
     model, pad = batch.checkpoint.model, batch.checkpoint.facts.pad
     assert model
     rows = [batch.rows[number] for number in numbers]
     needed = max(pad.id if pad else 0, *(id for row in rows for id in row.input_ids)) + 1
     grown = needed if model.rows and needed > model.rows else None
-    return Specimen(
+    return ModelInputs(
         folder=folder,
         kind=kind,
         rows=rows,
@@ -69,7 +69,7 @@ def _specimen(
         read=frozenset(
             id for row in batch.rows for id, seen in zip(row.input_ids, row.attention_mask, strict=True) if seen
         ),
-        notes=notes + [f"The embeddings were resized to {needed:,} rows, in memory only."] * bool(grown),
+        notes=[*notes, f"The embeddings were resized to {needed:,} rows, in memory only."] if grown else notes,
     )
 
 

@@ -19,7 +19,7 @@ from tokviz.views.payloads.compare import Entrant
 
 
 @dataclass
-class OwnData(DataState):
+class RatesState(DataState):
     # The column to group by: None for the suggested one, and "" for none.
     by: str | None = None
 
@@ -46,7 +46,7 @@ class RatesData(TypedDict):
 
 
 def rates_data(visit: Visit, entrants: list[Entrant]) -> RatesData | None:
-    state = visit.session.state(OwnData)
+    state = visit.session.state(RatesState)
     if not (state.name and entrants):
         return None
     shown: RatesData = {"name": state.name, "columns": [], "column": state.reading.column or "", "by": state.by or ""}
@@ -57,7 +57,7 @@ def rates_data(visit: Visit, entrants: list[Entrant]) -> RatesData | None:
     return shown
 
 
-def _fill(shown: RatesData, state: OwnData, visit: Visit, entrants: list[Entrant]) -> None:
+def _fill(shown: RatesData, state: RatesState, visit: Visit, entrants: list[Entrant]) -> None:
     opening = state.opening(visit.policy)
     if (opened := opening.outcome()) is None:
         shown["busy"] = "Opening"
@@ -86,7 +86,7 @@ class ChooseColumns(Action):
     by: str
 
     def perform(self, visit: Visit) -> None:
-        state = visit.session.state(OwnData)
+        state = visit.session.state(RatesState)
         state.reading, state.by = replace(state.reading, column=self.column or None), self.by
 
 
@@ -94,5 +94,5 @@ class CloseData(Action):
     type: Literal["close-data"]
 
     def perform(self, visit: Visit) -> None:
-        visit.session.state(OwnData).use([], "")
+        visit.session.state(RatesState).use([], "")
         visit.session.widgets_are_stale = True
