@@ -1,16 +1,15 @@
-"""Writes docs/findings.md from the rules: a function that makes a finding, with "Fix:" in its docstring."""
+"""Writes docs/findings.md from the rules' decorators and docstrings."""
 
-import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
 
 from tokviz.findings.finding import SEVERITIES
+from tokviz.findings.registry import RULES, Rule
 
-ROOT = Path(__file__).parents[1]
-PAGE = ROOT / "docs" / "findings.md"
+PAGE = Path(__file__).parents[1] / "docs" / "findings.md"
 _OPENING = """\
-<!-- Written by `python -m scripts.findings_page` from the rules' docstrings. -->
-
+<!-- Written by `python -m scripts.findings_page` from the rules themselves. -->
 # Findings
 
 | Severity | Meaning |
@@ -19,44 +18,39 @@ _OPENING = """\
 | warning | it runs, and silently does harm |
 | note | worth knowing |
 
-A fix either changes the case, and can be undone, or is advice with code for what lies outside it. For a pasted
-batch, fixes that would change a setting come as advice.
-A [data set](dataset.md#findings-about-a-set) has a few more codes.
+A fix either changes the case, and can be undone, or is advice with code. For a pasted batch, a fix that would change
+a setting comes as advice.
 """
+_BATCH = "A batch"
 _CHECKPOINT = """A checkpoint
 
-These come from `tokviz check`, `tokviz scan` and the Checkpoint page, which also give `no-vocabulary`,
-`class-drift`, `turn-end-not-a-stop` and `template-drops-content`."""
+These come from `tokviz check`, `tokviz scan` and the Checkpoint page, which also try the chat template for
+`turn-end-not-a-stop` and `template-drops-content`."""
 _SECTIONS = {
-    "Settings and length": "findings/settings/*.py",
-    "Characters and vocabulary": "findings/text/*.py",
-    "The task": "findings/task/*.py",
-    "Chats and answers": "findings/chats/*.py",
-    "A pasted batch": "findings/pasted/*.py",
-    "Labels": "findings/labels/*.py",
-    _CHECKPOINT: "checks/*.py",
-    "Two checkpoints": "compare/diff.py",
+    "data set": "A data set\n\nA [data set](dataset.md) gets the findings of its rows, and these.",
+    "checkpoint": _CHECKPOINT,
+    "format": _CHECKPOINT,
+    "two checkpoints": "Two checkpoints",
 }
 
 
-def _rows(module: Path) -> Iterator[str]:
-    source = module.read_text(encoding="utf-8")
-    for rule in (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)):
-        when, is_rule, fix = " ".join((ast.get_docstring(rule) or "").split()).partition(" Fix: ")
-        if is_rule:
-            nodes = list(ast.walk(rule))
-            call = next(node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "Finding")
-            named = [node.value for node in nodes if isinstance(node, ast.Constant)]
-            severities = " or ".join(each for each in SEVERITIES if each in named)
-            yield f"| `{ast.literal_eval(call.args[0])}` | {severities} | {when} | {fix.removesuffix('.')} |\n"
+def _row(code: str, rules: list[Rule]) -> str:
+    severities = " or ".join(each for each in SEVERITIES if any(each in rule.severities for rule in rules))
+    docs = (" ".join((rule.function.__doc__ or "").split()).removesuffix(".").split(" Fix: ") for rule in rules)
+    whens, fixes = zip(*docs, strict=True)
+    offered = "; ".join(dict.fromkeys(fix for fix in fixes if fix != "none")) or "none"
+    return f"| `{code}` | {severities} | {'<br>'.join(whens)} | {offered} |\n"
 
 
 def page() -> str:
+    for module in ("tokviz.api", "tokviz.dataset.lengths.survey"):  # Between them they import every rule.
+        import_module(module)
+    sections: dict[str, dict[str, list[Rule]]] = {title: defaultdict(list) for title in (_BATCH, *_SECTIONS.values())}
+    for rule in sorted(RULES, key=lambda rule: (rule.code, rule.function.__module__)):
+        sections[_SECTIONS.get(rule.inputs[0], _BATCH)][rule.code].append(rule)
     head = "| Code | Severity | Fires when | Fix |\n|---|---|---|---|\n"
     return _OPENING + "".join(
-        f"\n## {title}\n\n{head}"
-        + "".join(row for module in sorted(ROOT.glob(f"tokviz/{modules}")) for row in _rows(module))
-        for title, modules in _SECTIONS.items()
+        f"\n## {title}\n\n{head}" + "".join(map(_row, by_code, by_code.values())) for title, by_code in sections.items()
     )
 
 

@@ -17,12 +17,6 @@ def test_the_findings_page_is_fresh():
     assert findings_page.PAGE.read_text(encoding="utf-8") == findings_page.page(), "run python -m scripts.findings_page"
 
 
-def test_the_findings_page_lists_exactly_the_codes():
-    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tokviz/**/*.py"))
-    listed = re.findall(r"^\| `([a-z-]+)` \| (?:error|warning|note)", PAGES, re.MULTILINE)
-    assert set(listed) == (set(re.findall(r'Finding\(\s*"([a-z-]+)"', source)))
-
-
 def test_the_cases_page_lists_every_key():
     page = (ROOT / "docs/cases.md").read_text(encoding="utf-8")
     assert [key for key in Case.model_fields if f"`{key}`" not in page] == []

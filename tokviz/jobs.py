@@ -1,16 +1,13 @@
 """Long work in the background, so that the page stays usable."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from tokviz.errors import TokvizError, as_sentence
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 # Says what is going on, and how far it has come (0 to 1) where that is known. It may raise to cancel.
 Progress = Callable[[str, float | None], None]
 
@@ -75,17 +72,3 @@ def within(seconds: float, work: Callable[[], T]) -> T:
 
     threading.Thread(target=run, daemon=True).start()
     return answer.result(seconds)
-
-
-def in_threads(work: Callable[[Item], T], items: Iterable[Item], threads: int) -> Iterator[tuple[Item, T]]:
-    """Each item with its result, in order. `Executor.map` would read all the items first."""
-    pool = ThreadPoolExecutor(threads)
-    started = ((item, pool.submit(work, item)) for item in items)
-    try:
-        waiting = deque(islice(started, threads))
-        while waiting:
-            waiting.extend(islice(started, 1))
-            item, future = waiting.popleft()
-            yield item, future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)

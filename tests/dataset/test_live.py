@@ -132,3 +132,33 @@ def test_one_batch_keeps_its_shape_and_is_told_which_task_to_set():
     (note,) = result.findings
     assert (len(result.to_dict()["rows"]), note.severity, note.fixes[0].set) == (2, "note", {"task": "train"})
     assert "count" not in note.to_dict()
+
+
+@pytest.mark.parametrize("are_last", [True, False])
+def test_the_collator_gets_every_row(tokenizer, are_last):
+    def collate(rows):
+        batch = tokenizer.pad(rows, return_tensors="pt")
+        is_short = batch["attention_mask"].sum(-1, keepdim=True) < 4
+        return {**batch, "labels": batch["input_ids"].masked_fill((batch["attention_mask"] == 0) | is_short, -100)}
+
+    right, short = ([{"input_ids": [500] * size + [2]}] * 500 for size in (6, 2))
+    loader = torch.utils.data.DataLoader(right + short if are_last else short + right, 8, collate_fn=collate)
+    result, first = tokviz.audit(loader, tokenizer), 500 if are_last else 0
+    assert faults(result) == {"nothing-to-learn": (500, tuple(range(first, first + 10)))}
+    assert f"Row {first + 1} has nothing" in result.findings[0].headline
+    assert result.to_dict()["read"]["collated"] == 1000
+
+
+def test_a_collators_cut_is_named_where_no_template_shows_it(trainer):
+    rows = [{"prompt": "Name a fruit.", "chosen": " A plum.", "rejected": " No."}] * 40
+    rows[33] = rows[0] | {"chosen": " A plum is one." * 30}
+    result = tokviz.audit(trainer("DPO", rows, max_length=64))
+    assert faults(result) == {"answer-truncated": (1, (33,))}
+    assert (result.to_dict()["max_length"], result.to_dict()["max"] > 64) == (64, True)
+
+
+def test_a_fault_in_a_flattened_batch_is_traced_to_its_row(trainer):
+    rows = [{"messages": ONE}] * 30
+    rows[21] = {"messages": [ONE[0], message("assistant", "Say [MASK].")]}
+    result = tokviz.audit(trainer("SFT", rows, padding_free=True, max_length=None))
+    assert (faults(result), result.to_dict()["count"]) == ({"foreign-marker": (1, (21,))}, 30)

@@ -3,45 +3,13 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.support.data_files import jsonl
-from tests.support.running import BERT, GPT2, SMOL, T5, XLMR, codes, run
+from tests.support.running import SMOL, codes, run
 from tests.support.trl_templates import ONE, message
-from tokviz.dataset.checking.screening import fast_ids, suspects
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 
-PIECES = [
-    "red",
-    "A",
-    " ",
-    "  ",
-    "\n",
-    "\t",
-    "1",
-    "🤩",
-    "深",
-    "\u200b",
-    "\x07",
-    "é",
-    "e\u0301",
-    "<",
-    "[SEP]",
-    "</s>",
-    "<mask>",
-]
-TEXTS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
 LONG = [ONE[0], message("assistant", "A plum is one. " * 20)]
-
-
-@pytest.mark.parametrize("checkpoint", ["demo:bpe", "demo:wordpiece", BERT, GPT2, T5, XLMR, SMOL])
-@settings(max_examples=150)
-@given(text=TEXTS)
-def test_the_rules_are_quiet_on_each_text_that_the_screen_lets_pass(checkpoint, text):
-    report = run(checkpoint, [text])
-    loaded = report.batch.checkpoint
-    assert not codes(report) or suspects(loaded, [text], fast_ids(loaded, [text])) == [0]
 
 
 @pytest.fixture

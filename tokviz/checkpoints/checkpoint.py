@@ -62,6 +62,11 @@ class Checkpoint:
     _spare: _Spare = field(default_factory=_Spare)
     _cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For another process, which has locks and a cache of its own."""
+        fields = self.origin, self.facts, self.model, self.model_origin, self.copy_tokenizer(), self.before_changes
+        return Checkpoint, fields
+
     @property
     def unchanged(self) -> Checkpoint:
         return self.before_changes or self

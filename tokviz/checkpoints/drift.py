@@ -33,15 +33,17 @@ class File:
     # Whether all that the loaded tokenizer lacks is a first step that sets digits apart, as with SmolLM2.
     only_splits_digits: bool
 
+    def ids(self, texts: Sequence[str], framed: bool = False) -> list[list[int]]:
+        return [each.ids for each in self.backend.encode_batch_fast(list(texts), add_special_tokens=framed)]
+
     def could_differ(self, text: str) -> bool:
         return _MAY_BE_A_DIGIT.search(text) is not None if self.only_splits_digits else not self.is_alike
 
 
 @dataclass(frozen=True)
 class Drift:
-    # The shortest text that was found to differ, and which of the given texts do.
+    # The shortest text that was found to differ.
     text: str
-    differing: tuple[int, ...]
     from_file: list[str]
     as_loaded: list[str]
     stage: str
@@ -75,10 +77,8 @@ def _essence(backend: Any) -> tuple[list[dict[str, Any]], Any]:
     return steps(states["pre-tokenizer"]), (states["normalizer"], states["model"], added, backend.get_vocab_size())
 
 
-def find_drift(
-    checkpoint: Checkpoint, texts: Sequence[str], framed: bool = False, ids: Sequence[list[int]] | None = None
-) -> Drift | None:
-    """With `framed`, the special tokens around a text are compared too. `ids` are the texts' own, if they are known."""
+def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = False) -> Drift | None:
+    """With `framed`, the special tokens around a text are compared too."""
     file = tokenizer_file(checkpoint)
     if file is None or not texts:
         return None
@@ -86,19 +86,13 @@ def find_drift(
     def both(batch: Sequence[str], specials: bool = framed) -> list[tuple[list[int], list[int]]]:
         with checkpoint.borrow(size=sum(map(len, batch))) as tokenizer:
             loaded = tokenizer(list(batch), add_special_tokens=specials, split_special_tokens=False, verbose=False)
-        filed = file.backend.encode_batch_fast(list(batch), add_special_tokens=specials)
-        return [(each.ids, ids) for each, ids in zip(filed, loaded["input_ids"], strict=True)]
+        return list(zip(file.ids(batch, specials), loaded["input_ids"], strict=True))
 
     def differs(text: str, specials: bool = framed) -> bool:
         ((filed, loaded),) = both([text], specials)
         return filed != loaded
 
-    if ids is None:
-        pairs = both(texts)
-    else:
-        by_file = file.backend.encode_batch_fast(list(texts), add_special_tokens=framed)
-        pairs = [(each.ids, own) for each, own in zip(by_file, ids, strict=True)]
-    differing = [number for number, (filed, loaded) in enumerate(pairs) if filed != loaded]
+    differing = [number for number, (filed, loaded) in enumerate(both(texts)) if filed != loaded]
     if not differing:
         return None
     shortest = sorted(differing, key=lambda number: len(texts[number]))[: len(PROBES) if framed else 4]
@@ -112,9 +106,7 @@ def find_drift(
         stage = (
             stage_to_blame((file.backend, tokenizer.backend_tokenizer), text) if is_in_the_text else "post-processor"
         )
-    return Drift(
-        text, tuple(differing), [file.backend.id_to_token(id) for id in filed], checkpoint.tokens(loaded), stage
-    )
+    return Drift(text, [file.backend.id_to_token(id) for id in filed], checkpoint.tokens(loaded), stage)
 
 
 def shrink(text: str, differs: Callable[[str], bool]) -> str:

@@ -8,16 +8,17 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
-from tokviz.checkpoints.drift import DIGITS, PROBES, find_drift, pre_tokens, tokenizer_file
+from tokviz.checkpoints.drift import DIGITS, PROBES, Drift, find_drift, pre_tokens, tokenizer_file
 from tokviz.checkpoints.files import read_json, unnamed_settings
 from tokviz.checks import originals, rules
 from tokviz.checks.repair import verified_diff
 from tokviz.encoding import encode
 from tokviz.errors import TokvizError
-from tokviz.findings import Finding, Fix
+from tokviz.findings import Fault, Finding, Fix
 from tokviz.findings.chats import templates
 from tokviz.findings.finding import gravest_first
-from tokviz.findings.text.drift import FOLLOW_FILE, drift_finding
+from tokviz.findings.registry import reports, rules_for
+from tokviz.findings.text.drift import FOLLOW_FILE, drift_fault
 from tokviz.findings.text.vocabulary import no_vocabulary
 from tokviz.snippets.tokenizer_lines import from_pretrained
 
@@ -61,9 +62,9 @@ def load_and_inspect(reference: Reference, policy: Policy, keep: bool = True) ->
 
 def inspect(checkpoint: Checkpoint, policy: Policy, texts: Sequence[str] = ()) -> Inspection:
     """`texts` are the user's own, which are probed for drift too."""
-    own = rules.ENGINE_RULES if checkpoint.facts.engine else rules.RULES
-    findings = [finding for rule in own if (finding := rule(checkpoint))]
-    findings += filter(None, [originals.lowercases_cased(checkpoint), originals.sentencepiece_drift(checkpoint, texts)])
+    listed = rules_for(("format",) if checkpoint.facts.engine else ("checkpoint",))
+    findings = [rule.finding(fault) for rule in listed if (fault := rule.function(checkpoint))]
+    findings += filter(None, [originals.sentencepiece_drift(checkpoint, texts)])
     model = checkpoint.model_origin
     if model and model.folder != checkpoint.origin.folder and checkpoint.origin.kind != "object":
         with suppress(TokvizError):  # A model's folder may have no tokenizer to hold this one against.
@@ -74,11 +75,20 @@ def inspect(checkpoint: Checkpoint, policy: Policy, texts: Sequence[str] = ()) -
     # A prefix space that the user asked for is meant to depart from the file.
     if checkpoint.origin.add_prefix_space is None and (drift := find_drift(checkpoint, [*PROBES, *texts], framed=True)):
         diff = verified_diff(checkpoint, [*PROBES, *texts])
-        findings.insert(0, drift_finding(drift, checkpoint, (FOLLOW_FILE, _repair(checkpoint, diff, policy))))
+        findings.insert(0, _class_drift(drift, checkpoint, _repair(checkpoint, diff, policy)))
     probe_chats, chat_findings = _try_template(checkpoint)
     tokens = tuple(checkpoint.tokens(checkpoint.plain_ids([DIGITS])[0]))
     ordered = gravest_first([*findings, *chat_findings])
     return Inspection(checkpoint.origin.name, ordered, checkpoint, digit_rule(checkpoint), tokens, diff, probe_chats)
+
+
+@reports("class-drift", "warning", "checkpoint")
+def _class_drift(drift: Drift, checkpoint: Checkpoint, repair: Fix) -> Fault:
+    """The loaded tokenizer and `tokenizer.json` give different ids on a probe or on your text.
+
+    Fix: `follow_file`; a diff of `tokenizer_config.json`, or the loading code.
+    """
+    return drift_fault(drift, checkpoint, (FOLLOW_FILE, repair))
 
 
 def _repair(checkpoint: Checkpoint, diff: str | None, policy: Policy) -> Fix:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import PROBES
-from tokviz.findings import Finding, Fix
+from tokviz.findings import Fault, Fix
+from tokviz.findings.registry import reports, rule
 from tokviz.wording import count, quote
 
 # An uncased vocabulary has capitals only in its special tokens, and perhaps in a few strays.
@@ -13,7 +14,8 @@ _SAMPLE = 2_000
 _SPACES = ("a  b", "a b  c", "if x:\n    y", "  a", "a\n\n  b")
 
 
-def lowercases_cased(checkpoint: Checkpoint) -> Finding | None:
+@rule("cased-vocabulary-lowercased", "warning", "checkpoint", "format")
+def lowercases_cased(checkpoint: Checkpoint) -> Fault | None:
     """The tokenizer lower-cases, and its vocabulary is a cased one.
 
     Fix: edit `tokenizer_config.json`.
@@ -28,9 +30,7 @@ def lowercases_cased(checkpoint: Checkpoint) -> Finding | None:
         return None
     example = next((token for token in cased if len(token) > 2), cased[0])
     fix = Fix("Keep the capitals", advice="Set this in tokenizer_config.json.", code='"do_lower_case": false')
-    return Finding(
-        "cased-vocabulary-lowercased",
-        "warning",
+    return Fault(
         "The vocabulary is cased, and the tokenizer lower-cases every text.",
         f"So {count(len(cased), 'token')} such as {quote(example)} can never appear. "
         "Lower-casing is the default when no file says otherwise.",
@@ -42,7 +42,8 @@ def _cased(checkpoint: Checkpoint, ids: list[int]) -> list[str]:
     return [token for token in checkpoint.tokens(ids) if token != token.lower() and token[0] not in "<["]
 
 
-def sentencepiece_drift(checkpoint: Checkpoint, texts: Sequence[str] = ()) -> Finding | None:
+@reports("sentencepiece-drift", "warning", "checkpoint")
+def sentencepiece_drift(checkpoint: Checkpoint, texts: Sequence[str] = ()) -> Fault | None:
     """transformers splits a probe or your text otherwise than sentencepiece does with `tokenizer.model`.
 
     Fix: tokenize with the same library in training and in serving.
@@ -66,9 +67,7 @@ def sentencepiece_drift(checkpoint: Checkpoint, texts: Sequence[str] = ()) -> Fi
             filed, loaded = (" ".join(map(quote, each[:20])) or "nothing" for each in (pieces, tokens))
             advice = "Find out which of the two the model was trained with, and use that one to train and to serve."
             code = 'sentencepiece.SentencePieceProcessor("tokenizer.model").encode(text)'
-            return Finding(
-                "sentencepiece-drift",
-                "warning",
+            return Fault(
                 f"{checkpoint.facts.class_name} does not tokenize as tokenizer.model says.",
                 f"sentencepiece splits {quote(text)} into {filed}, and transformers into {loaded}. "
                 "A server that uses sentencepiece gives the model other ids.",

@@ -1,14 +1,12 @@
 """Rules about a checkpoint's own files. Each gives its remedy as code or as an edit to a named file."""
 
-from collections.abc import Callable
-
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import tokenizer_file
 from tokviz.checkpoints.vocabulary import agreement
 from tokviz.errors import TokvizError
-from tokviz.findings import Finding, Fix
+from tokviz.findings import Fault, Fix
+from tokviz.findings.registry import reports, rule
 from tokviz.findings.settings.padding import first_pad_line
-from tokviz.findings.text.formats import pattern_guessed
 from tokviz.snippets import literal
 from tokviz.snippets.fix_script import RESIZE
 from tokviz.wording import count, listing
@@ -18,7 +16,8 @@ def _edit(label: str, file: str, line: str) -> tuple[Fix, ...]:
     return (Fix(label, advice=f"Set this in {file}.", code=line),)
 
 
-def no_pad_token(checkpoint: Checkpoint) -> Finding | None:
+@rule("no-pad-token", "note", "checkpoint")
+def no_pad_token(checkpoint: Checkpoint) -> Fault | None:
     """There is no PAD.
 
     Fix: give it one.
@@ -26,10 +25,11 @@ def no_pad_token(checkpoint: Checkpoint) -> Finding | None:
     if checkpoint.facts.pad:
         return None
     fix = Fix("Give it one", advice="The Fix padding page compares the ways.", code=first_pad_line(checkpoint))
-    return Finding("no-pad-token", "note", "There is no PAD token,", "so any call that pads raises.", fixes=(fix,))
+    return Fault("There is no PAD token,", "so any call that pads raises.", fixes=(fix,))
 
 
-def pad_not_registered(checkpoint: Checkpoint) -> Finding | None:
+@rule("pad-not-registered", "warning", "checkpoint")
+def pad_not_registered(checkpoint: Checkpoint) -> Fault | None:
     """No PAD is set, but the vocabulary holds a reserved one.
 
     Fix: edit `tokenizer_config.json`.
@@ -37,16 +37,15 @@ def pad_not_registered(checkpoint: Checkpoint) -> Finding | None:
     reserved = checkpoint.facts.reserved_pad
     if reserved is None:
         return None
-    return Finding(
-        "pad-not-registered",
-        "warning",
+    return Fault(
         f"The vocabulary holds {reserved.token} (id {reserved.id}), but it is not set as the PAD.",
         "People will pad with EOS or add a token, though neither is needed.",
         fixes=_edit("Register it", "tokenizer_config.json", f'"pad_token": {literal(reserved.token)}'),
     )
 
 
-def pad_is_eos(checkpoint: Checkpoint) -> Finding | None:
+@rule("pad-is-eos", "note", "checkpoint")
+def pad_is_eos(checkpoint: Checkpoint) -> Fault | None:
     """The two share an id.
 
     Fix: labels by mask.
@@ -55,16 +54,15 @@ def pad_is_eos(checkpoint: Checkpoint) -> Finding | None:
     if pad is None or eos is None or pad.id != eos.id:
         return None
     code = 'example["labels"] = list(example["input_ids"])\ncollator = DataCollatorForSeq2Seq(tokenizer)'
-    return Finding(
-        "pad-is-eos",
-        "note",
+    return Fault(
         f"PAD and EOS share id {pad.id}.",
         "In training, labels that hide every PAD id hide the real EOS too.",
         fixes=(Fix("Label by the mask", advice="This collator hides only the padding.", code=code),),
     )
 
 
-def special_id_mismatch(checkpoint: Checkpoint) -> Finding | None:
+@rule("special-id-mismatch", "warning", "checkpoint", "format")
+def special_id_mismatch(checkpoint: Checkpoint) -> Fault | None:
     """The PAD, BOS or EOS id contradicts `config.json` or `generation_config.json`.
 
     Fix: edit that file.
@@ -90,10 +88,11 @@ def special_id_mismatch(checkpoint: Checkpoint) -> Finding | None:
         for file, role, special, ids in clashes
     )
     headline = "The tokenizer and the model disagree on a special id."
-    return Finding("special-id-mismatch", "warning", headline, " ".join(details), fixes=tuple(fixes))
+    return Fault(headline, " ".join(details), fixes=tuple(fixes))
 
 
-def id_out_of_range(checkpoint: Checkpoint) -> Finding | None:
+@rule("id-out-of-range", "warning", "checkpoint", "format")
+def id_out_of_range(checkpoint: Checkpoint) -> Fault | None:
     """The tokenizer has more ids than the model has rows.
 
     Fix: resize.
@@ -102,16 +101,15 @@ def id_out_of_range(checkpoint: Checkpoint) -> Finding | None:
     if not rows or size <= rows:
         return None
     beyond = listing(checkpoint.tokens(list(range(rows, min(size, rows + 3)))))
-    return Finding(
-        "id-out-of-range",
-        "warning",
+    return Fault(
         f"The tokenizer has {count(size, 'id')}, and the model {count(rows, 'embedding row')}.",
         f"A text that yields one of the last ids, such as {beyond}, raises an IndexError.",
         fixes=(Fix("Resize the embeddings", advice="New rows start untrained.", code=RESIZE),),
     )
 
 
-def no_length_limit(checkpoint: Checkpoint) -> Finding | None:
+@rule("no-length-limit", "note", "checkpoint")
+def no_length_limit(checkpoint: Checkpoint) -> Fault | None:
     """`model_max_length` is the placeholder.
 
     Fix: edit `tokenizer_config.json`.
@@ -120,10 +118,11 @@ def no_length_limit(checkpoint: Checkpoint) -> Finding | None:
         return None
     headline = "model_max_length is the placeholder 1e30,"
     detail = "so truncation=True does nothing unless max_length is given."
-    return Finding("no-length-limit", "note", headline, detail, fixes=_set_limit(checkpoint))
+    return Fault(headline, detail, fixes=_set_limit(checkpoint))
 
 
-def length_limit_mismatch(checkpoint: Checkpoint) -> Finding | None:
+@rule("length-limit-mismatch", "warning", "checkpoint")
+def length_limit_mismatch(checkpoint: Checkpoint) -> Fault | None:
     """`model_max_length` is above the model's positions.
 
     Fix: edit `tokenizer_config.json`.
@@ -133,7 +132,7 @@ def length_limit_mismatch(checkpoint: Checkpoint) -> Finding | None:
         return None
     headline = f"model_max_length is {limit:,}, and the model has {count(positions, 'position')}."
     detail = "truncation=True leaves rows too long."
-    return Finding("length-limit-mismatch", "warning", headline, detail, fixes=_set_limit(checkpoint))
+    return Fault(headline, detail, fixes=_set_limit(checkpoint))
 
 
 def _set_limit(checkpoint: Checkpoint) -> tuple[Fix, ...]:
@@ -141,7 +140,8 @@ def _set_limit(checkpoint: Checkpoint) -> tuple[Fix, ...]:
     return _edit("Set the limit", "tokenizer_config.json", f'"model_max_length": {positions}')
 
 
-def baked_in_settings(checkpoint: Checkpoint) -> Finding | None:
+@rule("baked-in-settings", "note", "checkpoint")
+def baked_in_settings(checkpoint: Checkpoint) -> Fault | None:
     """`tokenizer.json` holds padding or truncation.
 
     Fix: edit that file.
@@ -151,53 +151,35 @@ def baked_in_settings(checkpoint: Checkpoint) -> Finding | None:
         return None
     settings = [f"truncation to {file.truncation['max_length']:,}"] if file.truncation else []
     settings += [f"padding to {file.padding['length'] or 'the longest'}"] if file.padding else []
-    return Finding(
-        "baked-in-settings",
-        "note",
+    return Fault(
         f"tokenizer.json holds {listing(settings)}.",
         "transformers overrides that, but servers and users of the tokenizers library get it.",
         fixes=_edit("Clear them", "tokenizer.json", '"truncation": null,\n"padding": null'),
     )
 
 
-def model_mismatch(checkpoint: Checkpoint, models_own: Checkpoint) -> Finding | None:
+@reports("model-mismatch", "warning", "checkpoint")
+def model_mismatch(checkpoint: Checkpoint, of_the_model: Checkpoint) -> Fault | None:
     """The same ids mean other tokens in the tokenizer of `model`, or of an adapter's base.
 
     Fix: the model's own tokenizer.
     """
-    found = agreement(checkpoint, models_own)
+    found = agreement(checkpoint, of_the_model)
     if not found.clashing:
         return None
-    name = models_own.origin.name
+    name = of_the_model.origin.name
     fix = Fix(
         "Use the model's own",
         advice="Load the model's tokenizer.",
         code=f"tokenizer = AutoTokenizer.from_pretrained({literal(name)})",
     )
-    return Finding("model-mismatch", "warning", f"These ids are not those of {name}.", str(found), fixes=(fix,))
+    return Fault(f"These ids are not those of {name}.", str(found), fixes=(fix,))
 
 
-def template_fails(error: TokvizError) -> Finding:
+@reports("template-fails", "warning", "checkpoint")
+def template_fails(error: TokvizError) -> Fault:
     """The chat template raises on a question and its answer.
 
     Fix: none.
     """
-    return Finding("template-fails", "warning", "The chat template fails on a plain chat.", str(error))
-
-
-RULES: tuple[Callable[[Checkpoint], Finding | None], ...] = (
-    pad_not_registered,
-    special_id_mismatch,
-    id_out_of_range,
-    length_limit_mismatch,
-    no_length_limit,
-    no_pad_token,
-    pad_is_eos,
-    baked_in_settings,
-)
-# For a format of another library, whose PAD and limits are in no file of transformers.
-ENGINE_RULES: tuple[Callable[[Checkpoint], Finding | None], ...] = (
-    pattern_guessed,
-    special_id_mismatch,
-    id_out_of_range,
-)
+    return Fault("The chat template fails on a plain chat.", str(error))

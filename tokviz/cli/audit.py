@@ -116,6 +116,7 @@ def _audit_set(
 
     case = settings_only(keys)
     data = open_data(find_files(str(file), Policy()), ReadOptions(**reading))
+    data.start_helpers_if_large()
     settings = {key: getattr(case, key) or value for key, value in keys.items() if value is not None}
     with progress_bar() as progress:
         measured = survey(data, load(Reference.of(case)), settings, progress)

@@ -65,6 +65,8 @@ def lengths(
     loading = {"checkpoint": checkpoint, "revision": revision, "follow_file": follow_file, "pattern": pattern}
     case = settings_only(loading)
     data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
+    if not sample:
+        data.start_helpers_if_large()
     settings = {**loading, "chat_template": read_file(template_file)[0] if template_file else None}
     with progress_bar() as progress:
         measured = survey(data, load(Reference.of(case)), settings, progress, sample)

@@ -13,7 +13,8 @@ from tokviz.checkpoints.vocabulary import tokens_by_id
 from tokviz.compare.blame import Two, blame
 from tokviz.encoding import encode
 from tokviz.errors import TokvizError
-from tokviz.findings import Finding
+from tokviz.findings import Fault, Finding
+from tokviz.findings.registry import reports
 from tokviz.wording import count, listing, percent, quote
 
 _CHUNK = 1_000
@@ -87,7 +88,8 @@ class Diff:
         }
 
 
-def _as_finding(difference: Difference) -> Finding:
+@reports("tokenizers-differ", "warning", "two checkpoints")
+def _as_finding(difference: Difference) -> Fault:
     """A tokenizer or a template differs from another in what it gives a model.
 
     Fix: none.
@@ -95,7 +97,7 @@ def _as_finding(difference: Difference) -> Finding:
     example, blame = difference.example, f"The cause is in the {difference.stage}." if difference.stage else ""
     sides = (("A", example.a, example.a_ids), ("B", example.b, example.b_ids)) if example else ()
     beside = tuple((name, " ".join(f"{token}({id})" for token, id in zip(*own, strict=True))) for name, *own in sides)
-    return Finding("tokenizers-differ", "warning", difference.message, blame, beside=beside)
+    return Fault(difference.message, blame, beside=beside)
 
 
 def diff(a: Checkpoint, b: Checkpoint, texts: Iterable[str] | None = None) -> Diff:

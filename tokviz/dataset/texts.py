@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tokviz.case.inputs import strings
-from tokviz.dataset.checking.findings import reading_doubts
+from tokviz.dataset.checking.doubts import reading_doubts
 from tokviz.dataset.lengths.survey import Data, no_rows
 from tokviz.dataset.readers.columns import find_column, folded
 from tokviz.dataset.readers.rows import Skipped
@@ -50,13 +50,12 @@ class Texts:
     def notes(self) -> list[str]:
         """What was read, and what was not. It is whole once the chunks have been gone through."""
         notes = [f"The texts are those of {', '.join(map(quote, self.data.columns.names))}."]
-        notes += ["Only the messages' contents count, and no tool call or template."] * (
-            self.data.columns.kind == "chats"
-        )
+        if self.data.columns.kind == "chats":
+            notes.append("Only the messages' contents count, and no tool call or template.")
         notes += [each.message for each in reading_doubts(self.data.table, self.data.reading, self.data.columns)]
         if self._skipped.total:
             row, reason = self._skipped.first[0]
-            place = f"{row.table.unit} {row.line:,}"
+            place = f"{row.origin.unit} {row.line:,}"
             notes.append(f"{count(self._skipped.total, 'row')} could not be compared: {place} {reason.rstrip('.')}.")
         return notes
 

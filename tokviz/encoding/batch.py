@@ -35,6 +35,8 @@ class Source:
     spans: list[Span] | None = None
     # How many characters at the end are an appended EOS rather than the user's.
     appended: int = 0
+    # Its characters that no token stands for, apart from plain spaces and tabs.
+    vanishing: frozenset[str] = frozenset()
     # The tokens whose spans point at the wrong characters.
     misaligned: tuple[int, ...] = ()
     # For words: `text` is these with spaces between, and each token's word.
@@ -207,6 +209,8 @@ class Given:
     misfits: Mapping[str, str]
     # Whether the mask numbers the samples of a packed row.
     numbers_samples: bool
+    # The rows whose end a collator was seen to cut off.
+    cut_rows: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -216,8 +220,6 @@ class Batch:
     plan: Plan
     sources: tuple[Source, ...]
     rows: tuple[Row, ...]
-    # Characters of the sources that no token stands for. Whitespace is among them where the tokenizer discards it.
-    vanishing: frozenset[str] = frozenset()
     # Why the library refuses the call. `rows` then holds the nearest call that it accepts.
     refusal: Refusal | None = None
     given: Given | None = None
@@ -301,6 +303,11 @@ class Batch:
             reached = max(reached, first + length)
         total = len(self.sources[source].ids)
         return [*gaps, (reached, total)] if reached < total else gaps
+
+    def kept(self, source: int, tokens: Iterable[int]) -> list[int]:
+        """Those of a source's tokens that are in some row."""
+        cut = self.cut(source)
+        return [token for token in tokens if not any(first <= token < stop for first, stop in cut)]
 
     def cells(self, source: int, tokens: Iterable[int]) -> Iterator[Cells]:
         """Where some tokens of a source stand in the batch."""

@@ -7,7 +7,7 @@ from typing import Any
 from tokviz.case import Case, limits
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
-from tokviz.encoding.dropped import check_offsets, vanishing_characters
+from tokviz.encoding.dropped import with_losses
 from tokviz.encoding.labels import with_labels
 from tokviz.encoding.pasted import read_given
 from tokviz.encoding.plan import (
@@ -50,9 +50,7 @@ def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batc
         sources = tokenized(strings, case, checkpoint, is_target)
         rows, refusal = _nearest_rows(case, checkpoint, plan, sources, is_target)
     rows = with_labels(rows, case, sources, checkpoint)
-    vanishing = vanishing_characters((source.text for source in sources), checkpoint)
-    sources = tuple(check_offsets(source, vanishing, checkpoint) for source in sources)
-    return Batch(case, checkpoint, plan, sources, tuple(rows), vanishing, refusal, is_target=is_target)
+    return Batch(case, checkpoint, plan, with_losses(sources, checkpoint), tuple(rows), refusal, is_target=is_target)
 
 
 def _nearest_rows(

@@ -1,6 +1,6 @@
 """Characters that a tokenizer discards, and the offsets that go astray after them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -52,27 +52,47 @@ def becomes_space(character: str, checkpoint: Checkpoint) -> bool:
     return own == spaced != joined
 
 
-def check_offsets(source: Source, vanishing: frozenset[str], checkpoint: Checkpoint) -> Source:
-    """The source, with the tokens noted whose text is not among the normalized characters of their span.
+def with_losses(sources: Sequence[Source], checkpoint: Checkpoint) -> tuple[Source, ...]:
+    """The sources, each with its vanishing characters and with the tokens whose offsets went astray after those."""
+    vanishing = vanishing_characters((source.text for source in sources), checkpoint) - set(" \t\r")
 
-    The library loses count only where it erases a character, so other texts need no check.
-    """
-    if source.spans is None or not any(character in source.text for character in vanishing - PLAIN_SPACE):
-        return source
-    facts = checkpoint.facts
-    piece = pieces(checkpoint, source.ids)
+    def checked(source: Source) -> Source:
+        lost = frozenset(filter(source.text.__contains__, vanishing))
+        # The library loses count only where it erases a character, so other texts need no check.
+        misaligned = _misaligned(source, lost, checkpoint) if source.spans and lost - PLAIN_SPACE else ()
+        return replace(source, vanishing=lost, misaligned=misaligned) if lost else source
 
-    @cache
-    def holds(characters: str, id: int) -> bool:
-        covered, text = _GAPS.sub("", checkpoint.normalize(characters)), _GAPS.sub("", piece[id].text)
-        return text in covered or text in "".join(each for each in covered if each not in vanishing)
+    return tuple(map(checked, sources) if vanishing else sources)
 
-    wrong = []
-    for token, (id, (start, end)) in enumerate(zip(source.ids, source.spans, strict=True)):
-        if piece[id].is_bytes or id in facts.specials or id in facts.added:
+
+@per_checkpoint
+def _aligned(_: Checkpoint) -> set[tuple[str, int]]:
+    """Characters, each with an id whose text was found among them."""
+    return set()
+
+
+def _misaligned(source: Source, vanishing: frozenset[str], checkpoint: Checkpoint) -> tuple[int, ...]:
+    """The tokens whose text is not among the normalized characters of their span."""
+    text, facts, aligned = source.text, checkpoint.facts, _aligned(checkpoint)
+    unseen = [
+        (token, id, start, end)
+        for token, (id, (start, end)) in enumerate(zip(source.ids, source.spans or (), strict=True))
+        if (text[start:end], id) not in aligned and id not in facts.specials and id not in facts.added
+    ]
+    if not unseen:
+        return ()
+    if len(aligned) > _REMEMBERED:
+        aligned.clear()
+    piece, wrong = pieces(checkpoint, (id for _, id, _, _ in unseen)), []
+    normalized = cache(lambda characters: _GAPS.sub("", checkpoint.normalize(characters)))
+    for token, id, start, end in unseen:
+        wanted = "" if piece[id].is_bytes else _GAPS.sub("", piece[id].text)
+        if wanted in normalized(text[start:end]):
+            aligned.add((text[start:end], id))
             continue
         # A composed character keeps only the span of its first part.
-        grapheme = _GRAPHEME.match(source.text, max(end - 1, start))
-        if not holds(source.text[start : grapheme.end() if grapheme else end], id):
+        grapheme = _GRAPHEME.match(text, max(end - 1, start))
+        covered = normalized(text[start : grapheme.end() if grapheme else end])
+        if wanted not in covered and wanted not in "".join(each for each in covered if each not in vanishing):
             wrong.append(token)
-    return replace(source, misaligned=tuple(wrong))
+    return tuple(wrong)

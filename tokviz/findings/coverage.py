@@ -1,5 +1,6 @@
 """What the rules could check in a batch, and what they could not. Without this, "no findings" would say too much."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from tokviz.encoding import Batch
@@ -12,6 +13,17 @@ class Coverage:
     checked: tuple[str, ...]
     # What was not checked, and why.
     not_checked: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of_all(cls, parts: Collection["Coverage"]) -> "Coverage":
+        """Of a set, from those of its rows. A thing counts as checked only if no row leaves it out."""
+        ordered = sorted(parts, key=lambda part: (-len(part.checked), str(part)))
+        checked = dict.fromkeys(what for part in ordered for what in part.checked)
+        gaps = dict.fromkeys(gap for part in ordered for gap in part.not_checked)
+        return cls(
+            tuple(what for what in checked if what not in dict(list(gaps))),
+            tuple((f"{what} of some rows" if what in checked else what, why) for what, why in gaps),
+        )
 
     def __str__(self) -> str:
         by_reason: dict[str, list[str]] = {}
@@ -55,7 +67,9 @@ def _label_reasons(batch: Batch, no_task: str | None) -> dict[str, str | None]:
     if kind == "next" and batch.case.task != "train":
         reasons["what is learned"] = no_task or "the task is not train"
     elif kind == "next" and batch.grammar:
-        reasons["turns"] = None if any(row.turns for row in batch.rows) else "no row is in the chat template's form"
+        reasons["turns"] = (
+            None if any(row.turns for row in batch.rows) else "the text is not in the chat template's form"
+        )
         if batch.given and not batch.grammar.last_closer:
             reasons["cut answers"] = "the template closes no last answer, so ids cannot show a cut"
     elif kind == "next" and (batch.given or batch.case.chats):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tokviz.encoding import Cells
 
@@ -25,6 +25,21 @@ class Fix:
     def to_dict(self) -> dict[str, Any]:
         advice = "\n".join(filter(None, (self.advice, self.code))) or None
         return {"label": self.label, "set": dict(self.set), "unset": list(self.unset), "advice": advice}
+
+
+class Fault(NamedTuple):
+    """What a rule saw. With the rule's code and severity it is a `Finding`, which describes the fields."""
+
+    headline: str
+    detail: str
+    cells: tuple[Cells, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    line: str = "tokens"
+    beside: tuple[tuple[str, str], ...] = ()
+    # In place of the rule's usual one.
+    severity: Severity | None = None
+    # What was found, for a rule that restates its finding for a data set.
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,9 @@ from typing import Any
 
 from tokviz.case import Task
 from tokviz.encoding import Batch
-from tokviz.findings.chats import answers, learned, templates
+from tokviz.findings.chats import templates
+from tokviz.findings.registry import inputs_of, rules_for
 from tokviz.findings.task import generation, sides, training
-
-_TRAINING_RULES = (
-    answers.nothing_to_learn,
-    learned.wrong_turn_learned,
-    answers.answer_truncated,
-    learned.answer_partly_learned,
-    training.eos_not_learned,
-)
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,8 @@ def _other_task(batch: Batch) -> Hint | None:
     if training.hides_eos(train) and any(is_stop for _, _, is_stop in training.endings(train)):
         return _switch("train", "For training, the usual labels would hide the real EOS.")
     if batch.given and batch.rows[0].labels and batch.predicts_next:
-        found = next(filter(None, (each(train) for each in _TRAINING_RULES)), None)
+        findings = ((rule, rule(train)) for rule in rules_for(inputs_of(train), "train") if not rule.misleads)
+        found = next((each for rule, each in findings if each and each.severity != "note" and not rule(batch)), None)
         return _switch("train", f"For training: {found.headline}") if found else None
     if batch.case.chats and templates.no_generation_prompt(generate):
         return _switch("generate", "For generation, nothing opens the assistant's turn.")

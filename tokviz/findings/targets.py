@@ -6,21 +6,17 @@ from dataclasses import replace
 from tokviz.case import Case
 from tokviz.encoding import Batch
 from tokviz.findings.finding import Finding, Fix
-from tokviz.findings.settings import length, padding, refusals
-from tokviz.findings.text import characters, vocabulary
+from tokviz.findings.registry import rules_for
 
-_RULES = (length.text_truncated, vocabulary.unknown_tokens, vocabulary.special_token_in_text, characters.text_dropped)
-# Where these fire on the sources too, one finding is enough.
-_SHARED_RULES = (refusals.impossible_settings, padding.ragged_batch, length.exceeds_model_limit)
 _RENAMED = {"max_length": "max_target_length", "texts": "targets"}
 
 
 def target_findings(batch: Batch, found: Sequence[Finding]) -> Iterator[Finding]:
     if batch.target is None or batch.given:
         return
-    for rule in (*_RULES, *_SHARED_RULES):
+    for rule in rules_for(("targets",)):
         finding = rule(batch.target)
-        if finding and (rule in _RULES or all(other.code != finding.code for other in found)):
+        if finding and not (rule.is_about_the_call and any(other.code == finding.code for other in found)):
             headline = finding.headline.replace("max_length", "max_target_length")
             if not headline.lower().startswith("target"):
                 headline = f"In the targets: {headline}"

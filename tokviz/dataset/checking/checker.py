@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from tokviz.case import Case, limits
+from tokviz.case.trainers import has_preferences
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.converters import with_plain_contents
 from tokviz.dataset.readers.rows import REFUSED, DataRow, Skipped
@@ -14,13 +15,12 @@ from tokviz.dataset.readers.shapes import Columns
 from tokviz.encoding import Batch, encode
 from tokviz.encoding.chats.process import EndlessTemplateError
 from tokviz.encoding.chats.rendering import NoTemplateError, takes_parts, template_of
+from tokviz.encoding.plan import call_arguments
 from tokviz.errors import TokvizError
-from tokviz.findings import Finding, find
 from tokviz.findings.labels.kinds import likely_task
 
 _MOST_ROWS = limits.INPUTS // 4
-# These are about how tokviz itself ran the rows, or are worked out from the lengths.
-_NOT_OF_THE_DATA = ("ragged-batch", "no-assistant-mask", "exceeds-model-limit", "offsets-unavailable", "task-not-set")
+_PER_ROW = ("texts", "pairs", "completions", "words", "tags", "chats")
 
 
 @dataclass(frozen=True)
@@ -29,20 +29,38 @@ class Checker:
     columns: Columns
     # The keys of a case that hold for every row, such as the checkpoint's name and a template.
     settings: dict[str, Any]
-    # Whether chats may be counted from their stretches. Whoever allows it must start over on `WrongCutsError`.
-    may_cut: bool = False
+    # What the last rows were like, which decides only how quickly the next are checked.
+    recent: dict[str, bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.columns.kind == "chats":
             try:
-                template_of(Case(**self.settings), self.checkpoint)
+                template_of(self.case, self.checkpoint)
             except NoTemplateError as error:
                 alone = f" The rows are read as {self.columns.says}; name a column to measure it alone."
-                raise TokvizError(str(error) + alone * (self.columns.shape != "plain"), **error.remedy) from None
+                raise TokvizError(f"{error}{'' if self.columns.shape == 'plain' else alone}", **error.remedy) from None
+
+    @cached_property
+    def case(self) -> Case:
+        """The settings, with empty texts in place of the rows."""
+        return Case.model_validate(
+            self.settings | {"texts": [""], "pairs": [""] if self.columns.kind == "pairs" else None}
+        )
+
+    @cached_property
+    def has_plain_texts(self) -> bool:
+        """Whether the tokenizer gets the rows as they are, and adds only its special tokens."""
+        return self.columns.kind in ("texts", "pairs") and not (self.case.append_eos or call_arguments(self.case))
+
+    @property
+    def specials(self) -> int:
+        """How many special tokens each row gains. A chat's template writes its own."""
+        facts, kind = self.checkpoint.facts, self.columns.kind
+        return facts.added_to_pair if kind == "pairs" else 0 if kind in ("chats", "ids") else facts.added_to_text
 
     @cached_property
     def joins_parts(self) -> bool:
-        return not takes_parts(Case(**self.settings), self.checkpoint)
+        return not takes_parts(self.case, self.checkpoint)
 
     @property
     def appends_eos(self) -> bool:
@@ -67,7 +85,8 @@ class Checker:
             given = {"chats": chats, "tools": inputs[0]["tools"]}
         else:
             given = {
-                key: [each[own] for each in inputs] for key, own in (("texts", "prompt"), ("completions", "completion"))
+                key: [each[part] for each in inputs]
+                for key, part in (("texts", "prompt"), ("completions", "completion"))
             }
         trains = self.checkpoint.kind == "decoder" and self._has_offsets and self.columns.has_answers
         training = {"task": "train", "label_rule": "answer"} if trains else {}
@@ -77,13 +96,13 @@ class Checker:
     def _has_offsets(self) -> bool:
         return self.checkpoint.facts.has_offsets
 
-    def batches(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
-        """The rows in groups, each with its batch. A row that cannot be run is skipped."""
-        for group in groups(rows):
-            parts = list(self._halving(group, skipped))
-            others = [row for rows, _ in parts for row in rows]
-            # Some rules weigh a row against the rest of its batch, so a skipped row must not part them.
-            yield from self._halving(others, skipped) if len(parts) > 1 and len(others) < len(group) else parts
+    def each_alone(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[DataRow, Batch]]:
+        """Each row with the batch that it makes by itself. A row that cannot be run is skipped."""
+        # How ids are read depends on the others in their batch, and the tokenizer's rows do not.
+        for group in ([row] for row in rows) if self.columns.kind == "ids" else groups(rows):
+            for part, batch in self._halving(group, skipped):
+                for place, row in enumerate(part):
+                    yield row, _alone(batch, place, len(part)) if len(part) > 1 else batch
 
     def _halving(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         try:
@@ -105,19 +124,33 @@ class Checker:
         if self.columns.kind != "ids":
             batch = encode(Case.from_dict(keys), self.checkpoint)
             return batch.as_pairs() if self.columns.shape == "preference" else batch
-        batch = self.made_elsewhere(keys["batch"])
-        # Rows that are not collated are pairs only where they say so.
-        return replace(batch, pairs=0) if "input_ids" in keys["batch"] else batch
+        return self.made_elsewhere(keys["batch"], has_preferences(keys["batch"]))
 
-    def made_elsewhere(self, fields: dict[str, Any]) -> Batch:
+    def made_elsewhere(self, fields: dict[str, Any], are_pairs: bool | None = None) -> Batch:
         """The fields are known to hold ids, and validating each again would take longer than the rules do."""
-        batch = encode(Case.model_construct(**self.settings, batch=fields), self.checkpoint)
+        batch = encode(self.case.model_copy(update={"texts": None, "batch": fields}), self.checkpoint)
+        if are_pairs is not None:
+            batch = batch.as_pairs() if are_pairs else replace(batch, pairs=0)
         task = batch.case.task or likely_task(batch) or ("train" if any(row.turns for row in batch.rows) else None)
         return replace(batch, case=batch.case.model_copy(update={"task": task}))
 
 
-def of_the_data(batch: Batch) -> list[Finding]:
-    return [finding for finding in find(batch) if finding.code not in _NOT_OF_THE_DATA]
+def _alone(batch: Batch, place: int, total: int) -> Batch:
+    """The batch that one of its `total` rows would have made. A preference has a row in each half."""
+    samples = range(place, len(batch.rows), total)
+    per_sample = len(batch.sources) // len(batch.rows)
+    sources, rows = [], []
+    for number, sample in enumerate(samples):
+        shift, row = (sample - number) * per_sample, batch.rows[sample]
+        sources += [replace(each, sample=number) for each in batch.sources[sample * per_sample :][:per_sample]]
+        rows.append(
+            replace(row, sample=number, runs=tuple(replace(run, source=run.source - shift) for run in row.runs))
+        )
+    inputs = {key: values[place::total] for key in _PER_ROW if (values := getattr(batch.case, key))}
+    alone = replace(
+        batch, case=batch.case.model_copy(update=inputs), sources=tuple(sources), rows=tuple(rows), names=()
+    )
+    return alone.as_pairs() if batch.pairs else alone
 
 
 def groups(rows: Sequence[DataRow]) -> Iterator[list[DataRow]]:

@@ -1,43 +1,63 @@
-"""Counts of rows that stay small however many rows there are."""
+"""Counts of rows that stay small however many rows there are, and that add up alike in any order."""
+
+from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tokviz.dataset.readers.rows import DataRow
 
 SHOWN_ROWS = 10
+# A row, after its length or some other count of its tokens.
+Measured = tuple[int, DataRow]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Flagged:
     """How many rows have some trait, and the first of them with their lengths."""
 
     rows: int = 0
-    first: tuple[tuple[int, DataRow], ...] = ()
+    first: tuple[Measured, ...] = ()
 
-    def plus(self, rows: Sequence[tuple[int, DataRow]]) -> "Flagged":
-        first = sorted([*self.first, *rows], key=lambda each: each[1].number)[:SHOWN_ROWS]
-        return Flagged(self.rows + len(rows), tuple(first))
+    def add(self, length: int, row: DataRow) -> None:
+        self.rows += 1
+        if len(self.first) < SHOWN_ROWS or row.number < self.first[-1][1].number:
+            self.first = _first([*self.first, (length, row)])
+
+    def __add__(self, other: Flagged) -> Flagged:
+        return Flagged(self.rows + other.rows, _first(self.first + other.first))
+
+
+def _first(rows: Iterable[Measured]) -> tuple[Measured, ...]:
+    return tuple(sorted(rows, key=lambda each: each[1].number)[:SHOWN_ROWS])
 
 
 @dataclass
-class Reach:
-    """How many tokens of each row must be kept for some purpose, and the rows that need the most."""
+class LengthCounts:
+    """How many rows have each length, and the longest rows."""
 
     counts: Counter[int] = field(default_factory=Counter)
-    most: list[tuple[int, DataRow]] = field(default_factory=list)
+    most: tuple[Measured, ...] = ()
 
-    def add(self, needs: Sequence[int], rows: Sequence[DataRow]) -> None:
-        self.counts.update(needs)
-        floor = self.most[-1][0] if len(self.most) == SHOWN_ROWS else 0
-        more = [(need, row) for need, row in zip(needs, rows, strict=True) if need >= floor]
-        self.most = heapq.nlargest(SHOWN_ROWS, self.most + more, key=lambda each: (each[0], -each[1].number))
+    @classmethod
+    def of(cls, lengths: list[int], rows: list[DataRow]) -> LengthCounts:
+        least = heapq.nlargest(SHOWN_ROWS, lengths)[-1:]
+        return cls(Counter(lengths), _most(each for each in zip(lengths, rows, strict=True) if each[0] >= least[0]))
+
+    def add(self, length: int, row: DataRow) -> None:
+        self.counts[length] += 1
+        if len(self.most) < SHOWN_ROWS or length >= self.most[-1][0]:
+            self.most = _most([*self.most, (length, row)])
+
+    def __add__(self, other: LengthCounts) -> LengthCounts:
+        return LengthCounts(self.counts + other.counts, _most(self.most + other.most))
 
     def beyond(self, length: int) -> Flagged:
-        rows = sum(times for need, times in self.counts.items() if need > length)
+        rows = sum(times for longer, times in self.counts.items() if longer > length)
         return Flagged(rows, tuple(each for each in self.most if each[0] > length))
 
-    def __copy__(self) -> "Reach":
-        return Reach(self.counts.copy(), self.most)
+
+def _most(rows: Iterable[Measured]) -> tuple[Measured, ...]:
+    return tuple(sorted(rows, key=lambda each: (-each[0], each[1].number))[:SHOWN_ROWS])

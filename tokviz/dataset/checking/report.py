@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.dataset.checking.checker import with_row_names
+from tokviz.dataset.checking.checker import groups, with_row_names
 from tokviz.dataset.checking.findings import SetFinding
 from tokviz.dataset.checking.tally import Tally
-from tokviz.dataset.readers.rows import DataRow, Skipped
+from tokviz.dataset.readers.rows import DataRow
+from tokviz.errors import TokvizError
 from tokviz.findings import Finding, find
 from tokviz.report import Report
 from tokviz.wording import count, listing, percent, quote
@@ -81,11 +82,15 @@ class SetReport:
         """A few rows of the gravest finding, or else the longest rows."""
         listed = next((each for each in self.found if each.rows), None)
         rows = listed.rows if listed else [row for _, row in self.tally.sizes.most]
-        if listed and listed.collated:
-            return Report(listed.collated.case, find(listed.collated), listed.collated)
-        own, batch = next(self.tally.checker.batches(rows[:_WORST_ROWS], Skipped()))
-        batch = with_row_names(batch, own)
-        return Report(case_of(self.tally, own, self.max_length), find(batch), batch)
+        if listed and listed.batch:
+            return Report(listed.batch.case, find(listed.batch), listed.batch)
+        shown = next(groups(rows[:_WORST_ROWS]))
+        try:
+            batch = self.tally.checker.batch(shown)
+        except TokvizError:  # Together they are past the limits of a case.
+            batch = self.tally.checker.batch(shown := shown[:1])
+        batch = with_row_names(batch, shown)
+        return Report(case_of(self.tally, shown, self.max_length), find(batch), batch)
 
 
 def case_of(tally: Tally, rows: Sequence[DataRow], max_length: int | None) -> Case:
@@ -98,8 +103,8 @@ def case_of(tally: Tally, rows: Sequence[DataRow], max_length: int | None) -> Ca
         widths = [len(row) for row in batch.rows]
         per_token = (
             name
-            for name, own in keys["batch"].items()
-            if [len(each) for each in own if isinstance(each, list)] == widths
+            for name, values in keys["batch"].items()
+            if [len(each) for each in values if isinstance(each, list)] == widths
         )
         keys["batch"] |= {name: [each[:max_length] for each in keys["batch"][name]] for name in per_token}
     return Case.from_dict({**keys, "task": batch.case.task, "max_length": max_length if batch.pairs else None})
@@ -114,5 +119,5 @@ def learned_line(tally: Tally) -> str | None:
     if not tally.labelled:
         return None
     on_answers = tally.kind in ("chats", "completions") and tally.checker.settings.get("label_rule") in (None, "answer")
-    how = ", with labels on the answers alone" * on_answers
+    how = ", with labels on the answers alone" if on_answers else ""
     return f"{percent(tally.learned / tally.labelled).capitalize()} of the tokens are learned{how}."

@@ -1,28 +1,11 @@
-"""What is counted of one row of a batch."""
+"""What is counted of one row."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
+from tokviz.case import Span
+from tokviz.dataset.readers.rows import DataRow
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings.chats.turns import end_cell, is_cut_answer
-
-
-class Size(NamedTuple):
-    length: int
-    # Its longest sample, which is less than its length where it is packed.
-    unpacked: int
-    # How many tokens it takes to reach the first that is learned, and the end of the last answer.
-    answers: tuple[int, int] | None
-
-
-def size_of(batch: Batch, sides: Sequence[Row]) -> Size:
-    """Of a preference's two sides, each figure is the greater."""
-    reaches = [reach for row in sides if batch.predicts_next and (reach := _answers(batch, row))]
-    return Size(
-        max(len(row.real) for row in sides),
-        max(max(map(len, row.samples), default=0) for row in sides),
-        (max(first for first, _ in reaches), max(last for _, last in reaches)) if reaches else None,
-    )
 
 
 def learned_count(batch: Batch, row: Row) -> int:
@@ -30,7 +13,8 @@ def learned_count(batch: Batch, row: Row) -> int:
     return len(labels) - labels.count(IGNORED)
 
 
-def _answers(batch: Batch, row: Row) -> tuple[int, int] | None:
+def answer_edges(batch: Batch, row: Row) -> Span | None:
+    """How many tokens it takes to reach the first that is learned, and the end of the last answer."""
     if row.labels is None or len(row.sample_starts) > 1:
         return None
     if not (learned := row.learned(row.real)):
@@ -41,3 +25,19 @@ def _answers(batch: Batch, row: Row) -> tuple[int, int] | None:
     for turn in [turn for turn in row.turns or () if turn.role == "assistant" and turn.closer and last in turn.whole]:
         last = min(last, end_cell(batch, row, turn))
     return first + 1 - row.real.start, last + 1 - row.real.start
+
+
+def is_empty(row: DataRow) -> bool:
+    return not all(str(text).strip() for given in row.inputs for text in _needed_texts(given))
+
+
+def _needed_texts(given: Any) -> list[Any]:
+    """A blank system prompt, tool call or tool result is usual."""
+    if isinstance(given, str):
+        return [given]
+    if messages := given.get("messages"):
+        spoken = [each for each in messages if each["role"] not in ("system", "tool") and not each.get("tool_calls")]
+        return [each.get("content") or "" for each in spoken or messages]
+    if "input_ids" not in given and "tokens" in given:
+        return ["".join(given["tokens"])]
+    return [given["completion"]] if "completion" in given else []

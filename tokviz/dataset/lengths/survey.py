@@ -3,14 +3,15 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.checking.checker import Checker
-from tokviz.dataset.checking.findings import SetFinding, reading_doubts, set_findings
-from tokviz.dataset.checking.stretches import WrongCutsError
+from tokviz.dataset.checking.cores import start_helpers
+from tokviz.dataset.checking.doubts import reading_doubts
+from tokviz.dataset.checking.findings import SetFinding, set_findings
+from tokviz.dataset.checking.rows import check_chunks
 from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.lengths.costs import Costs, Lengths, costs
 from tokviz.dataset.readers.files import DataFile
@@ -26,6 +27,7 @@ from tokviz.wording import count, quote
 PERCENTS = (50, 90, 95, 99)
 BATCH_SIZE = 32
 _SHOW_SECONDS = 0.4
+_BYTES_WORTH_HELPERS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Data:
         tables = chain([self.table], open_tables(later, reading, may_be_empty=True))
         return chunks(tables, self.columns, skipped, progress, by)
 
+    def start_helpers_if_large(self) -> None:
+        """They then import transformers while this process does, in place of after it."""
+        if sum(file.size for file in self.files) > _BYTES_WORTH_HELPERS:
+            start_helpers()
+
 
 def open_data(files: Sequence[DataFile], reading: ReadOptions) -> Data:
     table = next(open_tables(files, reading))
@@ -63,9 +70,9 @@ class Survey:
     drawn_from: int | None
     seconds: float
 
-    @cached_property
+    @property
     def skipped(self) -> list[tuple[DataRow, str]]:
-        return sorted(self.tally.skipped.first, key=lambda each: each[0].number)
+        return self.tally.skipped.first
 
     def recommended(self, multiple: int | None) -> int:
         """A length that covers 99% of the rows, or all where that takes little more, and that the model takes."""
@@ -87,7 +94,8 @@ class Survey:
 
     def place(self, row: DataRow) -> str:
         """Where a row stands in its file: "line 12", or "b.csv, line 12" among several."""
-        return f"{row.table.file.name}, " * (len(self.data.files) > 1) + f"{row.table.unit} {row.line:,}"
+        place = f"{row.origin.unit} {row.line:,}"
+        return f"{row.origin.file}, {place}" if len(self.data.files) > 1 else place
 
     def findings(self, max_length: int | None) -> list[SetFinding]:
         return set_findings(
@@ -104,33 +112,23 @@ def survey(
     show: Callable[[Survey], None] | None = None,
 ) -> Survey:
     """Measure and check every row, or `sample` rows drawn from all. `show` gets the figures so far, now and then."""
-    checker = Checker(checkpoint, data.columns, settings)
-    try:
-        return _survey(data, replace(checker, may_cut=True), progress, sample, show)
-    except WrongCutsError:
-        return _survey(data, checker, progress, sample, show)
-
-
-def _survey(
-    data: Data, checker: Checker, progress: Progress, sample: int | None, show: Callable[[Survey], None] | None
-) -> Survey:
     start = shown_at = time.perf_counter()
-    tally = Tally(checker)
-    sizes = {id(file): file.size for file in data.files}
-    before = dict(zip(sizes, _starts(list(sizes.values())), strict=True))
+    tally = Tally(checker=Checker(checkpoint, data.columns, settings))
+    *starts, size = accumulate((file.size for file in data.files), initial=0)
+    files = {file.name: (file, before) for file, before in zip(data.files, starts, strict=True)}
     fraction = 0.0
 
     def read() -> Iterator[list[DataRow]]:
         nonlocal fraction
         for chunk in data.chunks(tally.skipped, progress):
-            file = chunk[-1].table.file
-            fraction = min((before[id(file)] + file.position) / sum(sizes.values()), 1)
+            file, before = files[chunk[-1].origin.file]
+            fraction = min((before + file.position) / size, 1)
             if sample:
                 progress(f"Drawing from {chunk[-1].number:,} rows", fraction)
             yield chunk
 
     rows, total = draw(read(), sample) if sample else (read(), 0)
-    for done in tally.count(rows):
+    for done in check_chunks(tally, rows):
         rate = done / (time.perf_counter() - start)
         progress(f"{done:,} rows, {rate:,.0f} a second", done / min(sample, total) if sample else fraction)
         if show and time.perf_counter() - shown_at > _SHOW_SECONDS:
@@ -142,16 +140,12 @@ def _survey(
     return Survey(data, tally, Lengths(tally.sizes.counts), drawn_from, time.perf_counter() - start)
 
 
-def _starts(sizes: list[int]) -> list[int]:
-    return list(accumulate(sizes, initial=0))[:-1]
-
-
 def no_rows(data: Data, skipped: Skipped) -> TokvizError:
     name = quote(data.table.file.name)
     if not skipped.first:
         return TokvizError(f"{name} has a header and no rows: add some, or set the header line to 0.")
     row, reason = skipped.first[0]
     return TokvizError(
-        f"No row of {name} can be measured: {row.table.unit} {row.line:,}, for one, {reason.rstrip('.')}. "
+        f"No row of {name} can be measured: {row.origin.unit} {row.line:,}, for one, {reason.rstrip('.')}. "
         "Check the shape, the column, the separator and the encoding."
     )

@@ -20,6 +20,11 @@ class Source:
     # Keys of a case, such as the template that the trainer used.
     settings: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def cuts_at(self) -> int | None:
+        """The length at which one of TRL's collators cuts each row."""
+        return getattr(self.collator, "max_length", None) if hasattr(self.collator, "truncation_mode") else None
+
     def items(self) -> Iterator[Any]:
         """In the data's own order, so that no sampler is drawn from."""
         data: Any = self.data
@@ -38,7 +43,7 @@ def source_of(given: Any) -> Source:
         is_batched = getattr(given, "batch_sampler", None) is not None
         size = given.batch_size or getattr(given.batch_sampler, "batch_size", None) or 8
         collator = given.collate_fn if is_batched else None
-        return Source(given.dataset, collator, size, settings=_cut_by(collator))
+        return Source(given.dataset, collator, size)
     if isinstance(given, Mapping):
         split = given["train"] if "train" in given else next(iter(given.values()))
         return Source(split)
@@ -61,14 +66,5 @@ def _of_trainer(trainer: Any) -> Source:
         columns,
         getattr(processor, "tokenizer", processor) or getattr(collator, "tokenizer", None),
         trainer.model,
-        {"chat_template": getattr(trainer, "chat_template", None), **_cut_by(collator)},
-    )
-
-
-def _cut_by(collator: object) -> dict[str, Any]:
-    """The length at which a collator cuts each row's end off."""
-    return (
-        {"max_length": getattr(collator, "max_length", None)}
-        if getattr(collator, "truncation_mode", None) == "keep_start"
-        else {}
+        {"chat_template": getattr(trainer, "chat_template", None)},
     )

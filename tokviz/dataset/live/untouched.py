@@ -3,7 +3,7 @@
 import copy
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -17,6 +17,13 @@ def copy_of(collator: Any) -> Any:
         return copy.deepcopy(collator, {id(each): each for each in held if hasattr(each, "state_dict")})
     except (TypeError, copy.Error):  # It holds a lock or a file.
         return collator
+
+
+def copy_of_row(row: Any) -> Any:
+    """A collator may write into its rows. `deepcopy` would go through their ids one by one."""
+    lists = row.values() if isinstance(row, Mapping) else ()
+    flat = (each for each in lists if type(each) is list and set(map(type, each)) <= {int})
+    return copy.deepcopy(row, {id(each): each.copy() for each in flat})
 
 
 @contextmanager

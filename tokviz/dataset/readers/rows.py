@@ -1,7 +1,8 @@
 """Several files of any format as one stream of rows, in chunks that are ready to tokenize."""
 
 import random
-from collections.abc import Iterator, Sequence
+from bisect import insort
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -31,10 +32,16 @@ MOST_LISTED = 1_000
 REFUSED = "is refused by the chat template"
 
 
+class RowOrigin(NamedTuple):
+    file: str
+    # What a row's `line` counts.
+    unit: str
+
+
 class DataRow(NamedTuple):
     # Among the rows of all the files, from 1. Bad rows have numbers too.
     number: int
-    table: Table
+    origin: RowOrigin
     line: int
     # One text or two. For the other kinds, one object, or one for each side of a preference.
     inputs: Sequence[Any]
@@ -55,8 +62,17 @@ class Skipped:
     def add(self, row: DataRow, reason: str) -> None:
         self.total += 1
         self.refused += reason.startswith(REFUSED)
-        if len(self.first) < MOST_LISTED:
-            self.first.append((row._replace(inputs=()), reason))
+        self._list(row._replace(inputs=()), reason)
+
+    def merge(self, other: "Skipped") -> None:
+        self.total += other.total
+        self.refused += other.refused
+        for each in other.first:
+            self._list(*each)
+
+    def _list(self, row: DataRow, reason: str) -> None:
+        insort(self.first, (row, reason), key=lambda each: each[0].number)
+        del self.first[MOST_LISTED:]
 
 
 def open_tables(files: Sequence[DataFile], reading: ReadOptions, may_be_empty: bool = False) -> Iterator[Table]:
@@ -76,10 +92,15 @@ def open_tables(files: Sequence[DataFile], reading: ReadOptions, may_be_empty: b
 def chunks(
     tables: Iterator[Table], columns: Columns, skipped: Skipped, progress: Progress, by: str | None = None
 ) -> Iterator[list[DataRow]]:
-    chunk: list[DataRow] = []
-    number = characters = 0
+    return in_chunks(_sized_rows(tables, columns, skipped, progress, by))
+
+
+def _sized_rows(
+    tables: Iterator[Table], columns: Columns, skipped: Skipped, progress: Progress, by: str | None
+) -> Iterator[tuple[DataRow, int]]:
+    number = 0
     for table in tables:
-        present = _present(table, columns)
+        present, origin = _present(table, columns), RowOrigin(table.file.name, table.unit)
         names = [*present.values(), *([find_column(table, by)] if by else [])]
         for line, values in table.records(names):
             number += 1
@@ -88,15 +109,23 @@ def chunks(
                 *values, group = values
             inputs, size = ((), values) if isinstance(values, Bad) else row_inputs(present, values, columns)
             if isinstance(size, Bad):
-                skipped.add(DataRow(number, table, line, ()), size)
+                skipped.add(DataRow(number, origin, line, ()), size)
                 if skipped.total % _CHUNK_ROWS == 0:
                     progress(f"Skipped {skipped.total:,} rows", None)
-                continue
-            chunk.append(DataRow(number, table, line, inputs, group))
-            characters += size
-            if len(chunk) == _CHUNK_ROWS or characters > _CHUNK_CHARACTERS:
-                yield chunk
-                chunk, characters = [], 0
+            else:
+                yield DataRow(number, origin, line, inputs, group), size
+
+
+def in_chunks(rows: Iterable[tuple[DataRow, int]]) -> Iterator[list[DataRow]]:
+    """Each row comes with about how many characters it has."""
+    chunk: list[DataRow] = []
+    characters = 0
+    for row, size in rows:
+        chunk.append(row)
+        characters += size
+        if len(chunk) == _CHUNK_ROWS or characters > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
     if chunk:
         yield chunk
 

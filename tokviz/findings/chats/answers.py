@@ -9,14 +9,23 @@ from tokviz.encoding import IGNORED, Batch, Source
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.chats.messages import idle_by_role
 from tokviz.findings.chats.turns import conversations, is_cut_answer, turn_name
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import no_plain_text
 from tokviz.findings.settings.length import fitting_fix
 from tokviz.wording import count, listing, quote, sentence_case
 
 
-@rule("typed", "pasted")
-def answer_truncated(batch: Batch) -> Finding | None:
+@rule(
+    "answer-truncated",
+    "warning",
+    "typed",
+    "pasted",
+    explained_by=("chosen-equals-rejected",),
+    after=("wrong-turn-learned",),
+    screen=no_plain_text,
+)
+def answer_truncated(batch: Batch) -> Fault | None:
     """Truncation cuts into the answer, its end marker, or the generation prompt. In pasted ids, this needs `train`.
 
     Fix: the length that fits; drop the oldest turns.
@@ -34,9 +43,7 @@ def answer_truncated(batch: Batch) -> Finding | None:
     if batch.plan.truncation_side == "right":
         fixes.append(Fix("Cut from the left", {"truncation_side": "left"}))
     more = f" The same holds for {count(len(losses) - 1, 'other input')}." if len(losses) > 1 else ""
-    return Finding(
-        "answer-truncated",
-        "warning",
+    return Fault(
         f"Truncation cuts into {what} of {batch.sources[number].label}.",
         f"The model loses {count(tokens, 'token')} of it. {harm}{more}",
         merged(cell for n in losses for first, stop in batch.cut(n) for cell in batch.cells(n, (first - 1, stop))),
@@ -44,7 +51,7 @@ def answer_truncated(batch: Batch) -> Finding | None:
     )
 
 
-def _ends_inside_answer(batch: Batch) -> Finding | None:
+def _ends_inside_answer(batch: Batch) -> Fault | None:
     cut = [
         (number, last)
         for number, row in enumerate(batch.rows if batch.case.task == "train" and not batch.plan.windows else ())
@@ -54,9 +61,7 @@ def _ends_inside_answer(batch: Batch) -> Finding | None:
     if not cut:
         return None
     advice = "Raise max_length, or drop the rows that do not fit. If nothing was cut, end each answer with its marker."
-    return Finding(
-        "answer-truncated",
-        "warning",
+    return Fault(
         f"{sentence_case(listing((turn_name(batch, *each) for each in cut), 3))} "
         f"{'is' if len(cut) == 1 else 'are'} cut off before the end marker.",
         "Truncation does this, and the model then learns an answer that never ends.",
@@ -119,8 +124,8 @@ def _shortened(chat: list[dict[str, Any]], source: Source, room: int) -> list[di
     return chat[: users[0]] + chat[users[keep] :] if keep < len(users) else None
 
 
-@rule("typed")
-def boundary_merge(batch: Batch) -> Finding | None:
+@rule("boundary-merge", "warning", "completions")
+def boundary_merge(batch: Batch) -> Fault | None:
     """A prompt's ids are no prefix of the joined ids.
 
     Fix: move the space.
@@ -138,9 +143,7 @@ def boundary_merge(batch: Batch) -> Finding | None:
         " ".join(map(quote, batch.checkpoint.tokens(ids)))
         for ids in ((source.prompt_ids or [])[token : token + 3], source.ids[token : token + 1])
     )
-    return Finding(
-        "boundary-merge",
-        "warning",
+    return Fault(
         f"In {listing(batch.sources[n].label for n in merges)} the end of the prompt merges with the answer.",
         f"Alone, the prompt ends in {alone}; joined, it has {joined} there. "
         "So the model is trained on other tokens than it is later prompted with.",
@@ -159,13 +162,21 @@ def _move_space(batch: Batch, numbers: list[int]) -> Fix:
     return Fix("Separate them", advice="End the prompt at the end of a word, and begin the answer with a space.")
 
 
-@rule("typed", "pasted", "labels")
-def nothing_to_learn(batch: Batch) -> Finding | None:
+@rule(
+    "nothing-to-learn",
+    "error",
+    "typed",
+    "pasted",
+    "labels",
+    tasks=("train",),
+    after=("no-pad-token", "impossible-settings", "shape-mismatch", "ragged-labels"),
+)
+def nothing_to_learn(batch: Batch) -> Fault | None:
     """`train`, and all of a row's labels after the first are -100.
 
     Fix: depends on the cause, which it names.
     """
-    if batch.case.task != "train" or batch.rows[0].labels is None:
+    if batch.rows[0].labels is None:
         return None
     # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.
     skipped = int(batch.predicts_next)
@@ -174,9 +185,7 @@ def nothing_to_learn(batch: Batch) -> Finding | None:
     if not idle or (not skipped and len(idle) < len(batch.rows)):
         return None
     cause, fixes = _why_idle(batch, idle[0])
-    return Finding(
-        "nothing-to-learn",
-        "error",
+    return Fault(
         f"{sentence_case(listing(map(batch.row_label, idle)))} {'has' if len(idle) == 1 else 'have'} nothing to learn.",
         f"{cause} A batch of such rows has a loss of NaN.",
         merged((number, 0, len(batch.rows[number])) for number in idle),

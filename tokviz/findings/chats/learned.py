@@ -15,7 +15,7 @@ from tokviz.findings.chats.turns import (
     turn_name,
     turns_in,
 )
-from tokviz.findings.finding import Finding, merged
+from tokviz.findings.finding import Fault, merged
 from tokviz.findings.labels.kinds import token_labels
 from tokviz.findings.registry import rule
 from tokviz.wording import count, listing, quote, sentence_case
@@ -25,7 +25,7 @@ Place = tuple[int, Turn, list[int]]
 
 
 def _trains_turns(batch: Batch) -> bool:
-    return batch.case.task == "train" and batch.predicts_next and bool(batch.grammar and token_labels(batch))
+    return batch.predicts_next and bool(batch.grammar and token_labels(batch))
 
 
 def _is_learned(row: Row, at: int) -> bool:
@@ -64,8 +64,15 @@ def questions_learned(batch: Batch) -> tuple[list[Place], bool]:
     return places, masks_some
 
 
-@rule("typed", "pasted")
-def wrong_turn_learned(batch: Batch) -> Finding | None:
+@rule(
+    "wrong-turn-learned",
+    "warning",
+    "typed",
+    "pasted",
+    tasks=("train",),
+    after=("template-applied-twice", "unknown-role", "packed-without-positions"),
+)
+def wrong_turn_learned(batch: Batch) -> Fault | None:
     """`train`, and a user, system or tool turn is learned while other such text is masked.
 
     Fix: labels on the answers alone.
@@ -78,9 +85,7 @@ def wrong_turn_learned(batch: Batch) -> Finding | None:
     quoted = row.learned(range(cells[0], cells[-1] + 1))[:40]
     words = batch.checkpoint.decode([row.input_ids[at] for at in quoted]).strip()
     advice = "Mask turn by turn. Masking only up to the first answer leaves every later question learned."
-    return Finding(
-        "wrong-turn-learned",
-        "warning",
+    return Fault(
         f"{_names(batch, places)} {'is' if len(places) == 1 else 'are'} learned, though other prompts are masked.",
         f"The model is trained to write {quote(words)} itself, so it may go on as the user or make up a tool's result.",
         _cells(places),
@@ -89,8 +94,8 @@ def wrong_turn_learned(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
-def answer_partly_learned(batch: Batch) -> Finding | None:
+@rule("answer-partly-learned", "warning", "typed", "pasted", tasks=("train",), after=("wrong-turn-learned",))
+def answer_partly_learned(batch: Batch) -> Fault | None:
     """`train`, and an answer is learned without its first token, its end marker or some tokens between.
 
     Fix: labels on the whole answer.
@@ -120,9 +125,7 @@ def answer_partly_learned(batch: Batch) -> Finding | None:
     else:
         detail = f"{token} has the label -100, so the model does not learn that part."
     advice = "The boundary is probably off by a token. Find it in the ids of the whole text, not of its parts."
-    return Finding(
-        "answer-partly-learned",
-        "warning",
+    return Fault(
         f"{_names(batch, places)} {'is' if len(places) == 1 else 'are'} learned only in part.",
         detail,
         _cells(places),
@@ -131,8 +134,8 @@ def answer_partly_learned(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
-def answer_not_learned(batch: Batch) -> Finding | None:
+@rule("answer-not-learned", "warning", "typed", "pasted", tasks=("train",), after=("wrong-turn-learned",))
+def answer_not_learned(batch: Batch) -> Fault | None:
     """`train`, and a conversation's last answer is masked, though the row learns something else.
 
     Fix: labels on every answer.
@@ -149,9 +152,7 @@ def answer_not_learned(batch: Batch) -> Finding | None:
     if not places:
         return None
     advice = "The marker that opens an answer probably matched only some of them. If you mean to skip it, cut it off."
-    return Finding(
-        "answer-not-learned",
-        "warning",
+    return Fault(
         f"{_names(batch, places)} {'is' if len(places) == 1 else 'are'} not learned at all.",
         "It is the last answer of its conversation, so it takes up room and teaches nothing.",
         _cells(places),

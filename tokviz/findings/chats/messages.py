@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,8 +13,9 @@ from tokviz.encoding.chats.marking import Message
 from tokviz.encoding.chats.messages import called_functions, decoded_arguments, is_unknown_role, usual_role
 from tokviz.encoding.chats.rendering import template_of
 from tokviz.findings.chats.turns import answers_in, turn_name, turns_in
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Finding, Fix, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import all_in_training
 from tokviz.wording import listing, quote
 
 
@@ -24,8 +26,12 @@ def unknown_roles(batch: Batch) -> list[str]:
     return [role for role in map(str, unusual) if is_unknown_role(str(role), template_of(batch.case, batch.checkpoint))]
 
 
-@rule("typed", "pasted")
-def unknown_role(batch: Batch) -> Finding | None:
+def _for_roles(finding: Finding, roles: list[str]) -> Finding:
+    return replace(finding, headline=_roles_headline(roles), fixes=(_rename_roles(roles),))
+
+
+@rule("unknown-role", "warning", "typed", "pasted", screen=all_in_training, restate=_for_roles)
+def unknown_role(batch: Batch) -> Fault | None:
     """A role such as `human`, `gpt` or `developer` is one that the template leaves out or does not know.
 
     Fix: the usual names.
@@ -40,24 +46,22 @@ def unknown_role(batch: Batch) -> Finding | None:
         harm = "It leaves such a message out, so the model never sees it."
     if batch.case.task == "train" and (idle := idle_by_role(batch)):
         harm += f" No token of {listing(map(batch.row_label, sorted(idle)))} is learned."
-    return Finding(
-        "unknown-role",
-        "warning",
-        roles_headline(roles),
+    return Fault(
+        _roles_headline(roles),
         harm,
         merged(
             (number, turn.whole.start, turn.content.start) for number, _, turn in turns_in(batch) if turn.role in roles
         ),
-        (rename_roles(roles, batch.case.to_dict().get("chats", ())),),
-        examples=tuple(number for number, chat in enumerate(chats) if not set(roles).isdisjoint(chat.roles)),
+        (_rename_roles(roles, batch.case.to_dict().get("chats", ())),),
+        names=tuple(roles),
     )
 
 
-def roles_headline(roles: Sequence[str]) -> str:
-    return f"The template does not know the role{'s' * (len(roles) > 1)} {listing(map(quote, roles))}."
+def _roles_headline(roles: Sequence[str]) -> str:
+    return f"The template does not know the role{'s' if len(roles) > 1 else ''} {listing(map(quote, roles))}."
 
 
-def rename_roles(roles: Sequence[str], chats: Sequence[Sequence[dict[str, Any]]] = ()) -> Fix:
+def _rename_roles(roles: Sequence[str], chats: Sequence[Sequence[dict[str, Any]]] = ()) -> Fix:
     advice = f"Templates know the roles {listing(ROLES)}."
     names = {role: usual for role in roles if (usual := usual_role(role))}
     if not names:
@@ -83,8 +87,8 @@ def _roles(batch: Batch, row: Row) -> Iterable[str]:
     return chat.roles if chat else (turn.role for turn in row.turns or ())
 
 
-@rule("typed", "pasted")
-def template_applied_twice(batch: Batch) -> Finding | None:
+@rule("template-applied-twice", "warning", "typed", "pasted", screen=all_in_training)
+def template_applied_twice(batch: Batch) -> Fault | None:
     """A message is text that the template has already written.
 
     Fix: the messages inside it.
@@ -100,9 +104,7 @@ def template_applied_twice(batch: Batch) -> Finding | None:
     if batch.case.chats:
         chats = [_unwrapped(chat, batch.grammar) for chat in batch.case.to_dict()["chats"]]
         fix = Fix("Use the messages inside it", {"chats": chats}, advice=fix.advice)
-    return Finding(
-        "template-applied-twice",
-        "warning",
+    return Fault(
         f"The template was applied twice in {listing(batch.row_label(number) for number, _, _ in cells)}.",
         "A message already holds its markers, so the model reads a conversation inside a conversation.",
         merged(cells),
@@ -151,8 +153,8 @@ def _unwrapped(chat: list[Message], grammar: Grammar) -> list[Message]:
     return [inner for message in chat for inner in _turns_inside(message.get("content"), grammar) or [message]]
 
 
-@rule("typed", "pasted")
-def arguments_encoded_twice(batch: Batch) -> Finding | None:
+@rule("arguments-encoded-twice", "warning", "typed", "pasted", screen=all_in_training)
+def arguments_encoded_twice(batch: Batch) -> Fault | None:
     """A tool call's arguments reach the text as JSON inside a JSON string.
 
     Fix: the arguments as an object.
@@ -177,9 +179,7 @@ def arguments_encoded_twice(batch: Batch) -> Finding | None:
         return None
     advice = "Data in OpenAI's format keeps the arguments as a string, and templates expect an object."
     code = 'call["function"]["arguments"] = json.loads(call["function"]["arguments"])'
-    return Finding(
-        "arguments-encoded-twice",
-        "warning",
+    return Fault(
         f"In {listing(places, 3)}, the arguments are JSON inside a JSON string.",
         "The model learns to write escaped quotation marks, and its calls will not parse as the server expects.",
         merged(cells),
@@ -190,5 +190,5 @@ def arguments_encoded_twice(batch: Batch) -> Finding | None:
 def _quoted_in(text: str, arguments: Any) -> tuple[int, int] | None:
     """Where a text has the arguments in quotation marks. Some templates write a string as it is, which is right."""
     forms = [json.dumps(arguments, ensure_ascii=is_ascii) for is_ascii in (False, True)]
-    forms += [arguments] * arguments.lstrip().startswith('"')
+    forms += [arguments] if arguments.lstrip().startswith('"') else []
     return next(((at, at + len(form)) for form in forms if (at := text.find(form)) >= 0), None)

@@ -4,14 +4,14 @@ from itertools import pairwise
 
 from tokviz.encoding import Batch
 from tokviz.findings.chats.messages import wraps_another
-from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.registry import rule
 from tokviz.wording import listing
 
 
-@rule("pasted")
-def packed_without_positions(batch: Batch) -> Finding | None:
+@rule("packed-without-positions", "warning", "pasted")
+def packed_without_positions(batch: Batch) -> Fault | None:
     """A second conversation begins inside a row, and `position_ids` are missing or do not restart there.
 
     Fix: `position_ids` that restart.
@@ -36,9 +36,7 @@ def packed_without_positions(batch: Batch) -> Finding | None:
     )
     unmasked = {} if any(0 in row.attention_mask for row in batch.rows) else {"attention_mask": None}
     restart = with_fields(batch, position_ids=_restarted(batch, starts), **unmasked)
-    return Finding(
-        "packed-without-positions",
-        "warning",
+    return Fault(
         f"Another conversation begins inside {listing(batch.row_label(number) for number, _ in starts)}, and {cause}.",
         "The model then reads it as going on from the one before, and attends to that one too.",
         tuple((number, at, at + 1) for number, at in starts),
@@ -46,8 +44,8 @@ def packed_without_positions(batch: Batch) -> Finding | None:
     )
 
 
-@rule("pasted")
-def packed_with_mask(batch: Batch) -> Finding | None:
+@rule("packed-with-mask", "note", "pasted")
+def packed_with_mask(batch: Batch) -> Fault | None:
     """`position_ids` restart inside a row, and the batch also has a plain `attention_mask`.
 
     Fix: pass no mask.
@@ -56,9 +54,7 @@ def packed_with_mask(batch: Batch) -> Finding | None:
     starts = [(number, at, at + 1) for number, row in enumerate(batch.rows) for at in row.sample_starts[1:]]
     if not (starts and batch.given.has_mask) or batch.given.numbers_samples or not batch.predicts_next:
         return None
-    return Finding(
-        "packed-with-mask",
-        "note",
+    return Fault(
         "This batch is packed, and has an attention_mask too.",
         "transformers keeps packed samples apart only when it gets no mask. If this one reaches the model, "
         "they attend to each other.",

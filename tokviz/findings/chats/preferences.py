@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from os.path import commonprefix
 
 from tokviz.encoding import Batch, Row
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.wording import listing
 
@@ -25,8 +25,8 @@ def _answer(row: Row) -> range:
     return row.real[len(row.prompt) :] or row.real
 
 
-@rule("typed", "pasted")
-def chosen_equals_rejected(batch: Batch) -> Finding | None:
+@rule("chosen-equals-rejected", "warning", "completions", "chats", "pasted")
+def chosen_equals_rejected(batch: Batch) -> Fault | None:
     """The two sides of a preference have the same ids, as given or within `max_length`.
 
     Fix: drop the pair, or raise `max_length`.
@@ -42,9 +42,7 @@ def chosen_equals_rejected(batch: Batch) -> Finding | None:
         cause = f" Truncation to {room:,} tokens cuts off all that they differ in."
     elif batch.checkpoint.stop_ids.isdisjoint(_ids(chosen)[-2:]):
         cause = " Neither has an end, so truncation probably cut off all that they differ in."
-    return Finding(
-        "chosen-equals-rejected",
-        "warning",
+    return Fault(
         f"Chosen equals rejected in {_names(batch, (number for number, _, _ in same))}.",
         f"Such a pair teaches no preference.{cause}",
         merged((row.sample, _answer(row).start, row.real.stop) for _, *rows in same for row in rows),
@@ -52,8 +50,8 @@ def chosen_equals_rejected(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
-def prompts_differ(batch: Batch) -> Finding | None:
+@rule("prompts-differ", "warning", "completions", "chats", "pasted")
+def prompts_differ(batch: Batch) -> Fault | None:
     """The two sides of a preference do not have the same prompt.
 
     Fix: tokenize and cut the prompt once.
@@ -68,9 +66,7 @@ def prompts_differ(batch: Batch) -> Finding | None:
     if not parted:
         return None
     advice = "Tokenize and cut the prompt once. Cutting whole rows from the left leaves each side another start."
-    return Finding(
-        "prompts-differ",
-        "warning",
+    return Fault(
         f"Chosen and rejected do not share their prompt in {_names(batch, (number for number, _ in parted))}.",
         "The model then compares answers to two different questions.",
         merged(cell for _, cells in parted for cell in cells),

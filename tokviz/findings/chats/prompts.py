@@ -6,7 +6,7 @@ from tokviz.encoding import Batch, Row
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.chats.learned import questions_learned
 from tokviz.findings.chats.turns import learn_the_answers
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.wording import count
 
@@ -16,13 +16,13 @@ _KEEP_LABELS = (
 )
 
 
-@rule("typed", "pasted")
-def prompt_is_trained(batch: Batch) -> Finding | None:
+@rule("prompt-is-trained", "note", "typed", "pasted", tasks=("train",))
+def prompt_is_trained(batch: Batch) -> Fault | None:
     """`train` on chats or completions, and the whole text has labels, prompts included.
 
     Fix: `answer` labels, with a collator that keeps them.
     """
-    if batch.case.task != "train" or not batch.predicts_next or batch.rows[0].labels is None:
+    if not batch.predicts_next or batch.rows[0].labels is None:
         return None
     questions, masks_some = questions_learned(batch)
     if masks_some or (batch.grammar and any(row.turns for row in batch.rows) and not questions):
@@ -33,9 +33,7 @@ def prompt_is_trained(batch: Batch) -> Finding | None:
     is_plain_text = batch.case.mode == "texts"  # It has no answers to label.
     fix = Fix("Learn only the answers") if is_plain_text else learn_the_answers(batch, "", every=True)
     code = "collator = DataCollatorForSeq2Seq(tokenizer)  # for labels of your own"
-    return Finding(
-        "prompt-is-trained",
-        "note",
+    return Fault(
         f"The prompt is learned too, in {count(len(cells), 'token')}.",
         "The model is trained to write prompts as well as answers, and a long prompt outweighs a short answer.",
         merged(cells),

@@ -11,9 +11,8 @@ from tokviz.encoding.chats.rendering import template_of
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.chats.messages import unknown_roles
 from tokviz.findings.chats.turns import answers_in, conversations, turn_name
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
-from tokviz.findings.task.generation import generates
 from tokviz.findings.text.vocabulary import is_rendered_chat
 from tokviz.snippets import literal
 from tokviz.snippets.causal_labels import answer_span_lines
@@ -23,29 +22,26 @@ from tokviz.wording import listing, quote, sentence_case
 _CONTEXT = 32
 
 
-@rule("typed")
-def no_generation_prompt(batch: Batch) -> Finding | None:
+@rule("no-generation-prompt", ("warning", "note"), "texts", "chats", tasks=("generate",))
+def no_generation_prompt(batch: Batch) -> Fault | None:
     """`generate`, and nothing opens the assistant's turn. A note for plain texts on a chat model.
 
     Fix: `add_generation_prompt`; make it a chat.
     """
     case = batch.case
-    if case.task != "generate":
-        return None
     if (
         case.mode == "texts"
-        and generates(batch)
+        and batch.checkpoint.kind == "decoder"
         and "add_generation_prompt" in (batch.checkpoint.facts.chat_template or "")
     ):
-        if all(is_rendered_chat(source, batch) for source in batch.sources):
+        if all(is_rendered_chat(source, batch.checkpoint) for source in batch.sources):
             return None
         chats = [[{"role": "user", "content": text}] for text in case.texts or ()]
-        return Finding(
-            "no-generation-prompt",
-            "note",
+        return Fault(
             "This is a chat model, and these are plain texts.",
             "Without its template it continues them rather than answers them.",
             fixes=(Fix("Make it a chat", {"chats": chats, "add_generation_prompt": True}, ("texts",)),),
+            severity="note",
         )
     waiting = {
         number: source.chat
@@ -54,9 +50,7 @@ def no_generation_prompt(batch: Batch) -> Finding | None:
     }
     if case.add_generation_prompt or not waiting:
         return None
-    return Finding(
-        "no-generation-prompt",
-        "warning",
+    return Fault(
         f"Nothing opens the assistant's turn in {listing(batch.sources[number].label for number in waiting)}.",
         f"Without {quote(next(iter(waiting.values())).generation_prompt)} the model may go on as the user.",
         merged(cell for n in waiting for cell in batch.cells(n, [len(batch.sources[n].ids) - 1])),
@@ -64,8 +58,8 @@ def no_generation_prompt(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
-def turn_end_not_a_stop(batch: Batch) -> Finding | None:
+@rule("turn-end-not-a-stop", "warning", "typed", "pasted", tasks=("generate", "train"))
+def turn_end_not_a_stop(batch: Batch) -> Fault | None:
     """The marker that closes a turn is not one token, or is none of the model's stop ids.
 
     Fix: register it; add it to the stop ids.
@@ -73,7 +67,7 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
     checkpoint, chat = batch.checkpoint, batch.sources[0].chat
     grammar = batch.grammar if any(row.turns for row in batch.rows) else None
     marker = chat.turn_end if chat else grammar.turn_end if grammar else None
-    if batch.case.task not in ("generate", "train") or checkpoint.kind != "decoder" or marker is None:
+    if checkpoint.kind != "decoder" or marker is None:
         return None
     # `generate` stops at the model's ids alone. The tokenizer's EOS stands in where no config names any.
     stops = (checkpoint.model and checkpoint.model.stop_ids) or tuple(checkpoint.stop_ids)
@@ -108,9 +102,7 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
         added = [*batch.case.to_dict().get("added_tokens", []), {"content": marker, "special": True}]
         register = {} if batch.given else {"added_tokens": added}
         fixes = (Fix(f"Register {marker}", register, (), make_it_stop.advice, make_it_stop.code),)
-    return Finding(
-        "turn-end-not-a-stop",
-        "warning",
+    return Fault(
         headline,
         "Generation would run on past the end of the answer.",
         merged((number, closer.start, closer.stop) for number, closer in closers),
@@ -118,8 +110,8 @@ def turn_end_not_a_stop(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed")
-def template_drops_content(batch: Batch) -> Finding | None:
+@rule("template-drops-content", ("warning", "note"), "chats")
+def template_drops_content(batch: Batch) -> Fault | None:
     """A message's content or tool call is not in the rendered text. A note for earlier reasoning.
 
     Fix: reasoning under the key that the template reads.
@@ -127,12 +119,10 @@ def template_drops_content(batch: Batch) -> Finding | None:
     lost: list[str] = []
     old_reasoning: list[str] = []
     unknown = unknown_roles(batch)
-    rows: dict[bool, list[int]] = {True: [], False: []}
     for source in batch.sources:
         chat = source.chat
         if chat is None:
             continue
-        known = len(lost), len(old_reasoning)
         place = f" of {source.label}" if len(batch.sources) > 1 else ""
         lost += [f"the call of {quote(name)} in message {number + 1}{place}" for number, name in chat.lost_calls]
         for part in chat.parts:
@@ -140,17 +130,13 @@ def template_drops_content(batch: Batch) -> Finding | None:
                 what = f"{quote(part.text, 40)} ({chat.roles[part.message]}, message {part.message + 1}{place})"
                 is_earlier = part.is_reasoning and part.message < len(chat.roles) - 1
                 (old_reasoning if is_earlier else lost).append(what)
-        if (len(lost), len(old_reasoning)) != known:
-            rows[len(lost) > known[0]].append(source.sample)
     if not lost and not old_reasoning:
         return None
-    return Finding(
-        "template-drops-content",
-        "warning" if lost else "note",
+    return Fault(
         sentence_case(f"the template leaves out {listing(lost or old_reasoning, 3)}."),
         "The model never sees it." if lost else "It drops the reasoning of earlier turns, as such templates mean to.",
         fixes=tuple(_move_reasoning(batch)),
-        examples=tuple(rows[bool(lost)]),
+        severity="warning" if lost else "note",
     )
 
 
@@ -166,8 +152,8 @@ def _move_reasoning(batch: Batch) -> Iterator[Fix]:
         yield Fix(f"Give the reasoning as {read[0]}", {"chats": chats})
 
 
-@rule("typed")
-def no_assistant_mask(batch: Batch) -> Finding | None:
+@rule("no-assistant-mask", "warning", "chats", tasks=("train",), is_about_the_call=True)
+def no_assistant_mask(batch: Batch) -> Fault | None:
     """`answer` labels on a template with no `{% generation %}`.
 
     Fix: the code that derives them.
@@ -180,41 +166,38 @@ def no_assistant_mask(batch: Batch) -> Finding | None:
         advice="This finds each answer's characters. The Python tab has the whole script, down to the labels.",
         code="\n".join(answer_span_lines(batch)),
     )
-    return Finding(
-        "no-assistant-mask",
-        "warning",
+    return Fault(
         "The template has no {% generation %} block, so the library's assistant_masks are all zeros.",
         "The labels here are derived from how the template opens and closes the assistant's turn.",
         fixes=(fix,),
     )
 
 
-@rule("typed", "pasted")
-def prompt_not_a_prefix(batch: Batch) -> Finding | None:
+@rule("prompt-not-a-prefix", ("warning", "note"), "typed", "pasted", tasks=("train",))
+def prompt_not_a_prefix(batch: Batch) -> Fault | None:
     """`train`, and the text before a chat's last answer is not what the model is asked with. A note for pasted ids.
 
     Fix: none.
     """
-    mismatches = list(_mismatches(batch)) if batch.case.task == "train" else []
+    mismatches = list(_mismatches(batch))
     if not mismatches:
         return None
     label, asked, trained, _ = mismatches[0]
     shared = len(commonprefix([asked, trained]))  # noqa: RUF071
     start = max(shared - _CONTEXT, 0)
-    asked, trained = ("…" * bool(start) + text[start : shared + _CONTEXT] for text in (asked, trained))
+    asked, trained = (("…" if start else "") + text[start : shared + _CONTEXT] for text in (asked, trained))
     advice = (
         "Write the answers as the prompt leads into them, with reasoning if it opens that. Or set the template's "
         "variables, such as enable_thinking, alike in training and at inference."
     )
-    return Finding(
-        "prompt-not-a-prefix",
-        "note" if batch.given else "warning",
+    return Fault(
         f"The prompt at inference is not the start of {label}.",
         f"The model is asked with {quote(asked, 100)} and trained on {quote(trained, 100)}, "
         "so it has never seen the text that it must continue.",
         merged(cell for *_, cells in mismatches for cell in cells),
         (Fix("Make the two agree", advice=advice),),
         beside=(("At inference", asked), ("In training", trained)),
+        severity="note" if batch.given else "warning",
     )
 
 
@@ -238,8 +221,8 @@ def _mismatches(batch: Batch) -> Iterator[tuple[str, str, str, list[Cells]]]:
                 )
 
 
-@rule("typed", "pasted")
-def turns_unknown(batch: Batch) -> Finding | None:
+@rule("turns-unknown", "note", "chats", "pasted", tasks=("train",))
+def turns_unknown(batch: Batch) -> Fault | None:
     """`train` with a template whose turns cannot be told apart in its output.
 
     Fix: none.
@@ -247,11 +230,9 @@ def turns_unknown(batch: Batch) -> Finding | None:
     has_template = batch.case.chats or (
         batch.given and (batch.case.chat_template or batch.checkpoint.facts.chat_template)
     )
-    if batch.case.task != "train" or not batch.predicts_next or not has_template or batch.grammar:
+    if not batch.predicts_next or not has_template or batch.grammar:
         return None
-    return Finding(
-        "turns-unknown",
-        "note",
+    return Fault(
         "tokviz cannot tell where this template's turns begin and end.",
         "So it makes no claim about which turns are learned, or whether they are whole.",
     )

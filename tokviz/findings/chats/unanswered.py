@@ -8,7 +8,7 @@ from tokviz.encoding import Batch, Cells
 from tokviz.encoding.chats.grammar import ROLES, UNKNOWN, Turn
 from tokviz.findings.chats.messages import nested_messages
 from tokviz.findings.chats.turns import turn_name
-from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import rule
 from tokviz.wording import listing, sentence_case
 
@@ -25,9 +25,13 @@ class _Unanswered(NamedTuple):
         return any(turn.role in _MAY_ANSWER for turn in self.turns)
 
 
+def _may_be_cut(batch: Batch) -> str:
+    return " Truncation can do this." if batch.given else ""
+
+
 def _unanswered(batch: Batch) -> Iterator[_Unanswered]:
     """The samples that end in a prompt. Those with another finding for it, as of a cut made here, are left out."""
-    if batch.case.task != "train" or not batch.predicts_next or batch.plan.windows or batch.grammar is None:
+    if not batch.predicts_next or batch.plan.windows or batch.grammar is None:
         return
     for number, row in enumerate(batch.rows):
         starts = [turn.whole.start for turn in row.turns or ()]
@@ -45,8 +49,8 @@ def _unanswered(batch: Batch) -> Iterator[_Unanswered]:
                 yield _Unanswered(number, turns, (number, sample.stop - 1, sample.stop))
 
 
-@rule("typed", "pasted")
-def answer_missing(batch: Batch) -> Finding | None:
+@rule("answer-missing", "warning", "typed", "pasted", tasks=("train",), explained_by=("chosen-equals-rejected",))
+def answer_missing(batch: Batch) -> Fault | None:
     """`train`, and a conversation that is learned has no answer at all, as when its question fills the row.
 
     Fix: room for the answer, or leave the row out.
@@ -55,19 +59,17 @@ def answer_missing(batch: Batch) -> Finding | None:
     if not found:
         return None
     names = list(dict.fromkeys(batch.row_label(each.number) for each in found))
-    advice = "Raise max_length, or drop the rows that do not fit. " * bool(batch.given)
-    return Finding(
-        "answer-missing",
-        "warning",
+    advice = "Raise max_length, or drop the rows that do not fit. " if batch.given else ""
+    return Fault(
         f"{sentence_case(listing(names))} {'ends' if len(names) == 1 else 'end'} before the answer.",
-        "The model never learns a reply to that prompt." + " Truncation can do this." * bool(batch.given),
+        "The model never learns a reply to that prompt." + _may_be_cut(batch),
         tuple(each.last_cell for each in found),
         (Fix("Keep the answer", advice=f"{advice}End each conversation with the assistant's turn."),),
     )
 
 
-@rule("typed", "pasted")
-def last_turn_unanswered(batch: Batch) -> Finding | None:
+@rule("last-turn-unanswered", "note", "typed", "pasted", tasks=("train",))
+def last_turn_unanswered(batch: Batch) -> Fault | None:
     """`train`, and a user's turn follows the last answer. It says so if the assistant also speaks first.
 
     Fix: end on an answer; check the roles.
@@ -77,12 +79,10 @@ def last_turn_unanswered(batch: Batch) -> Finding | None:
         return None
     names = [turn_name(batch, each.number, each.turns[-1]) for each in found]
     opener = next(turn.role for turn in found[0].turns if turn.role != "system")
-    swapped = " The assistant also speaks first, so the two roles may be swapped." * (opener == "assistant")
-    return Finding(
-        "last-turn-unanswered",
-        "note",
+    swapped = " The assistant also speaks first, so the two roles may be swapped." if opener == "assistant" else ""
+    return Fault(
         f"{sentence_case(listing(names, 3))} {'has' if len(names) == 1 else 'have'} no answer.",
-        "It takes up room and teaches no reply." + " Truncation can do this." * bool(batch.given) + swapped,
+        "It takes up room and teaches no reply." + _may_be_cut(batch) + swapped,
         tuple(each.last_cell for each in found),
         (Fix("End on an answer", advice="Check who has which role, and drop what follows the last answer."),),
     )

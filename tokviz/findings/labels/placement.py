@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tokviz.encoding import IGNORED, Batch, Cells, Row
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.labels.kinds import label_kind, token_labels, unfit
 from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.registry import rule
@@ -52,7 +52,8 @@ def _to_the_padded_side(row: Row) -> int:
     return by if set(lost) <= {IGNORED, filler} else 0
 
 
-def labels_misplaced(batch: Batch) -> Finding | None:
+@rule("labels-misplaced", "warning", "pasted", "labels", misleads=True, after=("label-out-of-range",))
+def labels_misplaced(batch: Batch) -> Fault | None:
     """The labels are padded on the other side from the ids, or stand one cell away from their tokens.
 
     Fix: move them back.
@@ -78,10 +79,11 @@ def labels_misplaced(batch: Batch) -> Finding | None:
         return None
     fix = Fix("Move them back", with_fields(batch, labels=found[0]), advice=advice)
     detail = "The model is trained to give the wrong answer in each of those cells."
-    return Finding("labels-misplaced", "warning", headline, detail, found[1], (fix,), "labels")
+    return Fault(headline, detail, found[1], (fix,), "labels")
 
 
-def labels_already_shifted(batch: Batch) -> Finding | None:
+@rule("labels-already-shifted", "warning", "pasted", "labels", misleads=True, after=("label-out-of-range",))
+def labels_already_shifted(batch: Batch) -> Fault | None:
     """A pasted decoder's labels are its ids moved one to the left.
 
     Fix: shift them back.
@@ -89,9 +91,7 @@ def labels_already_shifted(batch: Batch) -> Finding | None:
     if label_kind(batch) != "next" or not (found := _mended_by(batch, lambda _: 1)):
         return None
     advice = "Pass the ids themselves as labels, with -100 on what is not to be learned."
-    return Finding(
-        "labels-already-shifted",
-        "warning",
+    return Fault(
         "Each label is already the next token.",
         "The model shifts its labels by itself, so it would learn to predict two tokens ahead.",
         found[1],
@@ -100,7 +100,8 @@ def labels_already_shifted(batch: Batch) -> Finding | None:
     )
 
 
-def labels_on_padding(batch: Batch) -> Finding | None:
+@rule("labels-on-padding", "warning", "pasted", "labels", misleads=True, after=("labels-already-shifted",))
+def labels_on_padding(batch: Batch) -> Fault | None:
     """A label other than -100 stands where the mask is 0.
 
     Fix: set it to -100.
@@ -115,9 +116,7 @@ def labels_on_padding(batch: Batch) -> Finding | None:
         advice="The loss looks at the labels alone, not at the mask.",
         code='batch["labels"] = batch["labels"].masked_fill(batch["attention_mask"] == 0, -100)',
     )
-    return Finding(
-        "labels-on-padding",
-        "warning",
+    return Fault(
         f"{sentence_case(count(len(cells), 'cell'))} of padding {'has' if len(cells) == 1 else 'have'} a label.",
         "The model is trained to predict padding, and the loss looks better than it is.",
         merged(cells),
@@ -126,8 +125,8 @@ def labels_on_padding(batch: Batch) -> Finding | None:
     )
 
 
-@rule("pasted")
-def tags_misaligned(batch: Batch) -> Finding | None:
+@rule("tags-misaligned", "warning", "pasted")
+def tags_misaligned(batch: Batch) -> Fault | None:
     """A pasted batch has tags, and a special token has one.
 
     Fix: align by `word_ids`.
@@ -137,9 +136,7 @@ def tags_misaligned(batch: Batch) -> Finding | None:
     if not cells:
         return None
     tokens = batch.checkpoint.tokens([batch.rows[number].input_ids[at] for number, at, _ in cells])
-    return Finding(
-        "tags-misaligned",
-        "warning",
+    return Fault(
         f"A tag stands on {listing(tokens)}.",
         "Tags come one for each word, and special tokens and split words move the tokens along, "
         "so the other tags are probably on the wrong tokens too.",

@@ -3,15 +3,16 @@
 from itertools import groupby
 
 from tokviz.encoding import Batch, Row
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import no_plain_text
 from tokviz.findings.settings.length import fitting_fix
 from tokviz.findings.settings.refusals import workable
 from tokviz.wording import count, listing, quote
 
 
-@rule("typed")
-def answer_in_no_window(batch: Batch) -> Finding | None:
+@rule("answer-in-no-window", "warning", "pairs", screen=no_plain_text)
+def answer_in_no_window(batch: Batch) -> Fault | None:
     """No row holds all the tokens of an answer span.
 
     Fix: a stride that holds it; a longer `max_length`.
@@ -28,9 +29,7 @@ def answer_in_no_window(batch: Batch) -> Finding | None:
     if tokens:
         how = "Each window holds only a part of" if batch.plan.windows and not batch.cut(number) else "Truncation cuts"
         cause = f"{how} {answer}, which has {count(len(tokens), 'token')}."
-    return Finding(
-        "answer-in-no-window",
-        "warning",
+    return Fault(
         f"No row holds the whole answer of {listing(f'pair {each.sample + 1}' for each in lost.values())}.",
         f"{cause} Its positions are 0 everywhere, so the model learns that there is no answer.",
         merged(cell for n, each in lost.items() for cell in batch.cells(n, each.answer_tokens[0])),
@@ -48,8 +47,8 @@ def _stride_fix(batch: Batch) -> tuple[Fix, ...]:
     return (Fix(f"Set stride to {stride}" if batch.plan.windows else f"Use windows with stride {stride}", changes),)
 
 
-@rule("pasted")
-def answer_misplaced(batch: Batch) -> Finding | None:
+@rule("answer-misplaced", "warning", "pasted")
+def answer_misplaced(batch: Batch) -> Fault | None:
     """A pasted start or end position is past the row, reversed, on padding or a special token, or in the question.
 
     Fix: find the positions from the row's own offsets.
@@ -66,9 +65,7 @@ def answer_misplaced(batch: Batch) -> Finding | None:
         advice="Positions count tokens from the start of the row, question included. Give 0 and 0 where it was cut.",
         code="start = batch.char_to_token(row, first_character, sequence_index=1) or 0",
     )
-    return Finding(
-        "answer-misplaced",
-        "warning",
+    return Fault(
         f"The answer of {batch.row_label(number)}, from position {start} to {end}, {fault}.",
         f"The positions may count characters, or come from before the row was cut or padded.{more}",
         merged((n, at, at + 1) for n, at in places if len(batch.rows[n])),

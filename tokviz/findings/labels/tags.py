@@ -1,20 +1,21 @@
 """The rule about a typed tag that is probably not the one that was meant."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
 
 from rapidfuzz import fuzz
 
 from tokviz.encoding import IGNORED, Batch
 from tokviz.encoding.labels import model_tags, tag_ids
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.labels.kinds import class_count
 from tokviz.findings.registry import rule
 from tokviz.wording import listing, quote
 
 
-@rule("typed")
-def unknown_tag(batch: Batch) -> Finding | None:
+@rule("unknown-tag", "warning", "words")
+def unknown_tag(batch: Batch) -> Fault | None:
     """A tag is none of the model's, is negative, or differs from another only in letter case.
 
     Fix: the nearest tag.
@@ -49,7 +50,7 @@ def unknown_tag(batch: Batch) -> Finding | None:
         for at, label in enumerate(row.labels or ())
         if label in wrong
     )
-    return Finding("unknown-tag", "warning", headline, detail, merged(cells), fixes, "labels")
+    return Fault(headline, detail, merged(cells), fixes, "labels")
 
 
 def _nearest(names: list[str], known: list[str]) -> dict[str, str]:
@@ -57,10 +58,15 @@ def _nearest(names: list[str], known: list[str]) -> dict[str, str]:
     if known:
         lacking = (name for name in dict.fromkeys(names) if name not in known)
         return {name: max(known, key=partial(_likeness, name)) for name in lacking}
+    return other_letter_case(Counter(names))
+
+
+def other_letter_case(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each name that is also written in other letter case, and more often so, that other spelling."""
     usual: dict[str, str] = {}
-    for name, _ in Counter(names).most_common():
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
         usual.setdefault(name.casefold(), name)
-    return {name: usual[name.casefold()] for name in names if usual[name.casefold()] != name}
+    return {name: usual[name.casefold()] for name in sorted(counts) if usual[name.casefold()] != name}
 
 
 def _likeness(one: str, other: str) -> float:

@@ -1,14 +1,16 @@
 """Rules about the labels of a decoder that is fed by an encoder. Their cells count in those labels."""
 
 from tokviz.encoding import IGNORED, Batch
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.labels.kinds import label_line
 from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import no_plain_text
 from tokviz.wording import count, listing, sentence_case
 
 
-def start_token_in_labels(batch: Batch) -> Finding | None:
+@rule("start-token-in-labels", "warning", "pasted", "labels", misleads=True, after=("label-out-of-range",))
+def start_token_in_labels(batch: Batch) -> Fault | None:
     """A target's labels begin with the token that the decoder starts from.
 
     Fix: cut it off.
@@ -29,9 +31,7 @@ def start_token_in_labels(batch: Batch) -> Finding | None:
         advice="The tokenizer writes it, and the model puts it before the labels again.",
         code='batch["labels"] = batch["labels"][:, 1:]',
     )
-    return Finding(
-        "start-token-in-labels",
-        "warning",
+    return Fault(
         f"The labels begin with {batch.checkpoint.tokens([start or 0])[0]}, which the decoder starts from.",
         "The model adds that token by itself, so in training the decoder reads it twice, and later only once.",
         tuple((number, 0, 1) for number in begun),
@@ -40,7 +40,8 @@ def start_token_in_labels(batch: Batch) -> Finding | None:
     )
 
 
-def pad_in_labels(batch: Batch) -> Finding | None:
+@rule("pad-in-labels", "warning", "pasted", "labels", misleads=True, after=("start-token-in-labels",))
+def pad_in_labels(batch: Batch) -> Fault | None:
     """A pasted encoder-decoder's labels hold the PAD id; its cells count in the labels.
 
     Fix: set them to -100.
@@ -64,9 +65,7 @@ def pad_in_labels(batch: Batch) -> Finding | None:
         advice="Tokenize the targets without padding, and let the collator pad them with -100.",
         code="collator = DataCollatorForSeq2Seq(tokenizer, model=model)",
     )
-    return Finding(
-        "pad-in-labels",
-        "warning",
+    return Fault(
         f"The labels hold {pad.token} in {count(len(cells), 'cell')}.",
         "Only -100 is left out of the loss, so the model is trained to write padding, and the loss looks too good.",
         merged(cells),
@@ -75,7 +74,12 @@ def pad_in_labels(batch: Batch) -> Finding | None:
     )
 
 
-def targets_padded_left(batch: Batch) -> Finding | None:
+@rule("labels-misplaced", "warning", "pasted", "labels", misleads=True, after=("pad-in-labels",))
+def targets_padded_left(batch: Batch) -> Fault | None:
+    """An encoder-decoder's labels are padded on the left.
+
+    Fix: pad them on the right.
+    """
     targets = batch.targets
     if targets is None or batch.checkpoint.kind != "encoder-decoder" or "decoder_input_ids" in (batch.case.batch or {}):
         return None
@@ -84,9 +88,7 @@ def targets_padded_left(batch: Batch) -> Finding | None:
         return None
     labels = [(row.labels or [])[row.real.start :] + [IGNORED] * row.real.start for row in targets.rows]
     fix = Fix("Pad on the right", with_fields(batch, labels=labels), advice="Always pad targets on the right.")
-    return Finding(
-        "labels-misplaced",
-        "warning",
+    return Fault(
         f"The labels of {listing(targets.row_label(number) for number, _, _ in late)} are padded on the left side.",
         "The decoder is fed that padding before the target, which never happens when it generates.",
         tuple(late),
@@ -95,8 +97,12 @@ def targets_padded_left(batch: Batch) -> Finding | None:
     )
 
 
-@rule("pasted", "labels")
-def decoder_inputs_differ(batch: Batch) -> Finding | None:
+@rule("labels-misplaced", "warning", "pasted", "labels")
+def decoder_inputs_differ(batch: Batch) -> Fault | None:
+    """`decoder_input_ids` are not the labels moved one to the right.
+
+    Fix: leave them out.
+    """
     targets = batch.targets
     cells = [
         (number, at, at + 1)
@@ -111,9 +117,7 @@ def decoder_inputs_differ(batch: Batch) -> Finding | None:
         with_fields(batch, decoder_input_ids=None),
         advice="Leave out decoder_input_ids. The model makes them from the labels.",
     )
-    return Finding(
-        "labels-misplaced",
-        "warning",
+    return Fault(
         "decoder_input_ids are not the labels moved one to the right.",
         "The decoder must read each label one step after it has written it, or it learns to copy or to skip.",
         merged(cells),
@@ -122,8 +126,12 @@ def decoder_inputs_differ(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted", "labels")
-def targets_never_end(batch: Batch) -> Finding | None:
+@rule("eos-not-learned", "warning", "typed", "pasted", "labels", screen=no_plain_text)
+def targets_never_end(batch: Batch) -> Fault | None:
+    """An encoder-decoder's target has no EOS.
+
+    Fix: end the targets in EOS.
+    """
     targets, checkpoint = batch.targets, batch.checkpoint
     if targets is None or checkpoint.kind != "encoder-decoder" or not checkpoint.stop_ids:
         return None
@@ -141,9 +149,7 @@ def targets_never_end(batch: Batch) -> Finding | None:
         cause = "PAD is EOS here, so take the -100 from the targets' mask, and not from the PAD id."
     unset = ("add_special_tokens",) if batch.case.add_special_tokens is False else ()
     rows = sentence_case(listing(targets.row_label(number) for number, _, _ in open_ends))
-    return Finding(
-        "eos-not-learned",
-        "warning",
+    return Fault(
         "The model would never learn to stop.",
         f"{rows} {'has' if len(open_ends) == 1 else 'have'} no EOS among the labels.",
         tuple(open_ends) if batch.given else (),

@@ -1,13 +1,15 @@
 """Rules about a pasted label that has the wrong value."""
 
 from tokviz.encoding import IGNORED, Batch
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.labels.kinds import class_count, label_kind, label_line, token_labels, unfit
 from tokviz.findings.pasted.advice import with_fields
+from tokviz.findings.registry import rule
 from tokviz.wording import count, listing, quote
 
 
-def label_out_of_range(batch: Batch) -> Finding | None:
+@rule("label-out-of-range", "error", "pasted", "labels", misleads=True, after=("mask-mismatch",))
+def label_out_of_range(batch: Batch) -> Fault | None:
     """A label is negative and not -100, or is past the vocabulary or the model's classes.
 
     Fix: -100 for what is not to be learned; as many classes as the labels need.
@@ -35,9 +37,7 @@ def label_out_of_range(batch: Batch) -> Finding | None:
         cause = f"The loss raises on it, because the model has {has}, counted from 0."
     whole_rows = ((number, 0, len(rows[number])) for number, _ in wrong)
     cells = ((number, at, at + 1) for number, at in wrong if at < len(rows[number]))
-    return Finding(
-        "label-out-of-range",
-        "error",
+    return Fault(
         f"The labels hold {listing(map(str, sorted(set(wrong.values()))))}.",
         cause,
         merged(whole_rows if kind == "classes" else cells),
@@ -74,7 +74,18 @@ def _into_range(batch: Batch, table: list[list[int]], wrong: dict[tuple[int, int
     )
 
 
-def wrong_label(batch: Batch) -> Finding | None:
+@rule(
+    "wrong-label",
+    "warning",
+    "pasted",
+    "labels",
+    misleads=True,
+    after=(
+        "labels-on-padding",
+        "labels-misplaced",
+    ),
+)
+def wrong_label(batch: Batch) -> Fault | None:
     """A decoder's label is neither -100 nor the id in its cell, or a masked word has no label to restore.
 
     Fix: labels that are copied from the ids.
@@ -107,4 +118,4 @@ def wrong_label(batch: Batch) -> Finding | None:
             code='example["labels"] = list(example["input_ids"])',
         )
     cells_found = merged((number, at, at + 1) for number, at in cells)
-    return Finding("wrong-label", "warning", headline, detail, cells_found, (fix,), "labels")
+    return Fault(headline, detail, cells_found, (fix,), "labels")

@@ -1,13 +1,15 @@
 """The rule that the mask is 0 on filler and 1 elsewhere."""
 
 from tokviz.encoding import Batch
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.pasted.filler import right_masks
+from tokviz.findings.registry import rule
 from tokviz.wording import count, listing, quote
 
 
-def mask_mismatch(batch: Batch) -> Finding | None:
+@rule("mask-mismatch", "warning", "pasted", misleads=True)
+def mask_mismatch(batch: Batch) -> Fault | None:
     """Filler has mask 1, real text has mask 0, or a padded batch has no mask and `generate` cannot make one.
 
     Fix: the right mask.
@@ -37,9 +39,7 @@ def mask_mismatch(batch: Batch) -> Finding | None:
         advice="In your own code, keep the mask that the tokenizer or the collator returns, and pass it on.",
         code='model(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"])',
     )
-    return Finding(
-        "mask-mismatch",
-        "warning",
+    return Fault(
         f"The mask does not match the padding in {listing(batch.row_label(row) for row, _ in wrong)}."
         if batch.given.has_mask
         else "This batch is padded and has no attention_mask.",

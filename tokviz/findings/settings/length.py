@@ -1,18 +1,24 @@
 """Rules about rows that are too long, and about what cutting them costs."""
 
-from dataclasses import replace
-
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import round_up
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import no_plain_text
 from tokviz.findings.settings.refusals import cut_to, workable
 from tokviz.wording import count, listing, quote, sentence_case
 
 
-@rule("typed")
-def text_truncated(batch: Batch) -> Finding | None:
+@rule(
+    "text-truncated",
+    ("note", "warning"),
+    "typed",
+    "targets",
+    after=("answer-truncated", "eos-not-learned"),
+    screen=no_plain_text,
+)
+def text_truncated(batch: Batch) -> Fault | None:
     """Some tokens are in no row. A warning when over half of a text is lost.
 
     Fix: a longer `max_length`, the other side, windows.
@@ -34,13 +40,12 @@ def text_truncated(batch: Batch) -> Finding | None:
         detail += f" In all, {len(cuts):,} texts lost {sum(lost.values()):,} tokens."
     # The cut tokens are in no cell, so the cells are the ones that stand next to a cut.
     beside = (batch.cells(n, (t for first, stop in cut for t in (first - 1, stop))) for n, cut in cuts.items())
-    return Finding(
-        "text-truncated",
-        "warning" if 2 * lost[worst] > len(source.ids) else "note",
+    return Fault(
         f"{sentence_case(source.label)} lost {loss}{':' if excerpt else '.'}",
         detail,
         merged(cell for cells in beside for cell in cells),
         (*fitting_fix(batch), *_other_cuts(batch)),
+        severity="warning" if 2 * lost[worst] > len(source.ids) else "note",
     )
 
 
@@ -69,8 +74,8 @@ def _other_cuts(batch: Batch) -> tuple[Fix, ...]:
     return tuple(fixes)
 
 
-@rule("typed")
-def no_length_limit(batch: Batch) -> Finding | None:
+@rule("no-length-limit", "warning", "typed", is_about_the_call=True)
+def no_length_limit(batch: Batch) -> Fault | None:
     """Truncation or `padding="max_length"` rests on the 1e30 placeholder.
 
     Fix: the model's real limit.
@@ -86,9 +91,7 @@ def no_length_limit(batch: Batch) -> Finding | None:
             advice="The config names no limit either, so take it from the model's card.",
             code="tokenizer.model_max_length = 512  # your model's limit",
         )
-    return Finding(
-        "no-length-limit",
-        "warning",
+    return Fault(
         f"{listing(idle)} {'does' if len(idle) == 1 else 'do'} nothing here:",
         "max_length is unset, and this tokenizer's model_max_length is the placeholder 1e30."
         + (f" The model takes {count(limit, 'token')}." if limit else ""),
@@ -96,8 +99,21 @@ def no_length_limit(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted", "labels")
-def exceeds_model_limit(batch: Batch) -> Finding | None:
+@rule(
+    "exceeds-model-limit",
+    ("warning", "error"),
+    "typed",
+    "pasted",
+    "labels",
+    "targets",
+    after=("impossible-settings", "ragged-batch"),
+    is_about_the_call=True,
+)
+def exceeds_model_limit(batch: Batch) -> Fault | None:
+    """A row is wider than the model takes, or than sentence-transformers passes on. An error where the model raises.
+
+    Fix: truncate.
+    """
     limit, plan = batch.checkpoint.limit, batch.plan
     # After a refusal the rows may be uncut stand-ins for rows that would have fitted.
     if limit is None or batch.width <= limit or (batch.refusal and plan.truncation and (plan.max_length or 0) <= limit):
@@ -107,18 +123,13 @@ def exceeds_model_limit(batch: Batch) -> Finding | None:
     if all((positions := batch.rows[number].position_ids) and max(positions) < limit for number in wide):
         return None
     changes = cut_to(batch, limit)
-    return replace(
-        over_the_limit(batch.checkpoint, batch.row_label(wide[0]), len(batch.rows[wide[0]]), batch.width),
+    return over_the_limit(batch.checkpoint, batch.row_label(wide[0]), len(batch.rows[wide[0]]), batch.width)._replace(
         cells=tuple((number, limit, len(batch.rows[number])) for number in wide),
         fixes=(Fix(f"Truncate to {changes['max_length']:,}", changes),) if changes else (),
     )
 
 
-def over_the_limit(checkpoint: Checkpoint, name: str, length: int, widest: int) -> Finding:
-    """A row is wider than the model takes, or than sentence-transformers passes on. An error where the model raises.
-
-    Fix: truncate.
-    """
+def over_the_limit(checkpoint: Checkpoint, name: str, length: int, widest: int) -> Fault:
     limit, model = checkpoint.limit, checkpoint.model
     crashes = model is not None and model.absolute_positions and widest > (model.positions or 0)
     verb, detail = "the model takes", "It may run, but it was not trained on rows this long, so its output can degrade."
@@ -128,10 +139,9 @@ def over_the_limit(checkpoint: Checkpoint, name: str, length: int, widest: int) 
         verb = "sentence-transformers cuts at"
         detail = "sentence_bert_config.json sets that length, so encode() drops the rest without a word."
         detail += f" The bare model raises past {model.positions:,}." if crashes else ""
-    return Finding(
-        "exceeds-model-limit",
-        "error" if crashes else "warning",
+    return Fault(
         f"{sentence_case(name)} has {length:,} tokens, and {verb} {limit:,}.",
         detail,
         fixes=(Fix(f"Truncate to {limit:,}", {"truncation": True, "max_length": limit}),),
+        severity="error" if crashes else "warning",
     )

@@ -5,8 +5,9 @@ from tokviz.checkpoints.loading.changes import DEFAULT_PAD
 from tokviz.encoding import Batch
 from tokviz.encoding.labels import label_rule
 from tokviz.encoding.plan import hidden_by_generate
-from tokviz.findings.finding import Finding, Fix, Severity, merged
+from tokviz.findings.finding import Fault, Fix, Severity, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import all_in_training
 from tokviz.findings.settings.refusals import cut_to
 from tokviz.snippets import literal
 from tokviz.snippets.tokenizer_lines import pad_line
@@ -33,8 +34,8 @@ def first_pad_line(checkpoint: Checkpoint) -> str:
     return pad_line(changes["pad_fix"], changes.get("pad_token", ""))
 
 
-@rule("typed")
-def no_pad_token(batch: Batch) -> Finding | None:
+@rule("no-pad-token", "error", "typed", screen=all_in_training)
+def no_pad_token(batch: Batch) -> Fault | None:
     """Padding or `pad-id` labels are asked for, and there is no PAD.
 
     Fix: register one, EOS as PAD, add one.
@@ -47,17 +48,22 @@ def no_pad_token(batch: Batch) -> Finding | None:
         culprit = "DataCollatorForLanguageModeling, which always pads,"
     else:
         return None
-    return Finding(
-        "no-pad-token",
-        "error",
+    return Fault(
         "This tokenizer has no padding token,",
         f"so {culprit} raises “{PAD_ERROR}”.",
         fixes=pad_fixes(batch.checkpoint),
     )
 
 
-@rule("typed")
-def ragged_batch(batch: Batch) -> Finding | None:
+@rule(
+    "ragged-batch",
+    ("note", "warning", "error"),
+    "typed",
+    "targets",
+    after=("impossible-settings",),
+    is_about_the_call=True,
+)
+def ragged_batch(batch: Batch) -> Fault | None:
     """Typed rows differ in length. A note with padding off, and an error with `return_tensors`.
 
     Fix: pad, or truncate.
@@ -80,18 +86,21 @@ def ragged_batch(batch: Batch) -> Finding | None:
         detail += f" Padding stops at max_length {plan.max_length:,}, and nothing cuts the longer rows."
         if cut := cut_to(batch, plan.max_length):
             fixes.insert(0, Fix("Turn on truncation", cut))
-    return Finding(
-        "ragged-batch",
-        severity,
+    return Fault(
         f"The rows have {shortest:,} to {batch.width:,} tokens,",
         detail,
         tuple((number, shortest, len(row)) for number, row in enumerate(batch.rows) if len(row) > shortest),
         tuple(fixes),
+        severity=severity,
     )
 
 
-@rule("typed")
-def mask_left_out(batch: Batch) -> Finding | None:
+@rule("mask-mismatch", "warning", "typed", is_about_the_call=True)
+def mask_left_out(batch: Batch) -> Fault | None:
+    """Typed rows are padded, and `return_attention_mask` is off.
+
+    Fix: return it.
+    """
     pad = batch.checkpoint.facts.pad
     if batch.case.return_attention_mask is not False or not pad:
         return None
@@ -104,9 +113,7 @@ def mask_left_out(batch: Batch) -> Finding | None:
         or not batch.checkpoint.facts.returns_mask
     ):
         return None
-    return Finding(
-        "mask-mismatch",
-        "warning",
+    return Fault(
         "This batch is padded and has no attention_mask.",
         "The model reads the padding as text.",
         cells,

@@ -4,7 +4,7 @@ from typing import Any
 
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import Plan, Refusal, foresee_truncation_refusal, make_plan, round_up
-from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import rule
 from tokviz.snippets import literal
 from tokviz.wording import count
@@ -12,8 +12,8 @@ from tokviz.wording import count
 Keys = dict[str, Any]
 
 
-@rule("typed")
-def impossible_settings(batch: Batch) -> Finding | None:
+@rule("impossible-settings", "error", "typed", "targets", is_about_the_call=True)
+def impossible_settings(batch: Batch) -> Fault | None:
     """The library refuses these settings on these inputs, or returns rows wider than it was to cut to.
 
     Fix: the nearest value that works.
@@ -24,7 +24,7 @@ def impossible_settings(batch: Batch) -> Finding | None:
     if refusal:
         headline, detail = _describe(refusal, batch)
         fixes = _fixes(batch, _remedies(plan, refusal, batch))
-        return Finding("impossible-settings", "error", headline, f"{detail} The library raises.", fixes=fixes)
+        return Fault(headline, f"{detail} The library raises.", fixes=fixes)
     if plan.truncation is None or plan.max_length is None or batch.width <= plan.max_length:
         return None
     least = plan.specials + len(batch.lengths[0])
@@ -34,9 +34,7 @@ def impossible_settings(batch: Batch) -> Finding | None:
     else:
         cause = f"truncation={literal(plan.truncation)} cannot cut enough"
         remedy = {"truncation": "longest_first"}
-    return Finding(
-        "impossible-settings",
-        "error",
+    return Fault(
         f"max_length {plan.max_length:,} is not honoured:",
         f"{cause}. The library silently returns a row of {count(batch.width, 'token')}.",
         tuple((n, plan.max_length, len(row)) for n, row in enumerate(batch.rows) if len(row) > plan.max_length),

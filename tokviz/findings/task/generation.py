@@ -1,25 +1,21 @@
 """Rules about a prompt that a decoder is to continue."""
 
 from tokviz.encoding import Batch, Row
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.refusals import cut_to
 from tokviz.findings.text.frame import without_ending
 from tokviz.wording import count, listing, sentence_case
 
 
-def generates(batch: Batch) -> bool:
-    return batch.case.task == "generate" and batch.checkpoint.kind == "decoder"
-
-
-@rule("typed", "pasted")
-def prompt_ends_in_eos(batch: Batch) -> Finding | None:
+@rule("prompt-ends-in-eos", "warning", "typed", "pasted", tasks=("generate",), after=("right-padded-generation",))
+def prompt_ends_in_eos(batch: Batch) -> Fault | None:
     """`generate` on a decoder, and a prompt ends in EOS.
 
     Fix: drop it.
     """
     facts = batch.checkpoint.facts
-    if not generates(batch) or facts.eos is None:
+    if batch.checkpoint.kind != "decoder" or facts.eos is None:
         return None
     eos = facts.eos
     # GPT-2's BOS is its EOS, and alone it asks for a new text on purpose.
@@ -31,9 +27,7 @@ def prompt_ends_in_eos(batch: Batch) -> Finding | None:
     }
     if not ended:
         return None
-    return Finding(
-        "prompt-ends-in-eos",
-        "warning",
+    return Fault(
         f"{sentence_case(listing(map(batch.row_label, ended)))} {'ends' if len(ended) == 1 else 'end'} in {eos.token}.",
         "To the model the text is over, so it starts an unrelated one instead of continuing.",
         tuple((number, row.real.stop - 1, row.real.stop) for number, row in ended.items()),
@@ -59,33 +53,31 @@ def _drop_eos(batch: Batch, rows: list[Row], eos: str) -> tuple[Fix, ...]:
     return (Fix("Drop the EOS", changes, unset),) if changes or unset else ()
 
 
-@rule("typed", "pasted")
-def empty_prompt(batch: Batch) -> Finding | None:
+@rule("empty-prompt", "warning", "typed", "pasted", tasks=("generate",))
+def empty_prompt(batch: Batch) -> Fault | None:
     """`generate` on a decoder, and a row has no real token.
 
     Fix: none.
     """
     empty = [number for number, row in enumerate(batch.rows) if not row.real]
-    if not generates(batch) or not empty:
+    if batch.checkpoint.kind != "decoder" or not empty:
         return None
-    return Finding(
-        "empty-prompt",
-        "warning",
+    return Fault(
         f"There is no token to continue in {listing(map(batch.row_label, empty))}.",
         "The model raises on such a row, or writes from padding alone. Give it a text, or BOS to start from nothing.",
         merged((number, 0, len(batch.rows[number])) for number in empty),
     )
 
 
-@rule("typed", "pasted")
-def no_room_to_reply(batch: Batch) -> Finding | None:
+@rule("no-room-to-reply", "warning", "typed", "pasted", tasks=("generate",), after=("right-padded-generation",))
+def no_room_to_reply(batch: Batch) -> Fault | None:
     """The width plus `max_new_tokens` is more than the model's positions.
 
     Fix: cut from the left.
     """
     limit, wanted = batch.checkpoint.limit, batch.case.max_new_tokens
     wanted = 20 if wanted is None else wanted
-    if not generates(batch) or limit is None or wanted == 0 or batch.width + wanted <= limit:
+    if batch.checkpoint.kind != "decoder" or limit is None or wanted == 0 or batch.width + wanted <= limit:
         return None
     room = max(limit - batch.width, 0)
     fixes = []
@@ -94,9 +86,7 @@ def no_room_to_reply(batch: Batch) -> Finding | None:
     if room:
         fixes.append(Fix(f"Set max_new_tokens to {room:,}", {"max_new_tokens": room}))
     start = max(limit - wanted, 0)
-    return Finding(
-        "no-room-to-reply",
-        "warning",
+    return Fault(
         f"The reply has room for {count(room, 'token')}, not {wanted:,}.",
         f"The batch is {batch.width:,} wide, padding included, and the model has {count(limit, 'position')}.",
         tuple((number, start, len(row)) for number, row in enumerate(batch.rows) if len(row) > start),

@@ -2,27 +2,26 @@
 
 from tokviz.checkpoints.facts.model import Pooling
 from tokviz.encoding import Batch, Row
-from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import no_plain_text
 from tokviz.wording import listing, sentence_case
 
 _PER_TOKEN_HEADS = ("TokenClassification", "QuestionAnswering")
 
 
-@rule("typed", "pasted")
-def right_padded_generation(batch: Batch) -> Finding | None:
+@rule("right-padded-generation", "warning", "typed", "pasted", tasks=("generate",), screen=no_plain_text)
+def right_padded_generation(batch: Batch) -> Fault | None:
     """`generate` on a decoder, and a row ends in padding.
 
     Fix: pad left.
     """
-    if batch.case.task != "generate" or batch.checkpoint.kind != "decoder":
+    if batch.checkpoint.kind != "decoder":
         return None
     cells = tuple((n, row.real.stop, len(row)) for n, row in enumerate(batch.rows) if 0 < row.real.stop < len(row))
     if not cells:
         return None
-    return Finding(
-        "right-padded-generation",
-        "warning",
+    return Fault(
         f"{sentence_case(listing(batch.row_label(row) for row, _, _ in cells))} would be continued from padding.",
         "A decoder writes after a row's last cell, even with the mask, so the reply will not follow the prompt.",
         cells,
@@ -43,7 +42,7 @@ def pooled_cell(batch: Batch) -> Pooling:
 
 def _left_padding_harms(batch: Batch, row: Row) -> list[str]:
     model, task = batch.checkpoint.model, batch.case.task
-    if not row.real.start or task in (None, "inspect"):
+    if not row.real.start:
         return []
     # generate() counts a decoder's positions from the mask, but leaves an encoder's as they are.
     is_corrected = (task == "generate" and batch.checkpoint.kind == "decoder") or (
@@ -60,8 +59,10 @@ def _left_padding_harms(batch: Batch, row: Row) -> list[str]:
     return [harm for harm, holds in harms.items() if holds]
 
 
-@rule("typed", "pasted")
-def left_padded_positions(batch: Batch) -> Finding | None:
+@rule(
+    "left-padded-positions", "warning", "typed", "pasted", tasks=("classify", "generate", "train"), screen=no_plain_text
+)
+def left_padded_positions(batch: Batch) -> Fault | None:
     """A task is set, a row starts with padding, and the model counts positions by column or classifies from column 0.
 
     Fix: pad right, or `position_ids`.
@@ -80,9 +81,7 @@ def left_padded_positions(batch: Batch) -> Finding | None:
                 code='batch["position_ids"] = (batch["attention_mask"].cumsum(-1) - 1).clamp(min=0)',
             )
         )
-    return Finding(
-        "left-padded-positions",
-        "warning",
+    return Fault(
         f"Left padding changes the result for {listing(batch.row_label(row) for row, _, _ in cells)}.",
         f"This model {', and it '.join(harms)}.",
         cells,
@@ -90,18 +89,18 @@ def left_padded_positions(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
-def right_padded_pooling(batch: Batch) -> Finding | None:
+@rule(
+    "right-padded-pooling", "warning", "typed", "pasted", tasks=("classify", "generate", "train"), screen=no_plain_text
+)
+def right_padded_pooling(batch: Batch) -> Fault | None:
     """A row ends in padding, and the model classifies from the last column, as XLNet does.
 
     Fix: pad left.
     """
     cells = tuple((n, row.real.stop, len(row)) for n, row in enumerate(batch.rows) if 0 < row.real.stop < len(row))
-    if not cells or batch.case.task in (None, "inspect") or pooled_cell(batch) != "last":
+    if not cells or pooled_cell(batch) != "last":
         return None
-    return Finding(
-        "right-padded-pooling",
-        "warning",
+    return Fault(
         f"Right padding changes the result for {listing(batch.row_label(row) for row, _, _ in cells)}.",
         "This model classifies from the last column, which now holds padding.",
         cells,
@@ -109,14 +108,21 @@ def right_padded_pooling(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
-def model_pad_unset(batch: Batch) -> Finding | None:
+@rule(
+    "model-pad-unset",
+    "warning",
+    "typed",
+    "pasted",
+    tasks=("classify",),
+    screen=lambda texts: texts.all_if(texts.checkpoint.kind == "decoder"),
+)
+def model_pad_unset(batch: Batch) -> Fault | None:
     """`classify` on a decoder with several rows, and its config has no PAD id, or another one.
 
     Fix: set `model.config.pad_token_id`.
     """
     model = batch.checkpoint.model
-    if batch.case.task != "classify" or not model or model.kind != "decoder" or len(batch.rows) < 2:
+    if not model or model.kind != "decoder" or len(batch.rows) < 2:
         return None
     if model.pad_id is None:
         headline = "The model refuses a batch until its config has a PAD id."
@@ -131,4 +137,4 @@ def model_pad_unset(batch: Batch) -> Finding | None:
         advice="Giving the tokenizer a PAD does not tell the model.",
         code="model.config.pad_token_id = tokenizer.pad_token_id",
     )
-    return Finding("model-pad-unset", "warning", headline, detail, fixes=(fix,))
+    return Fault(headline, detail, fixes=(fix,))

@@ -8,7 +8,7 @@ from tokviz.encoding.chats.grammar import Turn
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.chats.messages import idle_by_role
 from tokviz.findings.chats.turns import end_cell, is_cut_answer, learn_the_answers, learns_an_ending
-from tokviz.findings.finding import Finding, Fix
+from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.length import fitting_fix
 from tokviz.findings.settings.padding import pad_fixes
@@ -78,13 +78,20 @@ def is_ignored(row: Row, at: int) -> bool:
     return row.labels is not None and row.labels[at : at + 1] == [IGNORED]
 
 
-@rule("typed", "pasted")
-def eos_not_learned(batch: Batch) -> Finding | None:
+@rule(
+    "eos-not-learned",
+    "warning",
+    "typed",
+    "pasted",
+    tasks=("train",),
+    explained_by=("nothing-to-learn", "answer-missing", "chosen-equals-rejected"),
+)
+def eos_not_learned(batch: Batch) -> Fault | None:
     """`train` on a decoder, and the closing stop token has label -100, or there is none.
 
     Fix: labels by mask, add a PAD, append EOS.
     """
-    if batch.case.task != "train" or not batch.predicts_next or not batch.checkpoint.stop_ids:
+    if not batch.predicts_next or not batch.checkpoint.stop_ids:
         return None
     # A decoder that is trained to classify has one label for each row, and writes nothing.
     ends = list(endings(batch)) if batch.rows[0].target is None else []
@@ -93,7 +100,8 @@ def eos_not_learned(batch: Batch) -> Finding | None:
         hidden = [(number, at) for number, at in hidden if number not in idle]
     if hidden and learns_an_ending(batch):  # Then it is a fault of single answers, which has its own finding.
         hidden = [(number, at) for number, at in hidden if not batch.rows[number].turns]
-    missing = [(number, at) for number, at, is_stop in ends if not is_stop]
+    cut = batch.given.cut_rows if batch.given else ()  # The cut has its own finding.
+    missing = [(number, at) for number, at, is_stop in ends if not is_stop and number not in cut]
     if not hidden and not missing:
         return None
     causes = [_why_hidden(batch, listing(batch.row_label(number) for number, _ in hidden))] if hidden else []
@@ -112,9 +120,7 @@ def eos_not_learned(batch: Batch) -> Finding | None:
         elif batch.given:
             causes.append("Either truncation cut it off, or it was never added.")
         fixes = _ending_fixes(batch, was_cut)
-    return Finding(
-        "eos-not-learned",
-        "warning",
+    return Fault(
         "The model would never learn to stop.",
         " ".join(causes),
         tuple(sorted((number, at, at + 1) for number, at in hidden + missing)),

@@ -1,56 +1,106 @@
 """Rules about characters that get lost on the way to tokens, and offsets that point beside them."""
 
+import re
 import unicodedata
-from collections.abc import Collection
+from bisect import bisect_right
+from collections.abc import Collection, Iterable
+from operator import itemgetter
+from typing import Literal
 
 import regex
 
-from tokviz.checkpoints import Checkpoint
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Source
 from tokviz.encoding.dropped import PLAIN_SPACE, becomes_space
-from tokviz.findings.finding import Finding, Fix, merged
-from tokviz.findings.registry import rule
+from tokviz.findings.finding import Fault, Fix, merged
+from tokviz.findings.registry import Hits, rule
 from tokviz.findings.rewriting import rewritten
+from tokviz.findings.screens import Screen, no_plain_text
 from tokviz.wording import character_name, listing, quote, sentence_case
 
 _WHITESPACE = regex.compile(r"\p{White_Space}")
 
 
+_Fate = Literal["dropped", "spaced", "harmless"]
+
+
+@per_checkpoint
+def _fates(_: Checkpoint) -> dict[str, _Fate]:
+    return {}
+
+
+def _fate(character: str, checkpoint: Checkpoint) -> _Fate:
+    """Stripped accents and whitespace are harmless, unless a model that writes text loses its line breaks."""
+    known = _fates(checkpoint)
+    if character not in known:
+        if character == "\n" and checkpoint.kind != "encoder":
+            known[character] = "dropped"
+        elif _WHITESPACE.match(character) or (_is_mark(character) and not checkpoint.normalize(character)):
+            known[character] = "harmless"
+        else:
+            known[character] = "spaced" if becomes_space(character, checkpoint) else "dropped"
+    return known[character]
+
+
+def _having(fate: _Fate, characters: Iterable[str], checkpoint: Checkpoint) -> list[str]:
+    return sorted(each for each in characters if _fate(each, checkpoint) == fate)
+
+
+def _vanishing(batch: Batch, sources: Iterable[int]) -> set[str]:
+    return {each for number in sources for each in batch.sources[number].vanishing}
+
+
 def dropped_characters(batch: Batch) -> list[str]:
     """The characters that leave no trace, and newlines where a model that writes text has none."""
-    return [each for each in _lost(batch) if each == "\n" or not becomes_space(each, batch.checkpoint)]
-
-
-def _lost(batch: Batch) -> list[str]:
-    return lost_characters(batch.vanishing, batch.checkpoint)
-
-
-def lost_characters(vanishing: Collection[str], checkpoint: Checkpoint) -> list[str]:
-    """The characters whose loss matters: not stripped accents, nor whitespace that only separates words."""
-    writes_text = checkpoint.kind != "encoder"
-    return sorted(
-        character
-        for character in vanishing
-        if (character == "\n" and writes_text)
-        or not (_WHITESPACE.match(character) or (_is_mark(character) and not checkpoint.normalize(character)))
-    )
+    return _having("dropped", _vanishing(batch, range(len(batch.sources))), batch.checkpoint)
 
 
 def _is_mark(character: str) -> bool:
     return unicodedata.category(character).startswith("M")
 
 
-@rule("typed")
-def text_dropped(batch: Batch) -> Finding | None:
+def _screen(fate: _Fate) -> Screen:
+    return lambda texts: texts.containing(_having(fate, texts.vanishing, texts.checkpoint))
+
+
+def _tokens_after(source: Source, characters: Collection[str]) -> list[int]:
+    """The tokens that hold one of the characters within their span, or come right after one."""
+    spans = source.spans or []
+    places = (found.start() for each in characters for found in re.finditer(re.escape(each), source.text))
+    return sorted({bisect_right(spans, at, key=itemgetter(1)) for at in places} - {len(spans)})
+
+
+def _words_without_tokens(source: Source) -> list[int]:
+    is_split = source.words is not None and source.word_ids is not None
+    return sorted(set(range(len(source.words or ()))).difference(source.word_ids or ())) if is_split else []
+
+
+def _dropped_at(source: Source, _: Case, checkpoint: Checkpoint) -> list[int] | None:
+    if dropped := _having("dropped", source.vanishing, checkpoint):
+        return _tokens_after(source, dropped)
+    return [] if _words_without_tokens(source) else None
+
+
+@rule(
+    "text-dropped",
+    "note",
+    "typed",
+    "targets",
+    after=("unknown-tokens", "special-token-in-text"),
+    screen=_screen("dropped"),
+    spot=_dropped_at,
+)
+def text_dropped(batch: Batch, hits: Hits) -> Fault:
     """A character or word reaches no token, or a model that writes text loses newlines.
 
     Fix: strip it.
     """
-    dropped = dropped_characters(batch)
+    dropped = _having("dropped", _vanishing(batch, hits), batch.checkpoint)
     if not dropped:
         return _words_dropped(batch)
-    hit = {number: source for number, source in enumerate(batch.sources) if any(c in source.text for c in dropped)}
+    labels = (batch.sources[n].label for n in hits if not batch.sources[n].vanishing.isdisjoint(dropped))
     strays = [character for character in dropped if character != "\n"]
     detail = (
         f"The tokenizer discards {'it' if len(strays) == 1 else 'them'} without a trace in the ids. " if strays else ""
@@ -59,66 +109,46 @@ def text_dropped(batch: Batch) -> Finding | None:
     if "\n" in dropped:
         is_spaced = becomes_space("\n", batch.checkpoint)
         outcome = "becomes a space" if is_spaced and not strays else outcome
-        detail += "A newline becomes a space. " * (is_spaced and bool(strays))
+        detail += "A newline becomes a space. " if is_spaced and strays else ""
         detail += "This model can neither read nor write line breaks."
-    return Finding(
-        "text-dropped",
-        "note",
-        f"{sentence_case(listing(map(character_name, dropped)))} in {listing(s.label for s in hit.values())} "
-        f"{outcome}.",
+    return Fault(
+        f"{sentence_case(listing(map(character_name, dropped)))} in {listing(labels)} {outcome}.",
         detail.strip(),
-        merged(cell for n, source in hit.items() for cell in batch.cells(n, _tokens_after(source, dropped))),
-        (_strip(batch, strays),) if strays else (),
+        fixes=(_strip(batch, strays),) if strays else (),
     )
 
 
-def _words_dropped(batch: Batch) -> Finding | None:
-    missing = [
-        (source.sample, f"word {word + 1} of {source.label}")
-        for source in batch.sources
-        if source.words is not None and source.word_ids is not None
-        for word in sorted(set(range(len(source.words))).difference(source.word_ids))
-    ]
-    if not missing:
-        return None
-    headline = (
-        f"{sentence_case(listing(name for _, name in missing))} {'reaches' if len(missing) == 1 else 'reach'} no token."
+def _words_dropped(batch: Batch) -> Fault:
+    names = [f"word {word + 1} of {source.label}" for source in batch.sources for word in _words_without_tokens(source)]
+    return Fault(
+        f"{sentence_case(listing(names))} {'reaches' if len(names) == 1 else 'reach'} no token.",
+        "word_ids skips such a word, so labels by word must skip it too.",
     )
-    detail = "word_ids skips such a word, so labels by word must skip it too."
-    return Finding("text-dropped", "note", headline, detail, examples=tuple(sample for sample, _ in missing))
 
 
-def _tokens_after(source: Source, characters: Collection[str]) -> list[int]:
-    """The tokens that hold one of the characters within their span, or come right after one."""
-    ends = [end for _, end in source.spans or ()]
-    stretches = enumerate(zip([0, *ends], ends, strict=False))
-    wanted = set(characters)
-    return [token for token, (start, end) in stretches if not wanted.isdisjoint(source.text[start:end])]
-
-
-@rule("typed")
-def offsets_misaligned(batch: Batch) -> Finding | None:
+@rule(
+    "offsets-misaligned",
+    "warning",
+    "typed",
+    screen=lambda texts: texts.containing(texts.vanishing - PLAIN_SPACE),
+    spot=lambda source, *_: source.misaligned or None,
+)
+def offsets_misaligned(batch: Batch, hits: Hits) -> Fault:
     """The library's spans point at the wrong characters.
 
     Fix: strip the erased character.
     """
-    hits = {number: source.misaligned for number, source in enumerate(batch.sources) if source.misaligned}
-    if not hits:
-        return None
     number, (token, *_) = next(iter(hits.items()))
     source = batch.sources[number]
     culprits = [character for character in dropped_characters(batch) if character != "\n"]
-    culprits = culprits or sorted(batch.vanishing - PLAIN_SPACE)
+    culprits = culprits or sorted(_vanishing(batch, hits) - PLAIN_SPACE)
     named = listing(character_name(character) for character in culprits)
-    return Finding(
-        "offsets-misaligned",
-        "warning",
+    return Fault(
         f"The library's offsets in {source.label} point at the wrong characters:",
         f"the token {quote(batch.checkpoint.tokens([source.ids[token]])[0])} gets the span of "
         f"{quote(source.excerpt(token, token + 1))}, because {named} was erased before it. "
         "The ids are right, but labels or answers placed by offsets will be off.",
-        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
-        (_strip(batch, culprits),),
+        fixes=(_strip(batch, culprits),),
     )
 
 
@@ -131,27 +161,26 @@ def _strip(batch: Batch, characters: list[str]) -> Fix:
     )
 
 
-@rule("typed")
-def read_as_space(batch: Batch) -> Finding | None:
+def _spaced_at(source: Source, _: Case, checkpoint: Checkpoint) -> list[int] | None:
+    spaced = _having("spaced", source.vanishing, checkpoint)
+    return _tokens_after(source, spaced) if spaced else None
+
+
+@rule("read-as-space", "note", "typed", screen=_screen("spaced"), spot=_spaced_at)
+def read_as_space(batch: Batch, hits: Hits) -> Fault:
     """An invisible character that is no whitespace gives the ids of a space.
 
     Fix: none.
     """
-    spaced = [each for each in _lost(batch) if each != "\n" and becomes_space(each, batch.checkpoint)]
-    if not spaced:
-        return None
-    hit = {number: source for number, source in enumerate(batch.sources) if any(c in source.text for c in spaced)}
-    return Finding(
-        "read-as-space",
-        "note",
+    spaced = _having("spaced", _vanishing(batch, hits), batch.checkpoint)
+    return Fault(
         f"{sentence_case(listing(map(character_name, spaced)))} {'is' if len(spaced) == 1 else 'are'} read as a space.",
         "The model sees two words there, and decoding gives a plain space.",
-        merged(cell for n, source in hit.items() for cell in batch.cells(n, _tokens_after(source, spaced))),
     )
 
 
-@rule("typed", "pasted")
-def cut_inside_character(batch: Batch) -> Finding | None:
+@rule("cut-inside-character", ("warning", "note"), "typed", "pasted", screen=no_plain_text)
+def cut_inside_character(batch: Batch) -> Fault | None:
     """A row starts among the bytes of one character. A note where truncation only ends a row there.
 
     Fix: a cut that falls between characters.
@@ -172,18 +201,17 @@ def cut_inside_character(batch: Batch) -> Finding | None:
         "Cut between characters",
         advice="Split the text at a space before you tokenize it, or drop the stray bytes by their offsets.",
     )
-    return Finding(
-        "cut-inside-character",
-        "warning" if starts and not batch.given else "note",
+    return Fault(
         f"The cut at the {'start' if starts else 'end'} of {rows} falls inside a character.",
         "That character is several byte tokens, so the row holds a part of it, which decodes to “\ufffd”.",
         merged((number, at, at + 1) for number, at in starts + ends),
         (fix,),
+        severity="warning" if starts and not batch.given else "note",
     )
 
 
-@rule("typed")
-def offsets_unavailable(batch: Batch) -> Finding | None:
+@rule("offsets-unavailable", "note", "typed", is_about_the_call=True)
+def offsets_unavailable(batch: Batch) -> Fault | None:
     """The tokenizer gives no offsets.
 
     Fix: none.
@@ -196,9 +224,7 @@ def offsets_unavailable(batch: Batch) -> Finding | None:
         if facts.engine
         else "is written in Python, and only the Rust backend keeps them"
     )
-    return Finding(
-        "offsets-unavailable",
-        "note",
+    return Fault(
         "This tokenizer gives no offsets,",
         f"so no token can be traced to its characters: {facts.class_name} {cause}.",
     )

@@ -1,16 +1,33 @@
 """Rules that a row has the special tokens which the model expects around its text, once."""
 
+from collections.abc import Iterable
+
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Row
 from tokviz.encoding.chats.grammar import Turn
 from tokviz.findings.chats.turns import ends_conversation, turn_name, turns_in
-from tokviz.findings.finding import Finding, Fix, merged
+from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import PlainTexts, no_plain_text
 from tokviz.wording import listing, sentence_case
 
 
-@rule("typed", "pasted")
-def double_bos(batch: Batch) -> Finding | None:
+def _starting_with_bos(texts: PlainTexts) -> Iterable[int]:
+    """What follows the BOS of an empty text is another special token, which may be the same."""
+    facts = texts.checkpoint.facts
+    if facts.opening is None or len(facts.frame[0]) > 1:
+        return texts.all_if(facts.opening)
+    bos = facts.opening.id
+    return [number for number, ids in enumerate(texts.ids) if not ids or ids[0] == bos]
+
+
+def _ending_in_eos(texts: PlainTexts) -> Iterable[int]:
+    closing = texts.checkpoint.facts.frame[1][:1]
+    return [number for number in texts.holding(closing) if texts.ids[number][-1] in closing]
+
+
+@rule("double-bos", "warning", "typed", "pasted", screen=_starting_with_bos)
+def double_bos(batch: Batch) -> Fault | None:
     """The tokenizer adds BOS to a text that starts with it.
 
     Fix: `add_special_tokens=False`.
@@ -25,9 +42,7 @@ def double_bos(batch: Batch) -> Finding | None:
     }
     if not doubled or (batch.given and bos == batch.checkpoint.facts.eos and not batch.checkpoint.facts.opening):
         return None
-    return Finding(
-        "double-bos",
-        "warning",
+    return Fault(
         f"{sentence_case(listing(map(batch.row_label, doubled)))} {'starts' if len(doubled) == 1 else 'start'} "
         f"with {bos.token} twice.",
         "The text already has one, and the tokenizer adds another. The model was trained with one.",
@@ -36,8 +51,8 @@ def double_bos(batch: Batch) -> Finding | None:
     )
 
 
-@rule("typed", "pasted")
-def double_eos(batch: Batch) -> Finding | None:
+@rule("double-eos", "warning", "typed", "pasted", screen=_ending_in_eos)
+def double_eos(batch: Batch) -> Fault | None:
     """The tokenizer adds EOS or SEP to a text that ends in it, or a pasted answer has its end marker twice.
 
     Fix: take it out of the text.
@@ -52,9 +67,7 @@ def double_eos(batch: Batch) -> Finding | None:
     keys: list[str] = [key for key in ("completions" if batch.case.completions else "texts", "pairs") if key in given]
     changes = {key: [without_ending(text, token) for text in given[key]] for key in keys if not batch.case.answer_spans}
     changes = {key: texts for key, texts in changes.items() if texts != given[key]}
-    return Finding(
-        "double-eos",
-        "warning",
+    return Fault(
         f"{sentence_case(listing(map(batch.row_label, doubled)))} {'ends' if len(doubled) == 1 else 'end'} "
         f"in {token} twice.",
         "The text already has one, and it is added again. The model was trained with one.",
@@ -78,14 +91,12 @@ def _is_closed_twice(batch: Batch, row: Row, turn: Turn) -> bool:
     return is_before_a_gap or not (bos and bos.id == marker and ends_conversation(row, turn))
 
 
-def _doubled_in_answers(batch: Batch) -> Finding | None:
+def _doubled_in_answers(batch: Batch) -> Fault | None:
     doubled = [(number, turn) for number, row, turn in turns_in(batch) if _is_closed_twice(batch, row, turn)]
     if not doubled:
         return None
     names = [turn_name(batch, number, turn) for number, turn in doubled]
-    return Finding(
-        "double-eos",
-        "warning",
+    return Fault(
         f"{sentence_case(listing(names, 3))} {'has its' if len(names) == 1 else 'have their'} end marker twice.",
         "The message already has one, and the template adds another. The model was trained with one.",
         tuple((number, turn.closer[-1], turn.closer[-1] + 2) for number, turn in doubled),
@@ -110,8 +121,8 @@ def _doubled(batch: Batch, row: Row, closing: int) -> int | None:
     return next((at for at in ends if at in row.real and row.input_ids[at - 1 : at + 1] == [closing] * 2), None)
 
 
-@rule("typed", "pasted")
-def missing_special_token(batch: Batch) -> Finding | None:
+@rule("missing-special-token", "warning", "typed", "pasted", explained_by=("id-out-of-range",), screen=no_plain_text)
+def missing_special_token(batch: Batch) -> Fault | None:
     """A row lacks a token that the tokenizer puts around every text. Typed input needs a task for this.
 
     Fix: add the special tokens.
@@ -139,9 +150,7 @@ def missing_special_token(batch: Batch) -> Finding | None:
         advice = "Call the tokenizer itself, and let it truncate. tokenize() and convert_tokens_to_ids() add nothing."
         fix = Fix("Add the special tokens", advice=advice, code="batch = tokenizer(texts, truncation=True)")
     rows = list(dict.fromkeys(number for number, _, _ in missing))
-    return Finding(
-        "missing-special-token",
-        "warning",
+    return Fault(
         f"{sentence_case(listing(map(batch.row_label, rows)))} {'lacks' if len(rows) == 1 else 'lack'} "
         f"{listing(checkpoint.tokens([id for _, _, id in missing]))}.",
         f"{cause}The model saw every text inside its special tokens, and does worse without them.",

@@ -1,14 +1,18 @@
 """Rules about tokens that are glued or cut apart where two things meet."""
 
+from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import regex
 
-from tokviz.checkpoints import Checkpoint
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Source
-from tokviz.findings.finding import Finding, Fix, merged
-from tokviz.findings.registry import rule
+from tokviz.findings.finding import Fault, Fix, merged
+from tokviz.findings.registry import Hits, rule
+from tokviz.findings.screens import PlainTexts
 from tokviz.wording import quote
 
 # A letter or digit of a script that puts spaces between its words.
@@ -18,13 +22,13 @@ _WORD_START = regex.compile(rf"(?V1r){_SPACED}{{0,30}}")
 _WORD_END = regex.compile(rf"(?V1){_SPACED}{{0,30}}")
 
 
-@rule("typed")
-def words_glued(batch: Batch) -> Finding | None:
+@rule("words-glued", "warning", "words")
+def words_glued(batch: Batch) -> Fault | None:
     """`words` on a byte-level tokenizer have no space between them.
 
     Fix: `add_prefix_space`.
     """
-    if batch.case.mode != "words" or not batch.checkpoint.facts.byte_level:
+    if not batch.checkpoint.facts.byte_level:
         return None
     hits = {number: tokens for number, source in enumerate(batch.sources) if (tokens := _glued(source, batch))}
     if not hits:
@@ -34,9 +38,7 @@ def words_glued(batch: Batch) -> Finding | None:
     if batch.case.add_prefix_space or batch.checkpoint.origin.kind == "object" or batch.checkpoint.facts.engine:
         advice = "add_prefix_space works only at load time, and some tokenizers ignore it. This always works."
         fix = Fix("Add the spaces", advice=advice, code='words = [[" " + word for word in row] for row in words]')
-    return Finding(
-        "words-glued",
-        "warning",
+    return Fault(
         f"The model reads these words as {quote(''.join(words))}.",
         "A byte-level token carries the space before its word, and these words have none.",
         merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
@@ -57,42 +59,40 @@ def _glued(source: Source, batch: Batch) -> list[int]:
     ]
 
 
-@rule("typed")
-def added_token_splits_word(batch: Batch) -> Finding | None:
+def _with_added_tokens(texts: PlainTexts) -> Iterable[int]:
+    return texts.holding(_ordinary_added(texts.checkpoint))
+
+
+@per_checkpoint
+def _ordinary_added(checkpoint: Checkpoint) -> frozenset[int]:
+    return checkpoint.facts.added - checkpoint.facts.specials.keys()
+
+
+def _inside_a_word_at(source: Source, _: Case, checkpoint: Checkpoint) -> list[int] | None:
+    ordinary = source.distinct_ids & _ordinary_added(checkpoint) & checkpoint.facts.added_anywhere
+    return [
+        token
+        for token, (id, span) in enumerate(zip(source.ids, source.spans or (), strict=False) if ordinary else ())
+        if id in ordinary and any(_INSIDE_WORD.match(source.text, edge) for edge in span)
+    ] or None
+
+
+@rule("added-token-splits-word", "warning", "typed", screen=_with_added_tokens, spot=_inside_a_word_at)
+def added_token_splits_word(batch: Batch, hits: Hits) -> Fault:
     """An added token matches inside a word.
 
     Fix: `single_word`.
     """
-    facts = batch.checkpoint.facts
-    ordinary = facts.added_anywhere - facts.specials.keys()
-    hits = {
-        number: tokens
-        for number, source in enumerate(batch.sources)
-        if source.spans
-        and not ordinary.isdisjoint(source.distinct_ids)
-        and (
-            tokens := [
-                token
-                for token, id in enumerate(source.ids)
-                if id in ordinary and any(_INSIDE_WORD.match(source.text, edge) for edge in source.spans[token])
-            ]
-        )
-    }
-    if not hits:
-        return None
     culprits = set(
         batch.checkpoint.tokens([batch.sources[n].ids[token] for n, tokens in hits.items() for token in tokens])
     )
     number, (token, *_) = next(iter(hits.items()))
     source = batch.sources[number]
-    return Finding(
-        "added-token-splits-word",
-        "warning",
+    return Fault(
         f"The added token {quote(source.excerpt(token, token + 1))} "
         f"matches inside {quote(word_around(source, token))}.",
         "Added tokens are cut out before anything else, so the word falls into pieces that the model never saw.",
-        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
-        (_whole_words(batch, {culprit.lower() for culprit in culprits}),),
+        fixes=(_whole_words(batch, {culprit.lower() for culprit in culprits}),),
     )
 
 
@@ -102,10 +102,13 @@ def word_around(source: Source, token: int) -> str:
     return source.text[before.start() if before else start : after.end() if after else end]
 
 
+def _added_tokens(batch: Batch) -> list[dict[str, Any]]:
+    listed = batch.case.to_dict().get("added_tokens", ())
+    return [{"content": each} if isinstance(each, str) else each for each in listed]
+
+
 def _whole_words(batch: Batch, culprits: set[str]) -> Fix:
-    tokens = [
-        {"content": each} if isinstance(each, str) else each for each in batch.case.to_dict().get("added_tokens", ())
-    ]
+    tokens = _added_tokens(batch)
     if not any(token["content"].lower() in culprits for token in tokens):
         advice = "It is one of the checkpoint's own added tokens: set its single_word to true in tokenizer.json."
         return Fix("Match whole words only", advice=advice)
@@ -113,14 +116,16 @@ def _whole_words(batch: Batch, culprits: set[str]) -> Fix:
     return Fix("Match whole words only", {"added_tokens": changed})
 
 
-@rule("typed")
-def added_token_eats_space(batch: Batch) -> Finding | None:
+@rule("added-token-eats-space", "warning", "typed", screen=_with_added_tokens)
+def added_token_eats_space(batch: Batch) -> Fault | None:
     """The space beside an added token is in no token, so the decoded text lacks it.
 
     Fix: add the token with its space, or without stripping.
     """
     checkpoint = batch.checkpoint
-    watched = checkpoint.facts.added - checkpoint.facts.specials.keys()
+    watched = _ordinary_added(checkpoint)
+    if all(watched.isdisjoint(source.distinct_ids) for source in batch.sources):
+        return None
     is_lost = cache(lambda ids, token, side: _loses_space(checkpoint, ids, token, side))
     hits = [
         (number, token, side)
@@ -136,19 +141,15 @@ def added_token_eats_space(batch: Batch) -> Finding | None:
     number, token, side = hits[0]
     source = batch.sources[number]
     word = source.excerpt(token, token + 1).strip()
-    own = [
-        {"content": each} if isinstance(each, str) else each for each in batch.case.to_dict().get("added_tokens", ())
-    ]
+    added = _added_tokens(batch)
     fix = Fix("Keep the space", advice="Set its lstrip and rstrip to false in tokenizer.json.")
-    if any(each["content"] == word and (each.get("lstrip") or each.get("rstrip")) for each in own):
-        unstripped = [{key: value for key, value in each.items() if "strip" not in key} for each in own]
+    if any(each["content"] == word and (each.get("lstrip") or each.get("rstrip")) for each in added):
+        unstripped = [{key: value for key, value in each.items() if "strip" not in key} for each in added]
         fix = Fix("Keep the space", {"added_tokens": unstripped})
-    elif any(each["content"] == word for each in own):
+    elif any(each["content"] == word for each in added):
         advice = "Put the word into the model's own vocabulary, with ▁ before it, or leave it to be split into pieces."
         fix = Fix("Keep the space", advice=advice)
-    return Finding(
-        "added-token-eats-space",
-        "warning",
+    return Fault(
         f"The space {side} the added token {quote(word)} is lost.",
         f"The ids decode to {quote(checkpoint.decode(source.ids[max(token - 2, 0) : token + 3]))}. "
         "The model cannot tell whether a space stood there, and cannot write one.",
@@ -160,13 +161,13 @@ def added_token_eats_space(batch: Batch) -> Finding | None:
 def _spaced_sides(source: Source, token: int) -> list[str]:
     """The sides on which a space parts the token from more text."""
     start, end = (source.spans or [])[token]
-    own = source.text[start:end]
-    start, end = start + len(own) - len(own.lstrip()), start + len(own.rstrip())
+    spelled = source.text[start:end]
+    start, end = start + len(spelled) - len(spelled.lstrip()), start + len(spelled.rstrip())
     sides = {
         "before": token > 0 and source.text[start - 1 : start] == " ",
         "after": token + 1 < len(source.ids) and source.text[end : end + 1] == " ",
     }
-    return [side for side, is_spaced in sides.items() if is_spaced and own.strip()]
+    return [side for side, is_spaced in sides.items() if is_spaced and spelled.strip()]
 
 
 def _loses_space(checkpoint: Checkpoint, ids: tuple[int, ...], token: int, side: str) -> bool:

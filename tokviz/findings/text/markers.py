@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import IGNORED, Batch, Source
-from tokviz.findings.finding import Finding, Fix, merged
-from tokviz.findings.registry import rule
+from tokviz.findings.finding import Fault, Fix, merged
+from tokviz.findings.registry import Hits, rule
 from tokviz.findings.rewriting import rewritten
+from tokviz.findings.screens import PlainTexts
 from tokviz.wording import listing, quote
 
 # What other families call each role. <s> is HTML too, so it counts only at an end of the text.
@@ -25,83 +28,109 @@ _ROLES = {
 _ANY_ROLE = "|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items())
 _MARKER = re.compile(rf"(?:(?=[<\[])|^)(?:{_ANY_ROLE})", re.IGNORECASE)
 # Finds those and a few more, many times faster, since each branch begins with a plain character.
-LIKE_MARKER = re.compile("|".join(_ROLES.values()).replace(r"^\s*", ""), re.IGNORECASE)
+_LIKE_MARKER = re.compile("|".join(_ROLES.values()).replace(r"^\s*", ""), re.IGNORECASE)
 _SAME_JOB = {"sep": "eos", "eos": "sep", "cls": "bos", "bos": "cls"}
 _OPENING_TAG = re.compile(r"(<\|?|\[)(\w+(?:\|?>|\]))")
 
 
-@rule("typed", "pasted")
-def foreign_marker(batch: Batch) -> Finding | None:
-    """A text holds another family's special token, such as `[MASK]` on RoBERTa, which is plain text here.
-
-    Fix: this tokenizer's own token.
-    """
-    hits = [(number, *hit) for number, source in enumerate(batch.sources) for hit in _foreign(batch, source)]
-    cells = merged(cell for number, _, _, tokens in hits for cell in batch.cells(number, tokens))
-    if not cells:
-        return None
-    roles = batch.checkpoint.facts.template_variables
-    own = {
-        marker: str(token)
-        for _, marker, role, _ in hits
-        if (token := roles.get(f"{role}_token") or roles.get(f"{_SAME_JOB.get(role)}_token"))
-    }
-    fix = Fix(
-        "Use this model's markers", advice="Use the checkpoint's own chat template, or add the marker as a token."
-    )
-    if own:
-
-        def mended(text: str) -> str:
-            return _MARKER.sub(
-                lambda found: found[0].replace(marker := found[0].strip(), own.get(marker, marker)), text
-            )
-
-        advice = f"Write {listing(own.values())} in the text." if batch.given else ""
-        fix = Fix(f"Use {listing(own.values())}", {} if batch.given else rewritten(batch.case, mended), advice=advice)
-    markers = list(dict.fromkeys(marker for _, marker, _, _ in hits))
-    return Finding(
-        "foreign-marker",
-        "warning",
-        f"This tokenizer has no special token {listing(map(quote, markers))}.",
-        "The model reads that as plain text." + (f" Its own is {listing(own.values())}." if own else ""),
-        cells,
-        (fix,),
-    )
+def _with_markers(texts: PlainTexts) -> Iterable[int]:
+    return [number for number in texts.containing("<[") if _LIKE_MARKER.search(texts.texts[number])]
 
 
-def _foreign(batch: Batch, source: Source) -> Iterator[tuple[str, str, range]]:
+@per_checkpoint
+def _special_spellings(checkpoint: Checkpoint) -> frozenset[str]:
+    return frozenset(checkpoint.facts.specials.values())
+
+
+def _foreign(source: Source, case: Case, checkpoint: Checkpoint) -> Iterator[tuple[str, str, range]]:
     """Each marker that is not one token, with its role and its tokens."""
-    if not (candidates := LIKE_MARKER.findall(source.text)):
+    if not (candidates := _LIKE_MARKER.findall(source.text)):
         return
-    if set(candidates) <= set(batch.checkpoint.facts.specials.values()):
+    if set(candidates) <= _special_spellings(checkpoint):
         return
     text, spans = source.text, source.spans
-    if batch.given:  # A decoded text has spaces of the decoder's own, and no offsets.
-        piece = pieces(batch.checkpoint, source.ids)
+    if case.batch is not None:  # A decoded text has spaces of the decoder's own, and no offsets.
+        piece = pieces(checkpoint, source.ids)
         parts = [piece[id].text.replace(" ", "") for id in source.ids]
         ends = list(accumulate(map(len, parts)))
         text, spans = "".join(parts), list(zip([0, *ends], ends, strict=False))
-    template = batch.case.chat_template or batch.checkpoint.facts.chat_template or ""
+    template = case.chat_template or checkpoint.facts.chat_template or ""
     starts, ends = [start for start, _ in spans or ()], [end for _, end in spans or ()]
     is_html = "<s>" in text.lstrip()[1:] or "</s>" in text.rstrip()[:-1]
     for found in _MARKER.finditer(text):
         marker = found[0].strip()
         tokens = range(bisect_right(ends, found.end() - len(marker)), bisect_left(starts, found.end()))
-        names = batch.checkpoint.tokens(source.ids[tokens.start : tokens.stop])
-        is_own = any(marker.lower() in name.lower() for name in names)
-        is_meant = marker in template or marker in batch.checkpoint.facts.specials.values()
-        if not (is_own or is_meant or (is_html and marker.lower() in ("<s>", "</s>"))):
+        names = checkpoint.tokens(source.ids[tokens.start : tokens.stop])
+        is_one_token = any(marker.lower() in name.lower() for name in names)
+        is_meant = marker in template or marker in _special_spellings(checkpoint)
+        if not (is_one_token or is_meant or (is_html and marker.lower() in ("<s>", "</s>"))):
             yield marker, str(found.lastgroup), tokens
 
 
-@rule("typed", "pasted", "labels")
-def tag_skipped_in_decoding(batch: Batch) -> Finding | None:
+def _foreign_at(source: Source, case: Case, checkpoint: Checkpoint) -> list[int] | None:
+    return [token for _, _, tokens in _foreign(source, case, checkpoint) for token in tokens] or None
+
+
+@rule("foreign-marker", "warning", "typed", "pasted", screen=_with_markers, spot=_foreign_at)
+def foreign_marker(batch: Batch, hits: Hits) -> Fault:
+    """A text holds another family's special token, such as `[MASK]` on RoBERTa, which is plain text here.
+
+    Fix: this tokenizer's own token.
+    """
+    markers = {
+        marker: role for n in hits for marker, role, _ in _foreign(batch.sources[n], batch.case, batch.checkpoint)
+    }
+    roles = batch.checkpoint.facts.template_variables
+    replacements = {
+        marker: str(token)
+        for marker, role in markers.items()
+        if (token := roles.get(f"{role}_token") or roles.get(f"{_SAME_JOB.get(role)}_token"))
+    }
+    fix = Fix(
+        "Use this model's markers", advice="Use the checkpoint's own chat template, or add the marker as a token."
+    )
+    if replacements:
+
+        def mended(text: str) -> str:
+            return _MARKER.sub(
+                lambda found: found[0].replace(marker := found[0].strip(), replacements.get(marker, marker)), text
+            )
+
+        advice = f"Write {listing(replacements.values())} in the text." if batch.given else ""
+        fix = Fix(
+            f"Use {listing(replacements.values())}", {} if batch.given else rewritten(batch.case, mended), advice=advice
+        )
+    return Fault(
+        f"This tokenizer has no special token {listing(map(quote, markers))}.",
+        "The model reads that as plain text."
+        + (f" Its own is {listing(replacements.values())}." if replacements else ""),
+        fixes=(fix,),
+    )
+
+
+@per_checkpoint
+def _paired_tags(checkpoint: Checkpoint) -> dict[int, str]:
+    ids = {token: id for id, token in checkpoint.facts.specials.items() if id not in checkpoint.stop_ids}
+    openings = filter(None, map(_OPENING_TAG.fullmatch, ids))
+    pairs = ((opening[0], f"{opening[1]}/{opening[2]}") for opening in openings)
+    return {ids[tag]: tag for pair in pairs if pair[1] in ids for tag in pair}
+
+
+@rule(
+    "tag-skipped-in-decoding",
+    ("warning", "note"),
+    "typed",
+    "pasted",
+    "labels",
+    screen=lambda texts: texts.holding(_paired_tags(texts.checkpoint)),
+)
+def tag_skipped_in_decoding(batch: Batch) -> Fault | None:
     """A reply holds a pair of tags such as `<think>` that are special tokens, so `skip_special_tokens` removes them.
 
     Fix: add them as ordinary tokens.
     """
     checkpoint, written = batch.checkpoint, batch.targets or batch
-    tags = _paired_tags(batch)
+    tags = _paired_tags(checkpoint)
     if not tags or checkpoint.kind == "encoder":
         return None
     hits = {n: tokens for n in range(len(written.sources)) if (tokens := _in_reply(written, n, tags))}
@@ -121,22 +150,13 @@ def tag_skipped_in_decoding(batch: Batch) -> Finding | None:
             code="tokenizer.decode(reply, skip_special_tokens=False)",
         )
     cells = (cell for n, tokens in hits.items() for cell in written.cells(n, tokens))
-    return Finding(
-        "tag-skipped-in-decoding",
-        "warning" if plain != added or not checkpoint.facts.chat_template else "note",
+    return Fault(
         f"{names} would vanish from a reply.",
         "They are special tokens, so decoding with skip_special_tokens=True removes them, as pipelines and servers do.",
         merged(cells) if written is batch else (),
         (fix,),
+        severity="warning" if plain != added or not checkpoint.facts.chat_template else "note",
     )
-
-
-def _paired_tags(batch: Batch) -> dict[int, str]:
-    facts = batch.checkpoint.facts
-    ids = {token: id for id, token in facts.specials.items() if id not in batch.checkpoint.stop_ids}
-    openings = filter(None, map(_OPENING_TAG.fullmatch, ids))
-    pairs = ((opening[0], f"{opening[1]}/{opening[2]}") for opening in openings)
-    return {ids[tag]: tag for pair in pairs if pair[1] in ids for tag in pair}
 
 
 def _in_reply(batch: Batch, number: int, tags: dict[int, str]) -> list[int]:

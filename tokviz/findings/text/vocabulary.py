@@ -1,16 +1,17 @@
 """Rules about text that becomes a token which means something else."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-from tokviz.checkpoints import NoVocabularyError
-from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
+from tokviz.case import Case
+from tokviz.checkpoints import Checkpoint, NoVocabularyError, per_checkpoint
 from tokviz.checkpoints.unknown import spells
 from tokviz.encoding import Batch, Source
-from tokviz.findings.finding import Finding, Fix, merged
-from tokviz.findings.registry import rule
+from tokviz.findings.finding import Fault, Fix
+from tokviz.findings.registry import Hits, reports, rule
 from tokviz.findings.rewriting import rewritten
+from tokviz.findings.screens import PlainTexts
 from tokviz.snippets import literal
 from tokviz.wording import character_name, count, listing, quote, sentence_case
 
@@ -19,35 +20,40 @@ _MOST_TOKENS_TO_ADD = 50
 _MEANT = re.compile(r"mask|extra_id_\d|sentinel|fim[_▁]", re.IGNORECASE)
 
 
-def no_vocabulary(error: NoVocabularyError) -> Finding:
+@reports("no-vocabulary", "error", "checkpoint")
+def no_vocabulary(error: NoVocabularyError) -> Fault:
     """A folder has a config and no vocabulary.
 
     Fix: save the tokenizer there.
     """
     advice = "Put the files of the model's tokenizer, such as tokenizer.json, beside the config."
     code = 'AutoTokenizer.from_pretrained("the-base-model").save_pretrained("this-folder")'
-    return Finding("no-vocabulary", "error", str(error), advice, fixes=(Fix("Save it there", {}, (), advice, code),))
+    return Fault(str(error), advice, fixes=(Fix("Save it there", {}, (), advice, code),))
 
 
-@rule("typed")
-def unknown_tokens(batch: Batch) -> Finding | None:
+def _with_unk(texts: PlainTexts) -> Iterable[int]:
+    return texts.holding([unk.id] if (unk := texts.checkpoint.facts.unk) else ())
+
+
+@rule(
+    "unknown-tokens",
+    "warning",
+    "typed",
+    "targets",
+    explained_by=("foreign-marker",),
+    screen=_with_unk,
+    spot=lambda source, _, checkpoint: source.unknown(checkpoint.facts) or None,
+)
+def unknown_tokens(batch: Batch, hits: Hits) -> Fault:
     """The UNK id stands for other text.
 
     Fix: add tokens; lower case, where the vocabulary has that.
     """
     unk = batch.checkpoint.facts.unk
-    if unk is None:
-        return None
-    hits = {
-        number: tokens
-        for number in range(len(batch.sources))
-        if (tokens := sorted(set(batch.unknown(number)).intersection(_kept(batch, number, {unk.id}))))
-    }
-    if not hits:
-        return None
+    assert unk
     words = [batch.sources[n].trusted_excerpt(token, token + 1) for n, tokens in hits.items() for token in tokens]
     suspects = "".join(words) or "".join(batch.sources[number].text for number in hits)
-    characters = _unknown_characters(batch, suspects)
+    characters = unknown_characters("".join(dict.fromkeys(suspects))[:2000], batch.checkpoint)
     if characters:
         cause = f"The vocabulary has nothing for {listing(map(character_name, characters), 8)}."
     else:
@@ -65,14 +71,11 @@ def unknown_tokens(batch: Batch) -> Finding | None:
         advice = "Lower-case the texts, or load the tokenizer with do_lower_case=True."
         fixes.insert(0, Fix("Lower-case the texts", _lower_cased(batch), advice=advice))
     total = sum(map(len, hits.values()))
-    return Finding(
-        "unknown-tokens",
-        "warning",
+    return Fault(
         f"{listing(quote(word, 30) for word in words) if words else 'Some text'} became {unk.token}"
         + (f" ({count(total, 'time')})." if total > max(len(words), 1) else "."),
         f"{cause} The model cannot tell what stood there.",
-        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
-        tuple(fixes),
+        fixes=tuple(fixes),
     )
 
 
@@ -85,77 +88,89 @@ def _lower_cased(batch: Batch) -> dict[str, Any]:
     )
 
 
-def _unknown_characters(batch: Batch, text: str) -> list[str]:
-    assert batch.checkpoint.facts.unk
-    characters = list(dict.fromkeys(text))[:2000]
-    alone = batch.checkpoint.plain_ids(characters)
-    return [each for each, ids in zip(characters, alone, strict=True) if batch.checkpoint.facts.unk.id in ids]
+@per_checkpoint
+def _is_unknown(_: Checkpoint) -> dict[str, bool]:
+    return {}
 
 
-def is_meant_to_be_typed(id: int, token: str, facts: TokenizerFacts) -> bool:
-    return bool(_MEANT.search(token) or (facts.mask and id == facts.mask.id))
+def unknown_characters(text: str, checkpoint: Checkpoint) -> list[str]:
+    """Those that become UNK when they are tokenized alone."""
+    known, unk = _is_unknown(checkpoint), checkpoint.facts.unk
+    if new := list(set(text).difference(known)):
+        known.update(zip(new, (bool(unk and unk.id in ids) for ids in checkpoint.plain_ids(new)), strict=True))
+    return list(filter(known.get, text))
 
 
-@rule("typed")
-def special_token_in_text(batch: Batch) -> Finding | None:
+@per_checkpoint
+def _not_to_be_typed(checkpoint: Checkpoint) -> frozenset[int]:
+    facts = checkpoint.facts
+    mask = facts.mask and facts.mask.id
+    return frozenset(id for id, token in facts.specials.items() if not _MEANT.search(token) and id != mask)
+
+
+def spelled_specials(source: Source, case: Case, checkpoint: Checkpoint) -> list[int] | None:
+    """The special tokens that the text spells, and that are not meant as such."""
+    if not (present := source.distinct_ids & _not_to_be_typed(checkpoint)):
+        return None
+    specials = checkpoint.facts.specials
+    asked_for = {token if isinstance(token, str) else token.content for token in case.added_tokens or ()}
+    return [
+        token
+        for token, id in enumerate(source.ids)
+        if id in present
+        and specials[id] not in asked_for
+        and not _is_meant(source, token, case, checkpoint)
+        and _spells(source, token, specials[id])
+    ] or None
+
+
+@rule(
+    "special-token-in-text",
+    "warning",
+    "typed",
+    "targets",
+    explained_by=("double-bos", "double-eos", "tag-skipped-in-decoding", "template-applied-twice"),
+    after=("unknown-tokens",),
+    screen=lambda texts: texts.holding(_not_to_be_typed(texts.checkpoint)),
+    spot=spelled_specials,
+)
+def special_token_in_text(batch: Batch, hits: Hits) -> Fault:
     """A text spells a special token, other than a mask, a template's marker or a training text's EOS.
 
     Fix: `split_special_tokens`.
     """
-    facts = batch.checkpoint.facts
-    asked_for = {token if isinstance(token, str) else token.content for token in batch.case.added_tokens or ()}
-    watched = {
-        id: token
-        for id, token in facts.specials.items()
-        if not (is_meant_to_be_typed(id, token, facts) or token in asked_for)
-    }
-    hits = {
-        number: tokens
-        for number, source in enumerate(batch.sources)
-        if (
-            tokens := [
-                token
-                for token in _kept(batch, number, watched)
-                if _spells(source, token, watched[source.ids[token]]) and not _is_meant(batch, source, token)
-            ]
-        )
-    }
-    if not hits:
-        return None
+    specials = batch.checkpoint.facts.specials
     ids = list(dict.fromkeys(batch.sources[number].ids[token] for number, tokens in hits.items() for token in tokens))
     where = listing(batch.sources[number].label for number in hits)
-    return Finding(
-        "special-token-in-text",
-        "warning",
+    return Fault(
         f"{sentence_case(where)} {'spells' if len(hits) == 1 else 'spell'} "
-        f"the special token{'s' if len(ids) > 1 else ''} {listing(watched[id] for id in ids)}.",
+        f"the special token{'s' if len(ids) > 1 else ''} {listing(specials[id] for id in ids)}.",
         "The model reads that as a control token, not as text, and special_tokens_mask does not show it.",
-        merged(cell for number, tokens in hits.items() for cell in batch.cells(number, tokens)),
-        (_keep_as_text(batch, ids),),
+        fixes=(_keep_as_text(batch, ids),),
     )
 
 
-def _is_meant(batch: Batch, source: Source, token: int) -> bool:
+def _is_meant(source: Source, token: int, case: Case, checkpoint: Checkpoint) -> bool:
     """A prompt of BOS alone, a stop that ends a training text or was appended, or a template's own marker."""
-    facts = batch.checkpoint.facts
-    if batch.case.task == "generate" and facts.bos and source.ids == [facts.bos.id]:
+    facts = checkpoint.facts
+    if case.task == "generate" and facts.bos and source.ids == [facts.bos.id]:
         return True
-    if source.ids[token] in batch.checkpoint.stop_ids:
+    if source.ids[token] in checkpoint.stop_ids:
         at_end = not source.text[source.spans[token][1] :].strip() if source.spans else token == len(source.ids) - 1
-        if at_end and (source.appended or (batch.case.task == "train" and not source.chat)):
+        if at_end and (source.appended or (case.task == "train" and not source.chat)):
             return True
     if source.chat:
         if source.spans is None:
             return not any(facts.specials[source.ids[token]] in part.text for part in source.chat.parts)
         return token not in source.message_tokens
     marker = facts.specials[source.ids[token]]
-    return is_rendered_chat(source, batch) and (marker in (facts.chat_template or "") or token == 0)
+    return is_rendered_chat(source, checkpoint) and (marker in (facts.chat_template or "") or token == 0)
 
 
-def is_rendered_chat(source: Source, batch: Batch) -> bool:
+def is_rendered_chat(source: Source, checkpoint: Checkpoint) -> bool:
     """Whether a plain text is a chat that was rendered elsewhere: lines that begin with the template's marker."""
-    template = batch.checkpoint.facts.chat_template or ""
-    opening = batch.checkpoint.facts.specials.get(source.ids[0]) if source.ids else None
+    template = checkpoint.facts.chat_template or ""
+    opening = checkpoint.facts.specials.get(source.ids[0]) if source.ids else None
     return opening is not None and (opening in template or "bos_token" in template) and "\n" in source.text
 
 
@@ -171,17 +186,6 @@ def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
             code=f'text = text.replace({literal(tokens[0])}, " ")',
         )
     return Fix("Keep it as text", {"split_special_tokens": True})
-
-
-def _kept(batch: Batch, number: int, ids: Collection[int]) -> Iterator[int]:
-    """The tokens of a source that have one of these ids and are in some row."""
-    source = batch.sources[number]
-    if source.distinct_ids.isdisjoint(ids):
-        return
-    cut = batch.cut(number)
-    for token, id in enumerate(source.ids):
-        if id in ids and not any(first <= token < stop for first, stop in cut):
-            yield token
 
 
 def _spells(source: Source, token: int, spelling: str) -> bool:

@@ -22,7 +22,7 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
     tally, lengths, table = survey.tally, survey.lengths, survey.data.table
 
     def where(row: DataRow) -> dict[str, Any]:
-        return {"row": row.number, "file": row.table.file.name, "line": row.line}
+        return {"row": row.number, "file": row.origin.file, "line": row.line}
 
     listed = {
         name: [{**where(row), "length": length, "text": row_text(survey, row)} for length, row in rows]

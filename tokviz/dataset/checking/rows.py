@@ -1,0 +1,50 @@
+"""Checking each row of a set alone. Only the tokenizer and the template get many rows in one call."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tokviz.dataset.checking.checker import Checker, groups
+from tokviz.dataset.checking.cores import on_all_cores
+from tokviz.dataset.checking.plain import check_plain
+from tokviz.dataset.checking.tally import Counts, Tally
+from tokviz.dataset.readers.rows import DataRow, Skipped
+from tokviz.findings.coverage import coverage
+from tokviz.findings.labels.tags import unknown_tag
+from tokviz.findings.registry import inputs_of, rules_for
+from tokviz.findings.running import faults_in
+
+
+def check_chunks(tally: Tally, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
+    """Take in the chunks, and yield the rows that are done so far."""
+    checker = tally.checker
+    parts = chunks if checker.has_plain_texts else (group for chunk in chunks for group in groups(chunk))
+    for counts in on_all_cores(_check, checker, parts):
+        tally.merge(counts)
+        yield tally.sizes.counts.total()
+
+
+def _check(checker: Checker, rows: list[DataRow]) -> Counts:
+    counts = Counts()
+    if checker.has_plain_texts and (left := check_plain(checker, rows, counts)) is not None:
+        too_long = Skipped()
+        _run_rules(checker, left, counts, too_long, are_measured=True)
+        for row, _ in too_long.first:
+            counts.unchecked.add(0, row)
+    else:
+        _run_rules(checker, rows, counts, counts.skipped, are_measured=False)
+    return counts
+
+
+def _run_rules(checker: Checker, rows: Sequence[DataRow], counts: Counts, skipped: Skipped, are_measured: bool) -> None:
+    for row, batch in checker.each_alone(rows, skipped):
+        length = len(batch.rows[0].real) if are_measured else counts.measure(row, batch, batch.rows)
+        faults = faults_in(batch, rules_for(inputs_of(batch), batch.case.task, in_a_set=True), is_worded=False)
+        counts.flag(length, row, faults)
+        counts.count_labels(batch)
+        counts.coverages |= {coverage(batch)}
+        if batch.given:
+            counts.unknown_tokens += sum(len(batch.unknown(number)) for number in range(len(batch.sources)))
+        else:
+            counts.count_odd_tokens(length, row, batch.sources, batch.case, batch.checkpoint)
+        if batch.case.tags and unknown_tag not in faults:
+            for tag in {tag for tag in batch.case.tags[0] if isinstance(tag, str)}:
+                counts.tags[tag].add(length, row)

@@ -1,0 +1,51 @@
+"""Running the rules on a batch, so that one cause gives one finding."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tokviz.case.trainers import model_fields
+from tokviz.encoding import Batch, encode
+from tokviz.findings.finding import Fault, Finding, Fix, gravest_first, merged
+from tokviz.findings.pasted.advice import as_advice, with_fields
+from tokviz.findings.registry import Rule, inputs_of, rules_for
+from tokviz.findings.targets import target_findings
+
+
+def find(batch: Batch) -> tuple[Finding, ...]:
+    """Every finding about the batch, the gravest first."""
+    faults = faults_in(batch, rules_for(inputs_of(batch), batch.case.task))
+    findings = [rule.finding(fault) for rule, fault in faults.items()]
+    if batch.given:
+        findings = list(map(as_advice, findings))
+    return gravest_first([*findings, *target_findings(batch, findings)])
+
+
+def faults_in(batch: Batch, rules: Sequence[Rule], is_worded: bool = True) -> dict[Rule, Fault]:
+    faults, mended = {}, batch
+    for rule in rules:
+        if (fault := rule.run(mended, is_worded)) is None:
+            continue
+        faults[rule] = fault
+        if rule.misleads:
+            faults[rule] = fault._replace(fixes=tuple(_alone(fix, mended, batch) for fix in fault.fixes))
+            if fault.fixes and "batch" in fault.fixes[0].set:
+                mended = encode(batch.case.model_copy(update=dict(fault.fixes[0].set)), batch.checkpoint)
+    return unexplained(faults)
+
+
+def unexplained(faults: dict[Rule, Fault]) -> dict[Rule, Fault]:
+    if len(faults) < 2:
+        return faults
+    return {rule: fault for rule, fault in faults.items() if not _is_explained(rule, faults)}
+
+
+def _is_explained(rule: Rule, faults: Mapping[Rule, Fault]) -> bool:
+    causes = [cell for other, fault in faults.items() if other.code in rule.explained_by for cell in fault.cells]
+    return bool(causes and faults[rule].cells) and merged([*causes, *faults[rule].cells]) == merged(causes)
+
+
+def _alone(fix: Fix, mended: Batch, batch: Batch) -> Fix:
+    """The fix without the earlier ones' changes to other fields."""
+    before = model_fields(mended.case.batch or {})
+    changed = {name: value for name, value in fix.set.get("batch", {}).items() if value != before.get(name)}
+    return replace(fix, set=with_fields(batch, **changed)) if changed else fix
