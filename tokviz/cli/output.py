@@ -5,10 +5,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from rich.console import Console
 
 from tokviz.case import Case
 from tokviz.checkpoints import Policy
@@ -17,6 +16,9 @@ from tokviz.findings import Finding
 from tokviz.jobs import Progress
 from tokviz.report import Report, load_and_report
 from tokviz.wording import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 
 class FailOn(StrEnum):
@@ -68,7 +70,9 @@ def failing(findings: Iterable[Finding], fail_on: FailOn) -> list[Finding]:
     return [finding for finding in findings if finding.severity in ("error", fail_on)]
 
 
-def console() -> Console:
+def console() -> "Console":
+    from rich.console import Console  # Here, since ids, counts and JSON are printed without it.
+
     # Under NO_COLOR, Rich would keep bold and dim.
     return Console(color_system=None) if Console().no_color else Console()
 
@@ -97,10 +101,14 @@ _PRINTERS: dict[Form, Callable[[Report], None]] = {
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    import rich.console
     import rich.progress
 
     with rich.progress.Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty(), redirect_stdout=False
+        console=rich.console.Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+        redirect_stdout=False,
     ) as bar:
         task = bar.add_task("Loading", total=1)
         yield lambda step, fraction: bar.update(task, description=step, completed=fraction)
