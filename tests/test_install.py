@@ -1,7 +1,6 @@
 """The ways in which tokviz is installed agree with each other."""
 
 import os
-import socket
 import subprocess
 import sys
 import tomllib
@@ -12,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 import run
-from tests.support.driving import ROOT
+from tests.support.driving import ROOT, free_port
 from tests.support.quick import skip_if_quick
 from tokviz.checkpoints import DEMOS
 
@@ -55,8 +54,7 @@ print(result.findings[0].code, bool(repr(result)), *{{"streamlit", "tiktoken"}} 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
 def test_stopping_run_py_with_sigterm_stops_its_server():
     skip_if_quick("a server")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     installed = "import run, sys; run.install, run.PYTHON = len, sys.executable; sys.exit(run.main())"
     command = [sys.executable, "-c", installed, "--port", str(port), "--checkpoint", "demo:bpe"]
     environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", "PYTHONUNBUFFERED": "1"}

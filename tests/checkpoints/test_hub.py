@@ -10,7 +10,7 @@ from tests.support.mock_hub import mock_hub
 from tests.support.quick import import_torch
 from tests.support.running import command, ids, run
 from tokviz import TokvizError
-from tokviz.checkpoints import Policy, Reference, load
+from tokviz.checkpoints import DEMOS, Policy, Reference, load
 from tokviz.proof.weights import fetch, find_weights
 
 
@@ -146,13 +146,9 @@ def test_a_link_into_a_subfolder_loads_that_tokenizer_and_the_top_names_it(hub):
 
 
 @pytest.mark.parametrize("described", [None, "b" * 40])
-def test_a_count_needs_no_client_until_the_hub_serves_another_commit(hub, described):
-    def imports_the_client():
-        _, out, err = command("encode", "org/open", "The sky", "--ids", PYTHONVERBOSE="1", **hub.environment)
-        assert out == sky()
-        return "huggingface_hub.hf_api" in err
-
+def test_a_cached_checkpoint_gives_way_to_the_commit_that_the_hub_now_serves(hub, described):
     hub.described = described
-    assert [imports_the_client(), imports_the_client()] == [True, False]
+    assert hub.encode("org/open")[1] == sky()
     hub.commit = "c" * 40
-    assert imports_the_client()
+    hub.files = {file.name: file.read_bytes() for file in DEMOS["demo:wordpiece"].iterdir()}
+    assert hub.encode("org/open")[1].split() == list(map(str, ids(run("demo:wordpiece", ["The sky"]))[0]))
