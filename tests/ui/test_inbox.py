@@ -3,6 +3,8 @@
 import pytest
 
 from tests.support.tab import Tab
+from tokviz.case.inputs import INPUT_KEYS
+from tokviz.ui.case_keys import Inputs
 from tokviz.ui.inbox import receive
 
 
@@ -86,3 +88,7 @@ def test_only_a_change_that_the_sidebar_shows_redraws_it():
     tab = Tab()
     assert not tab.type(texts=["red"]).session.widgets_are_stale
     assert tab.act("truncation", name="only_first").session.widgets_are_stale
+
+
+def test_the_editor_can_send_every_input_key():
+    assert Inputs.__annotations__.keys() == set(INPUT_KEYS)

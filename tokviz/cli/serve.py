@@ -1,6 +1,7 @@
 """`tokviz serve`: open the app."""
 
 import os
+import runpy
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -30,8 +31,6 @@ def serve(
     lessons: Annotated[Path | None, typer.Option(help="A folder of further lessons, as Markdown files.")] = None,
 ) -> None:
     """Open the app in the browser."""
-    from streamlit.web import cli
-
     if checkpoint:
         os.environ[CHECKPOINT_VARIABLE] = checkpoint
     if lessons:
@@ -44,7 +43,8 @@ def serve(
     if shared or allow or allow_model or host not in _LOOPBACK:
         os.environ[SHARED_VARIABLE] = "1"
     options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
-    cli.main(["run", str(_app_file()), *options], prog_name="tokviz")
+    sys.argv = ["streamlit", "run", str(_app_file()), *options]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 def _offer_lessons(folder: Path) -> None:

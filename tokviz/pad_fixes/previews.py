@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
 
 from tokviz.case import Case
+from tokviz.case.keywords import EncodeKeys
 from tokviz.checkpoints import Checkpoint, Policy, Reference, load
 from tokviz.encoding import Batch, encode
 from tokviz.findings import Fix
@@ -33,7 +33,7 @@ class Preview:
 def without_fix(case: Case) -> Case:
     """The case as it fails: no PAD fix, and padding on."""
     pads = case.padding not in (None, False, "do_not_pad")
-    changes: dict[str, Any] = {"pad_fix": None, "pad_token": None}
+    changes: EncodeKeys = {"pad_fix": None, "pad_token": None}
     if not pads:
         changes["padding"] = "longest"
         # Padding would switch off the truncation that max_length alone implies.
@@ -57,7 +57,7 @@ def _preview(case: Case, fix: Fix, run: Callable[[Case], Batch]) -> Preview:
     needs = _task_needs(batch)
     fixed = alone.model_copy(update=needs)
     # What the user has not chosen is simply filled in. A choice of theirs that must change is shown both ways.
-    clashes = {key: getattr(case, key) for key in needs if getattr(case, key) not in (None, needs[key])}
+    clashes = {key: getattr(case, key) for key, needed in needs.items() if getattr(case, key) not in (None, needed)}
     if needs.get("label_rule") == "mask":
         clashes["label_rule"] = "pad-id"
 
@@ -74,9 +74,9 @@ def _preview(case: Case, fix: Fix, run: Callable[[Case], Batch]) -> Preview:
     )
 
 
-def _task_needs(batch: Batch) -> dict[str, Any]:
+def _task_needs(batch: Batch) -> EncodeKeys:
     case, checkpoint = batch.case, batch.checkpoint
-    needs: dict[str, Any] = {}
+    needs: EncodeKeys = {}
     if case.task == "generate" and checkpoint.kind == "decoder":
         needs["padding_side"] = "left"
     elif left_padded_positions(batch):

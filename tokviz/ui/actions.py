@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
 from tokviz.case import Case
 from tokviz.case.files import read_cases, write_case
@@ -13,6 +13,7 @@ from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding
 from tokviz.findings.hints import hint
+from tokviz.ui.case_keys import Inputs
 from tokviz.ui.examples import EXAMPLES
 from tokviz.ui.page import Action, send_file
 from tokviz.ui.session.session import PasteRefusal, ShareLink
@@ -26,7 +27,7 @@ class Edit(Action):
 
     type: Literal["edit"]
     revision: str
-    inputs: dict[str, Any]
+    inputs: Inputs
     step: str | None = None
 
     def perform(self, visit: Visit) -> None:
@@ -35,7 +36,7 @@ class Edit(Action):
 
 class Restore(Action):
     type: Literal["restore"]
-    values: dict[str, Any]
+    values: dict[str, object]
     revision: str | None
 
     def perform(self, visit: Visit) -> None:

@@ -21,7 +21,7 @@ class Message(TypedDict):
     number: int
     page: str
     """The page that sent it, which may since have been left."""
-    action: dict[str, Any]
+    action: dict[str, object]
 
 
 class Outbox(TypedDict):
@@ -42,7 +42,7 @@ def receive(session: Session, outbox: Outbox | None) -> None:
                 _carry_out(session, PAGES[message["page"]], message["action"])
 
 
-def _carry_out(session: Session, page: Page[Any], sent: dict[str, Any]) -> None:
+def _carry_out(session: Session, page: Page[Any], sent: dict[str, object]) -> None:
     visit = page.visit(session)
     before = _in_widgets(visit)
     try:
@@ -57,7 +57,7 @@ def _in_widgets(visit: Visit) -> object:
     return visit.settings, visit.inputs.keys()
 
 
-def _checked(page: Page[Any], sent: dict[str, Any]) -> Action:
+def _checked(page: Page[Any], sent: dict[str, object]) -> Action:
     for kind in (*page.actions, *COMMON):
         if kind.type_name() == sent.get("type"):
             try:

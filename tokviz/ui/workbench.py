@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import count
 from typing import Any
@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 from tokviz.case.inputs import Mode
 from tokviz.errors import TokvizError, as_sentence
 from tokviz.lessons.catalog import catalog
+from tokviz.ui.case_keys import Inputs
 from tokviz.ui.examples import EXAMPLES
 from tokviz.ui.inbox import Outbox, receive
 from tokviz.ui.notices import Notice, notices
@@ -33,7 +34,7 @@ _serials = count()
 class EditorPayload(TypedDict):
     revision: str
     mode: Mode
-    inputs: dict[str, Any]
+    inputs: Inputs
 
 
 class ExamplePayload(TypedDict):
@@ -51,7 +52,8 @@ class Screen(TypedDict):
     page: str
     about: str
     editor: EditorPayload
-    settings: dict[str, Any]
+    settings: Mapping[str, object]
+    """The browser only keeps these, to give them back after a reload."""
     examples: list[ExamplePayload]
     undo: str | None
     redo: str | None
@@ -107,7 +109,7 @@ def update_without_rerun(session: Session, outbox: Outbox) -> bytes | None:
 
 def _pending(visit: Visit, page: Page[Any]) -> list[str]:
     """The checkpoints that may take seconds to load, so that the page is drawn first."""
-    return [*([visit.values["checkpoint"]] if visit.must_load else []), *page.pending(visit)]
+    return [*([visit.settings["checkpoint"]] if visit.must_load else []), *page.pending(visit)]
 
 
 def load_pending(visit: Visit, page: Page[Any]) -> None:

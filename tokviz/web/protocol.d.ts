@@ -78,10 +78,44 @@ export interface Protocol {
 export interface Edit {
   type: "edit";
   revision: string;
-  inputs: {
-    [k: string]: unknown;
-  };
+  inputs: Inputs;
   step?: string | null;
+}
+/**
+ * What the editor holds. A field for JSON is text from the moment that it is typed in.
+ */
+export interface Inputs {
+  texts?: string[] | null;
+  pairs?: string[] | null;
+  completions?: string[] | null;
+  targets?: string[] | null;
+  words?: string[][] | null;
+  tags?: (string | number)[][] | null;
+  answer_spans?: (string | number[] | null)[] | null;
+  chats?:
+    | {
+        [k: string]: unknown;
+      }[][]
+    | null;
+  chat_template?: string | null;
+  tools?:
+    | string
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+  chat_template_kwargs?:
+    | string
+    | {
+        [k: string]: unknown;
+      }
+    | null;
+  batch?:
+    | string
+    | {
+        [k: string]: unknown;
+      }
+    | null;
 }
 export interface Restore {
   type: "restore";
@@ -364,6 +398,9 @@ export interface Screen {
   page: string;
   about: string;
   editor: EditorPayload;
+  /**
+   * The browser only keeps these, to give them back after a reload.
+   */
   settings: {
     [k: string]: unknown;
   };
@@ -393,9 +430,7 @@ export interface Screen {
 export interface EditorPayload {
   revision: string;
   mode: "texts" | "pairs" | "chats" | "completions" | "targets" | "words" | "batch";
-  inputs: {
-    [k: string]: unknown;
-  };
+  inputs: Inputs;
 }
 export interface ExamplePayload {
   group: string;

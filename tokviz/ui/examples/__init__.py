@@ -3,10 +3,10 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 from tokviz.case.links import CASE_VARIABLE
 from tokviz.checkpoints.policy import opening_checkpoint
+from tokviz.ui.case_keys import CaseKeys
 from tokviz.ui.examples.basics import BASICS, OPENING
 from tokviz.ui.examples.conversations import CONVERSATIONS
 
@@ -15,7 +15,9 @@ __all__ = ["EXAMPLES", "OPENING", "opening_case"]
 EXAMPLES = (*BASICS, *CONVERSATIONS)
 
 
-def opening_case() -> dict[str, Any]:
+def opening_case() -> CaseKeys:
     if file := os.environ.get(CASE_VARIABLE):
-        return {key: value for key, value in json.loads(Path(file).read_bytes()).items() if key != "version"}
+        keys: CaseKeys = json.loads(Path(file).read_bytes())
+        keys.pop("version", None)
+        return keys
     return {**OPENING, "checkpoint": opening_checkpoint() or OPENING["checkpoint"]}

@@ -1,8 +1,7 @@
 """Examples of how tokenizing and padding work, and of how they go wrong."""
 
-from typing import Any
-
 from tokviz.checkpoints.reference import CHAT_MODEL
+from tokviz.ui.case_keys import CaseKeys
 from tokviz.ui.examples.example import Example
 
 _BERT = "google-bert/bert-base-uncased"
@@ -14,7 +13,7 @@ _PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]
 _HOW = "How it works"
 _WRONG = "When it goes wrong"
 
-OPENING: dict[str, Any] = {
+OPENING: CaseKeys = {
     "checkpoint": _BERT,
     "texts": ["The reply was helpful.", "The answer was unbelievably helpful, but late."],
     "padding": "longest",

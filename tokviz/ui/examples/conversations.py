@@ -1,9 +1,11 @@
 """Examples of what goes wrong when a chat model is trained."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Unpack
 
 from tokviz.case.labels import IGNORED
 from tokviz.checkpoints.reference import CHAT_MODEL
+from tokviz.ui.case_keys import OptionalKeys
 from tokviz.ui.examples.example import Example
 
 # The chat model's ids: "Be brief.", "Name a fruit." and "And a tree?", each with its header and its end.
@@ -30,21 +32,24 @@ _TURNS = """\
 """
 
 
-def _example(title: str, note: str, shows: str | None, **keys: Any) -> Example:
+def _example(title: str, note: str, shows: str | None, **keys: Unpack[OptionalKeys]) -> Example:
     return Example("Training a chat model", title, note, {"checkpoint": CHAT_MODEL, "task": "train", **keys}, shows)
 
 
-def _row(*stretches: list[int]) -> dict[str, Any]:
+def _row(*stretches: list[int]) -> dict[str, list[list[int]]]:
     """The stretches are masked and learned in turn."""
     labels = [id if place % 2 else IGNORED for place, ids in enumerate(stretches) for id in ids]
     return {"input_ids": [[id for ids in stretches for id in ids]], "labels": [labels]}
 
 
-def _with_tool(arguments: object) -> dict[str, Any]:
+def _with_tool(arguments: object) -> OptionalKeys:
     call = {"type": "function", "function": {"name": "look_up", "arguments": arguments}}
-    calling = [{"role": "assistant", "content": "", "tool_calls": [call]}, {"role": "tool", "content": "plum"}]
-    chats = [[_CHAT[0], *calling, _CHAT[1]]]
-    return {"chats": chats, "chat_template": _TURNS + "{% endif %}", "label_rule": "answer"}
+    calling: list[Mapping[str, object]] = [
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "content": "plum"},
+    ]
+    chat = [_CHAT[0], *calling, _CHAT[1]]
+    return {"chats": [chat], "chat_template": _TURNS + "{% endif %}", "label_rule": "answer"}
 
 
 CONVERSATIONS = (

@@ -1,7 +1,8 @@
 """A case that shows one thing."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from tokviz.ui.case_keys import CaseKeys
 
 
 @dataclass(frozen=True)
@@ -9,6 +10,6 @@ class Example:
     group: str
     title: str
     note: str
-    case: dict[str, Any]
+    case: CaseKeys
     # The finding that it is there to show.
     shows: str | None = None

@@ -104,7 +104,7 @@ def _inspection(visit: Visit) -> Inspection:
     try:
         checkpoint = visit.checkpoint().unchanged
     except NoVocabularyError as error:
-        return Inspection(visit.values["checkpoint"], (no_vocabulary(error),))
+        return Inspection(visit.settings["checkpoint"], (no_vocabulary(error),))
     texts = []
     with suppress(TokvizError):  # Half-typed inputs elsewhere only mean fewer probes.
         texts = plain_texts(visit.case())

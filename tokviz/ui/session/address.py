@@ -1,7 +1,7 @@
 """The share link in the browser's address bar."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import streamlit as st
 
@@ -16,7 +16,7 @@ class Address(State):
     # The links that were opened. Back can bring one into the address again, and must not undo the work since.
     _opened: set[str] = field(default_factory=set)
     # The last of them with its case, and the one that is in the address now.
-    _linked: tuple[str, dict[str, Any]] | None = None
+    _linked: tuple[str, Mapping[str, object]] | None = None
     _current: str | None = None
 
     def open_link(self) -> None:

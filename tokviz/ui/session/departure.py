@@ -8,10 +8,9 @@ from secrets import compare_digest
 
 import streamlit as st
 from starlette.types import ASGIApp, Receive, Scope, Send
-from streamlit.runtime import get_instance
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.ui.session.session import Session
+from tokviz.ui.streamlit_internals import close_session, is_connected, resumed_sessions, session_id
 
 # By Streamlit's session id.
 _sessions: dict[str, Session] = {}
@@ -19,8 +18,8 @@ _endings: dict[str, asyncio.TimerHandle] = {}
 
 
 def end_when_left(session: Session) -> None:
-    if context := get_script_run_ctx():
-        _sessions[context.session_id] = session
+    if id := session_id():
+        _sessions[id] = session
 
 
 def living_session(id: str) -> Session | None:
@@ -32,8 +31,7 @@ def watch_departures(app: ASGIApp) -> ASGIApp:
     """The middleware that sees tabs go and come back."""
 
     async def watching(scope: Scope, receive: Receive, send: Send) -> None:
-        # A tab that comes back names its session among the subprotocols.
-        for session in _endings.keys() & scope.get("subprotocols", ()):
+        for session in _endings.keys() & resumed_sessions(scope):
             _endings.pop(session).cancel()
         try:
             await app(scope, receive, send)
@@ -48,12 +46,12 @@ def _start_endings() -> None:
     # A second early, while Streamlit can still find the session to close it.
     seconds = st.get_option("server.disconnectedSessionTTL") - 1
     for session in list(_sessions):
-        if session not in _endings and not get_instance().is_active_session(session):
+        if session not in _endings and not is_connected(session):
             _endings[session] = asyncio.get_running_loop().call_later(seconds, _end, session)
 
 
 def _end(session: str) -> None:
     del _endings[session]
-    if not get_instance().is_active_session(session):
-        get_instance().close_session(session)
+    if not is_connected(session):
+        close_session(session)
         _sessions.pop(session).end()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from tokviz.case.inputs import Mode, mode_of
 from tokviz.ui.session.modes import mode_keys
@@ -10,15 +9,15 @@ from tokviz.ui.session.modes import mode_keys
 
 @dataclass(frozen=True)
 class Draft:
-    values: dict[str, Any]
+    values: Mapping[str, object]
     # What each of the other modes held when it was last in use.
-    shelf: Mapping[Mode, dict[str, Any]] = field(default_factory=dict)
+    shelf: Mapping[Mode, dict[str, object]] = field(default_factory=dict)
 
     @property
     def mode(self) -> Mode:
         return mode_of(self.values)
 
-    def changed(self, changes: Mapping[str, Any]) -> "Draft":
+    def changed(self, changes: Mapping[str, object]) -> "Draft":
         """Keys are set, or unset with None. If that leaves the mode, its input goes on the shelf."""
         values = {key: value for key, value in {**self.values, **changes}.items() if value is not None}
         shelf = {**self.shelf, self.mode: mode_keys(self.values)}

@@ -1,19 +1,19 @@
 """The input modes of the editor: what each starts with, and how its typed fields become a case's keys."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from tokviz.case.inputs import INPUT_KEYS, Mode
 from tokviz.case.pasted import read_batch, read_value
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch
+from tokviz.ui.case_keys import Inputs
 
 ANSWER_MODES = ("chats", "completions")
 # These leave with their mode, and come back with it.
 _MODE_SETTINGS = ("add_generation_prompt", "add_prefix_space", "max_target_length")
 _MOST_STARTING_CELLS = 400
 
-_STARTERS: dict[Mode, dict[str, Any]] = {
+_STARTERS: dict[Mode, Inputs] = {
     "texts": {"texts": ["The reply was helpful."]},
     "pairs": {"texts": ["When did the reply come?"], "pairs": ["It was helpful, but it came three days too late."]},
     "chats": {"chats": [[{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]]},
@@ -24,13 +24,13 @@ _STARTERS: dict[Mode, dict[str, Any]] = {
 }
 
 
-def mode_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+def mode_keys(values: Mapping[str, object]) -> dict[str, object]:
     """The keys that belong to the mode in use."""
     keys = {key: values[key] for key in (*INPUT_KEYS, *_MODE_SETTINGS) if key in values}
     return keys | ({"label_rule": "answer"} if values.get("label_rule") == "answer" else {})
 
 
-def starter(mode: Mode, current: Batch | None) -> dict[str, Any]:
+def starter(mode: Mode, current: Batch | None) -> Mapping[str, object]:
     """Paste ids starts with the batch on screen, as Python would print it."""
     if mode != "batch" or current is None or sum(map(len, current.rows)) > _MOST_STARTING_CELLS:
         return _STARTERS[mode]
@@ -47,12 +47,12 @@ def answer_mode(checkpoint: Checkpoint | None) -> Mode:
     return "targets" if checkpoint and checkpoint.kind == "encoder-decoder" else "completions"
 
 
-def parse_typed(values: Mapping[str, Any]) -> dict[str, Any]:
+def parse_typed(values: Mapping[str, object]) -> dict[str, object]:
     """The values, with the fields that are typed as JSON read."""
     parsed = dict(values)
-    if isinstance(values.get("batch"), str):
-        parsed["batch"] = read_batch(values["batch"])
+    if isinstance(batch := values.get("batch"), str):
+        parsed["batch"] = read_batch(batch)
     for key in ("tools", "chat_template_kwargs"):
-        if isinstance(values.get(key), str):
-            parsed[key] = read_value(values[key], key) if values[key].strip() else None
+        if isinstance(text := values.get(key), str):
+            parsed[key] = read_value(text, key) if text.strip() else None
     return parsed

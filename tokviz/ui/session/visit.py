@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import cast
 
-from tokviz.case import Case, settings_only
+from tokviz.case import Case, Task, settings_only
 from tokviz.case.inputs import INPUT_KEYS, Mode, mode_of
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.checkpoints.loading.cache import is_in_memory
@@ -14,6 +14,7 @@ from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.findings.text.vocabulary import no_vocabulary
 from tokviz.report import Report, report
+from tokviz.ui.case_keys import CaseKeys, Inputs
 from tokviz.ui.examples import opening_case
 from tokviz.ui.session.draft import Draft
 from tokviz.ui.session.history import History
@@ -32,7 +33,7 @@ def _new_revision() -> str:
     return secrets.token_hex(6)
 
 
-def _keys_of(case: Case) -> dict[str, Any]:
+def _keys_of(case: Case) -> dict[str, object]:
     return {key: value for key, value in case.to_dict().items() if key != "version"}
 
 
@@ -50,7 +51,7 @@ class Visit(State):
     _tried: Reference | None = None
     _failure: TokvizError | None = None
     _report: Report | None = None
-    _case: tuple[dict[str, Any], Case] | None = None
+    _case: tuple[Mapping[str, object], Case] | None = None
     _settings_case: tuple[str, Case] | None = None
 
     @property
@@ -58,7 +59,8 @@ class Visit(State):
         return replace(self.session.policy, uploads=self.uploads.folders)
 
     @property
-    def values(self) -> dict[str, Any]:
+    def values(self) -> Mapping[str, object]:
+        """Every key by its name. `inputs` and `settings` are the same with their types."""
         return self.history.now.values
 
     @property
@@ -66,12 +68,12 @@ class Visit(State):
         return self.history.now.mode
 
     @property
-    def inputs(self) -> dict[str, Any]:
-        return {key: self.values[key] for key in INPUT_KEYS if key in self.values}
+    def inputs(self) -> Inputs:
+        return cast(Inputs, {key: self.values[key] for key in INPUT_KEYS if key in self.values})
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return {key: value for key, value in self.values.items() if key not in INPUT_KEYS}
+    def settings(self) -> CaseKeys:
+        return cast(CaseKeys, {key: value for key, value in self.values.items() if key not in INPUT_KEYS})
 
     def end(self) -> None:
         self.uploads.end()
@@ -84,7 +86,7 @@ class Visit(State):
         self.history, self.complaint = History(Draft(_keys_of(case))), None
         self.revise()
 
-    def restore(self, values: Mapping[str, Any], revision: str | None) -> None:
+    def restore(self, values: Mapping[str, object], revision: str | None) -> None:
         """Take back what the browser kept over a reload or a restart. Its inputs may be half typed.
 
         An editor that is still on screen keeps its `revision`, so that what is typed meanwhile counts.
@@ -93,7 +95,7 @@ class Visit(State):
         kept = {key: value for key, value in values.items() if value is not None}
         self.history, self.revision = History(Draft(kept)), revision or _new_revision()
 
-    def take_typed(self, inputs: Mapping[str, Any], revision: str, step: str | None) -> None:
+    def take_typed(self, inputs: Mapping[str, object], revision: str, step: str | None) -> None:
         """Take the browser's inputs. Keystrokes in a row are undone together, and a named `step` by itself."""
         now, past = self.history.now, self.history.past
         if revision == self.revision:
@@ -106,19 +108,19 @@ class Visit(State):
             if mode_of(inputs) != self.mode:
                 self.history.now = replace(now, shelf={**now.shelf, typed.mode: mode_keys(typed.values)})
 
-    def apply(self, label: str, changes: Mapping[str, Any], unset: Iterable[str] = ()) -> None:
+    def apply(self, label: str, changes: Mapping[str, object], unset: Iterable[str] = ()) -> None:
         """Set keys and unset others, as one step."""
         before = self.inputs
         self.history.record(label, self.history.now.changed({**dict.fromkeys(unset), **changes}))
         self._show_changes(before)
 
-    def set(self, changes: Mapping[str, Any]) -> None:
+    def set(self, changes: Mapping[str, object]) -> None:
         """A step that is named after its keys. None unsets a key."""
         changed = [key for key, value in changes.items() if self.values.get(key) != value]
         if changed:
             self.apply(f"Changed {listing(changed, 2)}", changes)
 
-    def amend(self, changes: Mapping[str, Any]) -> None:
+    def amend(self, changes: Mapping[str, object]) -> None:
         """A change that follows from the last step, and is undone with it."""
         before = self.inputs
         self.history.now = self.history.now.changed(changes)
@@ -134,7 +136,7 @@ class Visit(State):
         self.history.redo()
         self._show_changes(before)
 
-    def _show_changes(self, inputs_before: Mapping[str, Any]) -> None:
+    def _show_changes(self, inputs_before: Inputs) -> None:
         self.complaint = None
         if self.inputs != inputs_before:
             self.revise()
@@ -153,12 +155,14 @@ class Visit(State):
         self._picked = name
 
     def take_upload(self, files: Iterable[tuple[str, bytes]]) -> None:
-        self.pick(self.uploads.add(files, self.values["checkpoint"]))
+        self.pick(self.uploads.add(files, self.settings["checkpoint"]))
 
-    def set_task(self, task: str | None) -> None:
+    def set_task(self, task: Task) -> None:
         """An EOS that was appended for training would end every prompt, so it leaves with that task."""
         leaves_training = self.values.get("task") == "train" and task != "train"
-        self.apply("Changed the task", {"task": task}, ["append_eos"] if leaves_training else [])
+        self.apply(
+            "Changed the task", {"task": None if task == "inspect" else task}, ["append_eos"] if leaves_training else []
+        )
 
     def switch(self, mode: Mode) -> None:
         """Change the input mode. Each keeps what was typed in it."""
@@ -182,7 +186,7 @@ class Visit(State):
         """A checkpoint that was just picked may need the inputs another way. A link's case stays as it is."""
         with suppress(TokvizError):  # The page shows it.
             self.checkpoint()
-        if self._picked == self.values["checkpoint"]:
+        if self._picked == self.settings["checkpoint"]:
             self._fit_to_checkpoint()
         self._picked = None
 

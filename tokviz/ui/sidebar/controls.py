@@ -1,34 +1,43 @@
 """Widgets that each show one key of the case, and can leave it unset."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TypedDict, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.in_effect import in_effect
+from tokviz.ui.streamlit_internals import forget_upload
 
 UNSET = "unset"
+Shown = TypeVar("Shown")
+
+
+class Binding(TypedDict):
+    key: str
+    on_change: Callable[[], None]
 
 
 def bind(
     visit: Visit,
     key: str,
-    shown: Any,
-    read: Callable[[Any], Any] = lambda value: value,
-    write: Callable[[Any], None] | None = None,
-) -> dict[str, Any]:
-    """The arguments that tie a widget to a key: it displays `shown`, and `read` turns its value into the key's."""
+    shown: Shown,
+    read: Callable[[Shown], object] = lambda value: value,
+    write: Callable[[Shown], None] | None = None,
+) -> Binding:
+    """The arguments that tie a widget to a key: it displays `shown`, and `read` turns its value into the key's.
+
+    `write` takes the widget's value instead, where more than the key must change.
+    """
     name = f"setting-{key}"
     st.session_state[name] = shown
 
     def changed() -> None:
-        value = read(st.session_state[name])
+        value = st.session_state[name]
         if write:
             write(value)
         else:
-            visit.set({key: value})
+            visit.set({key: read(value)})
 
     return {"key": name, "on_change": changed}
 
@@ -38,12 +47,12 @@ def _label(visit: Visit, key: str) -> str:
     return f"`{key}` *{holds}*" if holds else f"`{key}`"
 
 
-def options(visit: Visit, key: str, help: str, values: Mapping[str, Any], *, menu: bool = False) -> None:
+def options(visit: Visit, key: str, help: str, values: Mapping[str, object], *, menu: bool = False) -> None:
     """A choice among `values` (by label) and "unset"."""
     labelled = {UNSET: None, **values}
     value = visit.values.get(key)
     # Files and links may use the library's other spelling of the same choice.
-    same = {"do_not_pad": False, "do_not_truncate": False, True: list(values.values())[1]}
+    same: dict[object, object] = {"do_not_pad": False, "do_not_truncate": False, True: list(values.values())[1]}
     shown = next(label for wanted in (value, same.get(value)) for label, option in labelled.items() if option == wanted)
     binding = bind(visit, key, shown, labelled.get)
     if refused(visit, key):
@@ -77,7 +86,7 @@ def whole_number(visit: Visit, key: str, help: str, placeholder: str = UNSET) ->
 
 
 def line(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:
-    binding = bind(visit, key, visit.values.get(key, ""), lambda typed: typed.strip() or None)
+    binding = bind(visit, key, str(visit.values.get(key, "")), lambda typed: typed.strip() or None)
     st.text_input(f"`{key}`", placeholder=placeholder, help=help, autocomplete="off", **binding)
 
 
@@ -90,9 +99,8 @@ def folded(label: str, draw: Callable[[], None]) -> None:
 
 
 def take_files(key: str) -> list[tuple[str, bytes]]:
-    """The names and contents of an uploader's files. Streamlit would keep them until the visit ends."""
+    """The names and contents of an uploader's files, of which Streamlit then keeps no copy."""
     files = st.session_state[key]
-    if context := get_script_run_ctx():
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    for file in files:
+        forget_upload(file.file_id)
     return [(file.name, file.getvalue()) for file in files]

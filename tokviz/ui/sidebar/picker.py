@@ -14,7 +14,7 @@ from tokviz.wording import visible
 
 
 def picker(visit: Visit) -> None:
-    current, policy = visit.values["checkpoint"], visit.policy
+    current, policy = visit.settings["checkpoint"], visit.policy
     st.session_state["checkpoint"] = current
     kinds = "Hub name, URL or OpenAI model" if policy.is_guest else "Hub name, URL, path or OpenAI model"
     intro = "This server opens only these." if policy.only_named else f"Pick one, or type any {kinds} and press Enter."

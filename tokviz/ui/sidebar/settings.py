@@ -41,14 +41,14 @@ def _call_settings(visit: Visit) -> None:
 
 
 def _task(visit: Visit) -> None:
-    task = visit.values.get("task", "inspect")
+    task = visit.settings.get("task") or "inspect"
     st.segmented_control(
         "This batch is for",
         get_args(Task),
         format_func=str.capitalize,
         required=True,
         help="The findings and the recommended fix depend on what the model is to do with the batch.",
-        **controls.bind(visit, "task", task, lambda chosen: None if chosen == "inspect" else chosen, visit.set_task),
+        **controls.bind(visit, "task", task, write=visit.set_task),
     )
     checkpoint = visit.loaded()
     is_decoder = checkpoint is not None and checkpoint.kind == "decoder"
@@ -120,7 +120,8 @@ def _rare(visit: Visit) -> None:
 def _added_tokens(visit: Visit) -> None:
     if controls.refused(visit, "added_tokens"):
         return
-    tokens = {each if isinstance(each, str) else each["content"]: each for each in visit.values.get("added_tokens", ())}
+    added = visit.settings.get("added_tokens") or ()
+    tokens = {each if isinstance(each, str) else each["content"]: each for each in added}
     st.multiselect(
         "`added_tokens`",
         list(tokens),

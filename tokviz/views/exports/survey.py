@@ -2,8 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import NotRequired, TypedDict
 
 from tokviz.case import Case
 from tokviz.dataset.checking.report import learned_dict
@@ -17,14 +17,69 @@ from tokviz.views.exports.spreadsheets import as_text_cell
 from tokviz.views.survey import flagged_rows, row_text, shown_rows
 
 
-def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
+class Place(TypedDict):
+    row: int
+    file: str
+    line: int | None
+
+
+class ListedRow(Place):
+    length: int
+    text: str
+
+
+class SkippedRow(Place):
+    reason: str
+
+
+class FlaggedRows(TypedDict):
+    count: int
+    tokens: NotRequired[int | dict[str, int]]
+    characters: NotRequired[dict[str, int]]
+    rows: list[ListedRow]
+
+
+class Sample(TypedDict):
+    of: int
+    intervals: dict[str, tuple[int, int | None]]
+
+
+class SurveyExport(TypedDict):
     """What `tokviz lengths --json` prints."""
+
+    count: int
+    skipped: int
+    max: int
+    percentiles: dict[str, int]
+    tokens: int
+    limit: int | None
+    sample: Sample | None
+    read: dict[str, list[str] | str | int | None]
+    max_length: int
+    rows_cut: int
+    tokens_lost: int
+    answers_cut: int | None
+    learned: Mapping[str, float] | None
+    findings: list[Mapping[str, object]]
+    padding: dict[str, float | None]
+    recommendation: str
+    python: str
+    longest: list[ListedRow]
+    unknown: FlaggedRows
+    special: FlaggedRows
+    empty: FlaggedRows
+    skipped_rows: list[SkippedRow]
+    lengths: dict[str, int]
+    timing: NotRequired[dict[str, float]]
+
+
+def survey_dict(survey: Survey, costs: Costs, case: Case) -> SurveyExport:
     tally, lengths, table = survey.tally, survey.lengths, survey.data.table
 
-    def where(row: DataRow) -> dict[str, Any]:
+    def where(row: DataRow) -> Place:
         return {"row": row.number, "file": row.origin.file, "line": row.line}
 
-    listed = {
+    listed: dict[str, list[ListedRow]] = {
         name: [{**where(row), "length": length, "text": row_text(survey, row)} for length, row in rows]
         for name, rows in shown_rows(survey).items()
     }
@@ -37,7 +92,7 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
         "percentiles": {str(each): lengths.percentile(each) for each in PERCENTS},
         "tokens": lengths.tokens,
         "limit": tally.checkpoint.limit,
-        "sample": survey.drawn_from and {"of": survey.drawn_from, "intervals": intervals},
+        "sample": {"of": survey.drawn_from, "intervals": intervals} if survey.drawn_from else None,
         "read": {
             "files": [file.name for file in survey.data.files],
             "columns": list(survey.data.columns.names),
@@ -77,10 +132,10 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> dict[str, Any]:
     }
 
 
-def survey_csv(report: dict[str, Any]) -> bytes:
+def survey_csv(report: SurveyExport) -> bytes:
     """`survey_dict` for a spreadsheet: a line for each figure, and one for each row that is listed."""
 
-    def lines(name: str, value: Any) -> Iterator[list[Any]]:
+    def lines(name: str, value: object) -> Iterator[list[object]]:
         if isinstance(value, dict) and "row" in value:
             yield [
                 name,

@@ -1,10 +1,9 @@
 """The max_length slider: its range, and what the browser needs to preview a length by itself."""
 
-from typing import Any
-
 from typing_extensions import TypedDict
 
 from tokviz.case import Case, limits
+from tokviz.case.keywords import EncodeKeys
 from tokviz.encoding import Batch
 from tokviz.encoding.plan import make_plan, round_up
 
@@ -28,10 +27,10 @@ class LengthPayload(TypedDict):
     previews: bool
 
 
-def sliding(case: Case, value: int) -> dict[str, Any]:
+def sliding(case: Case, value: int) -> EncodeKeys:
     """The keys that moving the slider sets. Beside padding to the longest, max_length alone would do nothing."""
     is_idle = case.padding in (True, "longest") and case.truncation is None
-    return {"max_length": value, **({"padding": "max_length", "truncation": True} if is_idle else {})}
+    return {"max_length": value, "padding": "max_length", "truncation": True} if is_idle else {"max_length": value}
 
 
 def length_payload(batch: Batch) -> LengthPayload | None:

@@ -1,8 +1,7 @@
 """The live views of a lesson's question."""
 
 import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from typing_extensions import TypedDict
 
@@ -47,13 +46,13 @@ def views_payload(question: Question, report: Report, is_answered: bool) -> Live
     }
 
 
-def controls_payload(question: Question, values: dict[str, Any]) -> list[LessonControl]:
-    def label(key: str, value: Any) -> str:
+def controls_payload(question: Question, values: Mapping[str, object]) -> list[LessonControl]:
+    def label(key: str, value: object) -> str:
         if value is None or isinstance(value, str):
             return "unset" if value is None else value.rsplit("/")[-1] if key == "checkpoint" else value
         return " ".join(map(str, value)) if isinstance(value, list) else json.dumps(value)
 
-    def chosen(key: str, offered: list[Any]) -> int | None:
+    def chosen(key: str, offered: Sequence[object]) -> int | None:
         return offered.index(values.get(key)) if values.get(key) in offered else None
 
     return [

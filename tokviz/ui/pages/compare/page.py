@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import streamlit as st
 from pydantic import Field, NonNegativeInt
 from typing_extensions import TypedDict
 
+from tokviz.case.model import Compared
 from tokviz.checkpoints import Checkpoint, Reference, load
 from tokviz.checkpoints.formats.engine import Engine
 from tokviz.compare.diff import Diff, diff
@@ -55,23 +56,18 @@ class CompareData(TypedDict):
     """Each with whether a second try can go otherwise."""
 
 
-def _others(visit: Visit) -> list[dict[str, Any]]:
+def _others(visit: Visit) -> list[Compared]:
     if "compare" in visit.values:
-        return list(visit.values["compare"])
-    first = visit.values["checkpoint"]
+        return list(map(Compared.model_validate, visit.settings.get("compare") or ()))
+    first = visit.settings["checkpoint"]
     usual: tuple[str, ...] = ("demo:wordpiece", "demo:bpe") if first.startswith("demo:") else _USUAL
     usual = tuple(visit.policy.offered) if visit.policy.only_named else usual
-    return [{"checkpoint": name} for name in usual if name != first][:2]
+    return [Compared(checkpoint=name) for name in usual if name != first][:2]
 
 
-def _reference(other: dict[str, Any]) -> Reference:
-    return Reference(
-        other["checkpoint"],
-        other.get("revision"),
-        follow_file=bool(other.get("follow_file")),
-        pattern=other.get("pattern"),
-        is_compared=True,
-    )
+def _reference(other: Compared) -> Reference:
+    follows = bool(other.follow_file)
+    return Reference(other.checkpoint, other.revision, follow_file=follows, pattern=other.pattern, is_compared=True)
 
 
 def _name(reference: Reference) -> str:
@@ -101,15 +97,15 @@ def _widgets(visit: Visit) -> None:
 
 def _other_pickers(visit: Visit) -> None:
     others = _others(visit)
-    for slot, other in enumerate([*others, {}][:_MOST_OTHERS]):
-        shown = other.get("checkpoint") and _name(Reference(other["checkpoint"], other.get("revision")))
+    for slot, other in enumerate([*others, None][:_MOST_OTHERS]):
+        shown = _name(Reference(other.checkpoint, other.revision)) if other else None
         st.session_state[f"compare-{slot}"] = shown
-        st.session_state[f"compare-file-{slot}"] = bool(other.get("follow_file"))
+        st.session_state[f"compare-file-{slot}"] = bool(other and other.follow_file)
         st.selectbox(
             f"Checkpoint {slot + 2}",
             list(
                 dict.fromkeys(
-                    [*visit.policy.offered, *visit.policy.uploads, *filter(None, [visit.values["checkpoint"], shown])]
+                    [*visit.policy.offered, *visit.policy.uploads, *filter(None, [visit.settings["checkpoint"], shown])]
                 )
             ),
             index=None,
@@ -121,9 +117,10 @@ def _other_pickers(visit: Visit) -> None:
             on_change=_changed,
             args=(visit, slot),
         )
-        st.session_state[f"compare-pattern-{slot}"] = other.get("pattern", "")
+        pattern = other.pattern if other else None
+        st.session_state[f"compare-pattern-{slot}"] = pattern or ""
         engine = _engine(visit, other) if other else None
-        if "pattern" in other or (engine and engine.pattern):
+        if pattern or (engine and engine.pattern):
             st.text_input("`pattern`", key=f"compare-pattern-{slot}", on_change=_changed, args=(visit, slot))
         elif other and not engine:
             st.checkbox(
@@ -131,7 +128,7 @@ def _other_pickers(visit: Visit) -> None:
             )
 
 
-def _engine(visit: Visit, other: dict[str, Any]) -> Engine | None:
+def _engine(visit: Visit, other: Compared) -> Engine | None:
     """That of a checkpoint which has loaded."""
     reference = _reference(other)
     with suppress(TokvizError):
@@ -142,12 +139,12 @@ def _engine(visit: Visit, other: dict[str, Any]) -> Engine | None:
 def _changed(visit: Visit, slot: int) -> None:
     others = _others(visit)
     name = (st.session_state[f"compare-{slot}"] or "").strip()
-    entry = {"checkpoint": name, **({"follow_file": True} if st.session_state.get(f"compare-file-{slot}") else {})}
-    is_the_same = any(other["checkpoint"] == name for other in others[slot : slot + 1])
-    if is_the_same and (pattern := st.session_state.get(f"compare-pattern-{slot}", "").strip()):
-        entry["pattern"] = pattern
-    others[slot : slot + 1] = [entry] if name else []
-    visit.set({"compare": others})
+    is_the_same = any(other.checkpoint == name for other in others[slot : slot + 1])
+    pattern = st.session_state.get(f"compare-pattern-{slot}", "").strip() if is_the_same else None
+    follows = st.session_state.get(f"compare-file-{slot}")
+    entry = [Compared(checkpoint=name, follow_file=follows or None, pattern=pattern or None)] if name else []
+    others[slot : slot + 1] = entry
+    visit.set({"compare": [other.model_dump(exclude_none=True) for other in others]})
 
 
 def _results(visit: Visit) -> Results[CompareData]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from tokviz.case import Case
+from tokviz.case.keywords import EncodeKeys
 from tokviz.checkpoints import Reference, load
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
@@ -75,7 +75,7 @@ class Learner(State):
 
     def after_loading(self) -> None:
         """Fit the question to the checkpoint that was just tried."""
-        name = self.visit.values["checkpoint"]
+        name = self.visit.settings["checkpoint"]
         try:
             facts = self.visit.checkpoint().facts
         except TokvizError:
@@ -87,18 +87,18 @@ class Learner(State):
             self.visit.amend(stand_ins(self.question, self.visit.values, facts))
 
     def _stand_in(self) -> None:
-        if self.visit.values["checkpoint"] in self.unreachable:
+        if self.visit.settings["checkpoint"] in self.unreachable:
             self.visit.amend({"checkpoint": self.question.demo, "revision": None, "model": None})
             facts = load(Reference(self.question.demo)).facts
             self.visit.amend(stand_ins(self.question, self.visit.values, facts))
 
 
-def stand_ins(question: Question, values: Mapping[str, Any], facts: TokenizerFacts) -> dict[str, Any]:
+def stand_ins(question: Question, values: Mapping[str, object], facts: TokenizerFacts) -> EncodeKeys:
     """What another checkpoint lacks for the question: a PAD, unless that is its subject, and a chat template."""
-    changes: dict[str, Any] = {}
+    changes: EncodeKeys = {}
     is_about_pad = "pad_fix" in question.controls and not question.case.get("pad_fix")
     if facts.pad is None and (values.get("padding") or "padding" in question.controls) and not is_about_pad:
-        changes["pad_fix"] = (question.case.get("pad_fix") or "eos-as-pad") if facts.eos else "add-pad"
+        changes["pad_fix"] = (Case.from_dict(question.case).pad_fix or "eos-as-pad") if facts.eos else "add-pad"
     if "chats" in values and not (facts.chat_template or values.get("chat_template")):
         changes["chat_template"] = PLAIN_TEMPLATE
     return changes
