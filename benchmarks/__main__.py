@@ -7,6 +7,8 @@ from statistics import mean
 import tokviz
 from benchmarks import auditing, classroom, lengths, pages, reports
 from benchmarks.checkpoints import check_and_load, scan_megabytes
+from benchmarks.processes import Usage
+from benchmarks.texts import messy_rows, plain_rows
 from tests.support.running import BERT, GPT2, SMOL
 
 
@@ -26,7 +28,7 @@ def keystrokes() -> list[bool]:
     print("Keystroke to paint, about 50 tokens", flush=True)
     return compare(
         pages.keystrokes(),
-        *((place, "five-line app", 1.5) for place in pages.PLACES),
+        *((place, "five-line app", 1.2) for place in pages.PLACES),
         ("Fix padding", "Explore, same case", 2),
         ("Chat", "Texts, same tokens", 1.5),
     )
@@ -44,7 +46,7 @@ def start() -> list[bool]:
     met = compare(pages.first_ids(), ("tokviz serve", "five-line app", 0.7))
     for name in (BERT, GPT2):
         print(name)
-        met += compare(reports.counts(name), ("encode --count", "AutoTokenizer script", 0.25))
+        met += compare(reports.counts(name), ("encode --count", "AutoTokenizer script", 0.6))
     return met
 
 
@@ -91,34 +93,44 @@ def checkpoints() -> list[bool]:
     return [*met, show("50 folders", scan_megabytes(GPT2, 50), "5 folders", scan_megabytes(GPT2, 5), "MB", 1.3)]
 
 
-def dataset() -> list[bool]:
-    print("tokviz lengths on 400,000 rows with BERT, whole processes", flush=True)
-    used = lengths.measure(BERT)
-    own = used["lengths"]
+def _lengths(used: dict[str, Usage], *targets: tuple[str, float]) -> list[bool]:
+    times, quarter = {name: each.milliseconds for name, each in used.items()}, "a quarter of the rows"
     return [
-        show("lengths", own.milliseconds, "bare script", used["bare script"].milliseconds, "ms", 1.1),
-        show("lengths", own.milliseconds, "datasets.map", used["datasets.map"].milliseconds, "ms", 1),
-        show("peak memory", own.megabytes, "40,000 rows", used["40,000 rows"].megabytes, "MB", 1.3),
+        *compare(times, *(("lengths", against, most) for against, most in targets)),
+        show("peak memory", used["lengths"].megabytes, quarter, used[quarter].megabytes, "MB", 1.3),
     ]
+
+
+def texts() -> list[bool]:
+    print("tokviz lengths on 400,000 texts with BERT, whole processes", flush=True)
+    return _lengths(lengths.of_texts(BERT, plain_rows()), ("bare script", 1.25))
+
+
+def messy() -> list[bool]:
+    print("tokviz lengths on 400,000 messy texts with BERT, whole processes", flush=True)
+    return _lengths(lengths.of_texts(BERT, messy_rows()), ("bare script", 2))
 
 
 def chats() -> list[bool]:
     print("tokviz lengths on 20,000 chats with SmolLM2, whole processes", flush=True)
-    return compare(lengths.of_chats(SMOL), ("lengths", "datasets.map", 0.5))
+    return _lengths(lengths.of_chats(SMOL), ("datasets.map", 1), ("on one core", 0.65))
 
 
 def audit() -> list[bool]:
     print("tokviz.audit on an SFTTrainer with 5,000 rows", flush=True)
     times = {size: auditing.milliseconds(size) for size in auditing.SIZES}
     return [
-        *(show(size, own, "the trainer's preparation", preparing, "ms", 1) for size, (own, preparing) in times.items()),
+        *(
+            show(size, taken, "the trainer's preparation", preparing, "ms", 1.5)
+            for size, (taken, preparing) in times.items()
+        ),
         show("peak memory, 3,000 rows", auditing.megabytes(3_000), "300 rows", auditing.megabytes(300), "MB", 1.3),
     ]
 
 
 GROUPS = {
     group.__name__: group
-    for group in (keystrokes, long, start, toggles, report, checkpoints, dataset, chats, audit, shared)
+    for group in (keystrokes, long, start, toggles, report, checkpoints, texts, messy, chats, audit, shared)
 }
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")

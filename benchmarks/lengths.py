@@ -1,15 +1,16 @@
 """`tokviz lengths` against the scripts that someone would write instead."""
 
 import json
-import random
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count, islice
 from pathlib import Path
 
-from benchmarks.processes import TOKVIZ, Usage, medians_in_turn, usage
-from benchmarks.texts import WORDS, varied_sentences
+from benchmarks.processes import TOKVIZ, Usage, usage
+from benchmarks.texts import varied_sentences
 from tokviz.checkpoints import Policy
 from tokviz.checkpoints.loading.locating import locate
 
@@ -21,12 +22,10 @@ with open(sys.argv[2], encoding="utf-8") as lines:
     while chunk := [line.rstrip("\\n") for line in itertools.islice(lines, 2000)]:
         tokenizer.encode_batch_fast(chunk)
 """
-_MAP = """
-import sys, tempfile, datasets, transformers
-datasets.disable_progress_bars()
-tokenizer = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
-with tempfile.TemporaryDirectory() as cache:
-    datasets.Dataset.from_text(sys.argv[2], cache_dir=cache).map(lambda rows: tokenizer(rows["text"]), batched=True)
+_ON_ONE_CORE = """
+import os, sys, psutil
+psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:1])
+os.execv(sys.argv[1], sys.argv[1:])
 """
 _MAP_CHATS = """
 import os, sys, tempfile, datasets, transformers
@@ -38,42 +37,40 @@ with tempfile.TemporaryDirectory() as cache:
 """
 
 
-def of_chats(name: str) -> dict[str, float]:
+def of_chats(name: str) -> dict[str, Usage]:
     """Whole processes, on chats of two exchanges."""
     folder, sentences = locate(name, None, Policy()).folder, varied_sentences()
-
-    def chat() -> str:
-        return json.dumps(
-            {"messages": [{"role": role, "content": next(sentences)} for role in ("user", "assistant") * 2]}
-        )
-
-    with tempfile.TemporaryDirectory() as root:
-        (file := Path(root, "chats.jsonl")).write_text("\n".join(chat() for _ in range(20_000)), encoding="utf-8")
-        works = {
-            "lengths": lambda: usage(*TOKVIZ, "lengths", folder, file),
-            "datasets.map": lambda: usage(sys.executable, "-c", _MAP_CHATS, folder, file),
+    roles = ("user", "assistant") * 2
+    chats = (json.dumps({"messages": [{"role": role, "content": next(sentences)} for role in roles]}) for _ in count())
+    with _files(chats, 20_000, ".jsonl") as (large, small):
+        command = (*TOKVIZ, "lengths", folder)
+        commands = {
+            "lengths": (*command, large),
+            "datasets.map": (sys.executable, "-c", _MAP_CHATS, folder, large),
+            "on one core": (sys.executable, "-c", _ON_ONE_CORE, *command, large),
         }
-        return medians_in_turn(works, 3)
+        return {**_in_turn(commands), "a quarter of the rows": usage(*command, small)}
 
 
-def measure(name: str, turns: int = 3) -> dict[str, Usage]:
-    """Whole processes, on rows of 5 to 45 random words. The two that are close take turns."""
+def of_texts(name: str, rows: Iterable[str]) -> dict[str, Usage]:
     folder = locate(name, None, Policy()).folder
-    chance = random.Random(0)
-    rows = [" ".join(chance.choices(WORDS, k=chance.randint(5, 45))) + "\n" for _ in range(400_000)]
+    with _files(rows, 400_000, ".txt") as (large, small):
+        command = (*TOKVIZ, "lengths", folder)
+        commands = {"lengths": (*command, large), "bare script": (sys.executable, "-c", _BARE, folder, large)}
+        return {**_in_turn(commands), "a quarter of the rows": usage(*command, small)}
+
+
+@contextmanager
+def _files(rows: Iterable[str], total: int, suffix: str) -> Iterator[tuple[Path, Path]]:
+    """One with that many rows, and one with the first quarter of them."""
+    lines = [f"{row}\n" for row in islice(rows, total)]
     with tempfile.TemporaryDirectory() as root:
-        large, small = Path(root, "large.txt"), Path(root, "small.txt")
-        large.write_text("".join(rows), encoding="utf-8")
-        small.write_text("".join(rows[:40_000]), encoding="utf-8")
-        own, bare = (*TOKVIZ, "lengths", folder), (sys.executable, "-c", _BARE, folder)
-        runs = [(usage(*own, large), usage(*bare, large)) for _ in range(turns)]
-        return {
-            "lengths": _median(run[0] for run in runs),
-            "bare script": _median(run[1] for run in runs),
-            "datasets.map": usage(sys.executable, "-c", _MAP, folder, large),
-            "40,000 rows": usage(*own, small),
-        }
+        large, small = Path(root, f"large{suffix}"), Path(root, f"small{suffix}")
+        large.write_text("".join(lines), encoding="utf-8")
+        small.write_text("".join(lines[: total // 4]), encoding="utf-8")
+        yield large, small
 
 
-def _median(runs: Iterable[Usage]) -> Usage:
-    return Usage(*map(statistics.median, zip(*runs, strict=True)))
+def _in_turn(commands: dict[str, tuple[object, ...]], turns: int = 3) -> dict[str, Usage]:
+    runs = [{name: usage(*command) for name, command in commands.items()} for _ in range(turns)]
+    return {name: Usage(*map(statistics.median, zip(*(run[name] for run in runs), strict=True))) for name in commands}

@@ -32,6 +32,24 @@ def book() -> str:
     return "\n\n".join(" ".join(chance.choices(WORDS, k=100)) for _ in range(803))
 
 
+def plain_rows() -> Iterator[str]:
+    chance = random.Random(0)
+    while True:
+        yield " ".join(chance.choices(WORDS, k=chance.randint(5, 45)))
+
+
+def messy_rows() -> Iterator[str]:
+    """A row has an emoji, a zero-width character and a spelled marker, each at even odds and in any place."""
+    chance = random.Random(1)
+    kinds = (("🤩", "😡", "👍🏽", "❤️"), ("\u200b", "\u200d", "\ufeff"), ("[SEP]", "<mask>", "<|endoftext|>"))
+    for row in plain_rows():
+        words = row.split()
+        for kind in kinds:
+            if chance.random() < 0.5:
+                words.insert(chance.randint(0, len(words)), chance.choice(kind))
+        yield " ".join(words)
+
+
 def varied_sentences() -> Iterator[str]:
     """5 to 45 words each, which recur as seldom as in real text: `WORDS` would flatter whatever remembers a word.
 
