@@ -59,10 +59,11 @@ def _known(_: Checkpoint) -> dict[int, Piece]:
 
 def pieces(checkpoint: Checkpoint, ids: Iterable[int]) -> dict[int, Piece]:
     distinct, facts, known = set(ids), checkpoint.facts, _known(checkpoint)
-    new = [id for id in distinct if id not in known]
+    if not (new := list(distinct.difference(known))):
+        return {id: known[id] for id in distinct}
     read = {
         id: Piece(token, token) if id in facts.added or id in facts.specials else read_piece(token, facts)
-        for id, token in zip(new, checkpoint.tokens(new) if new else (), strict=True)
+        for id, token in zip(new, checkpoint.tokens(new), strict=True)
     }
     known.update((id, piece) for id, piece in read.items() if checkpoint.has_id(id))
     return {id: known.get(id) or read[id] for id in distinct}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from tokviz.case import Case, Span
 from tokviz.case.labels import IGNORED
@@ -24,7 +24,19 @@ Cells = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
-class Source:
+class _Changeable:
+    def changed(self, **changes: Any) -> Self:
+        """As `dataclasses.replace`, in a fifth of the time. A set of chats would spend a tenth of its time on that."""
+        made = object.__new__(type(self))
+        values = made.__dict__
+        values.update(self.__dict__, **changes)
+        for name in values.keys() - self.__dataclass_fields__.keys():  # What was cached may no longer hold.
+            del values[name]
+        return made
+
+
+@dataclass(frozen=True)
+class Source(_Changeable):
     """One string that the tokenizer was given, with all of its tokens: none added, cut or padded."""
 
     sample: int
@@ -62,15 +74,12 @@ class Source:
         return [self.tokens_in(span) for span in self.answers]
 
     @cached_property
-    def message_tokens(self) -> frozenset[int]:
-        """In a chat, the tokens that hold some of a message rather than only the template's own text."""
-        spans = (span for part in (self.chat.parts if self.chat else ()) for span in part.spans)
-        return frozenset(token for span in spans for token in self.tokens_in(span))
+    def message_tokens(self) -> list[range]:
+        """In a chat, the tokens that hold some of a message rather than only the template's text."""
+        return [self.tokens_in(span) for part in (self.chat.parts if self.chat else ()) for span in part.spans]
 
     def unknown(self, facts: TokenizerFacts) -> list[int]:
         """The tokens that stand for text which the vocabulary lacks."""
-        if facts.unk is None or facts.unk.id not in self.distinct_ids:
-            return []
         return unknown_places(facts, self.ids, self.text, None if self.misaligned else self.spans)
 
     def tokens_in(self, characters: Span) -> range:
@@ -88,8 +97,7 @@ class Source:
         return "" if self.misaligned else self.excerpt(first, stop).strip()
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """`length` tokens of a source, from its token `first`, that stand in a row from position `at`."""
 
     source: int
@@ -99,7 +107,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Row:
+class Row(_Changeable):
     sample: int
     input_ids: list[int]
     attention_mask: list[int]
@@ -160,8 +168,11 @@ class Row:
 
     def learned(self, cells: range) -> list[int]:
         """Those of the cells that have a label. Nothing comes before cell 0 to predict it from."""
-        start = max(cells.start, 1)
-        return [at for at, label in enumerate((self.labels or [])[start : cells.stop], start) if label != IGNORED]
+        return self._learned[bisect_left(self._learned, cells.start) : bisect_left(self._learned, cells.stop)]
+
+    @cached_property
+    def _learned(self) -> list[int]:
+        return [at for at, label in enumerate(self.labels or ()) if label != IGNORED and at]
 
     @property
     def prompt(self) -> list[int]:
@@ -234,8 +245,9 @@ class Batch:
     names: tuple[str, ...] = ()
 
     def named(self, names: Iterable[str]) -> Batch:
-        own = tuple(names)
-        return replace(self, names=own, sources=tuple(replace(each, label=own[each.sample]) for each in self.sources))
+        listed = tuple(names)
+        sources = tuple(each.changed(label=listed[each.sample]) for each in self.sources)
+        return replace(self, names=listed, sources=sources)
 
     def as_pairs(self) -> Batch:
         half = len(self.rows) // 2
@@ -291,8 +303,8 @@ class Batch:
 
     def unknown(self, source: int) -> list[int]:
         """A source's unknown tokens. Pasted ids have no text to hold them against."""
-        own, facts = self.sources[source], self.checkpoint.facts
-        return unknown_places(facts, own.ids) if self.given else own.unknown(facts)
+        text, facts = self.sources[source], self.checkpoint.facts
+        return unknown_places(facts, text.ids) if self.given else text.unknown(facts)
 
     def cut(self, source: int) -> list[Span]:
         """The ranges of a source's tokens that are in no row."""
@@ -322,8 +334,8 @@ class Batch:
             return self.names[self.rows[number].sample]
         noun = {"pairs": "pair", "chats": "chat", "batch": "row"}.get(self.case.mode, "text")
         noun = "target" if self.is_target else noun
-        own = f"{noun} {self.rows[number].sample + 1}"
-        return own if len(self.rows) == len(self.lengths) else f"row {number + 1} ({own})"
+        name = f"{noun} {self.rows[number].sample + 1}"
+        return name if len(self.rows) == len(self.lengths) else f"row {number + 1} ({name})"
 
 
 def sample_lengths(sources: Iterable[Source]) -> list[tuple[int, ...]]:

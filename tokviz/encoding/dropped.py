@@ -1,7 +1,6 @@
 """Characters that a tokenizer discards, and the offsets that go astray after them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cache
 
 import regex
@@ -60,7 +59,7 @@ def with_losses(sources: Sequence[Source], checkpoint: Checkpoint) -> tuple[Sour
         lost = frozenset(filter(source.text.__contains__, vanishing))
         # The library loses count only where it erases a character, so other texts need no check.
         misaligned = _misaligned(source, lost, checkpoint) if source.spans and lost - PLAIN_SPACE else ()
-        return replace(source, vanishing=lost, misaligned=misaligned) if lost else source
+        return source.changed(vanishing=lost, misaligned=misaligned) if lost else source
 
     return tuple(map(checked, sources) if vanishing else sources)
 

@@ -1,7 +1,6 @@
 """Labels that are one for each token: a decoder's own ids, or the words' tags. And where an answer stands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 
 from tokviz.case import Case
@@ -26,11 +25,11 @@ def with_labels(rows: list[Row], case: Case, sources: Sequence[Source], checkpoi
     if case.tags:
         ids = tag_ids(case, checkpoint)
         tags = [[ids[tag] if isinstance(tag, str) else tag for tag in own] for own in case.tags]
-        return [replace(row, labels=_tag_labels(row, tags[row.sample])) for row in rows]
+        return [row.changed(labels=_tag_labels(row, tags[row.sample])) for row in rows]
     if case.answer_spans:
-        return [replace(row, answer=_answer_positions(row, sources)) for row in rows]
+        return [row.changed(answer=_answer_positions(row, sources)) for row in rows]
     rule = label_rule(case, checkpoint)
-    return [replace(row, labels=_own_labels(row, rule, sources, checkpoint)) for row in rows] if rule else rows
+    return [row.changed(labels=_own_labels(row, rule, sources, checkpoint)) for row in rows] if rule else rows
 
 
 def tag_ids(case: Case, checkpoint: Checkpoint) -> dict[str, int]:

@@ -108,7 +108,7 @@ def _answers(fields: Mapping[str, Any], rows: int) -> list[Span] | None:
 
 def _with_answer(row: Row, answer: Span) -> Row:
     start, end = answer
-    return replace(row, given_answer=answer, answer=range(start, end + 1) if 0 < start <= end < len(row) else range(0))
+    return row.changed(given_answer=answer, answer=range(start, end + 1) if 0 < start <= end < len(row) else range(0))
 
 
 def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, is_target: bool = False) -> Batch:
@@ -118,7 +118,7 @@ def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, 
         real = row.input_ids[row.real.start : row.real.stop]
         label = f"{'target' if is_target else 'row'} {number + 1}"
         sources.append(Source(number, 0, label, checkpoint.decode(real), real))
-        traced.append(replace(row, runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
+        traced.append(row.changed(runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
     plan = make_plan(Case(checkpoint=case.checkpoint), checkpoint.facts)
     return Batch(case, checkpoint, plan, tuple(sources), tuple(traced), given=given, is_target=is_target)
 

@@ -1,7 +1,6 @@
 """The tokenizer call itself."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
@@ -49,5 +48,5 @@ def with_runs(rows: list[Row], sources: Sequence[Source], plan: Plan) -> list[Ro
     for row in rows:
         window = window + 1 if placed and placed[-1].sample == row.sample else 0
         first = row.sample * per_sample
-        placed.append(replace(row, runs=find_runs(row, window, sources[first : first + per_sample], first, plan)))
+        placed.append(row.changed(runs=find_runs(row, window, sources[first : first + per_sample], first, plan)))
     return placed

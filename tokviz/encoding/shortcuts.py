@@ -1,7 +1,6 @@
 """Quicker ways to the same rows, for a call that is safe however many tokens its texts have."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
@@ -61,7 +60,7 @@ def _heads(strings: list[Source], plan: Plan) -> list[Source]:
     """A row that is cut on the right needs only the head of a long text."""
     if not (plan.room and plan.truncation_side == "right"):
         return strings
-    return [replace(each, text=each.text[: _CHARACTERS_A_TOKEN * (plan.room + _SPARE_TOKENS)]) for each in strings]
+    return [each.changed(text=each.text[: _CHARACTERS_A_TOKEN * (plan.room + _SPARE_TOKENS)]) for each in strings]
 
 
 def _begins_its_source(row: Row, source: Source, room: int | None) -> bool:
@@ -73,4 +72,4 @@ def _with_tokens_of(row: Row, source: Source) -> Source:
     length = row.special_tokens_mask.count(0)
     start = row.special_tokens_mask.index(0) if length else 0
     own = slice(start, start + length)
-    return replace(source, ids=row.input_ids[own], spans=(row.offset_mapping or [])[own])
+    return source.changed(ids=row.input_ids[own], spans=(row.offset_mapping or [])[own])

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -24,7 +23,7 @@ def read_strings(case: Case, checkpoint: Checkpoint, is_target: bool) -> list[So
     """The sources, as yet without their tokens."""
     sources = list(_strings(case, checkpoint))
     if is_target:
-        sources = [replace(source, label=f"target {source.sample + 1}") for source in sources]
+        sources = [source.changed(label=f"target {source.sample + 1}") for source in sources]
     if appends_eos(case, checkpoint):
         sources = [_with_eos(source, case, checkpoint) for source in sources]
     return sources
@@ -56,7 +55,7 @@ def tokenized(sources: list[Source], case: Case, checkpoint: Checkpoint, is_targ
     sources = [_with_tokens(source, plain, number) for number, source in enumerate(sources)]
     if case.completions:
         prompts = checkpoint.plain_ids(list(case.texts or ()), **settings)
-        sources = [replace(source, prompt_ids=ids) for source, ids in zip(sources, prompts, strict=True)]
+        sources = [source.changed(prompt_ids=ids) for source, ids in zip(sources, prompts, strict=True)]
     return tuple(sources)
 
 
@@ -95,21 +94,21 @@ def _with_eos(source: Source, case: Case, checkpoint: Checkpoint) -> Source:
         return source
     if source.words is not None:
         words = (*source.words, eos)
-        return replace(source, text=" ".join(words), words=words, appended=len(eos))
+        return source.changed(text=" ".join(words), words=words, appended=len(eos))
     text = source.text + eos
     answers = (*source.answers, (len(source.text), len(text))) if source.answers and not case.pairs else source.answers
-    return replace(source, text=text, appended=len(eos), answers=answers)
+    return source.changed(text=text, appended=len(eos), answers=answers)
 
 
 def _with_tokens(source: Source, plain: Any, number: int) -> Source:
     if "offset_mapping" not in plain:
-        return replace(source, ids=plain["input_ids"][number])
+        return source.changed(ids=plain["input_ids"][number])
     spans = plain["offset_mapping"][number]
     if source.words is None:
-        return replace(source, ids=plain["input_ids"][number], spans=spans)
+        return source.changed(ids=plain["input_ids"][number], spans=spans)
     word_ids = plain.word_ids(number)
     spans = _in_joined_words(spans, word_ids, source.words)
-    return replace(source, ids=plain["input_ids"][number], spans=spans, word_ids=word_ids)
+    return source.changed(ids=plain["input_ids"][number], spans=spans, word_ids=word_ids)
 
 
 def _in_joined_words(spans: list[Span], word_ids: list[int], words: Sequence[str]) -> list[Span]:

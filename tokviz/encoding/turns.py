@@ -24,7 +24,7 @@ def with_turns(batch: Batch) -> Batch:
     piece = pieces(batch.checkpoint, chain(*(source.ids for source in batch.sources if not source.spans)))
     of_source = [[] if batch.given else _of_source(source, grammar, piece) for source in batch.sources]
     rows = (
-        replace(row, turns=tuple(_of_ids(row, grammar, piece) if batch.given else _of_runs(row, of_source)))
+        row.changed(turns=tuple(_of_ids(row, grammar, piece) if batch.given else _of_runs(row, of_source)))
         for row in batch.rows
     )
     return replace(batch, rows=tuple(rows), grammar=grammar)
@@ -33,8 +33,7 @@ def with_turns(batch: Batch) -> Batch:
 def _of_ids(row: Row, grammar: Grammar, piece: dict[int, Piece]) -> Iterator[Turn]:
     for sample in row.samples:
         turns = _split_ids(row.input_ids[sample.start : sample.stop], grammar, piece)
-        moved = _placed(turns, Run(0, 0, sample.start, len(sample)))
-        yield from moved if sample.start else (turn for turn in turns if turn.whole)
+        yield from _placed(turns, Run(0, 0, sample.start, len(sample)))
 
 
 def _of_runs(row: Row, of_source: Sequence[list[Turn]]) -> Iterator[Turn]:
@@ -58,9 +57,9 @@ def _split_ids(ids: list[int], grammar: Grammar, piece: dict[int, Piece]) -> lis
 
 def piece_texts(ids: Sequence[int], piece: dict[int, Piece]) -> list[str]:
     """What each token adds to the text. A character of several tokens goes to the one that completes it."""
-    own = list(map(piece.__getitem__, ids))
-    texts, decoder, last = list(map(attrgetter("text"), own)), getincrementaldecoder("utf-8")("replace"), -1
-    for at in compress(count(), map(attrgetter("is_bytes"), own)):
+    in_order = list(map(piece.__getitem__, ids))
+    texts, decoder, last = list(map(attrgetter("text"), in_order)), getincrementaldecoder("utf-8")("replace"), -1
+    for at in compress(count(), map(attrgetter("is_bytes"), in_order)):
         if at > last + 1:
             decoder.reset()
         texts[at], last = decoder.decode(bytes.fromhex(texts[at])), at
@@ -103,6 +102,9 @@ def _in_tokens(turns: list[Turn], text: str, ends: list[int]) -> list[Turn]:
 def _placed(turns: list[Turn], run: Run) -> Iterator[Turn]:
     """The turns as they stand in a row that holds a run of their tokens."""
     last, shift = run.first + run.length, run.at - run.first
+    if not (run.first or run.at) and all(turn.whole.stop <= last for turn in turns[-1:]):
+        yield from (turn for turn in turns if turn.whole)
+        return
 
     def placed(tokens: range) -> range:
         start, stop = (min(max(edge, run.first), last) + shift for edge in (tokens.start, tokens.stop))

@@ -1,14 +1,19 @@
 """Running the rules on a batch, so that one cause gives one finding."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from tokviz.case import Case
 from tokviz.case.trainers import model_fields
-from tokviz.encoding import Batch, encode
+from tokviz.checkpoints import Checkpoint
+from tokviz.encoding import Batch, Cells, Source, encode
 from tokviz.findings.finding import Fault, Finding, Fix, gravest_first, merged
 from tokviz.findings.pasted.advice import as_advice, with_fields
 from tokviz.findings.registry import Rule, inputs_of, rules_for
 from tokviz.findings.targets import target_findings
+
+# Their cells count in each text's tokens, which is enough to tell whether one fault explains another.
+Spots = dict[Rule, tuple[Cells, ...]]
 
 
 def find(batch: Batch) -> tuple[Finding, ...]:
@@ -31,6 +36,17 @@ def faults_in(batch: Batch, rules: Sequence[Rule], is_worded: bool = True) -> di
             if fault.fixes and "batch" in fault.fixes[0].set:
                 mended = encode(batch.case.model_copy(update=dict(fault.fixes[0].set)), batch.checkpoint)
     return unexplained(faults)
+
+
+def spots_in(sources: Sequence[Source], rules: Iterable[Rule], case: Case, checkpoint: Checkpoint) -> Spots:
+    """Where rules that have a `spot` fire, with no batch made."""
+    spots: Spots = {}
+    for rule in rules:
+        assert rule.spot
+        for number, source in enumerate(sources):
+            if (tokens := rule.spot(source, case, checkpoint)) is not None:
+                spots[rule] = (*spots.get(rule, ()), *[(number, token, token + 1) for token in tokens])
+    return spots
 
 
 def unexplained(faults: dict[Rule, Fault]) -> dict[Rule, Fault]:

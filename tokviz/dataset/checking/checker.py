@@ -142,10 +142,8 @@ def _alone(batch: Batch, place: int, total: int) -> Batch:
     sources, rows = [], []
     for number, sample in enumerate(samples):
         shift, row = (sample - number) * per_sample, batch.rows[sample]
-        sources += [replace(each, sample=number) for each in batch.sources[sample * per_sample :][:per_sample]]
-        rows.append(
-            replace(row, sample=number, runs=tuple(replace(run, source=run.source - shift) for run in row.runs))
-        )
+        sources += [each.changed(sample=number) for each in batch.sources[sample * per_sample :][:per_sample]]
+        rows.append(row.changed(sample=number, runs=tuple(run._replace(source=run.source - shift) for run in row.runs)))
     inputs = {key: values[place::total] for key in _PER_ROW if (values := getattr(batch.case, key))}
     alone = replace(
         batch, case=batch.case.model_copy(update=inputs), sources=tuple(sources), rows=tuple(rows), names=()

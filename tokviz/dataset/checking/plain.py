@@ -17,7 +17,7 @@ from tokviz.encoding.sources import tokenized
 from tokviz.errors import is_fault
 from tokviz.findings import Fault
 from tokviz.findings.registry import Rule, rules_for
-from tokviz.findings.running import unexplained
+from tokviz.findings.running import spots_in, unexplained
 from tokviz.findings.screens import PlainTexts
 
 
@@ -54,8 +54,9 @@ def check_plain(checker: Checker, rows: list[DataRow], counts: Counts) -> list[D
     checked = with_losses(with_offsets, checkpoint)
     for number, place in enumerate(spotted):
         of_row = checked[number * sides : (number + 1) * sides]
-        counts.flag(lengths[place], rows[place], _spot(checker, picked[place], of_row))
-        counts.count_odd_tokens(lengths[place], rows[place], of_row, checker.case, checkpoint)
+        spots = spots_in(of_row, picked[place], checker.case, checkpoint)
+        counts.flag(lengths[place], rows[place], unexplained({rule: Fault("", "", spots[rule]) for rule in spots}))
+        counts.count_odd_tokens(lengths[place], rows[place], of_row, spots, checkpoint)
     return [rows[place] for place in sorted({0, *picked}.difference(spotted))]
 
 
@@ -103,14 +104,3 @@ def _need_no_batch(rules: list[Rule]) -> bool:
 def _is_short(row: DataRow) -> bool:
     """A finding is put into words on a case of its row."""
     return sum(map(len, row.inputs)) <= limits.CHARACTERS
-
-
-def _spot(checker: Checker, rules: list[Rule], sources: Sequence[Source]) -> dict[Rule, Fault]:
-    """The cells count in each text's own tokens, which is enough to tell whether one fault explains another."""
-    faults = {}
-    for rule in rules:
-        assert rule.spot
-        spots = [rule.spot(source, checker.case, checker.checkpoint) for source in sources]
-        if spots.count(None) < len(spots):
-            faults[rule] = Fault("", "", tuple((n, at, at + 1) for n, spot in enumerate(spots) for at in spot or ()))
-    return unexplained(faults)

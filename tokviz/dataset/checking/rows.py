@@ -10,7 +10,8 @@ from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.findings.coverage import coverage
 from tokviz.findings.labels.tags import unknown_tag
 from tokviz.findings.registry import inputs_of, rules_for
-from tokviz.findings.running import faults_in
+from tokviz.findings.running import faults_in, spots_in
+from tokviz.findings.text.vocabulary import special_token_in_text, unknown_tokens
 
 
 def check_chunks(tally: Tally, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
@@ -43,8 +44,9 @@ def _run_rules(checker: Checker, rows: Sequence[DataRow], counts: Counts, skippe
         counts.coverages |= {coverage(batch)}
         if batch.given:
             counts.unknown_tokens += sum(len(batch.unknown(number)) for number in range(len(batch.sources)))
-        else:
-            counts.count_odd_tokens(length, row, batch.sources, batch.case, batch.checkpoint)
+        elif faults:
+            spots = spots_in(batch.sources, (unknown_tokens, special_token_in_text), batch.case, batch.checkpoint)
+            counts.count_odd_tokens(length, row, batch.sources, spots, batch.checkpoint)
         if batch.case.tags and unknown_tag not in faults:
             for tag in {tag for tag in batch.case.tags[0] if isinstance(tag, str)}:
                 counts.tags[tag].add(length, row)

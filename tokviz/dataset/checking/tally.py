@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, fields
 from os.path import commonprefix
 from typing import Any
 
-from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.checking.checker import Checker, with_row_names
 from tokviz.dataset.checking.counts import Flagged, LengthCounts
@@ -20,7 +19,8 @@ from tokviz.findings.chats.turns import has_empty_answer
 from tokviz.findings.coverage import Coverage
 from tokviz.findings.finding import Severity
 from tokviz.findings.registry import Rule
-from tokviz.findings.text.vocabulary import spelled_specials, unknown_characters
+from tokviz.findings.running import Spots
+from tokviz.findings.text.vocabulary import special_token_in_text, unknown_characters, unknown_tokens
 
 Key = tuple[str, Severity]
 # Stands for the unknown words in which every character is known.
@@ -95,18 +95,16 @@ class Counts:
                 self.names[rule.code] = _sum(self.names[rule.code], frozenset(fault.names))
 
     def count_odd_tokens(
-        self, length: int, row: DataRow, sources: Sequence[Source], case: Case, checkpoint: Checkpoint
+        self, length: int, row: DataRow, sources: Sequence[Source], spots: Spots, checkpoint: Checkpoint
     ) -> None:
         """The unknown tokens with the characters behind them, and the special tokens that a typed row spells."""
-        facts, spelled = checkpoint.facts, set[str]()
-        for source in sources:
-            for token in source.unknown(facts):
-                self.unknown_tokens += 1
-                word = source.excerpt(token, token + 1)
-                for character in unknown_characters(word, checkpoint) or ([WHOLE_WORD] if word else []):
-                    self.unknown_characters[character] += 1
-            if tokens := spelled_specials(source, case, checkpoint):
-                spelled.update(facts.specials[source.ids[token]] for token in tokens)
+        for number, token, _ in spots.get(unknown_tokens, ()):
+            self.unknown_tokens += 1
+            word = sources[number].excerpt(token, token + 1)
+            for character in unknown_characters(word, checkpoint) or ([WHOLE_WORD] if word else []):
+                self.unknown_characters[character] += 1
+        specials = checkpoint.facts.specials
+        spelled = {specials[sources[number].ids[token]] for number, token, _ in spots.get(special_token_in_text, ())}
         if spelled:
             self.special.add(length, row)
             self.special_tokens.update(spelled)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from os.path import commonprefix
+from typing import NamedTuple
 
 ROLES = ("system", "user", "assistant", "tool")
 # The role of text that no opener accounts for, as at the head of a row that was cut from the left.
@@ -13,8 +14,7 @@ UNKNOWN = "unknown"
 PREAMBLE = "preamble"
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(NamedTuple):
     """One turn. Its ranges count characters in a text, and cells in a row."""
 
     role: str
@@ -78,7 +78,7 @@ class Grammar:
 
     @cached_property
     def _opening(self) -> re.Pattern[str]:
-        ends = (r"\w+(?=\W)" if not each.role else r"\b" * each.key[-1].isalnum() for each in self._openers)
+        ends = (r"\w+(?=\W)" if not each.role else r"\b" if each.key[-1].isalnum() else "" for each in self._openers)
         # The empty group names the opener. One around the key would keep `re` from skipping to its first character.
         keys = (f"{loosely(each.key)}{end}()" for each, end in zip(self._openers, ends, strict=True))
         return re.compile("|".join(keys) or "(?!)")
@@ -98,9 +98,6 @@ class Grammar:
         if self.last_closer or not self.ends_by_next_opener:
             return self.last_closer or self.closers["assistant"][0]
         return next((opener.key for opener in self.openers if opener.role == "user" and not opener.contexts), "")
-
-    def has_opener(self, text: str) -> bool:
-        return bool(self._opening.search(text))
 
     def split(self, text: str) -> list[Turn]:
         """The turns, which together cover the text. There are none where it has no opener."""
@@ -123,11 +120,11 @@ class Grammar:
             if has_no_header and not turn.content and following and following.role == "tool":
                 continue  # Only what stands between two results.
             opens = opens or self._begins_anew(text, turns[-1], role, following)
-            turns.append(replace(turn, whole=range(reached, stop), opens_conversation=opens))
+            turns.append(turn._replace(whole=range(reached, stop), opens_conversation=opens))
             reached, opens = stop, False
         if len(turns) > 1 and turns[-1].role == "user" and turns[-2].closer.stop >= len(text.rstrip()):
             turns.pop()
-        return [*turns[:-1], *(replace(last, whole=range(last.whole.start, len(text))) for last in turns[-1:])]
+        return [*turns[:-1], *(last._replace(whole=range(last.whole.start, len(text))) for last in turns[-1:])]
 
     def _stretches(self, text: str) -> Iterator[tuple[str, int, Opener | None]]:
         """The role that begins at each opener, and where."""
@@ -146,12 +143,12 @@ class Grammar:
             yield role, found.end() if opener.follows else found.start(), opener
 
     def _turn(self, text: str, role: str, stretch: range, opener: Opener | None, following: Opener | None) -> Turn:
-        own = text[stretch.start : stretch.stop]
+        written = text[stretch.start : stretch.stop]
         header = opener.header or f"{opener.key}{role}\n" if opener and not opener.follows else ""
-        if role == "assistant" and own.startswith(self.prompt) and self.prompt:
+        if role == "assistant" and written.startswith(self.prompt) and self.prompt:
             header = self.prompt
-        start = len(header if own.startswith(header) else commonprefix([own, header]))  # noqa: RUF071
-        if opener and not opener.follows and (key := re.match(loosely(opener.key), own)):
+        start = len(header if written.startswith(header) else commonprefix([written, header]))  # noqa: RUF071
+        if opener and not opener.follows and (key := _loose(opener.key).match(written)):
             start = max(start, key.end())
         if role == "assistant":
             return self._answer(text, stretch, stretch.start + start, bool(opener and opener.follows), following)
@@ -161,8 +158,8 @@ class Grammar:
 
     def _answer(self, text: str, stretch: range, start: int, is_resumed: bool, following: Opener | None) -> Turn:
         reopened = [found.end() for found in self._opening.finditer(text, start, stretch.stop)] if self.reopens else []
-        own = text[stretch.start : stretch.stop]
-        later = [stretch.start + len(lead_in) for lead_in in self.lead_ins if own.startswith(lead_in)]
+        written = text[stretch.start : stretch.stop]
+        later = [stretch.start + len(lead_in) for lead_in in self.lead_ins if written.startswith(lead_in)]
         reasoned = text.find(self.reasoning_end, start, stretch.stop) if self.reasoning_end else -1
         if reasoned > max(later, default=start) and not any(reasoned < at for at in later):
             later += [reasoned + len(end) for end in (self.reasoning_end, self.reasoning_end.rstrip())]
@@ -174,7 +171,7 @@ class Grammar:
             # With no opener, several answers in a row look like one.
             spoken = (each for each in closers if not self._filler.fullmatch(text, closers[0].end(), each.end()))
             found = [closers[0], *(spoken if is_resumed else ())][-1]
-            matches = (re.match(loosely(each), found[0]) for each in self.closers["assistant"])
+            matches = (_loose(each).match(found[0]) for each in self.closers["assistant"])
             closer, stop = range(*found.span()), found.start() + min(match.end() for match in matches if match)
         elif self.ends_by_next_opener and following and following.role in ("user", "tool") and not following.contexts:
             stop = stretch.stop + len(following.key)
@@ -194,6 +191,11 @@ class Grammar:
 def loosely(marker: str) -> str:
     """A pattern for the marker with any whitespace in it, since tokenizers add and drop some."""
     return r"\s*".join(map(re.escape, marker.split()))
+
+
+@lru_cache(1024)
+def _loose(marker: str) -> re.Pattern[str]:
+    return re.compile(loosely(marker))
 
 
 def any_of(markers: Iterable[str]) -> re.Pattern[str]:

@@ -7,9 +7,8 @@ follows it. So the chat is rendered a second time with marks around its contents
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokviz.case import Span
 
@@ -22,14 +21,13 @@ _MARK = re.compile(f"([{_OPEN}{_CLOSE}])(\\d+){_NUMBERED}")
 _WRITTEN_MARK = re.compile(rf"([{_OPEN}{_CLOSE}]|\\ufdd[02])(\d{{1,9}})(?:{_NUMBERED}|\\ufdd1)")
 _AROUND = 16
 # A shorter text must stand as whole words, where nothing around it is known.
-_SURELY_ITS_OWN = 12
+_LONG_ENOUGH = 12
 # Templates cut contents at these tags, so the stretches between them are marked one by one.
 _THINK_TAGS = re.compile(r"(</?think>)")
 REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """A stretch of one message's text, and the places where the template put it."""
 
     message: int
@@ -91,7 +89,7 @@ def locate(parts: list[Part], rendered: str, marked: str | None) -> list[Part]:
             opened[part] = at
         elif part in opened and part < len(parts):
             spans[part].append((opened.pop(part), at))
-    return [replace(part, spans=tuple(own)) for part, own in zip(parts, spans, strict=True)]
+    return [part._replace(spans=tuple(found)) for part, found in zip(parts, spans, strict=True)]
 
 
 def _search(parts: list[Part], rendered: str, marked: str) -> list[Part]:
@@ -99,7 +97,7 @@ def _search(parts: list[Part], rendered: str, marked: str) -> list[Part]:
     located, reached = [], 0
     for number, part in enumerate(parts):
         span = next(_places(part.text, leads.get(number, ""), trails.get(number, ""), rendered, reached), None)
-        located.append(replace(part, spans=(span,)) if span else part)
+        located.append(part._replace(spans=(span,)) if span else part)
         reached = max(reached, span[1]) if span else reached
     return located
 
@@ -125,7 +123,7 @@ def _places(text: str, lead: str, trail: str, rendered: str, reached: int) -> It
         if (before or after) and (at := rendered.find(before + form + after, reached)) >= 0:
             yield at + len(before), at + len(before + form)
     for start, form in product((reached, 0), forms):
-        if len(form) < _SURELY_ITS_OWN:
+        if len(form) < _LONG_ENOUGH:
             if found := re.compile(rf"(?<!\w){re.escape(form)}(?!\w)", re.ASCII).search(rendered, start):
                 yield found.span()
         elif (at := rendered.find(form, start)) >= 0:

@@ -2,11 +2,12 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os.path import commonprefix
-from typing import Any, NamedTuple
+from typing import Any
 
 from tokviz.case import Case, Span
 from tokviz.checkpoints import Checkpoint, per_checkpoint
@@ -62,10 +63,11 @@ class Rendered:
         return self._split("")
 
     def _split(self, appended: str) -> list[Turn]:
-        blanked = list(self.text)
-        for start, stop in (span for part in self.parts for span in part.spans):
-            blanked[start:stop] = "\ufdd0" * (stop - start)
-        return self.grammar.split("".join(blanked) + appended) if self.grammar else []
+        blanked, reached = [], 0
+        for start, stop in sorted(span for part in self.parts for span in part.spans):
+            blanked += [self.text[reached:start], "\ufdd0" * (stop - max(start, reached))]
+            reached = max(reached, stop)
+        return self.grammar.split("".join([*blanked, self.text[reached:], appended])) if self.grammar else []
 
     @cached_property
     def replies(self) -> list[Turn]:
@@ -78,32 +80,24 @@ class Rendered:
         if self.generated is not None:
             return self.generated
         spans = [(turn.answer.start, turn.answer.stop) for turn in self.replies]
-        covered = {at for start, stop in spans for at in range(start, stop)}
+        edges = sorted(edge for span in spans for edge in span)
         # Without a grammar, all that is known is where the messages stand.
         ending = re.compile(rf"(\s*{re.escape(self.turn_end)})?" if self.turn_end else "")
         for part in self.parts:
             for start, stop in part.spans[:1] if self.roles[part.message] == "assistant" else ():
-                if stop - 1 not in covered and (ended := ending.match(self.text, stop)):
+                is_covered = bisect_right(edges, stop - 1) % 2
+                if not is_covered and (ended := ending.match(self.text, stop)):
                     spans.append((start, ended.end()))
         return tuple(sorted(spans))
 
 
-class Sketch(NamedTuple):
-    """A rendered chat in which nothing has been located."""
-
-    text: str
-    generated: tuple[Span, ...]
-    # Whether the model would be asked for the last answer with the start of this text.
-    follows_prompt: bool
-
-
 def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
     template, prompt = template_of(case, checkpoint), bool(case.add_generation_prompt)
-    tracks = _tracks(case, checkpoint)
+    tracks = bool(GENERATION_TAG.search(template)) and not _variables(case, checkpoint).get("continue_final_message")
     chats = case.chats or ()
     markings = [mark(chat) for chat in chats]
     jobs = [
-        _whole_job(chats, case, tracks),
+        {"chats": chats, "prompt": prompt, "track": tracks, "counts": True, "asks": case.task == "train"},
         {"chats": [marked for marked, _ in markings], "prompt": prompt},
         {"chats": chats if prompt or case.task != "train" else [], "prompt": not prompt},
     ]
@@ -111,7 +105,7 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
     for number, plain in enumerate(wholes):
         if "error" in plain:
             where = f" at line {plain['line']}" if plain["line"] else ""
-            where += f" on chat {number + 1}" * (len(chats) > 1)
+            where += f" on chat {number + 1}" if len(chats) > 1 else ""
             remedy = likely_cause(chats[number], template) or "Mend it, or the chat."
             raise TokvizError(f"The chat template fails{where}: “{visible(plain['error'])}”. {remedy}")
     grammar, probes = grammar_of(case, checkpoint), _probes(case, checkpoint)
@@ -138,24 +132,6 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
             )
         )
     return rendered
-
-
-def sketch_chats(chats: Sequence[Sequence[Message]], case: Case, checkpoint: Checkpoint) -> list[Sketch | None]:
-    """These chats with the case's settings. None stands for one that the template refuses."""
-    (results,) = _run([_whole_job(chats, case, _tracks(case, checkpoint))], case, checkpoint)
-    return [
-        Sketch(each["text"], _generated(each), "asking" not in each) if "text" in each else None for each in results
-    ]
-
-
-def _tracks(case: Case, checkpoint: Checkpoint) -> bool:
-    continues = _variables(case, checkpoint).get("continue_final_message")
-    return bool(GENERATION_TAG.search(template_of(case, checkpoint))) and not continues
-
-
-def _whole_job(chats: Sequence[Sequence[Message]], case: Case, tracks: bool) -> dict[str, Any]:
-    prompt, asks = bool(case.add_generation_prompt), case.task == "train"
-    return {"chats": chats, "prompt": prompt, "track": tracks, "counts": True, "asks": asks}
 
 
 def _run(jobs: list[dict[str, Any]], case: Case, checkpoint: Checkpoint) -> list[list[dict[str, Any]]]:

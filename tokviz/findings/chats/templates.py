@@ -71,10 +71,11 @@ def turn_end_not_a_stop(batch: Batch) -> Fault | None:
         return None
     # `generate` stops at the model's ids alone. The tokenizer's EOS stands in where no config names any.
     stops = (checkpoint.model and checkpoint.model.stop_ids) or tuple(checkpoint.stop_ids)
-    ids = checkpoint.plain_ids([marker])[0]
     closers = [(number, turn.closer) for number, _, turn in answers_in(batch) if turn.closer]
     closings = [batch.rows[number].input_ids[closer.start : closer.stop] for number, closer in closers]
-    if not set(stops).isdisjoint(ids) or (closings and not any(map(set(stops).isdisjoint, closings))):
+    if closings and not any(map(set(stops).isdisjoint, closings)):
+        return None
+    if not set(stops).isdisjoint(ids := checkpoint.plain_ids([marker])[0]):
         return None
     if ids[-1:] and ids[-1] in checkpoint.facts.added:  # Of two closers, the second ends the turn.
         ids = ids[-1:]

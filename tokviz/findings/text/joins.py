@@ -132,7 +132,7 @@ def added_token_eats_space(batch: Batch) -> Fault | None:
         for number, source in enumerate(batch.sources)
         if source.spans and source.words is None and not watched.isdisjoint(source.distinct_ids)
         for token, id in enumerate(source.ids)
-        if id in watched and (source.chat is None or token in source.message_tokens)
+        if id in watched and (source.chat is None or any(token in tokens for tokens in source.message_tokens))
         for side in _spaced_sides(source, token)
         if is_lost(tuple(source.ids[max(token - 2, 0) : token + 3]), min(token, 2), side)
     ]

@@ -1,7 +1,6 @@
 """Rules about markers in a text that do not do what they were put there for."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
@@ -48,20 +47,19 @@ def _foreign(source: Source, case: Case, checkpoint: Checkpoint) -> Iterator[tup
         return
     if set(candidates) <= _special_spellings(checkpoint):
         return
-    text, spans = source.text, source.spans
+    text, traced = source.text, source
     if case.batch is not None:  # A decoded text has spaces of the decoder's own, and no offsets.
         piece = pieces(checkpoint, source.ids)
         parts = [piece[id].text.replace(" ", "") for id in source.ids]
         ends = list(accumulate(map(len, parts)))
-        text, spans = "".join(parts), list(zip([0, *ends], ends, strict=False))
+        text, traced = "".join(parts), source.changed(spans=list(zip([0, *ends], ends, strict=False)))
     template = case.chat_template or checkpoint.facts.chat_template or ""
-    starts, ends = [start for start, _ in spans or ()], [end for _, end in spans or ()]
     is_html = "<s>" in text.lstrip()[1:] or "</s>" in text.rstrip()[:-1]
     for found in _MARKER.finditer(text):
         marker = found[0].strip()
-        tokens = range(bisect_right(ends, found.end() - len(marker)), bisect_left(starts, found.end()))
-        names = checkpoint.tokens(source.ids[tokens.start : tokens.stop])
-        is_one_token = any(marker.lower() in name.lower() for name in names)
+        tokens = traced.tokens_in((found.end() - len(marker), found.end()))
+        covering = pieces(checkpoint, source.ids[tokens.start : tokens.stop]).values()
+        is_one_token = any(marker.lower() in each.token.lower() for each in covering)
         is_meant = marker in template or marker in _special_spellings(checkpoint)
         if not (is_one_token or is_meant or (is_html and marker.lower() in ("<s>", "</s>"))):
             yield marker, str(found.lastgroup), tokens

@@ -108,17 +108,18 @@ def _not_to_be_typed(checkpoint: Checkpoint) -> frozenset[int]:
     return frozenset(id for id, token in facts.specials.items() if not _MEANT.search(token) and id != mask)
 
 
-def spelled_specials(source: Source, case: Case, checkpoint: Checkpoint) -> list[int] | None:
+def _spelled_at(source: Source, case: Case, checkpoint: Checkpoint) -> list[int] | None:
     """The special tokens that the text spells, and that are not meant as such."""
-    if not (present := source.distinct_ids & _not_to_be_typed(checkpoint)):
+    present = _not_to_be_typed(checkpoint).intersection(source.ids)
+    stretches = source.message_tokens if present and source.chat and source.spans else [range(len(source.ids))]
+    if all(present.isdisjoint(source.ids[tokens.start : tokens.stop]) for tokens in stretches):
         return None
     specials = checkpoint.facts.specials
     asked_for = {token if isinstance(token, str) else token.content for token in case.added_tokens or ()}
     return [
         token
-        for token, id in enumerate(source.ids)
-        if id in present
-        and specials[id] not in asked_for
+        for token in sorted({token for tokens in stretches for token in tokens if source.ids[token] in present})
+        if specials[id := source.ids[token]] not in asked_for
         and not _is_meant(source, token, case, checkpoint)
         and _spells(source, token, specials[id])
     ] or None
@@ -132,7 +133,7 @@ def spelled_specials(source: Source, case: Case, checkpoint: Checkpoint) -> list
     explained_by=("double-bos", "double-eos", "tag-skipped-in-decoding", "template-applied-twice"),
     after=("unknown-tokens",),
     screen=lambda texts: texts.holding(_not_to_be_typed(texts.checkpoint)),
-    spot=spelled_specials,
+    spot=_spelled_at,
 )
 def special_token_in_text(batch: Batch, hits: Hits) -> Fault:
     """A text spells a special token, other than a mask, a template's marker or a training text's EOS.
@@ -159,11 +160,9 @@ def _is_meant(source: Source, token: int, case: Case, checkpoint: Checkpoint) ->
         at_end = not source.text[source.spans[token][1] :].strip() if source.spans else token == len(source.ids) - 1
         if at_end and (source.appended or (case.task == "train" and not source.chat)):
             return True
-    if source.chat:
-        if source.spans is None:
-            return not any(facts.specials[source.ids[token]] in part.text for part in source.chat.parts)
-        return token not in source.message_tokens
     marker = facts.specials[source.ids[token]]
+    if source.chat:
+        return source.spans is None and not any(marker in part.text for part in source.chat.parts)
     return is_rendered_chat(source, checkpoint) and (marker in (facts.chat_template or "") or token == 0)
 
 
