@@ -156,8 +156,8 @@ def diff(
     Each is anything that `encode` takes. `texts` are compared as well as the built-in hard ones.
     `pattern` is for a `.tiktoken` file, and `follow_file` for a side that has a `tokenizer.json`.
     """
-    own = [texts] if isinstance(texts, str) else None if texts is None else list(texts)
-    if own is not None and not all(isinstance(text, str) for text in own):
+    listed = [texts] if isinstance(texts, str) else None if texts is None else list(texts)
+    if listed is not None and not all(isinstance(text, str) for text in listed):
         raise TokvizError("texts holds something that is no string: give a list of strings.")
     one, other = (
         load_compared(os.fspath(each), pattern, follow_file)
@@ -165,7 +165,7 @@ def diff(
         else adopt(each, Reference(_name_of(each)))
         for each in (a, b)
     )
-    return Result(compare_two(one, other, own))
+    return Result(compare_two(one, other, listed))
 
 
 def load_tokenizer(checkpoint: Any, *, revision: str | None = None, pattern: str | None = None) -> Any:

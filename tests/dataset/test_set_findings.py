@@ -150,7 +150,7 @@ def audited(cli, tmp_path, rows, *flags):
 
 
 def test_a_rule_of_the_task_counts_every_plain_row_that_it_holds_for(cli, tmp_path):
-    rows = [{"text": "the sky" + "<|endoftext|>" * (number < 4)} for number in range(10)]
+    rows = [{"text": "the sky<|endoftext|>" if number < 4 else "the sky"} for number in range(10)]
     training = ("--task", "train", "--pad-fix", "add-pad")
     assert audited(cli, tmp_path, rows, *training)[0]["eos-not-learned"]["count"] == 6
     assert "eos-not-learned" not in audited(cli, tmp_path, rows, *training, "--append-eos")[0]
@@ -166,7 +166,7 @@ def test_answers_that_are_not_read_are_named_unless_the_column_was(cli, tmp_path
 
 @pytest.mark.parametrize(("empty", "severity"), [(2, "note"), (9, "warning")])
 def test_empty_answers_are_a_warning_when_they_are_most(cli, tmp_path, empty, severity):
-    rows = [{"prompt": "Say:", "completion": " yes" * (number >= empty)} for number in range(10)]
+    rows = [{"prompt": "Say:", "completion": " yes" if number >= empty else ""} for number in range(10)]
     assert audited(cli, tmp_path, rows)[0]["empty-text"]["severity"] == severity
 
 

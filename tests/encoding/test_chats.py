@@ -153,7 +153,7 @@ def test_a_short_message_is_not_found_in_a_header(written, said):
 
 
 @pytest.mark.parametrize("written", SEARCHED)
-def test_nor_does_a_header_hide_that_it_was_dropped(written):
+def test_a_header_does_not_hide_that_a_short_message_was_dropped(written):
     template = turns("{{ (" + written + ") if m.role != 'system' }}<|im_end|>")
     report = run(SMOL, chats=[[{"role": "system", "content": "s"}, *chat("Hello")]], chat_template=template)
     assert "“s” (system" in finding(report, "template-drops-content").message

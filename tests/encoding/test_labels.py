@@ -120,10 +120,10 @@ def test_padded_tags_equal_the_token_classification_collator(name, examples, sid
     words, tags = ([[pair[part] for pair in example] for example in examples] for part in (0, 1))
     report = run(name, words=words, tags=tags, padding=True, padding_side=side, truncation=True, max_length=most)
     tokenizer, features = sided(name, side), []
-    for own_words, own_tags in zip(words, tags, strict=True):
-        encoded = tokenizer(own_words, is_split_into_words=True, truncation=True, max_length=most)
+    for row_words, row_tags in zip(words, tags, strict=True):
+        encoded = tokenizer(row_words, is_split_into_words=True, truncation=True, max_length=most)
         labels = [-100] * len(encoded.input_ids)
-        for word, tag in enumerate(own_tags):
+        for word, tag in enumerate(row_tags):
             if tokens := encoded.word_to_tokens(word):
                 labels[tokens.start] = tag
         features.append({**encoded, "labels": labels})

@@ -10,7 +10,7 @@ from tokviz.ui.examples import EXAMPLES
 each_case = pytest.mark.parametrize(
     "known",
     [
-        pytest.param(known, id=known["name"], marks=[since_v5] * ("words-glued" in known.get("fires", ())))
+        pytest.param(known, id=known["name"], marks=([since_v5] if "words-glued" in known.get("fires", ()) else []))
         for known in known_cases()
     ],
 )

@@ -97,10 +97,10 @@ def test_its_pasted_ids_are_not_said_to_be_checked_for_a_cut():
 def test_the_next_opener_ends_an_answer_where_generation_config_lists_it(is_listed, copy_of):
     template, folder = by_role(f"<user>{SAID}", f"<bot>{SAID}", "<bot>"), copy_of("demo:bpe")
     (user,) = typed([ONE], template).batch.checkpoint.plain_ids(["<user>"])[0]
-    (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": [0, *[user] * is_listed]}))
+    (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": [0, *([user] if is_listed else [])]}))
     report = typed([TWO], template, folder)
     assert learned(report) == "A plum is one.<user>The oak is tall."
-    assert faults(report) == ["turn-end-not-a-stop"] * (not is_listed)
+    assert faults(report) == ([] if is_listed else ["turn-end-not-a-stop"])
 
 
 def test_a_template_with_no_markers_gives_no_turns_and_says_so():
@@ -131,7 +131,7 @@ def test_a_cut_after_the_first_answer_is_a_fault_only_inside_another(side):
     for length in range(answer.whole.start - 6, answer.whole.stop):
         cut = typed([TWO], max_length=length, truncation_side=side)
         is_inside = side == "right" and answer.content.start < length <= answer.closer.start
-        assert faults(pasted(cut)) == ["answer-truncated"] * is_inside
+        assert faults(pasted(cut)) == (["answer-truncated"] if is_inside else [])
 
 
 def test_packed_conversations_need_positions_that_restart():
@@ -259,13 +259,13 @@ def test_an_end_marker_that_stands_twice_in_pasted_ids_is_found(after):
     assert faults(checked("A plum.")[1]) == []
 
 
-def test_so_is_one_that_is_also_bos_and_ends_the_chat():
+def test_a_doubled_end_marker_is_found_where_it_is_also_bos_and_ends_the_chat():
     twice = [*TWO[:3], message("assistant", "The oak is tall." + EOS)]
     assert faults(pasted(typed([twice]))) == ["double-eos"]
 
 
 @pytest.mark.parametrize("shape", ["named", "no header", "plain words", "on one line"])
-def test_but_not_the_bos_of_the_next_chat(shape):
+def test_the_bos_of_the_next_chat_is_no_doubled_end_marker(shape):
     report = typed([TWO], EOS + SHAPES[shape][0])
     ids = report.batch.rows[0].input_ids * 2
     packed = pasted(report, input_ids=[ids], labels=[ids])
@@ -273,7 +273,7 @@ def test_but_not_the_bos_of_the_next_chat(shape):
     assert sum(turn.opens_conversation for turn in packed.batch.rows[0].turns) == 2
 
 
-def test_so_is_one_in_the_last_cells_of_a_row_where_pad_is_another_token(copy_of):
+def test_a_doubled_end_marker_is_found_in_a_rows_last_cells_where_pad_is_another_token(copy_of):
     folder = copy_of("demo:bpe")
     config = json.loads((file := folder / "tokenizer_config.json").read_text())
     file.write_text(json.dumps(config | {"pad_token": "<pad>", "bos_token": "<turn>"}))

@@ -64,10 +64,10 @@ def tokenizer_file(checkpoint: Checkpoint) -> File | None:
     backend.no_padding()
     backend.no_truncation()
     with checkpoint.borrow() as tokenizer:
-        (filed, rest), (loaded, own_rest) = _essence(backend), _essence(tokenizer.backend_tokenizer)
+        (filed, rest), (loaded, loaded_rest) = _essence(backend), _essence(tokenizer.backend_tokenizer)
     has_digits_more = [step["type"] for step in filed[:1]] == ["Digits"] and filed[1:] == loaded
-    only_splits_digits = has_digits_more and rest == own_rest and backend.normalizer is None
-    return File(backend, padding, truncation, (filed, rest) == (loaded, own_rest), only_splits_digits)
+    only_splits_digits = has_digits_more and rest == loaded_rest and backend.normalizer is None
+    return File(backend, padding, truncation, (filed, rest) == (loaded, loaded_rest), only_splits_digits)
 
 
 def _essence(backend: Any) -> tuple[list[dict[str, Any]], Any]:

@@ -61,9 +61,9 @@ def sentencepiece_drift(checkpoint: Checkpoint, texts: Sequence[str] = ()) -> Fa
     added = checkpoint.tokens(sorted(checkpoint.facts.added))
     probes = [text for text in (*_SPACES, *PROBES, *texts) if text and not any(token in text for token in added)]
     for text, ids in sorted(zip(probes, checkpoint.plain_ids(probes), strict=True), key=lambda pair: len(pair[0])):
-        own = original.encode(text)
-        pieces, tokens = original.id_to_piece(own), checkpoint.tokens(ids)
-        if pieces != tokens and original.unk_id() not in own:
+        original_ids = original.encode(text)
+        pieces, tokens = original.id_to_piece(original_ids), checkpoint.tokens(ids)
+        if pieces != tokens and original.unk_id() not in original_ids:
             filed, loaded = (" ".join(map(quote, each[:20])) or "nothing" for each in (pieces, tokens))
             advice = "Find out which of the two the model was trained with, and use that one to train and to serve."
             code = 'sentencepiece.SentencePieceProcessor("tokenizer.model").encode(text)'

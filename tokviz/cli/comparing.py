@@ -40,10 +40,10 @@ def diff(
     """
     from tokviz.views.terminal.report import diff_text
 
-    own = _open(data, column, encoding, "") if data else None
-    texts = (text for chunk in own.chunks() for _, row in chunk for text in row) if own else None
+    opened = _open(data, column, encoding, "") if data else None
+    texts = (text for chunk in opened.chunks() for _, row in chunk for text in row) if opened else None
     result = differing.diff(load_compared(a, pattern, follow_file), load_compared(b, pattern, follow_file), texts)
-    for note in own.notes if own else ():
+    for note in opened.notes if opened else ():
         print(visible(note), file=sys.stderr)
     if as_json:
         print(json.dumps(result.to_dict()))
@@ -71,14 +71,14 @@ def compare(
     from rich import table
     from rich.text import Text
 
-    own = _open(data, column, encoding, by)
+    opened = _open(data, column, encoding, by)
     entrants = [(name, load_compared(name, pattern, follow_file)) for name in checkpoints]
     with progress_bar() as progress:
-        rates = measure(entrants, own.chunks(progress), own.by)
+        rates = measure(entrants, opened.chunks(progress), opened.by)
     engines = filter(None, (each.facts.engine for _, each in entrants))
-    notes = [*own.notes, *(engine.guess[0] for engine in engines if engine.guess)]
+    notes = [*opened.notes, *(engine.guess[0] for engine in engines if engine.guess)]
     if as_json:
-        print(json.dumps({"by": own.by, "rates": [each.to_dict() for each in rates], "notes": notes}))
+        print(json.dumps({"by": opened.by, "rates": [each.to_dict() for each in rates], "notes": notes}))
         return
     # Names are long, so the table has numbers for them.
     for number, (name, checkpoint) in enumerate(entrants, 1):

@@ -12,7 +12,7 @@ from tokviz.case.files import read_cases
 from tokviz.case.pasted import read_chats, read_value
 from tokviz.case.printed import read_items
 from tokviz.cli.inputs import read_bytes, read_file, read_texts
-from tokviz.cli.output import FailOn, FailOnOption, Form, JsonFlag, PatternOption, run_cases
+from tokviz.cli.output import FailOn, FailOnOption, Output, JsonFlag, PatternOption, run_cases
 from tokviz.errors import TokvizError
 
 
@@ -75,7 +75,7 @@ def encode(
       tokviz encode HuggingFaceTB/SmolLM2-135M-Instruct --chat chat.json --task train
       tokviz encode --case case.json --json
     """
-    asked: dict[Form, bool] = {"json": json, "ids": ids, "count": count, "python": python}
+    asked: dict[Output, bool] = {"json": json, "ids": ids, "count": count, "python": python}
     forms = [form for form, on in asked.items() if on]
     if len(forms) > 1:
         raise TokvizError(f"--{forms[0]} and --{forms[1]} each take the whole output: give one of them.")

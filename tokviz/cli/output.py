@@ -26,7 +26,7 @@ class FailOn(StrEnum):
     warning = "warning"
 
 
-Form = Literal["report", "json", "ids", "count", "python"]
+Output = Literal["report", "json", "ids", "count", "python"]
 PatternOption = Annotated[
     str | None, typer.Option(help="For a .tiktoken file: an encoding's name, or a regular expression.")
 ]
@@ -43,7 +43,7 @@ ShapeOption = Annotated[
 FailOnOption = Annotated[FailOn, typer.Option(help="The least severity that makes the exit status 1.")]
 
 
-def run_cases(cases: list[Case | TokvizError], form: Form, fail_on: FailOn) -> None:
+def run_cases(cases: list[Case | TokvizError], form: Output, fail_on: FailOn) -> None:
     """Print each case's report and exit. Among several cases, one that cannot run does not stop the rest."""
     status = 0
     for case in cases:
@@ -88,7 +88,7 @@ def _lines(lines: Iterable[object]) -> None:
         print(line)
 
 
-_PRINTERS: dict[Form, Callable[[Report], None]] = {
+_PRINTERS: dict[Output, Callable[[Report], None]] = {
     "report": _draw,
     "json": lambda report: print(json.dumps(report.to_dict())),
     "python": lambda report: print(report.python, end=""),

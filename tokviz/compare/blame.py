@@ -10,7 +10,7 @@ Two = tuple[Checkpoint, Checkpoint]
 
 
 def blame(both: Two, text: str, ids: Sequence[list[int]]) -> str | None:
-    tokens = [each.tokens(own) for each, own in zip(both, ids, strict=True)]
+    tokens = [each.tokens(row) for each, row in zip(both, ids, strict=True)]
     if tokens[0] == tokens[1]:
         return "vocabulary"
     if all(each.facts.has_stages for each in both):
@@ -21,8 +21,8 @@ def blame(both: Two, text: str, ids: Sequence[list[int]]) -> str | None:
         return stage_to_blame(backends, text)
     # The other libraries do not show their stages, so the rest is inferred.
     added = [
-        each.tokens([id for id in own if id in each.facts.added and each.tokens([id])[0] in text])
-        for each, own in zip(both, ids, strict=True)
+        each.tokens([id for id in row if id in each.facts.added and each.tokens([id])[0] in text])
+        for each, row in zip(both, ids, strict=True)
     ]
     if added[0] != added[1]:
         return "added tokens"

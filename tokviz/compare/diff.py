@@ -69,7 +69,7 @@ class Diff:
     @property
     def verdict(self) -> str:
         outcome = "differ" if self.differences else "are the same in all that was compared"
-        ran = f" The ids are those of {' and of '.join(self.libraries)}." * (len(set(self.libraries)) > 1)
+        ran = f" The ids are those of {' and of '.join(self.libraries)}." if len(set(self.libraries)) > 1 else ""
         return " ".join([f"A ({self.names[0]}) and B ({self.names[1]}) {outcome}.{ran}", *self.notes])
 
     @property
@@ -96,7 +96,7 @@ def _as_finding(difference: Difference) -> Fault:
     """
     example, blame = difference.example, f"The cause is in the {difference.stage}." if difference.stage else ""
     sides = (("A", example.a, example.a_ids), ("B", example.b, example.b_ids)) if example else ()
-    beside = tuple((name, " ".join(f"{token}({id})" for token, id in zip(*own, strict=True))) for name, *own in sides)
+    beside = tuple((name, " ".join(f"{token}({id})" for token, id in zip(*split, strict=True))) for name, *split in sides)
     return Fault(difference.message, blame, beside=beside)
 
 
@@ -109,7 +109,7 @@ def diff(a: Checkpoint, b: Checkpoint, texts: Iterable[str] | None = None) -> Di
     has_specials = not any(each.facts.engine and each.facts.engine.pattern for each in both)
     has_frames = not any(each.facts.engine and each.facts.engine.frame is None for each in both)
     specials = [each for side in both for each in side.facts.specials.values()]
-    hard = [*PROBES, *(f"a {token} b" for token in list(dict.fromkeys(specials))[: 50 * has_specials])]
+    hard = [*PROBES, *(f"a {token} b" for token in list(dict.fromkeys(specials))[: 50 if has_specials else 0])]
     differences = (
         *_of_vocabularies(both, () if has_specials else specials),
         *_of_special_ids(stated, both),
@@ -127,9 +127,9 @@ def diff(a: Checkpoint, b: Checkpoint, texts: Iterable[str] | None = None) -> Di
     }
     gaps |= {name: lacks.index(True) for name, lacks in lacking.items() if sum(lacks) == 1}
     notes = [
-        f"{letter} states no {listing(own, 9).replace(' and ', ' or ')}, so that was not compared."
+        f"{letter} states no {listing(unstated, 9).replace(' and ', ' or ')}, so that was not compared."
         for side, letter in enumerate("AB")
-        if (own := [name for name in gaps if gaps[name] == side])
+        if (unstated := [name for name in gaps if gaps[name] == side])
     ]
     if "chat template" in gaps and (engine := both[gaps["chat template"]].facts.engine) and engine.frames_chats:
         notes.append("A server will put chats into a template of its own choice, which can make the replies worse.")
@@ -147,9 +147,9 @@ def _notes(letter: str, checkpoint: Checkpoint, differences: Sequence[Difference
     if engine and engine.guess:
         yield engine.guess[0]
     elif engine and any(each.stage == "pre-tokenizer" for each in differences):
-        for own in (own for name, own in engine.details if name == "pre-tokenizer"):
+        for pre_tokenizer in (pre_tokenizer for name, pre_tokenizer in engine.details if name == "pre-tokenizer"):
             yield (
-                f"{letter} has the pre-tokenizer {quote(own)}. If that is the model's own, compare the other side "
+                f"{letter} has the pre-tokenizer {quote(pre_tokenizer)}. If that is the model's own, compare the other side "
                 "with the model that it came from, since loading and saving can change a tokenizer."
             )
     if find_drift(checkpoint, texts):
@@ -194,7 +194,7 @@ def _vocabulary(checkpoint: Checkpoint, left_out: set[str]) -> dict[str, int]:
 def _stated(both: Two) -> dict[str, tuple[Any, ...]]:
     roles = ("bos", "eos", "pad", "unk", "mask")
     ids = {
-        f"{role.upper()} id": tuple(own.id if (own := getattr(each.facts, role)) else None for each in both)
+        f"{role.upper()} id": tuple(special.id if (special := getattr(each.facts, role)) else None for each in both)
         for role in roles
     }
     return ids | {"stop ids": tuple(map(_stops, both))}
@@ -262,9 +262,9 @@ def _of_chats(both: Two) -> Iterator[Difference]:
     if not differing:
         return
     name, ids = next(iter(differing.items()))
-    refusing = [side for side, own in zip("AB", ids, strict=True) if own is None]
+    refusing = [side for side, row in zip("AB", ids, strict=True) if row is None]
     message = f"{len(differing)} of {len(made)} conversations get other ids: {listing(differing, 6)}."
-    rows = [own or [] for own in ids]
+    rows = [row or [] for row in ids]
     is_the_template = refusing or both[0].decode(rows[0]) != both[1].decode(rows[1])
     found = Difference("chats", message, len(differing), len(made), "chat template" if is_the_template else None)
     if refusing:
@@ -282,10 +282,10 @@ def _chat_ids(checkpoint: Checkpoint, keys: dict[str, Any]) -> list[int] | None:
         return ids
     # llama.cpp's server takes one BOS and one EOS off what the template wrote, and then adds those of the file.
     before, after = map(list, checkpoint.facts.frame)
-    return before * (ids[: len(before)] != before) + ids + after * (ids[-len(after) :] != after)
+    return (before if ids[: len(before)] != before else []) + ids + (after if ids[-len(after) :] != after else [])
 
 
 def _example(both: Two, text: str, ids: Sequence[list[int]], whole: bool = False) -> Example:
     start = 0 if whole else max(len(commonprefix(list(ids))) - 2, 0)  # noqa: RUF071
-    old, new = (own[start : start + _SHOWN_TOKENS] for own in ids)
+    old, new = (row[start : start + _SHOWN_TOKENS] for row in ids)
     return Example(text, both[0].tokens(old), both[1].tokens(new), old, new)

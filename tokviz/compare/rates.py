@@ -60,16 +60,16 @@ class Rates:
     @property
     def cells(self) -> list[str]:
         """Under `COLUMNS`."""
-        own = self.to_dict()
+        figures = self.to_dict()
         return [
-            f"{own['rows']:,}",
-            f"{own['tokens']:,}",
+            f"{figures['rows']:,}",
+            f"{figures['tokens']:,}",
             *(
-                "?" if (rate := own[f"tokens_per_{unit}"]) is None else f"{rate:.2f}"
+                "?" if (rate := figures[f"tokens_per_{unit}"]) is None else f"{rate:.2f}"
                 for unit in ("first", "word", "byte")
             ),
-            *("?" if (share := own[f"{name}_share"]) is None else percent(share) for name in _SHARES),
-            f"{own['not_round_trip']:,}",
+            *("?" if (share := figures[f"{name}_share"]) is None else percent(share) for name in _SHARES),
+            f"{figures['not_round_trip']:,}",
         ]
 
     @property
@@ -82,28 +82,28 @@ def measure(entrants: Sequence[tuple[str, Checkpoint]], chunks: Iterable[list[Ro
     groups: dict[str | None, list[Rates]] = {}
     for chunk in chunks:
         counted = [_count(checkpoint, chunk) for _, checkpoint in entrants]
-        for (label, _), *own in zip(chunk, *counted, strict=True):
+        for (label, _), *per_entrant in zip(chunk, *counted, strict=True):
             for group in (None, label) if by else (None,):
                 key = group and group.casefold()
                 if key not in groups:
                     groups[key] = [Rates(name, group, each.facts.has_offsets) for name, each in entrants]
-                for rates, counts in zip(groups[key], own, strict=True):
+                for rates, counts in zip(groups[key], per_entrant, strict=True):
                     rates.counts.update(counts)
         if len(groups) > _MOST_GROUPS:
             raise TokvizError(f"{quote(by or '')} has over {_MOST_GROUPS} values: group by a column with fewer.")
-    return [replace(rates, first_tokens=own[0].counts["tokens"]) for own in groups.values() for rates in own]
+    return [replace(rates, first_tokens=group[0].counts["tokens"]) for group in groups.values() for rates in group]
 
 
 def _count(checkpoint: Checkpoint, rows: list[Row]) -> list[Counter[str]]:
-    texts = [text for _, own in rows for text in own]
+    texts = [text for _, row_texts in rows for text in row_texts]
     sources = split(checkpoint, texts)
     vanishing = {each for each in vanishing_characters(texts, checkpoint) if not each.isspace()}
     known = pieces(checkpoint, (id for source in sources for id in source.ids)).items()
     byte_ids = {id for id, piece in known if piece.is_bytes or piece.token.startswith("<0x")}
     remaining, counted = iter(sources), []
-    for _, own in rows:
+    for _, row_texts in rows:
         counts = Counter(rows=1)
-        for source in islice(remaining, len(own)):
+        for source in islice(remaining, len(row_texts)):
             words = source.text.split()
             counts.update(
                 tokens=len(source.ids),

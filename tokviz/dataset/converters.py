@@ -18,7 +18,7 @@ def parsed(value: Any) -> Any:
     except ValueError:
         # NumPy prints a list without commas, and Python would join its strings.
         item = r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[]}\d])(\s+(?=['"{[\d-]))?"""
-        return ast.literal_eval(re.sub(item, lambda found: found[1] + "," * bool(found[2]), value.strip()))
+        return ast.literal_eval(re.sub(item, lambda found: found[1] + ("," if found[2] else ""), value.strip()))
 
 
 def read_messages(value: Any) -> list[dict[str, Any]]:

@@ -47,8 +47,8 @@ def _distinct_characters(text: str) -> set[str]:
 
 def becomes_space(character: str, checkpoint: Checkpoint) -> bool:
     """Whether a character that gives no token of its own still parts the words around it."""
-    own, spaced, joined = checkpoint.plain_ids([f"the{between}n" for between in (character, " ", "")])
-    return own == spaced != joined
+    between, spaced, joined = checkpoint.plain_ids([f"the{gap}n" for gap in (character, " ", "")])
+    return between == spaced != joined
 
 
 def with_losses(sources: Sequence[Source], checkpoint: Checkpoint) -> tuple[Source, ...]:

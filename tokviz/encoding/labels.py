@@ -24,17 +24,17 @@ def with_labels(rows: list[Row], case: Case, sources: Sequence[Source], checkpoi
             raise TokvizError(f"{key} needs offsets, which this tokenizer does not give: pick another.", **{key: None})
     if case.tags:
         ids = tag_ids(case, checkpoint)
-        tags = [[ids[tag] if isinstance(tag, str) else tag for tag in own] for own in case.tags]
+        tags = [[ids[tag] if isinstance(tag, str) else tag for tag in of_words] for of_words in case.tags]
         return [row.changed(labels=_tag_labels(row, tags[row.sample])) for row in rows]
     if case.answer_spans:
         return [row.changed(answer=_answer_positions(row, sources)) for row in rows]
     rule = label_rule(case, checkpoint)
-    return [row.changed(labels=_own_labels(row, rule, sources, checkpoint)) for row in rows] if rule else rows
+    return [row.changed(labels=_labels_from_ids(row, rule, sources, checkpoint)) for row in rows] if rule else rows
 
 
 def tag_ids(case: Case, checkpoint: Checkpoint) -> dict[str, int]:
     """A number for each named tag: the model's own, and for the others O and then the alphabet, after the model's."""
-    names = sorted({tag for own in case.tags or () for tag in own if isinstance(tag, str)}, key=lambda n: (n != "O", n))
+    names = sorted({tag for of_words in case.tags or () for tag in of_words if isinstance(tag, str)}, key=lambda n: (n != "O", n))
     known = checkpoint.model.label_ids if checkpoint.model else {}
     if not (known.keys() >= set(names) or model_tags(checkpoint)):
         known = {}
@@ -65,7 +65,7 @@ def _answer_positions(row: Row, sources: Sequence[Source]) -> range:
     return range(0)
 
 
-def _own_labels(row: Row, rule: str, sources: Sequence[Source], checkpoint: Checkpoint) -> list[int]:
+def _labels_from_ids(row: Row, rule: str, sources: Sequence[Source], checkpoint: Checkpoint) -> list[int]:
     if rule == "mask":
         return [id if seen else IGNORED for id, seen in zip(row.input_ids, row.attention_mask, strict=True)]
     if rule == "pad-id":

@@ -30,7 +30,7 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
         tables["position_ids"] = (tables["position_ids"] or []) * len(ids)
     fitting = {name: table for name, table in tables.items() if table is not None and _lengths(table) == _lengths(ids)}
     misfits = {
-        name: _shape(fields[name]) + " and not rows of whole numbers" * (tables[name] is None)
+        name: _shape(fields[name]) + (" and not rows of whole numbers" if tables[name] is None else "")
         for name in tables
         if name not in fitting
     }
@@ -43,14 +43,14 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
         misfits |= {name: _shape(fields[name]) if name in fields else "missing" for name in _ANSWER_FIELDS}
     rows = []
     for number, row_ids in enumerate(ids):
-        own = {name: list(map(int, table[number])) for name, table in fitting.items()}
+        values = {name: list(map(int, table[number])) for name, table in fitting.items()}
         row = Row(
             sample=number,
             input_ids=row_ids,
-            attention_mask=_flags(own.get("attention_mask")) or _default_mask(row_ids, case, checkpoint),
-            special_tokens_mask=_flags(own.get("special_tokens_mask")) or _specials(row_ids, checkpoint),
-            token_type_ids=own.get("token_type_ids"),
-            position_ids=own.get("position_ids"),
+            attention_mask=_flags(values.get("attention_mask")) or _default_mask(row_ids, case, checkpoint),
+            special_tokens_mask=_flags(values.get("special_tokens_mask")) or _specials(row_ids, checkpoint),
+            token_type_ids=values.get("token_type_ids"),
+            position_ids=values.get("position_ids"),
             labels=labels[number] if labels else None,
             target=targets[number] if targets else None,
         )
@@ -84,7 +84,7 @@ def _are_pairs(rows: list[Row], fields: Mapping[str, Any]) -> bool:
 def _targets(labels: list[list[int]], case: Case, checkpoint: Checkpoint, given: Given) -> Batch:
     fed = _table((case.batch or {}).get("decoder_input_ids"))
     fed = fed if fed and _lengths(fed) == _lengths(labels) else None
-    rows = [_target_row(number, own, fed[number] if fed else None, checkpoint) for number, own in enumerate(labels)]
+    rows = [_target_row(number, row, fed[number] if fed else None, checkpoint) for number, row in enumerate(labels)]
     return _decoded(rows, case, checkpoint, given, is_target=True)
 
 

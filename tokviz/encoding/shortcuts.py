@@ -71,5 +71,5 @@ def _begins_its_source(row: Row, source: Source, room: int | None) -> bool:
 def _with_tokens_of(row: Row, source: Source) -> Source:
     length = row.special_tokens_mask.count(0)
     start = row.special_tokens_mask.index(0) if length else 0
-    own = slice(start, start + length)
-    return source.changed(ids=row.input_ids[own], spans=(row.offset_mapping or [])[own])
+    text = slice(start, start + length)
+    return source.changed(ids=row.input_ids[text], spans=(row.offset_mapping or [])[text])

@@ -100,7 +100,7 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
         covers.append({"percent": each, "length": lengths.percentile(each), "sure": sure if drawn else None})
     totals = [count(lengths.rows, "row") + drawn, count(lengths.tokens, "token"), f"longest {lengths.longest:,}"]
     return {
-        "summary": " · ".join(totals + [f"{tally.skipped.total:,} skipped"] * bool(tally.skipped.total)),
+        "summary": " · ".join([*totals, f"{tally.skipped.total:,} skipped"] if tally.skipped.total else totals),
         "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
         "learned": learned_line(tally),
         "covers": covers,
@@ -138,7 +138,7 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
 def _answers_cut(survey: Survey, max_length: int) -> list[tuple[str, str, str]]:
     ends = survey.tally.answer_ends
     cut = ends.beyond(max_length).rows
-    return [(f"answer{'s' * (cut != 1)} cut", f"{cut:,}", percent(cut / ends.counts.total()))] if ends.counts else []
+    return [("answer cut" if cut == 1 else "answers cut", f"{cut:,}", percent(cut / ends.counts.total()))] if ends.counts else []
 
 
 def _notes(survey: Survey) -> dict[str, str]:

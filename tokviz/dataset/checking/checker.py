@@ -80,8 +80,8 @@ class Checker:
             return {**self.settings, "words": [each["tokens"] for each in inputs], "tags": tags}
         if kind == "chats":
             chats = [each["messages"] for each in inputs]
-            has_parts = any(isinstance(message.get("content"), list) for chat in chats for message in chat)
-            chats = list(map(with_plain_contents, chats)) if has_parts and self.joins_parts else chats
+            if any(map(has_parts, rows)) and self.joins_parts:
+                chats = list(map(with_plain_contents, chats))
             given = {"chats": chats, "tools": inputs[0]["tools"]}
         else:
             given = {
@@ -149,6 +149,10 @@ def _alone(batch: Batch, place: int, total: int) -> Batch:
         batch, case=batch.case.model_copy(update=inputs), sources=tuple(sources), rows=tuple(rows), names=()
     )
     return alone.as_pairs() if batch.pairs else alone
+
+
+def has_parts(chat: DataRow) -> bool:
+    return any(isinstance(message.get("content"), list) for side in chat.inputs for message in side["messages"])
 
 
 def groups(rows: Sequence[DataRow]) -> Iterator[list[DataRow]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokviz.dataset.checking.checker import Checker, groups
+from tokviz.dataset.checking.checker import Checker, groups, has_parts
 from tokviz.dataset.checking.cores import on_all_cores
 from tokviz.dataset.checking.plain import check_plain
 from tokviz.dataset.checking.tally import Counts, Tally
@@ -24,7 +24,7 @@ def check_chunks(tally: Tally, chunks: Iterable[list[DataRow]]) -> Iterator[int]
 
 
 def _check(checker: Checker, rows: list[DataRow]) -> Counts:
-    counts = Counts()
+    counts = Counts(in_parts=sum(map(has_parts, rows)) if checker.columns.kind == "chats" else 0)
     if checker.has_plain_texts and (left := check_plain(checker, rows, counts)) is not None:
         too_long = Skipped()
         _run_rules(checker, left, counts, too_long, are_measured=True)

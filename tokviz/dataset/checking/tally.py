@@ -48,6 +48,8 @@ class Counts:
     empty: Flagged = field(default_factory=Flagged)
     # Counted, but too long for the rules.
     unchecked: Flagged = field(default_factory=Flagged)
+    # How many chats have a content that is a list of parts.
+    in_parts: int = 0
     # Of the tokens in rows that have labels for each.
     labelled: int = 0
     learned: int = 0

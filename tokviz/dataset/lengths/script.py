@@ -88,7 +88,8 @@ def _examples(survey: Survey) -> list[str]:
 
 def _chats(survey: Survey, max_length: int) -> list[str]:
     checker = survey.tally.checker
-    messages = 'with_plain_contents(each["messages"])' if vars(checker).get("joins_parts") else 'each["messages"]'
+    joins_parts = survey.tally.in_parts and checker.joins_parts
+    messages = 'with_plain_contents(each["messages"])' if joins_parts else 'each["messages"]'
     options = {
         "chat_template": checker.settings.get("chat_template"),
         **(checker.settings.get("chat_template_kwargs") or {}),

@@ -118,10 +118,10 @@ class _Learner:
             is_shared = system is None or (system.startswith(before_user) and len(markers.within(before_user)) < 3)
             if is_shared and not (self.user_closer.strip() and self.user_closer.strip() in before_user):
                 return before_user
-        own = markers.within(self.user_header)
+        of_the_user = markers.within(self.user_header)
         starts = [
-            *own[:1],
-            *(each for each in reversed(markers.within(system or "")) if each not in (*own, markers.bos)),
+            *of_the_user[:1],
+            *(each for each in reversed(markers.within(system or "")) if each not in (*of_the_user, markers.bos)),
         ]
         at = next((at for start in starts if (at := (system or "").find(start)) >= 0), None)
         return (markers.bos if self.head.startswith(markers.bos) else "") if at is None else (system or "")[:at]

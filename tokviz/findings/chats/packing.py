@@ -66,6 +66,6 @@ def packed_with_mask(batch: Batch) -> Fault | None:
 def _restarted(batch: Batch, starts: list[tuple[int, int]]) -> list[list[int]]:
     table = []
     for number, row in enumerate(batch.rows):
-        edges = sorted({0, len(row), row.real.start, *row.sample_starts, *(at for own, at in starts if own == number)})
+        edges = sorted({0, len(row), row.real.start, *row.sample_starts, *(at for n, at in starts if n == number)})
         table.append([at for start, stop in pairwise(edges) for at in range(stop - start)])
     return table

@@ -36,15 +36,15 @@ def _unanswered(batch: Batch) -> Iterator[_Unanswered]:
     for number, row in enumerate(batch.rows):
         starts = [turn.whole.start for turn in row.turns or ()]
         for sample in row.samples if starts else ():
-            own = (row.turns or ())[bisect_left(starts, sample.start) : bisect_left(starts, sample.stop)]
+            inside = (row.turns or ())[bisect_left(starts, sample.start) : bisect_left(starts, sample.stop)]
             # An answer that is only opened does not count.
-            turns = [turn for turn in own if turn.role != "assistant" or turn.answer]
+            turns = [turn for turn in inside if turn.role != "assistant" or turn.answer]
             if not turns or turns[-1].role in _MAY_ANSWER or any(turn.role not in (*ROLES, UNKNOWN) for turn in turns):
                 continue
             if not batch.given and (batch.cut(row.sample) or nested_messages(batch, row.sample, batch.grammar)):
                 continue
             # Without labels, a whole prompt may be meant to generate from.
-            is_whole = own[-1].closer or own[-1].role == "assistant"
+            is_whole = inside[-1].closer or inside[-1].role == "assistant"
             if row.learned(sample) or (row.labels is None and not is_whole):
                 yield _Unanswered(number, turns, (number, sample.stop - 1, sample.stop))
 

@@ -69,9 +69,9 @@ def labels_misplaced(batch: Batch) -> Fault | None:
     elif kind != "tags" and (found := _mended_by(batch, lambda _: -1)):
         headline = "Each label stands one cell to the right of its token."
         advice = "Do not shift the labels. If a BOS was put before only the labels, put it before the ids too."
-        for row, own in zip(batch.rows, found[0], strict=True):
-            if kind == "next" and len(row.real) > 1 and row.real.stop == len(row) and own[-2] != IGNORED:
-                own[-1] = row.input_ids[-1]  # The move had pushed it off the row.
+        for row, moved in zip(batch.rows, found[0], strict=True):
+            if kind == "next" and len(row.real) > 1 and row.real.stop == len(row) and moved[-2] != IGNORED:
+                moved[-1] = row.input_ids[-1]  # The move had pushed it off the row.
     elif kind == "masked" and (found := _mended_by(batch, lambda _: 1)):
         headline = "Each label stands one cell to the left of its token."
         advice = "Do not shift the labels: an encoder predicts each word in its own cell."

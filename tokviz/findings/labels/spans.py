@@ -101,7 +101,7 @@ def _answer_fault(batch: Batch, row: Row) -> str | None:
     return None
 
 
-def _is_question(batch: Batch, row: Row, own: list[int], other: list[int]) -> bool:
+def _is_question(batch: Batch, row: Row, suspect: list[int], other: list[int]) -> bool:
     """Some people put the context first, so the usual place is not enough."""
-    asks = [batch.checkpoint.decode([row.input_ids[text[-1]]]).strip()[-1:] in ("?", "？") for text in (own, other)]
-    return asks[0] if asks[0] != asks[1] else len(own) <= len(other)
+    asks = [batch.checkpoint.decode([row.input_ids[text[-1]]]).strip()[-1:] in ("?", "？") for text in (suspect, other)]
+    return asks[0] if asks[0] != asks[1] else len(suspect) <= len(other)

@@ -20,7 +20,7 @@ def unknown_tag(batch: Batch) -> Fault | None:
 
     Fix: the nearest tag.
     """
-    tags = [tag for own in batch.case.tags or () for tag in own if tag != IGNORED]
+    tags = [tag for row in batch.case.tags or () for tag in row if tag != IGNORED]
     if not tags:
         return None
     known, classes = model_tags(batch.checkpoint), class_count(batch)
@@ -37,7 +37,7 @@ def unknown_tag(batch: Batch) -> Fault | None:
         headline = f"The model has no tag {named}." if known else f"{named} is also written in other letter case."
         detail = " ".join(f"The nearest to {quote(name)} is {quote(near)}." for name, near in [*nearest.items()][:3])
         detail += " As it is, it gets a number of its own."
-        mended = [[nearest.get(str(tag), tag) for tag in own] for own in batch.case.tags or ()]
+        mended = [[nearest.get(str(tag), tag) for tag in row] for row in batch.case.tags or ()]
         fixes = (Fix(f"Use {listing(dict.fromkeys(nearest.values()), 3)}", {"tags": mended}),)
     else:
         headline = f"There is no tag number {listing(map(str, sorted(numbers)))}."

@@ -20,11 +20,11 @@ def start_token_in_labels(batch: Batch) -> Fault | None:
         return None
     start = model.decoder_start_id
     table = [row.labels or [] for row in targets.rows]
-    begun = [number for number, own in enumerate(table) if len(own) > 1 and own[0] == start and own[1] != start]
+    begun = [number for number, row in enumerate(table) if len(row) > 1 and row[0] == start and row[1] != start]
     # Where the start token is PAD too, only some rows begin with it if they are padded on the left.
     if not begun or (start == model.pad_id and len(begun) < len(table)):
         return None
-    labels = [[*own[1:], IGNORED] if number in begun else own for number, own in enumerate(table)]
+    labels = [[*row[1:], IGNORED] if number in begun else row for number, row in enumerate(table)]
     fix = Fix(
         "Cut it off",
         with_fields(batch, labels=labels),
@@ -51,11 +51,11 @@ def pad_in_labels(batch: Batch) -> Fault | None:
         return None
     labels, cells = [], []
     for number, row in enumerate(batch.targets.rows):
-        own = row.labels or []
+        given = row.labels or []
         # Where PAD is EOS too, the first one is the real end.
-        end = own.index(pad.id) if pad.id in batch.checkpoint.stop_ids and pad.id in own else None
-        padding = {at for at, label in enumerate(own) if label == pad.id and at != end}
-        labels.append([IGNORED if at in padding else label for at, label in enumerate(own)])
+        end = given.index(pad.id) if pad.id in batch.checkpoint.stop_ids and pad.id in given else None
+        padding = {at for at, label in enumerate(given) if label == pad.id and at != end}
+        labels.append([IGNORED if at in padding else label for at, label in enumerate(given)])
         cells += [(number, at, at + 1) for at in padding]
     if not cells:
         return None

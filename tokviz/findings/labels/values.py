@@ -61,10 +61,10 @@ def _into_range(batch: Batch, table: list[list[int]], wrong: dict[tuple[int, int
         )
     if kind == "classes":
         return Fix("Drop those rows", advice="Many datasets give -1 to rows without a label, such as their test rows.")
-    labels = [list(own) for own in table]
+    labels = [list(row) for row in table]
     for (number, at), label in wrong.items():
-        own = batch.rows[number].input_ids[at : at + 1] if kind == "next" and label > 0 else []
-        labels[number][at] = own[0] if own else IGNORED
+        in_cell = batch.rows[number].input_ids[at : at + 1] if kind == "next" and label > 0 else []
+        labels[number][at] = in_cell[0] if in_cell else IGNORED
     if most > 0:
         advice = "The labels probably come from another tokenizer, or from one with added tokens."
         return Fix("Mend them", with_fields(batch, labels=labels), advice=advice)
@@ -108,7 +108,7 @@ def wrong_label(batch: Batch) -> Fault | None:
             f"In {batch.row_label(number)}, {token} has the label {label}. A decoder's labels are its own ids, "
             "so these were probably tokenized apart from the text, or changed afterwards."
         )
-        labels = [list(own) for own in table]
+        labels = [list(row) for row in table]
         for number, at in cells:
             labels[number][at] = batch.rows[number].input_ids[at]
         fix = Fix(

@@ -28,7 +28,7 @@ def right_masks(batch: Batch) -> list[list[int]]:
         return [row.attention_mask for row in batch.rows]
     edges = [[edge for edge in _edges(row) if not _closes_a_turn(edge, row, batch)] for row in batch.rows]
     pad = batch.checkpoint.facts.pad
-    every = [edge for own in edges for edge in own]
+    every = [edge for of_row in edges for edge in of_row]
     fillers = {*([pad.id] if pad else []), *(edge.id for edge in every if _is_filling(edge, batch))}
     verdicts = {
         (id, is_left): _innermost(id, is_left, [edge for edge in every if edge.is_left == is_left], batch)
@@ -36,13 +36,13 @@ def right_masks(batch: Batch) -> list[list[int]]:
         for is_left in (True, False)
     }
     masks = []
-    for row, own in zip(batch.rows, edges, strict=True):
+    for row, of_row in zip(batch.rows, edges, strict=True):
         is_packed = row.sample_starts and (len(row.sample_starts) > 1 or row.real.stop < len(row))
         if is_packed and not batch.given.has_mask:
             masks.append(row.attention_mask)
             continue
         mask = _inner_mask(row, fillers, batch)
-        for edge in (edge for edge in own if edge.id in fillers):
+        for edge in (edge for edge in of_row if edge.id in fillers):
             for at in edge.cells:
                 mask[at] = 0
             verdict = verdicts[edge.id, edge.is_left] if edge.neighbour is not None else None
