@@ -4,42 +4,20 @@ import gc
 import json
 import sys
 import traceback
-from functools import cache, lru_cache
-from importlib import import_module
-from importlib.util import find_spec, module_from_spec
 from itertools import zip_longest
-from types import ModuleType
 from typing import Any
 
+from tokviz.internals.transformers import template_renderer
 from tokviz.workers import cap_memory
 
 _SPARE_BYTES = 2**30
 _AT_ONCE = 16
 
 
-@cache
-def _library() -> ModuleType:
-    """The library's module for templates. The packages around it are left empty: filling them is most of the import."""
-    sys.modules["torch"] = None  # type: ignore[assignment]
-    for name in ("transformers", "transformers.utils"):
-        spec = find_spec(name)
-        assert spec
-        sys.modules[name] = module_from_spec(spec)
-    return import_module("transformers.utils.chat_template_utils")
-
-
-@lru_cache(maxsize=1)
-def _prepare(template: str) -> None:
-    """Jinja copies its globals for each chat, and from a ChainMap that takes a third of the time."""
-    compiled = _library()._compile_jinja_template(template)
-    compiled.globals = dict(compiled.globals)
-
-
 def render(request: dict[str, Any], job: dict[str, Any], chats: list[Any]) -> list[dict[str, Any]]:
     """For each chat, its text and generation spans, or the template's error."""
     try:
-        _prepare(request["template"])
-        texts, spans = _library().render_jinja_template(
+        texts, spans = template_renderer()(
             conversations=chats,
             chat_template=request["template"],
             tools=request["tools"],
@@ -96,6 +74,7 @@ def answer(request_json: str) -> dict[str, Any]:
 
 def initialize() -> None:
     gc.set_threshold(50_000)
-    _library()
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    template_renderer()
     cap_memory(_SPARE_BYTES)
     gc.freeze()  # Each collection would walk what the imports made.

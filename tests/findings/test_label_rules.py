@@ -38,7 +38,9 @@ def test_labels_that_are_already_shifted(last):
 
 @pytest.mark.parametrize("labels", [[5, 5, 5, 5], [-100, -100, 5, 5], [-100] * 4, [1, 2, 3, 4]])
 def test_labels_that_equal_the_ids_or_are_something_else_are_not_shifted(labels):
-    assert codes(run(GPT2, batch={"input_ids": [5, 5, 5, 5], "labels": labels})) == (["wrong-label"] if 1 in labels else [])
+    assert codes(run(GPT2, batch={"input_ids": [5, 5, 5, 5], "labels": labels})) == (
+        ["wrong-label"] if 1 in labels else []
+    )
 
 
 @pytest.mark.parametrize("name", [T5, BART])

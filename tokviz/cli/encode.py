@@ -12,7 +12,7 @@ from tokviz.case.files import read_cases
 from tokviz.case.pasted import read_chats, read_value
 from tokviz.case.printed import read_items
 from tokviz.cli.inputs import read_bytes, read_file, read_texts
-from tokviz.cli.output import FailOn, FailOnOption, Output, JsonFlag, PatternOption, run_cases
+from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, Output, PatternOption, run_cases
 from tokviz.errors import TokvizError
 
 

@@ -1,10 +1,10 @@
 """Which stage makes two tokenizers give other ids for a text, where that can be told."""
 
-import json
 from collections.abc import Sequence
 
 from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.drift import stage_to_blame
+from tokviz.checkpoints.facts.pipeline import model_state
 
 Two = tuple[Checkpoint, Checkpoint]
 
@@ -38,5 +38,5 @@ def _merges(checkpoint: Checkpoint) -> int | None:
     if not checkpoint.facts.has_stages:
         return checkpoint.facts.engine.merges if checkpoint.facts.engine else None
     with checkpoint.borrow_backend() as backend:
-        merges = json.loads(backend.model.__getstate__()).get("merges")
+        merges = model_state(backend).get("merges")
     return hash(tuple(map(" ".join, merges))) if merges else None

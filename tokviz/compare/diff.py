@@ -96,7 +96,9 @@ def _as_finding(difference: Difference) -> Fault:
     """
     example, blame = difference.example, f"The cause is in the {difference.stage}." if difference.stage else ""
     sides = (("A", example.a, example.a_ids), ("B", example.b, example.b_ids)) if example else ()
-    beside = tuple((name, " ".join(f"{token}({id})" for token, id in zip(*split, strict=True))) for name, *split in sides)
+    beside = tuple(
+        (name, " ".join(f"{token}({id})" for token, id in zip(*split, strict=True))) for name, *split in sides
+    )
     return Fault(difference.message, blame, beside=beside)
 
 
@@ -147,9 +149,9 @@ def _notes(letter: str, checkpoint: Checkpoint, differences: Sequence[Difference
     if engine and engine.guess:
         yield engine.guess[0]
     elif engine and any(each.stage == "pre-tokenizer" for each in differences):
-        for pre_tokenizer in (pre_tokenizer for name, pre_tokenizer in engine.details if name == "pre-tokenizer"):
+        for named in (named for name, named in engine.details if name == "pre-tokenizer"):
             yield (
-                f"{letter} has the pre-tokenizer {quote(pre_tokenizer)}. If that is the model's own, compare the other side "
+                f"{letter} has the pre-tokenizer {quote(named)}. If that is the model's own, compare the other side "
                 "with the model that it came from, since loading and saving can change a tokenizer."
             )
     if find_drift(checkpoint, texts):

@@ -34,7 +34,9 @@ def with_labels(rows: list[Row], case: Case, sources: Sequence[Source], checkpoi
 
 def tag_ids(case: Case, checkpoint: Checkpoint) -> dict[str, int]:
     """A number for each named tag: the model's own, and for the others O and then the alphabet, after the model's."""
-    names = sorted({tag for of_words in case.tags or () for tag in of_words if isinstance(tag, str)}, key=lambda n: (n != "O", n))
+    names = sorted(
+        {tag for of_words in case.tags or () for tag in of_words if isinstance(tag, str)}, key=lambda n: (n != "O", n)
+    )
     known = checkpoint.model.label_ids if checkpoint.model else {}
     if not (known.keys() >= set(names) or model_tags(checkpoint)):
         known = {}

@@ -1,11 +1,11 @@
 """What can be learned from a trainer or a loader without running it. Neither torch nor trl is imported for that."""
 
-import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from tokviz.errors import TokvizError
+from tokviz.internals.transformers import kept_columns
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,12 @@ def source_of(given: Any) -> Source:
 def _of_trainer(trainer: Any) -> Source:
     if trainer.train_dataset is None:
         raise TokvizError("This trainer has no train_dataset: give it one, or pass the data and the tokenizer.")
-    columns = None
-    if trainer.args.remove_unused_columns:
-        stand_in = copy.copy(trainer)
-        stand_in._set_signature_columns_if_needed()
-        columns = frozenset(stand_in._signature_columns)
     collator, processor = trainer.data_collator, trainer.processing_class
     return Source(
         trainer.train_dataset,
         collator,
         trainer.args.per_device_train_batch_size,
-        columns,
+        kept_columns(trainer) if trainer.args.remove_unused_columns else None,
         getattr(processor, "tokenizer", processor) or getattr(collator, "tokenizer", None),
         trainer.model,
         {"chat_template": getattr(trainer, "chat_template", None)},

@@ -63,7 +63,9 @@ def _bars(survey: Survey, max_length: int) -> Iterator[Text]:
         is_cut = after >= max_length
         bar = ("░" if is_cut else "█") * -(-rows * _BAR // most)
         yield Text.assemble(
-            (f"  {name:>13} ", "dim"), (bar, "red" if is_cut else "blue"), f" {rows:,}" + (" cut" if is_cut and rows > 0 else "")
+            (f"  {name:>13} ", "dim"),
+            (bar, "red" if is_cut else "blue"),
+            f" {rows:,}" + (" cut" if is_cut and rows > 0 else ""),
         )
 
 
