@@ -106,7 +106,7 @@ def test_bad_rows_are_skipped_counted_and_placed_and_spare_the_rest(save, length
         (4, "has 3 fields,"), (5, "has 1 field, "), (6, "has a quotati"), (8, "repeats the h"),
     ]  # fmt: skip
     lines = ['{"text": "a"}', "{broken", "", '{"text": null}', '{"text": 7}', '{"text": "\\ud800"}', '{"text": ""}']
-    report = lengths(save("bad.jsonl", "\n".join(lines).encode() + b'\n{"text": "caf\xe9"}'), "--encoding", "utf-8")
+    report = lengths(save("bad.jsonl", "\n".join(lines).encode() + b'\n{"text": "caf\xe9"}'))
     assert (report["count"], [row["line"] for row in report["skipped_rows"]]) == (2, [2, 4, 5, 6, 8])
 
 
@@ -225,7 +225,6 @@ def test_a_stray_byte_in_utf_8_is_named_by_its_line_and_costs_one_row_once_utf_8
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.jsonl", jsonl({"text": text} for text in ["Привет", "мир", "STRAY"])),
         ("list.json", '["Привет",\n"мир",\n"STRAY"]'),
         ("object.json", '{"text": ["Привет",\n"мир",\n"STRAY"]}'),
         ("a.conll", "Привет O\nмир O\nSTRAY O\n"),

@@ -5,7 +5,7 @@ import glob
 import gzip
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -77,12 +77,12 @@ class DataFile:
                 "check that it is whole, and that its name ends as its format does."
             ) from error
 
-    def as_text(self, encoding: str | None) -> "TextFile":
+    def as_text(self, encoding: str | None, among: Collection[str] = (*UNICODE, *ENCODINGS)) -> "TextFile":
         """In the given encoding, or else in the one that the file's start shows."""
         if encoding:
             return TextFile(self, encoding, is_detected=False)
         with self.open() as stream:
-            detected = detect_encoding(stream.read(_START_BYTES), {*UNICODE, *ENCODINGS})
+            detected = detect_encoding(stream.read(_START_BYTES), among)
         if detected is None:
             raise TokvizError(f"{quote(self.name)} is not text, though its name says so: give {_KNOWN}.")
         return TextFile(self, detected, is_detected=True)
