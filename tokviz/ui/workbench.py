@@ -131,11 +131,14 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
     """
     session = visit.session
     serial, done, is_main = next(_serials), session.done, visit is session.state(Visit)
+    gc.disable()  # It would walk a long text's offsets as they are made, though they form no cycles.
     try:
         with as_sentence():
             results = Results(None) if pending else page.results(visit)
     except TokvizError as error:
         results = Results(None, error)
+    finally:
+        gc.enable()
     drawn = to_json(results.data)
     # Only a finding links to a lesson, and reading the lessons would hold up the first screen.
     links_lessons = is_main and '"severity":' in drawn

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from operator import sub
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from tokviz.case.inputs import Mode
+from tokviz.case.inputs import Mode, Span
 from tokviz.checkpoints.pieces import Piece, pieces
 from tokviz.encoding import Batch, Row
 from tokviz.encoding.labels import label_rule, tag_ids
@@ -130,12 +129,11 @@ def _flags(piece: Piece, is_special: bool) -> int:
 
 def _source(batch: Batch, number: int, counts: str) -> SourcePayload:
     source = batch.sources[number]
-    edges = _flat(source.spans)
     shown: SourcePayload = {
         "label": source.label,
         "text": source.text,
         "ids": source.ids,
-        "steps": None if edges is None else list(map(sub, edges, [0, *edges])),
+        "steps": None if source.spans is None else _steps(source.spans),
         "colours": _digits(token_colours(source.ids)),
         "unknown": batch.unknown(number),
         "cut": batch.cut(number),
@@ -171,7 +169,7 @@ def _row(batch: Batch, number: int) -> RowPayload:
     }
 
 
-def _placed_spans(batch: Batch, row: Row) -> list[tuple[int, int]]:
+def _placed_spans(batch: Batch, row: Row) -> list[Span]:
     spans = [(0, 0)] * len(row)
     for run in row.runs:
         source_spans = batch.sources[run.source].spans or []
@@ -179,12 +177,21 @@ def _placed_spans(batch: Batch, row: Row) -> list[tuple[int, int]]:
     return spans
 
 
+def _steps(spans: Iterable[Span]) -> list[int]:
+    steps, reached = [], 0
+    for start, end in spans:
+        steps.append(start - reached)
+        steps.append(end - start)
+        reached = end
+    return steps
+
+
 def _word_steps(word_ids: list[int | None]) -> list[int | None]:
     last = 0
     return [None if word is None else -last + (last := word) for word in word_ids]
 
 
-def _flat(spans: Iterable[tuple[int, int]] | None) -> list[int] | None:
+def _flat(spans: Iterable[Span] | None) -> list[int] | None:
     return None if spans is None else list(chain.from_iterable(spans))
 
 
