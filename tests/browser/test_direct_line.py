@@ -86,3 +86,16 @@ def test_an_update_that_was_overtaken_is_not_drawn(on_the_line):
     expect(cells(page)).to_have_text(["the", "sky"])
     page.evaluate("wire.held.pop()()")
     assert cells(page).all_text_contents() == ["the", "sky"]
+
+
+def test_a_key_in_a_long_text_is_sent_as_a_change_and_gives_the_right_tokens(app):
+    page, sizes = app("demo:wordpiece", ["sky"]), []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sizes.append(len(frame))))
+    page.reload()
+    field, counts = page.locator("textarea").first, page.locator(".tv-section").get_by_text("no padding")
+    field.fill("🤗 " + "sky " * 10_000)
+    expect(counts).to_contain_text("1 × 10,003")
+    for width in ("10,004", "10,005", "10,006"):
+        field.press(".")
+        expect(counts).to_contain_text(f"1 × {width}")
+    assert sizes[-1] < 1_000 < 40_000 < max(sizes)

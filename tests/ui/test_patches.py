@@ -1,4 +1,4 @@
-"""The server's patches, put together by the browser's own code."""
+"""What one end of the direct line abridges, the other end puts together."""
 
 import json
 import random
@@ -40,3 +40,15 @@ def test_a_word_at_the_start_of_a_long_text_sends_little():
     reports = (run("demo:wordpiece", [start + text], truncation=True, max_length=16) for start in ("", "red "))
     whole, patch = (patcher.patch(json.dumps(batch_payload(report.batch)).encode()) for report in reports)
     assert len(patch) < len(whole) / 10
+
+
+def test_the_server_puts_the_browsers_abridged_requests_together_exactly():
+    choose, text, start, requests = random.Random(0), 'a🤗😀"深' * 10_000, 0, []
+    for number in range(60):
+        start = choose.choice([0, 230, len(text), choose.randrange(len(text))]) if number % 4 == 0 else start
+        text = text[:start] + choose.choice(["", "a", "🤗", "😀", "🐗", "\\"]) + text[start + choose.randrange(3) :]
+        requests.append(json.dumps({"seen": number, "text": "" if number == 30 else text}, ensure_ascii=False))
+    imports = 'import { abridged } from "./tokviz/web/app/direct.js"; let whole = "";'
+    sent = in_node(imports, "(request) => abridged(request, whole) ?? (whole = request)", requests)
+    assert list(map(Patcher().unabridged, sent)) == requests
+    assert sum(map(len, sent)) < sum(map(len, requests)) / 3

@@ -38,7 +38,7 @@ async def _serve(socket: WebSocket) -> None:
 def _answer(session: Session, outbox: str, patcher: Patcher) -> bytes:
     from tokviz.ui.workbench import update_without_rerun  # Here, so that the server starts without the pages.
 
-    update = update_without_rerun(session, json.loads(outbox))
+    update = update_without_rerun(session, json.loads(patcher.unabridged(outbox)))
     return patcher.patch(update) if update else b""
 
 

@@ -1,4 +1,4 @@
-"""An update, told as changes to the one before it. A key changes each of a long text's lists in only one place.
+"""A request or an update, told as changes to an earlier one. A key changes each long value in only one place.
 
 An update can have ten megabytes, and other visitors wait for as long as Python searches or copies them.
 """
@@ -7,14 +7,30 @@ import json
 from collections.abc import Iterator
 
 _LONG = 1000
+# The browser's ranges count these units, and can end inside a character.
+_AS_IN_JAVASCRIPT = "utf-16-le", "surrogatepass"
 
 
 class Patcher:
-    """One line's memory of what it sent last. web/app/direct.js puts each update together again."""
+    """One line's memory of what it took and sent last. web/app/direct.js is the other end."""
 
     def __init__(self) -> None:
+        self._last_whole = ""
         self._sent = b""
         self._values: list[range] = []
+
+    def unabridged(self, request: str) -> str:
+        """A request comes whole, or as two new strings that are each followed by a range of the last whole one."""
+        if not request.startswith("["):
+            self._last_whole = request
+            return request
+        opening, head, middle, tail = json.loads(request)
+        whole = self._last_whole.encode(*_AS_IN_JAVASCRIPT)
+        parts = (
+            new.encode(*_AS_IN_JAVASCRIPT) + whole[2 * start : 2 * stop]
+            for new, (start, stop) in ((opening, head), (middle, tail))
+        )
+        return b"".join(parts).decode(*_AS_IN_JAVASCRIPT)
 
     def patch(self, update: bytes) -> bytes:
         """A line of steps, then the new bytes. A step takes so many of those, then a range of the last update."""

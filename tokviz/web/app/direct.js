@@ -29,11 +29,36 @@ export function patched(patch, last) {
   return update;
 }
 
+// A request opens with numbers that change each time.
+const OPENING = 256;
+// The browser sends the rest of a longer one only after it has laid out the text that was typed in.
+const SENT_AT_ONCE = 30_000;
+
+/**
+ * A long request as a change to the last that went whole, or null if it must go whole too.
+ * @param {string} request @param {string} whole
+ */
+export function abridged(request, whole) {
+  if (request.length < SENT_AT_ONCE) return null;
+  const most = Math.min(request.length, whole.length);
+  let [head, tail] = [OPENING, 0];
+  while (head < most && request.charCodeAt(head) === whole.charCodeAt(head)) head++;
+  while (
+    head + tail < most &&
+    request.charCodeAt(request.length - 1 - tail) === whole.charCodeAt(whole.length - 1 - tail)
+  )
+    tail++;
+  const middle = request.slice(head, request.length - tail);
+  if (middle.length >= SENT_AT_ONCE) return null;
+  return JSON.stringify([request.slice(0, OPENING), [OPENING, head], middle, [whole.length - tail, whole.length]]);
+}
+
 export class DirectLine {
   /** @type {?WebSocket} */
   #socket = null;
   #session = "";
   #last = new Uint8Array();
+  #lastWhole = "";
   // One request is under way at a time. What happens meanwhile goes into the next.
   #isWaiting = false;
   #isOwed = false;
@@ -52,6 +77,7 @@ export class DirectLine {
     this.#session = session;
     this.#socket?.close();
     this.#isWaiting = this.#isOwed = false;
+    this.#lastWhole = "";
     const address = new URL("_tokviz/line", location.href);
     const socket = (this.#socket = new WebSocket(address.href.replace(/^http/, "ws"), session));
     socket.binaryType = "arraybuffer";
@@ -64,7 +90,8 @@ export class DirectLine {
     this.#isOwed = this.#isWaiting;
     if (this.#isWaiting) return;
     this.#isWaiting = true;
-    this.#socket.send(JSON.stringify(this.caller.request()));
+    const request = JSON.stringify(this.caller.request());
+    this.#socket.send(abridged(request, this.#lastWhole) ?? (this.#lastWhole = request));
   }
 
   /** @param {Uint8Array} patch */
