@@ -51,12 +51,6 @@ with serving() as (address, *_), open_browser() as browser:
     page.wait_for_timeout(1500)
     page.screenshot(path=IMAGES / "turns.png")
 
-    page.set_viewport_size({"width": 1440, "height": 1060})
-    page.goto(to_link(CASES["My model never stops"].apply(unset=["pad_fix"]), address + "fix-padding"))
-    page.locator(".tv-card").first.wait_for(timeout=120_000)
-    page.wait_for_timeout(1500)
-    page.screenshot(path=IMAGES / "fix-padding.png")
-
     page.set_viewport_size({"width": 1440, "height": 1200})
     texts = ["The sky is blue", "My favourite thing to cook on a cold day is"]
     keys = {"texts": texts, "padding": True, "padding_side": "left", "pad_fix": "eos-as-pad"}

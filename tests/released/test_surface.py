@@ -98,9 +98,8 @@ def test_the_exit_status_is_0_for_fine_1_for_a_finding_and_2_for_a_wrong_call(cl
 
 
 def test_every_finding_code_still_has_a_rule():
-    """Other tests hold those pages to the rules."""
-    listed = (surface.documented_codes(ROOT / "docs" / page) for page in ("findings.md", "dataset.md"))
-    assert set(RELEASED["codes"]) <= set().union(*listed)
+    """Another test holds that page to the rules."""
+    assert set(RELEASED["codes"]) <= set(surface.documented_codes(ROOT / "docs" / "findings.md"))
 
 
 def test_every_route_and_lesson_link_opens_its_page():
