@@ -15,7 +15,7 @@ from tokviz.checkpoints.facts.model import Kind, ModelFacts
 from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 
 # A call over this many characters or cells takes some tens of milliseconds.
-HEAVY = 30_000
+_HEAVY = 30_000
 T = TypeVar("T")
 
 
@@ -109,7 +109,7 @@ class Checkpoint:
         `truncation_side` is set here because the library ignores it as an argument of a call.
         `size` is about how many characters or cells the call will go through.
         """
-        lender = self.spare() if self.is_shared and size > HEAVY else self
+        lender = self._spare_copy() if self.is_shared and size > _HEAVY else self
         with lender._lock:
             tokenizer = lender._tokenizer
             tokenizer.truncation_side = truncation_side or self.facts.truncation_side
@@ -118,7 +118,7 @@ class Checkpoint:
             finally:
                 tokenizer.truncation_side = self.facts.truncation_side
 
-    def spare(self) -> Checkpoint:
+    def _spare_copy(self) -> Checkpoint:
         """A copy that can make a call while this one does. It is made once."""
         with self._spare.lock:
             self._spare.checkpoint = self._spare.checkpoint or replace(

@@ -1,6 +1,5 @@
 """Whether the loaded tokenizer behaves as its `tokenizer.json` says. Behaviour decides, never a class's name."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,8 +16,6 @@ PROBES = (
     "def f(x):\n    return x**2  # ok\n", 'camelCase snake_case {"a": [1]}',
 )  # fmt: skip
 _MOST_TRIES = 400
-# Outside ASCII, Python and the backend may not agree on what a digit is.
-_MAY_BE_A_DIGIT = re.compile(r"[^\0-/:-\x7f]")
 
 
 @dataclass(frozen=True)
@@ -30,14 +27,9 @@ class File:
     truncation: dict[str, Any] | None
     # Whether every stage that decides a text's ids is the loaded tokenizer's too.
     is_alike: bool
-    # Whether all that the loaded tokenizer lacks is a first step that sets digits apart, as with SmolLM2.
-    only_splits_digits: bool
 
     def ids(self, texts: Sequence[str], framed: bool = False) -> list[list[int]]:
         return [each.ids for each in self.backend.encode_batch_fast(list(texts), add_special_tokens=framed)]
-
-    def could_differ(self, text: str) -> bool:
-        return _MAY_BE_A_DIGIT.search(text) is not None if self.only_splits_digits else not self.is_alike
 
 
 @dataclass(frozen=True)
@@ -64,17 +56,14 @@ def tokenizer_file(checkpoint: Checkpoint) -> File | None:
     backend.no_padding()
     backend.no_truncation()
     with checkpoint.borrow() as tokenizer:
-        (filed, rest), (loaded, loaded_rest) = _essence(backend), _essence(tokenizer.backend_tokenizer)
-    has_digits_more = [step["type"] for step in filed[:1]] == ["Digits"] and filed[1:] == loaded
-    only_splits_digits = has_digits_more and rest == loaded_rest and backend.normalizer is None
-    return File(backend, padding, truncation, (filed, rest) == (loaded, loaded_rest), only_splits_digits)
+        return File(backend, padding, truncation, _essence(backend) == _essence(tokenizer.backend_tokenizer))
 
 
-def _essence(backend: Any) -> tuple[list[dict[str, Any]], Any]:
-    """The pre-tokenizer's steps, and whatever else decides a text's ids."""
+def _essence(backend: Any) -> object:
+    """Whatever decides a text's ids."""
     states = stages(backend)
     added = {id: repr(token) for id, token in backend.get_added_tokens_decoder().items()}
-    return steps(states["pre-tokenizer"]), (states["normalizer"], states["model"], added, backend.get_vocab_size())
+    return steps(states["pre-tokenizer"]), states["normalizer"], states["model"], added, backend.get_vocab_size()
 
 
 def find_drift(checkpoint: Checkpoint, texts: Sequence[str], framed: bool = False) -> Drift | None:

@@ -10,16 +10,9 @@ from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
 from tokviz.encoding.dropped import with_losses
 from tokviz.encoding.labels import with_labels
 from tokviz.encoding.pasted import read_given
-from tokviz.encoding.plan import (
-    Plan,
-    Refusal,
-    check_size,
-    foresee_refusal,
-    foresee_truncation_refusal,
-    make_plan,
-)
+from tokviz.encoding.plan import Plan, Refusal, check_size, foresee_refusal, foresee_truncation_refusal, make_plan
 from tokviz.encoding.rows import UNPADDED_UNCUT, library_rows, with_runs
-from tokviz.encoding.shortcuts import without_counting_first
+from tokviz.encoding.shortcuts import from_the_heads, in_one_call
 from tokviz.encoding.sources import read_strings, tokenized
 from tokviz.encoding.targets import target_case, with_target
 from tokviz.encoding.turns import with_turns
@@ -44,7 +37,7 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
 def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:
     strings, plan = read_strings(case, checkpoint, is_target), make_plan(case, checkpoint.facts)
     refusal = None
-    if quickly := without_counting_first(case, checkpoint, plan, strings, is_target):
+    if quickly := in_one_call(case, checkpoint, plan, strings, is_target):
         sources, rows = quickly
     else:
         sources = tokenized(strings, case, checkpoint, is_target)
@@ -65,9 +58,10 @@ def _nearest_rows(
         )
         changes = {"padding": False, "truncation": plan.truncation or False} if can_cut else UNPADDED_UNCUT
     nearest = case.model_copy(update=changes)
-    check_size(make_plan(nearest, facts), lengths)
+    check_size(plan := make_plan(nearest, facts), lengths)
     try:
-        rows = library_rows(nearest, checkpoint, sources, is_target)
+        rows = from_the_heads(nearest, checkpoint, plan, sources, is_target)
+        rows = rows or library_rows(nearest, checkpoint, sources, is_target)
     except BaseException as error:
         if not is_fault(error):
             raise

@@ -1,71 +1,52 @@
-"""Quicker ways to the same rows, for a call that is safe however many tokens its texts have."""
+"""Two ways to the library's rows that tokenize a long text only once."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
-from tokviz.checkpoints.checkpoint import HEAVY
 from tokviz.encoding.batch import Row, Source
 from tokviz.encoding.plan import Plan, check_size, foresee_refusal
 from tokviz.encoding.rows import library_rows, with_runs
-from tokviz.encoding.sources import most_tokens, tokenized
+from tokviz.encoding.sources import most_tokens
 from tokviz.errors import is_fault
 
-# To copy a tokenizer takes about as long as a call on this many characters for each token in its vocabulary.
-_COST_OF_COPYING = 5
-# Few texts take more, and the last tokens of a head can differ from the whole text's.
-_CHARACTERS_A_TOKEN, _SPARE_TOKENS = 8, 100
+# The last tokens of a text's head can differ from the whole text's.
+_SPARE_TOKENS = 100
 
 
-def without_counting_first(
+def in_one_call(
     case: Case, checkpoint: Checkpoint, plan: Plan, strings: list[Source], is_target: bool
 ) -> tuple[tuple[Source, ...], list[Row]] | None:
-    """The sources and the rows, or None where the call is not that safe."""
-    facts = checkpoint.facts
-    if plan.windows or case.mode not in ("texts", "chats") or not facts.has_offsets:
+    """Rows that are not cut hold all of their texts' tokens. None unless the call is safe however many those are."""
+    most, has_one_row = [(most_tokens(each.text),) for each in strings], _has_one_row_a_text(case, checkpoint, plan)
+    if plan.truncation or not has_one_row or foresee_refusal(plan, most, checkpoint.facts):
         return None
-    if plan.truncation and not (facts.has_stages and plan.room and not plan.stride):
-        return None
-    most = [(most_tokens(source.text),) for source in strings]
-    if foresee_refusal(plan, most, facts):
-        return None
-
-    def call(texts: list[Source], tokenizer: Checkpoint = checkpoint) -> list[Row]:
-        return library_rows(case, tokenizer, texts, is_target)
-
-    heads = _heads(strings, plan)
     try:
         check_size(plan, most)
-        if not plan.truncation:
-            rows = call(strings)
-            sources = tuple(map(_with_tokens_of, rows, strings))
-        elif sum(len(source.text) for source in strings) > max(HEAVY, _COST_OF_COPYING * facts.size):
-            with ThreadPoolExecutor(1) as beside:  # What is cut off takes a call of its own.
-                cut = beside.submit(call, heads, checkpoint.spare())
-                sources, rows = tokenized(strings, case, checkpoint, is_target), cut.result()
-        else:
-            return None
-        if heads != strings and not all(
-            _begins_its_source(*each, plan.room) for each in zip(rows, sources, strict=True)
-        ):
-            rows = call(strings)
+        rows = library_rows(case, checkpoint, strings, is_target)
     except BaseException as error:  # The longer way finds out why.
         if not is_fault(error):
             raise
         return None
+    sources = tuple(map(_with_tokens_of, rows, strings))
     return sources, with_runs(rows, sources, plan)
 
 
-def _heads(strings: list[Source], plan: Plan) -> list[Source]:
-    """A row that is cut on the right needs only the head of a long text."""
-    if not (plan.room and plan.truncation_side == "right"):
-        return strings
-    return [each.changed(text=each.text[: _CHARACTERS_A_TOKEN * (plan.room + _SPARE_TOKENS)]) for each in strings]
+def from_the_heads(
+    case: Case, checkpoint: Checkpoint, plan: Plan, sources: Sequence[Source], is_target: bool
+) -> list[Row] | None:
+    """A row that is cut on the right needs only its text's head. None unless each row begins as its whole text does."""
+    if not (plan.room and plan.truncation_side == "right" and _has_one_row_a_text(case, checkpoint, plan)):
+        return None
+    last = plan.room + _SPARE_TOKENS
+    heads = [s.changed(text=s.text[: s.spans[last][1]]) if s.spans and len(s.ids) > last else s for s in sources]
+    rows = library_rows(case, checkpoint, heads, is_target)
+    made = [(kept.ids, kept.spans) for kept in map(_with_tokens_of, rows, sources)]
+    return rows if made == [(each.ids[: plan.room], (each.spans or [])[: plan.room]) for each in sources] else None
 
 
-def _begins_its_source(row: Row, source: Source, room: int | None) -> bool:
-    kept = _with_tokens_of(row, source)
-    return (kept.ids, kept.spans) == (source.ids[:room], (source.spans or [])[:room])
+def _has_one_row_a_text(case: Case, checkpoint: Checkpoint, plan: Plan) -> bool:
+    return case.mode in ("texts", "chats") and checkpoint.facts.has_offsets and not plan.windows
 
 
 def _with_tokens_of(row: Row, source: Source) -> Source:

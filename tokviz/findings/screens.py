@@ -1,6 +1,6 @@
 """How a rule says which plain texts of a data set it can fire on, so that the others cost it nothing."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -17,9 +17,9 @@ class PlainTexts:
     # It has the settings, and none of the texts.
     case: Case
     checkpoint: Checkpoint
-    texts: Sequence[str]
+    texts: list[str]
     # Without the special tokens.
-    ids: Sequence[list[int]]
+    ids: list[list[int]]
 
     @cached_property
     def distinct_ids(self) -> frozenset[int]:

@@ -74,17 +74,7 @@ def _into_range(batch: Batch, table: list[list[int]], wrong: dict[tuple[int, int
     )
 
 
-@rule(
-    "wrong-label",
-    "warning",
-    "pasted",
-    "labels",
-    misleads=True,
-    after=(
-        "labels-on-padding",
-        "labels-misplaced",
-    ),
-)
+@rule("wrong-label", "warning", "pasted", "labels", misleads=True, after=("labels-on-padding", "labels-misplaced"))
 def wrong_label(batch: Batch) -> Fault | None:
     """A decoder's label is neither -100 nor the id in its cell, or a masked word has no label to restore.
 

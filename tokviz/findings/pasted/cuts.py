@@ -20,7 +20,7 @@ def _cut(batch: Batch, numbers: list[int], what: str, harm: str) -> Fault | None
 def answer_cut_by_collator(batch: Batch) -> Fault | None:
     """A collator cuts a row inside what is learned.
 
-    Fix: the length that fits.
+    Fix: none.
     """
     assert batch.given
     stops = batch.checkpoint.stop_ids
@@ -38,7 +38,7 @@ def answer_cut_by_collator(batch: Batch) -> Fault | None:
 def text_cut_by_collator(batch: Batch) -> Fault | None:
     """A collator cuts a row that has no answer to learn.
 
-    Fix: a longer `max_length`.
+    Fix: none.
     """
     assert batch.given
     numbers = [n for n in batch.given.cut_rows if not batch.predicts_next or batch.rows[n].labels is None]

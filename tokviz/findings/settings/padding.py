@@ -49,9 +49,7 @@ def no_pad_token(batch: Batch) -> Fault | None:
     else:
         return None
     return Fault(
-        "This tokenizer has no padding token,",
-        f"so {culprit} raises “{PAD_ERROR}”.",
-        fixes=pad_fixes(batch.checkpoint),
+        "This tokenizer has no padding token,", f"so {culprit} raises “{PAD_ERROR}”.", fixes=pad_fixes(batch.checkpoint)
     )
 
 

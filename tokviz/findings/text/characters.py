@@ -225,6 +225,5 @@ def offsets_unavailable(batch: Batch) -> Fault | None:
         else "is written in Python, and only the Rust backend keeps them"
     )
     return Fault(
-        "This tokenizer gives no offsets,",
-        f"so no token can be traced to its characters: {facts.class_name} {cause}.",
+        "This tokenizer gives no offsets,", f"so no token can be traced to its characters: {facts.class_name} {cause}."
     )

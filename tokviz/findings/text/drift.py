@@ -1,7 +1,7 @@
 """The rule about a tokenizer that does not do what its own file says."""
 
 from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, count
 from operator import ne
 
 from tokviz.case import Case
@@ -36,7 +36,8 @@ def drift_fault(drift: Drift, checkpoint: Checkpoint, fixes: tuple[Fix, ...]) ->
 def _file_to_follow(case: Case, checkpoint: Checkpoint) -> File | None:
     # These settings are meant to depart from the file.
     departs = case.add_prefix_space is not None or case.split_special_tokens or case.words or case.follow_file
-    return None if departs else tokenizer_file(checkpoint.unchanged)
+    file = None if departs else tokenizer_file(checkpoint.unchanged)
+    return None if file is None or file.is_alike else file
 
 
 def _as_loaded(texts: list[str], ids: list[list[int]], checkpoint: Checkpoint) -> list[list[int]]:
@@ -48,18 +49,13 @@ def _as_loaded(texts: list[str], ids: list[list[int]], checkpoint: Checkpoint) -
 
 def _drifting(texts: PlainTexts) -> Iterable[int]:
     file = _file_to_follow(texts.case, texts.checkpoint)
-    if file is None or not (numbers := [n for n, text in enumerate(texts.texts) if file.could_differ(text)]):
-        return ()
-    picked = [texts.texts[number] for number in numbers]
-    loaded = _as_loaded(picked, [texts.ids[number] for number in numbers], texts.checkpoint)
-    return compress(numbers, map(ne, file.ids(picked), loaded))
+    loaded = _as_loaded(texts.texts, texts.ids, texts.checkpoint) if file else ()
+    return compress(count(), map(ne, file.ids(texts.texts), loaded)) if file else ()
 
 
 def _drifts_at(source: Source, case: Case, checkpoint: Checkpoint) -> list[int] | None:
     file = _file_to_follow(case, checkpoint)
-    if file is None or not file.could_differ(source.text):
-        return None
-    if file.ids([source.text]) == _as_loaded([source.text], [source.ids], checkpoint):
+    if file is None or file.ids([source.text]) == _as_loaded([source.text], [source.ids], checkpoint):
         return None
     (filed,) = file.backend.encode_batch([source.text], add_special_tokens=False)
     same = {(id, end) for id, (_, end) in zip(filed.ids, filed.offsets, strict=True)}
