@@ -19,7 +19,7 @@ from tokviz.cli.output import (
     JsonFlag,
     PatternOption,
     ShapeOption,
-    console,
+    draw,
     failing,
     progress_bar,
     run_cases,
@@ -124,6 +124,5 @@ def _audit_set(
     if as_json:
         print(json.dumps(report.to_dict()))
     else:
-        for part in set_text(report, keys):
-            console().print(part, crop=False, highlight=False)
+        draw(set_text(report, keys))
     raise Exit(int(bool(failing(report.findings, fail_on))))

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from tokviz.checkpoints import Policy, Reference
 from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.checks.scan import find_checkpoints, inspect_each
-from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, PatternOption, console, failing
+from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, PatternOption, console, draw, failing
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
 
@@ -29,7 +29,7 @@ def check(
     \b
       tokviz check ./my-model --fail-on warning
     """
-    from tokviz.views.terminal.report import TerminalInspection
+    from tokviz.views.terminal.report import inspection_text
 
     status = 0
     for name in checkpoints:
@@ -44,7 +44,7 @@ def check(
         if as_json:
             _print_json(name, inspection)
         else:
-            console().print(TerminalInspection(inspection), crop=False)
+            draw(inspection_text(inspection))
         status = max(status, bool(failing(inspection.findings, fail_on)))
     raise typer.Exit(int(status))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from tokviz.checkpoints import Policy
-from tokviz.cli.output import JsonFlag, PatternOption, console, progress_bar
+from tokviz.cli.output import JsonFlag, PatternOption, console, draw, progress_bar
 from tokviz.compare import diff as differing
 from tokviz.compare.diff import load_compared
 from tokviz.compare.rates import COLUMNS, MEANING, measure
@@ -48,8 +48,7 @@ def diff(
     if as_json:
         print(json.dumps(result.to_dict()))
     else:
-        for part in diff_text(result):
-            console().print(part, crop=False, highlight=False)
+        draw(diff_text(result))
     raise Exit(int(bool(result.differences)))
 
 

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from tokviz.case import settings_only
 from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.inputs import read_file
-from tokviz.cli.output import JsonFlag, PatternOption, ShapeOption, console, progress_bar
+from tokviz.cli.output import JsonFlag, PatternOption, ShapeOption, draw, progress_bar
 from tokviz.errors import TokvizError
 
 _MOST = 10**9
@@ -80,5 +80,4 @@ def lengths(
     elif as_csv:
         sys.stdout.buffer.write(survey_csv(report))
     else:
-        for part in [*survey_text(measured, costs, report["python"]), *([f"\n{timing}"] if timing else [])]:
-            console().print(part, crop=False, highlight=False)
+        draw([*survey_text(measured, costs, report["python"]), *([f"\n{timing}"] if timing else [])])

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -18,7 +18,7 @@ from tokviz.report import Report, load_and_report
 from tokviz.wording import visible
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
 
 
 class FailOn(StrEnum):
@@ -57,7 +57,7 @@ def run_cases(cases: list[Case | TokvizError], form: Output, fail_on: FailOn) ->
                 print(json.dumps({"error": str(error)}))
             status = 2
             continue
-        _PRINTERS[form](report)
+        _print(report, form)
         faults = failing(report.findings, fail_on)
         if form not in ("report", "json"):
             for finding in faults:
@@ -77,26 +77,24 @@ def console() -> "Console":
     return Console(color_system=None) if Console().no_color else Console()
 
 
-def _draw(report: Report) -> None:
-    from tokviz.views.terminal.report import TerminalReport
+def draw(parts: Iterable["RenderableType"]) -> None:
+    from rich.console import Group
 
-    console().print(TerminalReport(report), crop=False)
-
-
-def _lines(lines: Iterable[object]) -> None:
-    for line in lines:
-        print(line)
+    console().print(Group(*parts), crop=False, highlight=False)
 
 
-_PRINTERS: dict[Output, Callable[[Report], None]] = {
-    "report": _draw,
-    "json": lambda report: print(json.dumps(report.to_dict())),
-    "python": lambda report: print(report.python, end=""),
-    "ids": lambda report: (
-        _lines(" ".join(map(str, row.input_ids)) for row in report.batch.rows) if report.batch else None
-    ),
-    "count": lambda report: _lines(sum(row.attention_mask) for row in report.batch.rows) if report.batch else None,
-}
+def _print(report: Report, form: Output) -> None:
+    if form == "report":
+        from tokviz.views.terminal.report import report_text
+
+        draw(report_text(report, console().width))
+    elif form == "json":
+        print(json.dumps(report.to_dict()))
+    elif form == "python":
+        print(report.python, end="")
+    elif report.batch:
+        for row in report.batch.rows:
+            print(" ".join(map(str, row.input_ids)) if form == "ids" else sum(row.attention_mask))
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.segment import Segment, Segments
 from rich.table import Table
@@ -38,26 +38,21 @@ Column = list[Text]
 Fields = dict[str, Sequence[int | None]]
 
 
-class TerminalReport:
-    """A Rich renderable. It builds `Text` objects throughout, so that nothing in a text is read as markup."""
-
-    def __init__(self, report: Report) -> None:
-        self.report = report
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        batch = self.report.batch
-        if batch:
-            about = " · ".join(checkpoint_lines(batch.checkpoint))
-            yield Text.assemble((visible(batch.checkpoint.origin.name), "bold"), "  ", (visible(about), "dim"))
-            if found := conversations(batch, self.report.findings):
-                yield from conversations_text(found)
-            for each in filter(None, (batch, batch.target)):
-                yield from _texts_and_rows(each, options.max_width)
-            yield from _labels(batch)
-            yield from _explainers(batch)
-        yield from findings_text(self.report.findings)
-        if self.report.all_clear:
-            yield Text(f"\n{self.report.all_clear}", "dim")
+def report_text(report: Report, width: int) -> Iterator[RenderableType]:
+    """It builds `Text` objects throughout, so that nothing in a text is read as markup."""
+    batch = report.batch
+    if batch:
+        about = " · ".join(checkpoint_lines(batch.checkpoint))
+        yield Text.assemble((visible(batch.checkpoint.origin.name), "bold"), "  ", (visible(about), "dim"))
+        if found := conversations(batch, report.findings):
+            yield from conversations_text(found)
+        for each in filter(None, (batch, batch.target)):
+            yield from _texts_and_rows(each, width)
+        yield from _labels(batch)
+        yield from _explainers(batch)
+    yield from findings_text(report.findings)
+    if report.all_clear:
+        yield Text(f"\n{report.all_clear}", "dim")
 
 
 def _texts_and_rows(batch: Batch, width: int) -> Iterator[Text]:
@@ -96,25 +91,21 @@ def _labels(batch: Batch) -> Iterator[Text]:
             yield Text(f"  row {row}: start_position {start}, end_position {end}" + ("" if held else " (misses it)"))
 
 
-class TerminalInspection:
-    def __init__(self, inspection: Inspection) -> None:
-        self.inspection = inspection
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        payload = inspection_payload(self.inspection)
-        yield Text(visible(payload["verdict"]["headline"]), "bold")
-        yield from findings_text(self.inspection.findings, flags=())
-        for table in payload["tables"]:
-            grid = Table(*table["columns"], box=None, show_header=bool(table["columns"]))
-            for cells, differs in table["rows"]:
-                grid.add_row(
-                    *(Text(cell, overflow="fold") for cell in cells),
-                    "≠" if differs else "",
-                    style="yellow" if differs else "",
-                )
-            yield Text(f"\n{table['title']}", "bold")
-            yield grid
-        yield Text()
+def inspection_text(inspection: Inspection) -> Iterator[RenderableType]:
+    payload = inspection_payload(inspection)
+    yield Text(visible(payload["verdict"]["headline"]), "bold")
+    yield from findings_text(inspection.findings, flags=())
+    for table in payload["tables"]:
+        grid = Table(*table["columns"], box=None, show_header=bool(table["columns"]))
+        for cells, differs in table["rows"]:
+            grid.add_row(
+                *(Text(cell, overflow="fold") for cell in cells),
+                "≠" if differs else "",
+                style="yellow" if differs else "",
+            )
+        yield Text(f"\n{table['title']}", "bold")
+        yield grid
+    yield Text()
 
 
 def set_text(report: SetReport, flags: Collection[str] = ()) -> Iterator[RenderableType]:
@@ -140,13 +131,12 @@ def diff_text(diff: Diff) -> Iterator[RenderableType]:
 
 def plain_text(report: Report | Inspection | SetReport | Diff) -> str:
     console = Console(width=100, color_system=None, force_jupyter=False)
+    if isinstance(report, SetReport | Diff):
+        parts = diff_text(report) if isinstance(report, Diff) else set_text(report)
+    else:
+        parts = report_text(report, console.width) if isinstance(report, Report) else inspection_text(report)
     with console.capture() as capture:
-        if isinstance(report, SetReport | Diff):
-            console.print(Group(*(diff_text(report) if isinstance(report, Diff) else set_text(report))), crop=False)
-        else:
-            console.print(
-                TerminalReport(report) if isinstance(report, Report) else TerminalInspection(report), crop=False
-            )
+        console.print(Group(*parts), crop=False)
     return capture.get()
 
 
