@@ -1,6 +1,5 @@
 """BPE: start from characters, and keep joining the two neighbours whose merge was learned first."""
 
-import math
 from itertools import pairwise
 from typing import Any
 
@@ -24,20 +23,19 @@ class Bpe:
             return whole(word, word, f"{quote(word)} is in the vocabulary, and ignore_merges takes such a word whole.")
         units, opening = self._units(word)
         tokens, edges = list(units), list(range(len(units) + 1))
-        ranks = [self.ranks.get(pair, math.inf) for pair in pairwise(tokens)]
         steps = []
-        while (rank := min(ranks, default=math.inf)) < math.inf:
-            at = ranks.index(rank)
+        while merges := [(self.ranks[pair], at) for at, pair in enumerate(pairwise(tokens)) if pair in self.ranks]:
+            rank, at = min(merges)
             left, right = tokens[at : at + 2]
             joined = left + right[len(self.prefix) :]
             says = f"{quote(left)} + {quote(right)} has the lowest rank, {rank:,}, and becomes {quote(joined)}."
             steps.append(Step(says, joined, edges[at], edges[at + 2], {"left": left, "right": right, "rank": rank}))
             tokens[at : at + 2] = [joined]
-            del edges[at + 1], ranks[at]
-            for near in range(max(at - 1, 0), min(at + 1, len(ranks))):
-                ranks[near] = self.ranks.get((tokens[near], tokens[near + 1]), math.inf)
+            del edges[at + 1]
         closing = f"No two neighbours are in the list of merges, which leaves {count(len(tokens), 'token')}."
-        return Replay("merges", units, opening, steps, closing if ranks else "Nothing is left to merge.", tokens)
+        if len(tokens) < 2:
+            closing = "Nothing is left to merge."
+        return Replay("merges", units, opening, steps, closing, tokens)
 
     def _units(self, word: str) -> tuple[list[str], str]:
         """The token of each character, and a sentence on those that have none."""

@@ -1,10 +1,8 @@
 """Unigram: every piece has a score, and the split whose scores add up to the most wins."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from tokviz.explain.replay import Path, Replay, Step, byte_tokens
 from tokviz.wording import count, listing, quote
@@ -17,21 +15,6 @@ _OPENING = (
 )
 
 
-class _Tail(NamedTuple):
-    """The last piece of a split, and the sum up to it."""
-
-    total: float
-    piece: str
-    before: _Tail | None
-
-    def pieces(self) -> list[str]:
-        pieces, tail = [], self
-        while tail.before:
-            pieces.append(tail.piece)
-            tail = tail.before
-        return pieces[::-1]
-
-
 class Unigram:
     def __init__(self, model: dict[str, Any]) -> None:
         self.scores: dict[str, float] = dict(model["vocab"])
@@ -42,21 +25,21 @@ class Unigram:
 
     def replay(self, word: str) -> Replay:
         # For each number of characters: the best split of them, and the second best.
-        best = [[_Tail(0.0, "", None)]]
+        best = [[Path([], 0.0)]]
         steps = []
         for stop in range(1, len(word) + 1):
             candidates = self._candidates(word, stop)
-            tails = [
-                _Tail(tail.total + each["score"], each["token"], tail)
+            paths = [
+                Path([*before.tokens, each["token"]], before.score + each["score"])
                 for each in candidates
-                for tail in best[each["start"]]
+                for before in best[each["start"]]
             ]
-            best.append(sorted(tails, key=attrgetter("total"), reverse=True)[:2])
-            total, piece, _ = best[-1][0]
+            best.append(sorted(paths, key=attrgetter("score"), reverse=True)[:2])
+            total, piece = best[-1][0].score, best[-1][0].tokens[-1]
             among = f"Of the {len(candidates)} pieces that end here" if len(candidates) > 1 else "As the only choice"
             says = f"{among}, {quote(piece)} ends the best split of {quote(word[:stop], 24)}: {total:.2f}."
             steps.append(Step(says, piece, stop - len(piece), stop, {"total": total, "candidates": candidates}))
-        paths = [Path(tail.pieces(), tail.total) for tail in best[-1]]
+        paths = best[-1]
         return Replay("paths", list(word), _OPENING, steps, self._closing(paths), self._tokens(paths[0].tokens), paths)
 
     def _candidates(self, word: str, stop: int) -> list[dict[str, Any]]:
