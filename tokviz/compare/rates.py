@@ -8,9 +8,8 @@ from typing import Any
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.pieces import pieces
-from tokviz.compare.splits import split
+from tokviz.compare.splits import covered, split, vanishing_non_spaces
 from tokviz.encoding import Source
-from tokviz.encoding.dropped import vanishing_characters
 from tokviz.errors import TokvizError
 from tokviz.wording import percent, quote
 
@@ -97,7 +96,7 @@ def measure(entrants: Sequence[tuple[str, Checkpoint]], chunks: Iterable[list[Ro
 def _count(checkpoint: Checkpoint, rows: list[Row]) -> list[Counter[str]]:
     texts = [text for _, row_texts in rows for text in row_texts]
     sources = split(checkpoint, texts)
-    vanishing = {each for each in vanishing_characters(texts, checkpoint) if not each.isspace()}
+    vanishing = vanishing_non_spaces(texts, checkpoint)
     known = pieces(checkpoint, (id for source in sources for id in source.ids)).items()
     byte_ids = {id for id, piece in known if piece.is_bytes or piece.token.startswith("<0x")}
     remaining, counted = iter(sources), []
@@ -110,7 +109,7 @@ def _count(checkpoint: Checkpoint, rows: list[Row]) -> list[Counter[str]]:
                 words=len(words),
                 bytes=len(source.text.encode()),
                 characters=sum(map(len, words)),
-                unknown=_covered(source, source.unknown(checkpoint.facts), vanishing),
+                unknown=covered(source, source.unknown(checkpoint.facts), vanishing),
                 dropped=sum(map(source.text.count, vanishing)),
                 in_bytes=_spelled_in_bytes(source, byte_ids, checkpoint),
             )
@@ -119,18 +118,11 @@ def _count(checkpoint: Checkpoint, rows: list[Row]) -> list[Counter[str]]:
     return counted
 
 
-def _covered(source: Source, tokens: list[int], vanishing: set[str]) -> int:
-    if source.spans is None:
-        return len(tokens)
-    places = {at for token in tokens for at in range(*source.spans[token])}
-    return sum(not (source.text[at].isspace() or source.text[at] in vanishing) for at in places)
-
-
 def _spelled_in_bytes(source: Source, byte_ids: set[int], checkpoint: Checkpoint) -> int:
     """The characters that no single token holds, or that only a byte token does."""
     tokens = [at for at, id in enumerate(source.ids) if id in byte_ids]
     if source.spans is None or not checkpoint.facts.byte_level:
-        return _covered(source, tokens, set())
+        return covered(source, tokens)
     # Such a token may hold whole characters too. It shares only the one that is split with the token before it.
     piece = pieces(checkpoint, (source.ids[token] for token in tokens))
     places = {source.spans[token][0] for token in tokens if piece[source.ids[token]].continues_character}

@@ -1,13 +1,13 @@
 """Several checkpoints' splits of one text, aligned on its characters."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Source
-from tokviz.encoding.dropped import PLAIN_SPACE, vanishing_characters
+from tokviz.encoding.dropped import vanishing_characters
 from tokviz.encoding.sources import read_sources
 from tokviz.errors import TokvizError
 
@@ -50,23 +50,28 @@ def split(checkpoint: Checkpoint, texts: Sequence[str]) -> tuple[Source, ...]:
 
 
 def count_tokens(checkpoint: Checkpoint, sources: Sequence[Source]) -> Counts:
-    vanishing = vanishing_characters((source.text for source in sources), checkpoint)
+    vanishing = vanishing_non_spaces([source.text for source in sources], checkpoint)
+    unknown = [source.unknown(checkpoint.facts) for source in sources]
+    dropped = sum(source.text.count(each) for source in sources for each in vanishing)
     return Counts(
         tokens=sum(len(source.ids) for source in sources),
         characters=sum(len(source.text) for source in sources),
-        unknown=sum(len(source.unknown(checkpoint.facts)) for source in sources),
-        lost=sum(_lost(source, vanishing, checkpoint) for source in sources),
+        unknown=sum(map(len, unknown)),
+        lost=dropped + sum(covered(source, tokens, vanishing) for source, tokens in zip(sources, unknown, strict=True)),
         round_trips=all(checkpoint.decode(source.ids) == source.text for source in sources),
     )
 
 
-def _lost(source: Source, vanishing: frozenset[str], checkpoint: Checkpoint) -> int:
-    unknown = source.unknown(checkpoint.facts)
-    covered = {at for token in unknown if source.spans for at in range(*source.spans[token])}
-    if not unknown and vanishing <= PLAIN_SPACE:
-        return 0
-    hidden = sum(not each.isspace() and (at in covered or each in vanishing) for at, each in enumerate(source.text))
-    return hidden + (0 if source.spans else len(unknown))
+def vanishing_non_spaces(texts: Sequence[str], checkpoint: Checkpoint) -> set[str]:
+    return {each for each in vanishing_characters(texts, checkpoint) if not each.isspace()}
+
+
+def covered(source: Source, tokens: list[int], left_out: Collection[str] = ()) -> int:
+    """How many characters the tokens stand for, apart from whitespace. Without offsets, each counts as one."""
+    if source.spans is None:
+        return len(tokens)
+    places = {at for token in tokens for at in range(*source.spans[token]) if at < len(source.text)}
+    return sum(not (source.text[at].isspace() or source.text[at] in left_out) for at in places)
 
 
 def groups(source: Source, upto: int) -> list[Group]:
