@@ -10,7 +10,6 @@ from tokviz.wording import count, quote
 
 # An uncased vocabulary has capitals only in its special tokens, and perhaps in a few strays.
 _CASED_SHARE = 0.02
-_SAMPLE = 2_000
 _SPACES = ("a  b", "a b  c", "if x:\n    y", "  a", "a\n\n  b")
 
 
@@ -24,8 +23,7 @@ def lowercases_cased(checkpoint: Checkpoint) -> Fault | None:
     if not facts.lowercases or facts.byte_level:
         return None
     ids = [id for id in range(facts.size) if id not in facts.added]
-    # To read a whole vocabulary takes half as long as to load it.
-    cased = _cased(checkpoint, ids[:: len(ids) // _SAMPLE + 1]) and _cased(checkpoint, ids)
+    cased = [token for token in checkpoint.tokens(ids) if token != token.lower() and token[0] not in "<["]
     if len(cased) <= _CASED_SHARE * len(ids):
         return None
     example = next((token for token in cased if len(token) > 2), cased[0])
@@ -36,10 +34,6 @@ def lowercases_cased(checkpoint: Checkpoint) -> Fault | None:
         "Lower-casing is the default when no file says otherwise.",
         fixes=(fix,),
     )
-
-
-def _cased(checkpoint: Checkpoint, ids: list[int]) -> list[str]:
-    return [token for token in checkpoint.tokens(ids) if token != token.lower() and token[0] not in "<["]
 
 
 @reports("sentencepiece-drift", "warning", "checkpoint")
