@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 from tokviz.dataset.checking.counts import Flagged
 from tokviz.dataset.checking.report import learned_line
 from tokviz.dataset.checking.tally import WHOLE_WORD
-from tokviz.dataset.lengths.advice import recommendation
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import PERCENTS, Data, Survey
 from tokviz.dataset.readers.delimited import SEPARATORS
@@ -101,7 +100,7 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
     totals = [count(lengths.rows, "row") + drawn, count(lengths.tokens, "token"), f"longest {lengths.longest:,}"]
     return {
         "summary": " · ".join([*totals, f"{tally.skipped.total:,} skipped"] if tally.skipped.total else totals),
-        "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
+        "recommendation": survey.recommendation(costs.batch_size, costs.multiple),
         "learned": learned_line(tally),
         "covers": covers,
         "cut": [

@@ -22,7 +22,7 @@ from tokviz.encoding.chats.process import start_ahead
 from tokviz.encoding.plan import round_up
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
-from tokviz.wording import count, quote
+from tokviz.wording import count, percent, quote
 
 PERCENTS = (50, 90, 95, 99)
 BATCH_SIZE = 32
@@ -91,6 +91,19 @@ class Survey:
                 f"it must be at least {self.tally.specials + 1}."
             )
         return costs(self.lengths, max_length or self.recommended(multiple), batch_size, multiple)
+
+    def recommendation(self, batch_size: int, multiple: int | None) -> str:
+        best = self.costs(None, batch_size, multiple)
+        limit = self.tally.checkpoint.limit
+        is_capped = limit is not None and self.lengths.percentile(99) > limit
+        cuts = f"cuts {count(best.rows_cut, 'row')} ({percent(best.rows_cut / self.lengths.rows)})"
+        outcome = cuts if best.rows_cut else "cuts nothing"
+        if is_capped:
+            outcome = f"is all that the model takes and {cuts}, so consider windows"
+        padding = f"pad each batch to its longest row ({percent(best.longest)} padding"
+        if best.longest - best.grouped > 0.1:
+            padding += f", or {percent(best.grouped)} in batches grouped by length"
+        return f"Truncate at max_length={best.max_length}, which {outcome}, and {padding})."
 
     def place(self, row: DataRow) -> str:
         """Where a row stands in its file: "line 12", or "b.csv, line 12" among several."""

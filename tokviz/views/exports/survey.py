@@ -8,7 +8,6 @@ from typing import NotRequired, TypedDict
 from tokviz.case import Case
 from tokviz.dataset.checking.report import learned_dict
 from tokviz.dataset.checking.tally import WHOLE_WORD
-from tokviz.dataset.lengths.advice import recommendation
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import PERCENTS, Survey
@@ -114,7 +113,7 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> SurveyExport:
                 for name, share in (("max_length", costs.fixed), ("longest", costs.longest), ("grouped", costs.grouped))
             },
         },
-        "recommendation": recommendation(survey, costs.batch_size, costs.multiple),
+        "recommendation": survey.recommendation(costs.batch_size, costs.multiple),
         "python": settings_script(survey, costs, case),
         "longest": listed["longest"],
         "unknown": {
