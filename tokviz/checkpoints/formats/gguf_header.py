@@ -1,7 +1,7 @@
 """The start of a GGUF file, which holds its vocabulary. The weights that follow are never read."""
 
 import struct
-from typing import Any, Protocol
+from typing import IO, Any
 
 from tokviz.errors import TokvizError
 
@@ -11,11 +11,7 @@ _STRING, _ARRAY = 8, 9
 _NUMBERS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
 
 
-class Stream(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-def read_header(stream: Stream, name: str) -> tuple[bytes, dict[str, Any]]:
+def read_header(stream: IO[bytes], name: str) -> tuple[bytes, dict[str, Any]]:
     """A whole GGUF file with the same keys and no tensors, and each key's value unless that is a list of numbers."""
     kept, values = bytearray(), {}
     damaged = TokvizError(f"{name} ends within its header, or is damaged: get that file again.")

@@ -11,10 +11,6 @@ from tokviz.workers import cap_memory
 _SPARE_BYTES = 4 * 2**30
 
 
-class LoadError(Exception):
-    """llama.cpp refuses the file. The message is its reason."""
-
-
 class Vocabulary(NamedTuple):
     tokens: list[str]
     attributes: list[int]
@@ -40,7 +36,7 @@ def _load(file: Path) -> tuple[Any, Any, object]:
     settings.vocab_only = True
     model = llama.llama_model_load_from_file(os.fsencode(file), settings)
     if not model:
-        raise LoadError(next(iter(errors), "it gives no reason"))
+        raise ValueError(next(iter(errors), "it gives no reason"))
     return llama, llama.llama_model_get_vocab(model), callback
 
 

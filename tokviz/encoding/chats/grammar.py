@@ -148,7 +148,7 @@ class Grammar:
         if role == "assistant" and written.startswith(self.prompt) and self.prompt:
             header = self.prompt
         start = len(header if written.startswith(header) else commonprefix([written, header]))  # noqa: RUF071
-        if opener and not opener.follows and (key := _loose(opener.key).match(written)):
+        if opener and not opener.follows and (key := re.match(loosely(opener.key), written)):
             start = max(start, key.end())
         if role == "assistant":
             return self._answer(text, stretch, stretch.start + start, bool(opener and opener.follows), following)
@@ -171,7 +171,7 @@ class Grammar:
             # With no opener, several answers in a row look like one.
             spoken = (each for each in closers if not self._filler.fullmatch(text, closers[0].end(), each.end()))
             found = [closers[0], *(spoken if is_resumed else ())][-1]
-            matches = (_loose(each).match(found[0]) for each in self.closers["assistant"])
+            matches = (re.match(loosely(each), found[0]) for each in self.closers["assistant"])
             closer, stop = range(*found.span()), found.start() + min(match.end() for match in matches if match)
         elif self.ends_by_next_opener and following and following.role in ("user", "tool") and not following.contexts:
             stop = stretch.stop + len(following.key)
@@ -191,11 +191,6 @@ class Grammar:
 def loosely(marker: str) -> str:
     """A pattern for the marker with any whitespace in it, since tokenizers add and drop some."""
     return r"\s*".join(map(re.escape, marker.split()))
-
-
-@lru_cache(1024)
-def _loose(marker: str) -> re.Pattern[str]:
-    return re.compile(loosely(marker))
 
 
 def any_of(markers: Iterable[str]) -> re.Pattern[str]:

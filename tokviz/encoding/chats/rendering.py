@@ -127,7 +127,7 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
                 lost_calls=_lost_calls(chat, text, case),
                 generation_prompt=(text if prompt else other)[len(shared) :],
                 asking=plain.get("asking"),
-                generated=_generated(plain) if tracks else None,
+                generated=tuple((start, stop) for start, stop in plain["spans"] if start < stop) if tracks else None,
                 turn_end=turn_end,
             )
         )
@@ -137,10 +137,6 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
 def _run(jobs: list[dict[str, Any]], case: Case, checkpoint: Checkpoint) -> list[list[dict[str, Any]]]:
     template, variables = template_of(case, checkpoint), _variables(case, checkpoint)
     return run_template({"template": template, "tools": case.tools, "variables": variables, "jobs": jobs})
-
-
-def _generated(result: dict[str, Any]) -> tuple[Span, ...]:
-    return tuple((start, stop) for start, stop in result["spans"] if start < stop)
 
 
 def grammar_of(case: Case, checkpoint: Checkpoint) -> Grammar | None:
