@@ -39,14 +39,12 @@ def plain_rows() -> Iterator[str]:
 
 
 def messy_rows() -> Iterator[str]:
-    """A row has an emoji, a zero-width character and a spelled marker, each at even odds and in any place."""
+    """Three rows in four have an emoji, a zero-width character or a spelled marker, in any place."""
     chance = random.Random(1)
     kinds = (("🤩", "😡", "👍🏽", "❤️"), ("\u200b", "\u200d", "\ufeff"), ("[SEP]", "<mask>", "<|endoftext|>"))
-    for row in plain_rows():
-        words = row.split()
-        for kind in kinds:
-            if chance.random() < 0.5:
-                words.insert(chance.randint(0, len(words)), chance.choice(kind))
+    for words in map(str.split, plain_rows()):
+        if chance.random() < 0.75:
+            words.insert(chance.randint(0, len(words)), chance.choice(chance.choice(kinds)))
         yield " ".join(words)
 
 

@@ -36,9 +36,9 @@ _SECTIONS = {
 
 def _row(code: str, rules: list[Rule]) -> str:
     severities = " or ".join(each for each in SEVERITIES if any(each in rule.severities for rule in rules))
-    docs = (" ".join((rule.function.__doc__ or "").split()).removesuffix(".").split(" Fix: ") for rule in rules)
-    whens, fixes = zip(*docs, strict=True)
-    offered = "; ".join(dict.fromkeys(fix for fix in fixes if fix != "none")) or "none"
+    docs = [" ".join((rule.function.__doc__ or "").split()).partition(" Fix: ") for rule in rules]
+    whens = [when for when, _, _ in docs]
+    offered = "; ".join(dict.fromkeys(fix.removesuffix(".") for _, _, fix in docs if fix)) or "none"
     return f"| `{code}` | {severities} | {'<br>'.join(whens)} | {offered} |\n"
 
 

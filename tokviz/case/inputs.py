@@ -46,10 +46,11 @@ def _leaves(value: object) -> Iterator[str | float]:
 
 
 def check_strings(keys: Mapping[str, Any]) -> None:
-    limits.check_characters(sum(len(text) for key in TEXT_KEYS for text in strings(keys.get(key))))
-    for key, value in keys.items():
+    leaves = {key: list(_leaves(value)) for key, value in keys.items()}
+    joined = {key: "".join([leaf for leaf in found if isinstance(leaf, str)]) for key, found in leaves.items()}
+    limits.check_characters(sum(len(joined.get(key, "")) for key in TEXT_KEYS))
+    for key, whole in joined.items():
         try:
-            whole = "".join(strings(value))
             whole.encode()
         except UnicodeEncodeError as error:
             raise TokvizError(
@@ -57,7 +58,7 @@ def check_strings(keys: Mapping[str, Any]) -> None:
                 "which no tokenizer accepts: delete it, or read the text again in its right encoding."
             ) from None
         limits.check_characters(len(whole))
-        if not all(math.isfinite(leaf) for leaf in _leaves(value) if isinstance(leaf, float)):
+        if not all(math.isfinite(leaf) for leaf in leaves[key] if isinstance(leaf, float)):
             raise TokvizError(f"{key} holds NaN or infinity, which JSON cannot carry: give a number in its place.")
 
 

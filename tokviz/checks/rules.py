@@ -178,8 +178,5 @@ def model_mismatch(checkpoint: Checkpoint, of_the_model: Checkpoint) -> Fault | 
 
 @reports("template-fails", "warning", "checkpoint")
 def template_fails(error: TokvizError) -> Fault:
-    """The chat template raises on a question and its answer.
-
-    Fix: none.
-    """
+    """The chat template raises on a question and its answer."""
     return Fault("The chat template fails on a plain chat.", str(error))

@@ -90,10 +90,7 @@ class Diff:
 
 @reports("tokenizers-differ", "warning", "two checkpoints")
 def _as_finding(difference: Difference) -> Fault:
-    """A tokenizer or a template differs from another in what it gives a model.
-
-    Fix: none.
-    """
+    """A tokenizer or a template differs from another in what it gives a model."""
     example, blame = difference.example, f"The cause is in the {difference.stage}." if difference.stage else ""
     sides = (("A", example.a, example.a_ids), ("B", example.b, example.b_ids)) if example else ()
     beside = tuple(

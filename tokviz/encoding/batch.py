@@ -255,7 +255,7 @@ class Batch:
             f"{side} {n + 1}" for side in ("chosen", "rejected") for n in range(half)
         )
 
-    @property
+    @cached_property
     def predicts_next(self) -> bool:
         """Whether labels are the row's own ids, each predicted from the position before it."""
         has_tags = self.given and (self.case.task == "classify" or self.checkpoint.head == "TokenClassification")

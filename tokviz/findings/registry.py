@@ -29,7 +29,7 @@ class Rule:
     # The first is the usual one. A fault may name another of these.
     severities: tuple[Severity, ...]
     inputs: tuple[Input | Subject, ...]
-    # Its docstring says when the rule fires, and then "Fix: …".
+    # Its docstring says when the rule fires, and then any "Fix: …".
     function: Callable[..., Fault | None]
     # The rule runs only for these tasks, if any are named.
     tasks: tuple[Task, ...] = ()

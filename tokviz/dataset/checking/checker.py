@@ -96,13 +96,11 @@ class Checker:
     def _has_offsets(self) -> bool:
         return self.checkpoint.facts.has_offsets
 
-    def each_alone(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[DataRow, Batch]]:
-        """Each row with the batch that it makes by itself. A row that cannot be run is skipped."""
+    def batches(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
+        """The rows in groups, each with its batch. A row that cannot be run is skipped."""
         # How ids are read depends on the others in their batch, and the tokenizer's rows do not.
         for group in ([row] for row in rows) if self.columns.kind == "ids" else groups(rows):
-            for part, batch in self._halving(group, skipped):
-                for place, row in enumerate(part):
-                    yield row, _alone(batch, place, len(part)) if len(part) > 1 else batch
+            yield from self._halving(group, skipped)
 
     def _halving(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         try:
@@ -135,8 +133,10 @@ class Checker:
         return replace(batch, case=batch.case.model_copy(update={"task": task}))
 
 
-def _alone(batch: Batch, place: int, total: int) -> Batch:
+def alone(batch: Batch, place: int, total: int) -> Batch:
     """The batch that one of its `total` rows would have made. A preference has a row in each half."""
+    if total == 1:
+        return batch
     samples = range(place, len(batch.rows), total)
     per_sample = len(batch.sources) // len(batch.rows)
     sources, rows = [], []
@@ -145,10 +145,8 @@ def _alone(batch: Batch, place: int, total: int) -> Batch:
         sources += [each.changed(sample=number) for each in batch.sources[sample * per_sample :][:per_sample]]
         rows.append(row.changed(sample=number, runs=tuple(run._replace(source=run.source - shift) for run in row.runs)))
     inputs = {key: values[place::total] for key in _PER_ROW if (values := getattr(batch.case, key))}
-    alone = replace(
-        batch, case=batch.case.model_copy(update=inputs), sources=tuple(sources), rows=tuple(rows), names=()
-    )
-    return alone.as_pairs() if batch.pairs else alone
+    made = replace(batch, case=batch.case.model_copy(update=inputs), sources=tuple(sources), rows=tuple(rows), names=())
+    return made.as_pairs() if batch.pairs else made
 
 
 def has_parts(chat: DataRow) -> bool:

@@ -21,7 +21,7 @@ Work = Callable[[Checker, list[DataRow]], T]
 # A helper takes seconds to start and has a tokenizer of its own, so a small set goes without.
 _SECONDS_ALONE = 1.0
 _MOST_HELPERS = 7
-_PARTS_A_HELPER = 2
+_PARTS_A_HELPER = 3
 _started: list[Worker] = []
 # In a helper.
 _checker: Checker
@@ -56,16 +56,21 @@ def on_all_cores(work: Work[T], checker: Checker, parts: Iterable[list[DataRow]]
                 while _started:
                     helpers.append(_Helper(_started.pop(), checker))
                     at_the_end.callback(helpers[-1].stop)
-            if helper := next((each for each in helpers if each.has_room), None):
-                future = helper.submit(work, part)
-            else:
-                future = Future()
-                future.set_result(work(checker, part))
-            waiting.append((part, future))
+            helper = next((each for each in helpers if each.has_room), None)
+            waiting.append((part, helper.submit(work, part) if helper else _done(work(checker, part))))
             while waiting and (waiting[0][1].done() or len(waiting) > 4 * _PARTS_A_HELPER * len(helpers)):
                 yield next_result()
+        for place, (part, future) in reversed(list(enumerate(waiting))):
+            if future.cancel():  # No helper has begun it, and this process has nothing else to do.
+                waiting[place] = part, _done(work(checker, part))
         while waiting:
             yield next_result()
+
+
+def _done(result: T) -> Future[T]:
+    future: Future[T] = Future()
+    future.set_result(result)
+    return future
 
 
 class _Helper:

@@ -128,10 +128,7 @@ def _causes(listed: list[tuple[DataRow, str]]) -> str:
 
 @reports("empty-text", ("note", "warning"), "data set")
 def _empty_text(tally: Tally) -> Fault:
-    """A text, a side of a pair, a question or an answer is blank. A warning for most rows of a set with answers.
-
-    Fix: none.
-    """
+    """A text, a side of a pair, a question or an answer is blank. A warning for most rows of a set with answers."""
     headline = f"A text of {_first(tally.empty)} is empty."
     if tally.labelled and tally.empty.rows > max(tally.sizes.counts.total() / 2, _FEW_ROWS):
         detail = "Most rows have an empty prompt or answer, so the model may learn to say nothing."
@@ -143,26 +140,17 @@ def _empty_text(tally: Tally) -> Fault:
 
 @reports("template-refuses", "warning", "data set")
 def _template_refuses(causes: str) -> Fault:
-    """The chat template raises on a row, which is left out.
-
-    Fix: none.
-    """
+    """The chat template raises on a row, which is left out."""
     return Fault(causes, _LEFT_OUT)
 
 
 @reports("row-unreadable", "warning", "data set")
 def _row_unreadable(causes: str) -> Fault:
-    """A row is damaged or not of the shape, and is left out.
-
-    Fix: none.
-    """
+    """A row is damaged or not of the shape, and is left out."""
     return Fault(causes, _LEFT_OUT)
 
 
 @reports("row-unchecked", "warning", "data set")
 def _row_unchecked(rows: Flagged) -> Fault:
-    """A plain text that a rule might fire on is past the [limits of a case](cases.md#limits).
-
-    Fix: none.
-    """
+    """A plain text that a rule might fire on is past the [limits of a case](cases.md#limits)."""
     return Fault(f"The rules could not check {_first(rows)}, which is too long for them.", "Its tokens are counted.")

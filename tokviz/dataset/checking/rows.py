@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokviz.dataset.checking.checker import Checker, groups, has_parts
+from tokviz.dataset.checking.checker import Checker, alone, groups, has_parts
 from tokviz.dataset.checking.cores import on_all_cores
 from tokviz.dataset.checking.plain import check_plain
 from tokviz.dataset.checking.tally import Counts, Tally
 from tokviz.dataset.readers.rows import DataRow, Skipped
+from tokviz.encoding import Batch
 from tokviz.findings.coverage import coverage
 from tokviz.findings.labels.tags import unknown_tag
-from tokviz.findings.registry import inputs_of, rules_for
+from tokviz.findings.registry import Rule, inputs_of, rules_for
 from tokviz.findings.running import faults_in, spots_in
+from tokviz.findings.screens import PlainTexts
 from tokviz.findings.text.vocabulary import special_token_in_text, unknown_tokens
 
 
@@ -36,9 +38,9 @@ def _check(checker: Checker, rows: list[DataRow]) -> Counts:
 
 
 def _run_rules(checker: Checker, rows: Sequence[DataRow], counts: Counts, skipped: Skipped, are_measured: bool) -> None:
-    for row, batch in checker.each_alone(rows, skipped):
+    for row, batch, rules in _each_alone(checker, rows, skipped):
         length = len(batch.rows[0].real) if are_measured else counts.measure(row, batch, batch.rows)
-        faults = faults_in(batch, rules_for(inputs_of(batch), batch.case.task, in_a_set=True), is_worded=False)
+        faults = faults_in(batch, rules, is_worded=False)
         counts.flag(length, row, faults)
         counts.count_labels(batch)
         counts.coverages |= {coverage(batch)}
@@ -50,3 +52,22 @@ def _run_rules(checker: Checker, rows: Sequence[DataRow], counts: Counts, skippe
         if batch.case.tags and unknown_tag not in faults:
             for tag in {tag for tag in batch.case.tags[0] if isinstance(tag, str)}:
                 counts.tags[tag].add(length, row)
+
+
+def _each_alone(
+    checker: Checker, rows: Sequence[DataRow], skipped: Skipped
+) -> Iterator[tuple[DataRow, Batch, list[Rule]]]:
+    """Each row with the batch that it makes by itself, and the rules that may fire on it."""
+    for group, batch in checker.batches(rows, skipped):
+        rules, sources = rules_for(inputs_of(batch), batch.case.task, in_a_set=True), batch.sources
+        texts = PlainTexts(
+            batch.case, batch.checkpoint, [each.text for each in sources], [each.ids for each in sources]
+        )
+        # A spot looks at one text alone, so its screen holds for a rendered chat too.
+        picked = {
+            rule: {sources[number].sample % len(group) for number in rule.screen(texts)}
+            for rule in (rules if batch.case.chats else ())
+            if rule.spot and rule.screen
+        }
+        for place, row in enumerate(group):
+            yield row, alone(batch, place, len(group)), [each for each in rules if place in picked.get(each, (place,))]

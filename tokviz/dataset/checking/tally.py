@@ -90,7 +90,7 @@ class Counts:
             self.learned += learned_count(batch, row)
 
     def flag(self, length: int, row: DataRow, faults: Mapping[Rule, Fault]) -> None:
-        for key in {key_of(rule, fault) for rule, fault in faults.items()}:
+        for key in set(map(key_of, faults, faults.values())):
             self.found[key].add(length, row)
         for rule, fault in faults.items():
             if fault.names:

@@ -29,7 +29,7 @@ def time_calls(survey: Survey, progress: Progress) -> Timing:
     tally, rows = survey.tally, next(survey.data.chunks(Skipped(), lambda *_: None))
     inputs: list[Any] = [tuple(row.inputs) if tally.kind == "pairs" else row.inputs[0] for row in rows]
     if tally.kind not in ("texts", "pairs"):
-        inputs = [source.text for _, batch in tally.checker.each_alone(rows, Skipped()) for source in batch.sources]
+        inputs = [source.text for _, batch in tally.checker.batches(rows, Skipped()) for source in batch.sources]
     calls = [given if isinstance(given, tuple) else (given,) for given in inputs]
     tokenizer = tally.checkpoint.copy_tokenizer()
     one_by_one, batched = [], []

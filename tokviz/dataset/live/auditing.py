@@ -122,7 +122,7 @@ class _Auditing:
         if is_in_step(batch, rows) and not batch.given.cut_rows:
             measure_batch(tally, rows, batch)
         else:  # The batch does not show how long each row is.
-            for row, uncollated in tally.checker.each_alone(rows, tally.skipped):
+            for (row,), uncollated in tally.checker.batches(rows, tally.skipped):
                 tally.measure(row, uncollated, uncollated.rows, batch.width)
         check_batch(tally, rows, batch, lambda place: collated(slice(place, place + 1)))
         self.collated += len(rows)

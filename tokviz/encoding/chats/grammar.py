@@ -102,7 +102,7 @@ class Grammar:
     def split(self, text: str) -> list[Turn]:
         """The turns, which together cover the text. There are none where it has no opener."""
         turns: list[Turn] = []
-        stretches = list(self._stretches(text))
+        stretches = list(self._stretches(text)) if self._opening.search(text) else []
         if all(role in (UNKNOWN, PREAMBLE) for role, _, _ in stretches):
             return turns
         reached, opens = 0, True

@@ -159,7 +159,8 @@ def arguments_encoded_twice(batch: Batch) -> Fault | None:
 
     Fix: the arguments as an object.
     """
-    chats: list[list[dict[str, Any]]] = batch.case.to_dict().get("chats", []) if batch.case.chats else []
+    has_calls = any("tool_calls" in message for chat in batch.case.chats or () for message in chat)
+    chats: list[list[dict[str, Any]]] = batch.case.to_dict()["chats"] if has_calls else []
     places: list[str] = []
     cells: list[Cells] = []
     for number, (chat, source) in enumerate(zip(chats, batch.sources, strict=False)):
@@ -169,7 +170,7 @@ def arguments_encoded_twice(batch: Batch) -> Fault | None:
                 function["arguments"] = decoded
                 places.append(f"the call of {quote(str(function.get('name')))}")
                 cells += batch.cells(number, source.tokens_in(span))
-    lead = batch.grammar.before_arguments.strip() if batch.grammar and not chats else ""
+    lead = batch.grammar.before_arguments.strip() if batch.grammar and not batch.case.chats else ""
     for number, row, turn in answers_in(batch) if lead else ():
         text = batch.checkpoint.decode(row.input_ids[turn.content.start : turn.content.stop])
         if re.search(loosely(lead) + r'\s*"\{', text):

@@ -176,10 +176,7 @@ def no_assistant_mask(batch: Batch) -> Fault | None:
 
 @rule("prompt-not-a-prefix", ("warning", "note"), "typed", "pasted", tasks=("train",))
 def prompt_not_a_prefix(batch: Batch) -> Fault | None:
-    """`train`, and the text before a chat's last answer is not what the model is asked with. A note for pasted ids.
-
-    Fix: none.
-    """
+    """`train`, and the text before a chat's last answer is not what the model is asked with. A note for pasted ids."""
     mismatches = list(_mismatches(batch))
     if not mismatches:
         return None
@@ -224,10 +221,7 @@ def _mismatches(batch: Batch) -> Iterator[tuple[str, str, str, list[Cells]]]:
 
 @rule("turns-unknown", "note", "chats", "pasted", tasks=("train",))
 def turns_unknown(batch: Batch) -> Fault | None:
-    """`train` with a template whose turns cannot be told apart in its output.
-
-    Fix: none.
-    """
+    """`train` with a template whose turns cannot be told apart in its output."""
     has_template = batch.case.chats or (
         batch.given and (batch.case.chat_template or batch.checkpoint.facts.chat_template)
     )

@@ -18,10 +18,7 @@ def _cut(batch: Batch, numbers: list[int], what: str, harm: str) -> Fault | None
 
 @rule("answer-truncated", "warning", "pasted", tasks=("train",), explained_by=("chosen-equals-rejected",))
 def answer_cut_by_collator(batch: Batch) -> Fault | None:
-    """A collator cuts a row inside what is learned.
-
-    Fix: none.
-    """
+    """A collator cuts a row inside what is learned."""
     assert batch.given
     stops = batch.checkpoint.stop_ids
     numbers = [
@@ -36,10 +33,7 @@ def answer_cut_by_collator(batch: Batch) -> Fault | None:
 
 @rule("text-truncated", "note", "pasted")
 def text_cut_by_collator(batch: Batch) -> Fault | None:
-    """A collator cuts a row that has no answer to learn.
-
-    Fix: none.
-    """
+    """A collator cuts a row that has no answer to learn."""
     assert batch.given
     numbers = [n for n in batch.given.cut_rows if not batch.predicts_next or batch.rows[n].labels is None]
     return _cut(batch, numbers, "the end", "The model never sees the rest.")

@@ -15,10 +15,7 @@ _COLLATORS = Fix(
 
 @rule("shape-mismatch", "error", "pasted")
 def shape_mismatch(batch: Batch) -> Fault | None:
-    """Fields differ in shape, other than class labels and an encoder-decoder's labels.
-
-    Fix: none.
-    """
+    """Fields differ in shape, other than class labels and an encoder-decoder's labels."""
     assert batch.given
     misfits = dict(batch.given.misfits)
     if batch.is_ragged and any(row.labels is not None and len(row.labels) != len(row) for row in batch.rows):
@@ -52,10 +49,7 @@ def ragged_labels(batch: Batch) -> Fault | None:
 
 @rule("unknown-tokens", "warning", "pasted", explained_by=("foreign-marker",))
 def unknown_ids(batch: Batch) -> Fault | None:
-    """A pasted batch holds the UNK id.
-
-    Fix: none.
-    """
+    """A pasted batch holds the UNK id."""
     facts = batch.checkpoint.facts
     cells = [cell for number in range(len(batch.sources)) for cell in batch.cells(number, batch.unknown(number))]
     if not (cells and facts.unk):

@@ -55,10 +55,7 @@ def _drop_eos(batch: Batch, rows: list[Row], eos: str) -> tuple[Fix, ...]:
 
 @rule("empty-prompt", "warning", "typed", "pasted", tasks=("generate",))
 def empty_prompt(batch: Batch) -> Fault | None:
-    """`generate` on a decoder, and a row has no real token.
-
-    Fix: none.
-    """
+    """`generate` on a decoder, and a row has no real token."""
     empty = [number for number, row in enumerate(batch.rows) if not row.real]
     if batch.checkpoint.kind != "decoder" or not empty:
         return None

@@ -168,10 +168,7 @@ def _spaced_at(source: Source, _: Case, checkpoint: Checkpoint) -> list[int] | N
 
 @rule("read-as-space", "note", "typed", screen=_screen("spaced"), spot=_spaced_at)
 def read_as_space(batch: Batch, hits: Hits) -> Fault:
-    """An invisible character that is no whitespace gives the ids of a space.
-
-    Fix: none.
-    """
+    """An invisible character that is no whitespace gives the ids of a space."""
     spaced = _having("spaced", _vanishing(batch, hits), batch.checkpoint)
     return Fault(
         f"{sentence_case(listing(map(character_name, spaced)))} {'is' if len(spaced) == 1 else 'are'} read as a space.",
@@ -212,10 +209,7 @@ def cut_inside_character(batch: Batch) -> Fault | None:
 
 @rule("offsets-unavailable", "note", "typed", is_about_the_call=True)
 def offsets_unavailable(batch: Batch) -> Fault | None:
-    """The tokenizer gives no offsets.
-
-    Fix: none.
-    """
+    """The tokenizer gives no offsets."""
     facts = batch.checkpoint.facts
     if facts.has_offsets:
         return None
