@@ -2,6 +2,7 @@
 
 import copy
 import random
+import threading
 from collections import Counter, defaultdict
 
 import pytest
@@ -21,6 +22,7 @@ from tokviz.dataset.readers.table import ReadOptions
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.findings.registry import RULES
+from tokviz.workers import Worker, WorkerError
 
 WORDS = ["red", "The", "plum", "is", "tall.", "don't", "7", "1234", "user", "assistant", "é", "(a)", "New York"]
 ODD = [
@@ -260,6 +262,14 @@ def test_a_tag_in_other_letter_case_is_found_across_rows():
     assert (found.code, found.examples, "“B-LOC”" in found.headline) == ("unknown-tag", (599,), True)
 
 
+@pytest.mark.parametrize("place", [0, 10])
+def test_a_sentence_without_tags_hides_no_tags_of_the_others(place):
+    rows = [{"tokens": ["the", "sky"], "ner_tags": ["O", tag]} for tag in ["B-LOC"] * 9 + ["b-loc"]]
+    rows.insert(place, {"tokens": ["the"], "ner_tags": []})
+    found = tokviz.audit(iter(rows), "demo:wordpiece")
+    assert [each.count for each in found.findings if each.code == "unknown-tag"] == [1]
+
+
 def test_what_was_not_checked_in_one_row_is_named_wherever_it_stands():
     rows = [{"input_ids": [50, 60], "labels": [50, 60]}] * 1100 + [{"input_ids": [50, 60]}]
     first, last = (tokviz.audit(iter(order), "demo:bpe").to_dict() for order in (rows, rows[::-1]))
@@ -299,3 +309,41 @@ def test_helpers_on_other_cores_change_no_figure_even_if_one_dies(monkeypatch, s
     monkeypatch.setattr(cores._Helper, "submit", note_and_submit)
     assert outcome() == alone
     assert given[0].result().sizes.counts.total() > 0
+
+
+def test_a_helper_that_is_stopped_before_it_has_the_tokenizer_starts_no_new_process():
+    skip_if_quick("a new process")
+    is_sending, is_stopped, worker = threading.Event(), threading.Event(), Worker()
+
+    class SlowToSend:
+        def __reduce__(self):
+            is_sending.set()
+            is_stopped.wait()
+            return int, ()
+
+    worker.start()
+    helper = cores._Helper(worker, SlowToSend())
+    is_sending.wait()
+    helper.stop()
+    is_stopped.set()
+    assert isinstance(helper._ready.exception(), WorkerError)
+    assert worker.pid is None
+
+
+def test_rows_that_cannot_be_sent_to_a_helper_are_checked_here(monkeypatch):
+    skip_if_quick("a new process")
+
+    class Local(str):
+        pass
+
+    start = cores._Helper.__init__
+
+    def start_and_wait(helper, *arguments):
+        start(helper, *arguments)
+        helper._ready.result()
+
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setattr(cores, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(cores._Helper, "__init__", start_and_wait)
+    rows = [{"messages": [message("user", Local("Hi")), message("assistant", "A plum.")]}] * 600
+    assert tokviz.audit(iter(rows), "demo:bpe", chat_template=PLAIN_TEMPLATE).to_dict()["count"] == 600

@@ -68,7 +68,7 @@ class Checker:
 
     def keys(self, rows: Sequence[DataRow]) -> dict[str, Any]:
         """The case of these rows. Where a row has two sides, all the first sides come first."""
-        kind = self.columns.kind
+        kind, has_offsets = self.columns.kind, self.checkpoint.facts.has_offsets
         if kind in ("texts", "pairs"):
             columns = zip(*(row.inputs for row in rows), strict=True)
             return {**self.settings, **dict(zip(("texts", "pairs"), map(list, columns), strict=False))}
@@ -76,7 +76,7 @@ class Checker:
         if kind == "ids":
             return {**self.settings, "batch": {name: [each[name] for each in inputs] for name in inputs[0]}}
         if kind == "words":
-            tags = [each["ner_tags"] for each in inputs] if inputs[0].get("ner_tags") and self._has_offsets else None
+            tags = [each["ner_tags"] for each in inputs] if inputs[0].get("ner_tags") and has_offsets else None
             return {**self.settings, "words": [each["tokens"] for each in inputs], "tags": tags}
         if kind == "chats":
             chats = [each["messages"] for each in inputs]
@@ -88,13 +88,9 @@ class Checker:
                 key: [each[part] for each in inputs]
                 for key, part in (("texts", "prompt"), ("completions", "completion"))
             }
-        trains = self.checkpoint.kind == "decoder" and self._has_offsets and self.columns.has_answers
+        trains = self.checkpoint.kind == "decoder" and has_offsets and self.columns.has_answers
         training = {"task": "train", "label_rule": "answer"} if trains else {}
         return {**training, "append_eos": self.appends_eos or None, **self.settings, **given}
-
-    @property
-    def _has_offsets(self) -> bool:
-        return self.checkpoint.facts.has_offsets
 
     def batches(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         """The rows in groups, each with its batch. A row that cannot be run is skipped."""
@@ -164,13 +160,13 @@ def groups(rows: Sequence[DataRow]) -> Iterator[list[DataRow]]:
 
 
 def _what_is_shared(row: DataRow) -> str:
-    """A case has one list of tools, and the same fields for each row."""
+    """A case has one list of tools, and the same fields for each row. An empty list of tags counts as none."""
     first = row.inputs[0]
     if not isinstance(first, dict):
         return ""
     if "tools" in first:
         return json.dumps(first["tools"], default=str) if first["tools"] else ""
-    return str([key for key in first if first[key] is not None])
+    return str([key for key in first if first[key] not in (None, [])])
 
 
 def with_row_names(batch: Batch, rows: Sequence[DataRow]) -> Batch:

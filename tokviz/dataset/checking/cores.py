@@ -46,7 +46,7 @@ def on_all_cores(work: Work[T], checker: Checker, parts: Iterable[list[DataRow]]
 
     def next_result() -> T:
         part, future = waiting.popleft()
-        return work(checker, part) if isinstance(future.exception(), WorkerError) else future.result()
+        return work(checker, part) if future.exception() else future.result()
 
     with ExitStack() as at_the_end:
         for part in parts:
@@ -77,7 +77,7 @@ class _Helper:
     def __init__(self, worker: Worker, checker: Checker) -> None:
         self._worker, self._thread = worker, ThreadPoolExecutor(1)
         self._latest: deque[Future[Any]] = deque(maxlen=_PARTS_A_HELPER)
-        self._ready = self._thread.submit(lambda: worker.call(_keep, pickle.dumps(checker), seconds=None))
+        self._ready = self._thread.submit(lambda: self._call(_keep, pickle.dumps(checker)))
 
     @property
     def has_room(self) -> bool:
@@ -86,14 +86,14 @@ class _Helper:
         return is_ready and (len(self._latest) < _PARTS_A_HELPER or self._latest[0].done())
 
     def submit(self, work: Work[T], part: list[DataRow]) -> Future[T]:
-        future = self._thread.submit(self._call, work, part)
+        future = self._thread.submit(self._call, _run, work, part)
         self._latest.append(future)
         return future
 
-    def _call(self, work: Work[T], part: list[DataRow]) -> T:
-        if self._worker.pid is None:  # A new process would not have the tokenizer.
+    def _call(self, function: Callable[..., T], *arguments: object) -> T:
+        if self._worker.pid is None:  # A new process would not have the tokenizer, and nothing would stop it.
             raise WorkerError
-        return self._worker.call(_run, work, part, seconds=None)
+        return self._worker.call(function, *arguments, seconds=None)
 
     def stop(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
