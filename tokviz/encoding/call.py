@@ -10,7 +10,7 @@ from tokviz.encoding.batch import Batch, Row, Source, sample_lengths
 from tokviz.encoding.dropped import with_losses
 from tokviz.encoding.labels import with_labels
 from tokviz.encoding.pasted import read_given
-from tokviz.encoding.plan import Plan, Refusal, check_size, foresee_refusal, foresee_truncation_refusal, make_plan
+from tokviz.encoding.plan import Plan, Refusal, check_size, foresee_refusal, make_plan
 from tokviz.encoding.rows import UNPADDED_UNCUT, library_rows, with_runs
 from tokviz.encoding.shortcuts import from_the_heads, in_one_call
 from tokviz.encoding.sources import read_strings, tokenized
@@ -53,9 +53,7 @@ def _nearest_rows(
     refusal = foresee_refusal(plan, lengths, facts)
     changes: dict[str, Any] = {}
     if refusal:
-        can_cut = refusal.cause == "no-pad" and not foresee_truncation_refusal(
-            replace(plan, padding=None), lengths, facts
-        )
+        can_cut = refusal.cause == "no-pad" and not foresee_refusal(replace(plan, padding=None), lengths, facts)
         changes = {"padding": False, "truncation": plan.truncation or False} if can_cut else UNPADDED_UNCUT
     nearest = case.model_copy(update=changes)
     check_size(plan := make_plan(nearest, facts), lengths)

@@ -33,12 +33,6 @@ class ModelInputs:
     notes: list[str]
 
 
-def for_proof(batch: Batch, folder: Path, kind: ProofKind) -> ModelInputs:
-    if batch.checkpoint.facts.pad is None:
-        raise TokvizError(f"{batch.checkpoint.origin.name} has no PAD token to pad with: give it one with pad_fix.")
-    return _model_inputs(batch, folder, kind, *_choose_rows(batch, kind))
-
-
 def for_attention(batch: Batch, folder: Path, kind: ProofKind, number: int) -> ModelInputs:
     row, widest = batch.rows[number], min(WIDEST_ATTENTION, batch.checkpoint.limit or WIDEST_ATTENTION)
     if not row.real or len(row) > widest:
@@ -73,9 +67,11 @@ def _model_inputs(
     )
 
 
-def _choose_rows(batch: Batch, kind: ProofKind) -> tuple[list[int], int, list[str]]:
-    """The rows that have padding to prove anything about, the width to pad them to, and notes on that choice."""
+def for_proof(batch: Batch, folder: Path, kind: ProofKind) -> ModelInputs:
+    """The rows that have padding to prove anything about, with notes on that choice."""
     checkpoint = batch.checkpoint
+    if checkpoint.facts.pad is None:
+        raise TokvizError(f"{checkpoint.origin.name} has no PAD token to pad with: give it one with pad_fix.")
     widest = min(checkpoint.limit or _WIDEST, _WIDEST) - (NEW_TOKENS if kind == "decoder" else 0)
     filled = [number for number, row in enumerate(batch.rows) if row.real]
     if not filled:
@@ -96,4 +92,4 @@ def _choose_rows(batch: Batch, kind: ProofKind) -> tuple[list[int], int, list[st
     most = max(min(_MOST_ROWS, _MOST_LOGITS // (width * checkpoint.facts.size)), 1) if kind == "decoder" else _MOST_ROWS
     if len(padded) > most:
         notes.append(f"It ran the first {count(most, 'padded row')} of {len(padded):,}.")
-    return padded[:most], width, notes
+    return _model_inputs(batch, folder, kind, padded[:most], width, notes)

@@ -1,17 +1,15 @@
 """The worker that holds the model. The app so never imports torch, and a run can be stopped at any moment."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
 from typing import Any, Literal
 
 import psutil
 
+from tokviz.checkpoints import Checkpoint
 from tokviz.errors import first_line
 from tokviz.jobs import Progress
-from tokviz.workers import Worker, WorkerCrashError, call_back
+from tokviz.workers import Callbacks, Worker, WorkerCrashError
 
 Task = Literal["prove", "attend"]
 
@@ -19,41 +17,29 @@ _worker = Worker()
 stop = _worker.stop
 
 
-@dataclass(frozen=True)
-class App:
-    """What the model's process can ask of the app."""
-
-    progress: Progress
-    decode: Callable[[list[int]], str]
-    tokens: Callable[[list[int]], list[str]]
-
-
 class ModelFault(Exception):
     """What the model does wrong, worded to follow its name."""
 
 
-def run(task: Task, inputs: object, app: App) -> Any:
-    """If `app.progress` raises, the process is ended and the model with it."""
+def run(task: Task, inputs: object, checkpoint: Checkpoint, progress: Progress) -> Any:
+    """If `progress` raises, the process is ended and the model with it."""
     latest: tuple[str, float | None] = ("Starting torch", None)
 
-    def progress(step: str, fraction: float | None) -> None:
+    def report(step: str, fraction: float | None) -> None:
         nonlocal latest
         latest = step, fraction
-        app.progress(step, fraction)
+        progress(step, fraction)
 
-    callbacks = vars(app) | {"progress": progress}
+    asks: Callbacks = {"progress": report, "decode": checkpoint.decode, "tokens": checkpoint.tokens}
     try:
-        return _worker.call(
-            _perform, task, inputs, seconds=None, callbacks=callbacks, meanwhile=lambda: app.progress(*latest)
-        )
+        return _worker.call(_perform, task, inputs, seconds=None, callbacks=asks, meanwhile=lambda: progress(*latest))
     except WorkerCrashError:
         raise ModelFault("stopped its process, most likely for want of memory") from None
 
 
 def _perform(task: Task, inputs: object) -> object:
-    app = App(partial(call_back, "progress"), partial(call_back, "decode"), partial(call_back, "tokens"))
     try:
-        return getattr(import_module("tokviz.proof.running"), task)(inputs, app)
+        return getattr(import_module("tokviz.proof.running"), task)(inputs)
     except ModelFault:
         raise
     except Exception as error:  # A model can fail in any way, and the app could not unpickle an error of torch's.

@@ -44,7 +44,7 @@ def _run(
         weights = find_weights(checkpoint, policy)
         folder = fetch(weights, policy, progress)
         inputs = prepare(batch, folder, weights.kind)
-        return process.run(task, inputs, process.App(progress, checkpoint.decode, checkpoint.tokens))
+        return process.run(task, inputs, checkpoint, progress)
     except process.ModelFault as fault:
         if weights.origin.kind == "hub":
             discard_damaged(folder, weights.origin.name, is_weights)

@@ -11,7 +11,8 @@ from tokviz.errors import first_line
 from tokviz.proof.attention import Attention
 from tokviz.proof.inputs import NEW_TOKENS, ModelInputs
 from tokviz.proof.outcome import Proof, Reading, Trial, Way
-from tokviz.proof.process import App, ModelFault
+from tokviz.proof.process import ModelFault
+from tokviz.workers import call_back
 
 _CLASSES = {
     "decoder": "AutoModelForCausalLM",
@@ -33,23 +34,23 @@ class _Answer:
     essence: Any
 
 
-def prove(inputs: ModelInputs, app: App) -> Proof:
+def prove(inputs: ModelInputs) -> Proof:
     """Run the rows alone, and padded on each side with and without the mask."""
-    model, notes = _model(inputs, app), list(inputs.notes)
+    model, notes = _model(inputs), list(inputs.notes)
     ways = [Way(side, mask) for side in ("left", "right") for mask in (True, False)]
     if inputs.counts_columns and "position_ids" in inspect.signature(model.forward).parameters:
         ways.insert(1, Way("left", True, position_ids=True))
     answers = []
     with torch.inference_mode():
-        app.progress("Running each text alone", 0)
-        alone, barred = _run_alone(model, inputs, app)
+        call_back("progress", "Running each text alone", 0)
+        alone, barred = _run_alone(model, inputs)
         if barred:
             notes.append("The model would write only line breaks or spaces, so the proof bars those in every run.")
         for step, way in enumerate(ways, 1):
-            app.progress(f"Padding on the {way}", step / (len(ways) + 1))
-            padded = _run(model, inputs, way, barred, app)
+            call_back("progress", f"Padding on the {way}", step / (len(ways) + 1))
+            padded = _run(model, inputs, way, barred)
             answers.append([_reading(way, *pair) for pair in zip(alone, padded, strict=True)])
-        untrained = tuple(app.tokens(_untrained(model, inputs.read)))
+        untrained = tuple(call_back("tokens", _untrained(model, inputs.read)))
     by_row = zip(inputs.labels, inputs.rows, alone, zip(*answers, strict=True), strict=True)
     trials = (
         Trial(label, len(row.real), inputs.width, answer.output, readings) for label, row, answer, readings in by_row
@@ -57,10 +58,10 @@ def prove(inputs: ModelInputs, app: App) -> Proof:
     return Proof(inputs.kind, tuple(trials), tuple(notes), untrained)
 
 
-def attend(inputs: ModelInputs, app: App) -> Attention:
+def attend(inputs: ModelInputs) -> Attention:
     """The weights of one row as it stands, with its mask and with ones in its place."""
-    model, (row,) = _model(inputs, app), inputs.rows
-    app.progress("Running the row", None)
+    model, (row,) = _model(inputs), inputs.rows
+    call_back("progress", "Running the row", None)
     fields = {"input_ids": row.input_ids, "position_ids": row.position_ids}
     if getattr(model.config, "type_vocab_size", 0) > 1:
         fields["token_type_ids"] = row.token_type_ids
@@ -75,12 +76,12 @@ def attend(inputs: ModelInputs, app: App) -> Attention:
     return Attention(masked, unmasked, tuple(row.attention_mask))
 
 
-def _model(inputs: ModelInputs, app: App) -> Any:
+def _model(inputs: ModelInputs) -> Any:
     """The one model that is kept. A resized model is loaded anew, so that no proof sees another's rows."""
     folder, kind, rows = inputs.folder, inputs.kind, inputs.grown
     key = (folder, kind, rows, max(file.stat().st_mtime_ns for file in folder.glob("*.safetensors")))
     if key not in _loaded:
-        app.progress("Loading the model", None)
+        call_back("progress", "Loading the model", None)
         _loaded.clear()
         try:
             model = getattr(transformers, _CLASSES[kind]).from_pretrained(
@@ -110,19 +111,19 @@ def _greedy(config: Any) -> Any:
     return transformers.GenerationConfig(**{key: getattr(config, key) for key in kept}, max_new_tokens=NEW_TOKENS)
 
 
-def _run_alone(model: Any, inputs: ModelInputs, app: App) -> tuple[list[_Answer], list[int]]:
+def _run_alone(model: Any, inputs: ModelInputs) -> tuple[list[_Answer], list[int]]:
     """Each row's answer, and the blank tokens that had to be barred for the model to write something to compare."""
     barred: list[int] = []
     singles = [replace(inputs, rows=[row], width=len(row.real)) for row in inputs.rows]
     while True:
-        alone = [_run(model, single, Way("right", True), barred, app)[0] for single in singles]
+        alone = [_run(model, single, Way("right", True), barred)[0] for single in singles]
         blank = {id for answer in alone if answer.output.isspace() for id in answer.essence}
         if not blank or len(barred) > _MOST_BARRED:
             return alone, barred
         barred = [*barred, *blank]
 
 
-def _run(model: Any, inputs: ModelInputs, way: Way, barred: list[int], app: App) -> list[_Answer]:
+def _run(model: Any, inputs: ModelInputs, way: Way, barred: list[int]) -> list[_Answer]:
     kind, rows, width, pad = inputs.kind, inputs.rows, inputs.width, inputs.pad
     assert pad is not None
     lengths = [len(row.real) for row in rows]
@@ -152,7 +153,7 @@ def _run(model: Any, inputs: ModelInputs, way: Way, barred: list[int], app: App)
         return [_Answer(numbers, "", None) for numbers in real]
     generated = model.generate(**tensors, pad_token_id=pad, suppress_tokens=barred or None)
     written = generated[:, width if kind == "decoder" else 1 :].tolist()
-    return [_written(numbers, ids, inputs.stop_ids, app) for numbers, ids in zip(real, written, strict=True)]
+    return [_written(numbers, ids, inputs.stop_ids) for numbers, ids in zip(real, written, strict=True)]
 
 
 def _classes(logits: Any, config: Any) -> _Answer:
@@ -165,10 +166,10 @@ def _classes(logits: Any, config: Any) -> _Answer:
     return _Answer(logits, output, output)
 
 
-def _written(numbers: Any, ids: list[int], stops: tuple[int, ...], app: App) -> _Answer:
+def _written(numbers: Any, ids: list[int], stops: tuple[int, ...]) -> _Answer:
     """A finished row is filled with padding while the others go on, so it is cut after its stop."""
     stop = next((at for at, id in enumerate(ids) if id in stops), len(ids))
-    return _Answer(numbers, app.decode(ids[: stop + 1]), ids[: stop + 1])
+    return _Answer(numbers, call_back("decode", ids[: stop + 1]), ids[: stop + 1])
 
 
 def _reading(way: Way, alone: _Answer, padded: _Answer) -> Reading:

@@ -154,18 +154,11 @@ class Export(Action):
             send_file(visit, "tokens.csv", token_csv(report.batch))
 
 
-class Undo(Action):
-    type: Literal["undo"]
+class UndoOrRedo(Action):
+    type: Literal["undo", "redo"]
 
     def perform(self, visit: Visit) -> None:
-        visit.undo()
-
-
-class Redo(Action):
-    type: Literal["redo"]
-
-    def perform(self, visit: Visit) -> None:
-        visit.redo()
+        visit.travel(self.type)
 
 
 class SwitchMode(Action):
@@ -233,7 +226,7 @@ class Poll(Action):
 
 
 COMMON: tuple[type[Action], ...] = (
-    *(Edit, Restore, SwitchMode, PasteChats, EditTemplate, Undo, Redo),
+    *(Edit, Restore, SwitchMode, PasteChats, EditTemplate, UndoOrRedo),
     *(ApplyFix, FollowHint, SetTruncation, Pick, Unset, Retry, Dismiss),
     *(OpenExample, OpenFile, Share, Export, Go, Poll),
 )

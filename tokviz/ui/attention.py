@@ -1,33 +1,17 @@
 """The real attention weights under Who sees whom, for any page that shows it."""
 
-from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import NonNegativeInt
 
 from tokviz.ui.page import Action
 from tokviz.ui.proof_panel import AttentionPanel, AttentionStatus
-from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
-
-
-@dataclass
-class _Weights(State):
-    # By the identity of the visit, since a lesson has a case of its own.
-    panels: dict[int, AttentionPanel] = field(default_factory=dict)
-
-    def end(self) -> None:
-        for panel in self.panels.values():
-            panel.cancel()
-
-
-def attention_panel(visit: Visit) -> AttentionPanel:
-    return visit.session.state(_Weights).panels.setdefault(id(visit), AttentionPanel())
 
 
 def attention_status(visit: Visit) -> AttentionStatus | None:
     batch = visit.report().batch
-    return attention_panel(visit).payload(batch, visit.policy) if batch and not batch.is_target else None
+    return visit.state(AttentionPanel).payload(batch, visit.policy) if batch and not batch.is_target else None
 
 
 class RunAttention(Action):
@@ -35,17 +19,16 @@ class RunAttention(Action):
     row: NonNegativeInt
 
     def perform(self, visit: Visit) -> None:
-        panel = attention_panel(visit)
-        panel.row = self.row
+        visit.state(AttentionPanel).row = self.row
         if batch := visit.report().batch:
-            panel.start(batch, visit.policy)
+            visit.state(AttentionPanel).start(batch, visit.policy)
 
 
 class StopAttention(Action):
     type: Literal["stop-attending"]
 
     def perform(self, visit: Visit) -> None:
-        attention_panel(visit).cancel()
+        visit.state(AttentionPanel).end()
 
 
 class ChooseRow(Action):
@@ -53,7 +36,7 @@ class ChooseRow(Action):
     row: NonNegativeInt
 
     def perform(self, visit: Visit) -> None:
-        attention_panel(visit).row = self.row
+        visit.state(AttentionPanel).row = self.row
 
 
 class ChooseHead(Action):
@@ -62,7 +45,7 @@ class ChooseHead(Action):
     head: NonNegativeInt
 
     def perform(self, visit: Visit) -> None:
-        attention_panel(visit).head = self.layer, self.head
+        visit.state(AttentionPanel).head = self.layer, self.head
 
 
 ATTENTION_ACTIONS = (RunAttention, StopAttention, ChooseRow, ChooseHead)

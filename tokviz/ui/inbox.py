@@ -4,6 +4,7 @@ Streamlit merges and drops requests that pile up, so a click cannot be an event.
 is not yet done in one value, which is sent whole with each request (web/app/outbox.js).
 """
 
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -59,9 +60,6 @@ def _in_widgets(visit: Visit) -> object:
 
 def _checked(page: Page[Any], sent: dict[str, object]) -> Action:
     for kind in (*page.actions, *COMMON):
-        if kind.type_name() == sent.get("type"):
-            try:
-                return kind.model_validate(sent)
-            except ValidationError:
-                break
+        with suppress(ValidationError):
+            return kind.model_validate(sent)
     raise TokvizError("The page asked for something that this server does not offer: reload the page.")

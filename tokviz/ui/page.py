@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar, get_args
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -21,10 +21,6 @@ class Action(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
 
     type: str
-
-    @classmethod
-    def type_name(cls) -> str:
-        return str(get_args(cls.model_fields["type"].annotation)[0])
 
     def perform(self, visit: Visit) -> None:
         raise NotImplementedError

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Generic, Literal, TypeVar, cast
 
 from typing_extensions import TypedDict
 
@@ -14,6 +14,9 @@ from tokviz.proof.attention import Attention
 from tokviz.proof.outcome import Proof
 from tokviz.proof.queue import run_attention, run_proof
 from tokviz.proof.weights import Weights, find_weights, megabytes
+from tokviz.ui.page import Action
+from tokviz.ui.session.session import State
+from tokviz.ui.session.visit import Visit
 from tokviz.views.payloads.attention import AttentionPayload, attention_payload
 from tokviz.views.payloads.proof import ProofPayload, proof_payload
 
@@ -43,25 +46,21 @@ class AttentionStatus(RunStatus, total=False):
 
 
 @dataclass
-class _Runs(Generic[T]):
+class _Runs(State, Generic[T]):
     _sizing: tuple[Checkpoint, Job[Weights]] | None = None
     _last: tuple[Batch, Job[T]] | None = None
 
-    def cancel(self) -> None:
+    def end(self) -> None:
         if self._last:
             self._last[1].cancel()
         self._last = self._sizing = None
 
     def _start(self, batch: Batch, work: Callable[[Progress], T]) -> None:
-        self.cancel()
+        self.end()
         self._last = batch, Job(work)
 
-    def _found(self, batch: Batch) -> tuple[Batch, T] | None:
-        """The last result on this checkpoint, with the batch that it is of."""
-        if self._last is None or self._last[0].checkpoint.unchanged is not batch.checkpoint.unchanged:
-            return None
-        ran, job = self._last
-        return None if job.running or job.result is None else (ran, job.result)
+    def _last_on(self, checkpoint: Checkpoint) -> tuple[Batch, Job[T]] | None:
+        return self._last if self._last and self._last[0].checkpoint.unchanged is checkpoint.unchanged else None
 
     def _status(self, batch: Batch, policy: Policy, label: str) -> RunStatus:
         checkpoint = batch.checkpoint.unchanged
@@ -91,11 +90,19 @@ class ProofPanel(_Runs[Proof]):
         self._start(batch, lambda progress: run_proof(batch, policy, progress))
 
     def payload(self, batch: Batch, policy: Policy) -> ProofStatus:
-        found = self._found(batch)
-        status = cast(ProofStatus, self._status(batch, policy, "Run it again" if found else "Run the model"))
-        if found:
-            status.update({"result": proof_payload(found[1], found[0]), "stale": found[0].case != batch.case})
+        ran, job = self._last_on(batch.checkpoint) or (batch, None)
+        proof = job.result if job and not job.running else None
+        status = cast(ProofStatus, self._status(batch, policy, "Run it again" if proof else "Run the model"))
+        if proof:
+            status.update({"result": proof_payload(proof, ran), "stale": ran.case != batch.case})
         return status
+
+
+class CancelProof(Action):
+    type: Literal["cancel"]
+
+    def perform(self, visit: Visit) -> None:
+        visit.state(ProofPanel).end()
 
 
 @dataclass
@@ -112,7 +119,7 @@ class AttentionPanel(_Runs[Attention]):
         self._start(batch, lambda progress: run_attention(batch, row, policy, progress))
 
     def payload(self, batch: Batch, policy: Policy) -> AttentionStatus:
-        if self._last and self._last[0].checkpoint.unchanged is batch.checkpoint.unchanged:
+        if self._last and self._last_on(batch.checkpoint):
             if not (self._last[1].running or self._is_of(batch)):
                 self.start(batch, policy)
                 self._last[1].wait(_GRACE_SECONDS)

@@ -15,7 +15,7 @@ from tokviz.case.inputs import Mode
 from tokviz.errors import TokvizError, as_sentence
 from tokviz.lessons.catalog import catalog
 from tokviz.ui.case_keys import Inputs
-from tokviz.ui.examples import EXAMPLES
+from tokviz.ui.examples import GROUPS
 from tokviz.ui.inbox import Outbox, receive
 from tokviz.ui.notices import Notice, notices
 from tokviz.ui.page import Page, Results
@@ -149,7 +149,9 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
         "about": page.about,
         "editor": {"revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
         "settings": visit.settings,
-        "examples": [{"group": each.group, "title": each.title, "note": each.note} for each in EXAMPLES],
+        "examples": [
+            {"group": name, "title": each.title, "note": each.note} for name in GROUPS for each in GROUPS[name]
+        ],
         "undo": visit.history.past[-1][0] if visit.history.past else None,
         "redo": visit.history.future[-1][0] if visit.history.future else None,
         "linkIsStale": session.state(Address).is_stale,

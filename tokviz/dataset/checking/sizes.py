@@ -4,13 +4,8 @@ from typing import Any
 
 from tokviz.case import Span
 from tokviz.dataset.readers.rows import DataRow
-from tokviz.encoding import IGNORED, Batch, Row
+from tokviz.encoding import Batch, Row
 from tokviz.findings.chats.turns import end_cell, is_cut_answer
-
-
-def learned_count(batch: Batch, row: Row) -> int:
-    labels = (row.labels or [])[max(row.real.start, batch.predicts_next) : row.real.stop]
-    return len(labels) - labels.count(IGNORED)
 
 
 def answer_edges(batch: Batch, row: Row) -> Span | None:

@@ -11,9 +11,9 @@ from typing import Any
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.checking.checker import Checker, with_row_names
 from tokviz.dataset.checking.counts import Flagged, LengthCounts
-from tokviz.dataset.checking.sizes import answer_edges, is_empty, learned_count
+from tokviz.dataset.checking.sizes import answer_edges, is_empty
 from tokviz.dataset.readers.rows import DataRow, Skipped
-from tokviz.encoding import Batch, Row, Source
+from tokviz.encoding import IGNORED, Batch, Row, Source
 from tokviz.findings import Fault, Finding, find
 from tokviz.findings.chats.turns import has_empty_answer
 from tokviz.findings.coverage import Coverage
@@ -85,9 +85,11 @@ class Counts:
         return length
 
     def count_labels(self, batch: Batch) -> None:
-        for row in (row for row in batch.rows if row.labels is not None):
-            self.labelled += len(row.real)
-            self.learned += learned_count(batch, row)
+        for row in batch.rows:
+            if row.labels is not None:
+                predicted = row.labels[max(row.real.start, batch.predicts_next) : row.real.stop]
+                self.labelled += len(row.real)
+                self.learned += len(predicted) - predicted.count(IGNORED)
 
     def flag(self, length: int, row: DataRow, faults: Mapping[Rule, Fault]) -> None:
         for key in set(map(key_of, faults, faults.values())):

@@ -7,12 +7,17 @@ from pathlib import Path
 from tokviz.case.links import CASE_VARIABLE
 from tokviz.checkpoints.policy import opening_checkpoint
 from tokviz.ui.case_keys import CaseKeys
-from tokviz.ui.examples.basics import BASICS, OPENING
+from tokviz.ui.examples.basics import HOW_IT_WORKS, OPENING, WHEN_IT_GOES_WRONG
 from tokviz.ui.examples.conversations import CONVERSATIONS
 
-__all__ = ["EXAMPLES", "OPENING", "opening_case"]
+__all__ = ["EXAMPLES", "GROUPS", "OPENING", "opening_case"]
 
-EXAMPLES = (*BASICS, *CONVERSATIONS)
+GROUPS = {
+    "How it works": HOW_IT_WORKS,
+    "When it goes wrong": WHEN_IT_GOES_WRONG,
+    "Training a chat model": CONVERSATIONS,
+}
+EXAMPLES = [example for group in GROUPS.values() for example in group]
 
 
 def opening_case() -> CaseKeys:

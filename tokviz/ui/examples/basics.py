@@ -10,8 +10,6 @@ _SMALL_GPT2 = "distilbert/distilgpt2"
 _CHAT = [{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]
 _SHORT_AND_LONG = ["The reply was helpful.", "The answer was unbelievably helpful, but it came three days too late."]
 _PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]
-_HOW = "How it works"
-_WRONG = "When it goes wrong"
 
 OPENING: CaseKeys = {
     "checkpoint": _BERT,
@@ -20,29 +18,25 @@ OPENING: CaseKeys = {
 }
 
 
-BASICS = (
-    Example(_HOW, "Padding makes a rectangle", "BERT", OPENING),
+HOW_IT_WORKS = (
+    Example("Padding makes a rectangle", "BERT", OPENING),
     Example(
-        _HOW,
         "One word, five tokens",
         "WordPiece",
         {"checkpoint": _BERT, "texts": ["The answer was unbelievably helpful."]},
     ),
-    Example(_HOW, "One character, several tokens", "GPT-2's bytes", {"checkpoint": _GPT2, "texts": ["a 🤗深"]}),
+    Example("One character, several tokens", "GPT-2's bytes", {"checkpoint": _GPT2, "texts": ["a 🤗深"]}),
     Example(
-        _HOW,
         "A space is part of the token",
         "GPT-2",
         {"checkpoint": _GPT2, "texts": ["red red  red Red\nred"]},
     ),
     Example(
-        _HOW,
         "Chinese, a token a character",
         "BERT",
         {"checkpoint": "google-bert/bert-base-chinese", "texts": ["深度学习改变世界", "这是短文本"], "padding": True},
     ),
     Example(
-        _HOW,
         "A question in every window",
         "pairs",
         {
@@ -57,7 +51,6 @@ BASICS = (
         },
     ),
     Example(
-        _HOW,
         "A tag for each word",
         "labels",
         {
@@ -67,7 +60,6 @@ BASICS = (
         },
     ),
     Example(
-        _HOW,
         "Source and target",
         "T5",
         {
@@ -77,9 +69,8 @@ BASICS = (
             "padding": True,
         },
     ),
-    Example(_HOW, "What a chat template adds", "SmolLM2", {"checkpoint": CHAT_MODEL, "chats": [_CHAT]}),
+    Example("What a chat template adds", "SmolLM2", {"checkpoint": CHAT_MODEL, "chats": [_CHAT]}),
     Example(
-        _HOW,
         "Learning only the answer",
         "labels",
         {
@@ -91,22 +82,22 @@ BASICS = (
             "append_eos": True,
         },
     ),
+)
+
+WHEN_IT_GOES_WRONG = (
     Example(
-        _WRONG,
         "The end of my text is gone",
         "truncation",
         {"checkpoint": _BERT, "texts": _SHORT_AND_LONG, "padding": "max_length", "truncation": True, "max_length": 12},
         "text-truncated",
     ),
     Example(
-        _WRONG,
         "“Asking to pad” raises",
         "no PAD token",
         {"checkpoint": _GPT2, "texts": _PROMPTS, "padding": True},
         "no-pad-token",
     ),
     Example(
-        _WRONG,
         "My model never stops",
         "labels",
         {
@@ -119,7 +110,6 @@ BASICS = (
         "eos-not-learned",
     ),
     Example(
-        _WRONG,
         "Batched generation gives garbage",
         "padding side",
         {
@@ -132,14 +122,12 @@ BASICS = (
         "right-padded-generation",
     ),
     Example(
-        _WRONG,
         "The model writes my side of the chat",
         "generation prompt",
         {"checkpoint": CHAT_MODEL, "chats": [_CHAT[:1]], "task": "generate"},
         "no-generation-prompt",
     ),
     Example(
-        _WRONG,
         "My loss is suspiciously low",
         "a pasted batch",
         {
@@ -154,7 +142,6 @@ BASICS = (
         "labels-on-padding",
     ),
     Example(
-        _WRONG,
         "My model finds no answers",
         "windows",
         {
@@ -170,42 +157,36 @@ BASICS = (
         "answer-in-no-window",
     ),
     Example(
-        _WRONG,
         "I padded, and still get no tensor",
         "ragged rows",
         {"checkpoint": _BERT, "texts": _SHORT_AND_LONG, "padding": "max_length", "max_length": 12},
         "ragged-batch",
     ),
     Example(
-        _WRONG,
         "truncation=True does nothing",
         "no length limit",
         {"checkpoint": "facebook/bart-large-cnn", "texts": _SHORT_AND_LONG[1:], "truncation": True},
         "no-length-limit",
     ),
     Example(
-        _WRONG,
         "My JSON comes back without braces",
         "unknown tokens",
         {"checkpoint": "google-t5/t5-small", "texts": ['{"answer": 42}']},
         "unknown-tokens",
     ),
     Example(
-        _WRONG,
         "My HTML ends the text early",
         "special tokens",
         {"checkpoint": "FacebookAI/roberta-base", "texts": ["The price was <s>10</s> and is now 8."]},
         "special-token-in-text",
     ),
     Example(
-        _WRONG,
         "My ids changed after an upgrade",
         "class drift",
         {"checkpoint": CHAT_MODEL, "texts": ["Steps:\n\n1. Mix"]},
         "class-drift",
     ),
     Example(
-        _WRONG,
         "My highlights are off by one",
         "offsets",
         {"checkpoint": "google-t5/t5-small", "texts": ["\x07The red fox jumps."]},

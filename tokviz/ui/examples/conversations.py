@@ -33,7 +33,7 @@ _TURNS = """\
 
 
 def _example(title: str, note: str, shows: str | None, **keys: Unpack[OptionalKeys]) -> Example:
-    return Example("Training a chat model", title, note, {"checkpoint": CHAT_MODEL, "task": "train", **keys}, shows)
+    return Example(title, note, {"checkpoint": CHAT_MODEL, "task": "train", **keys}, shows)
 
 
 def _row(*stretches: list[int]) -> dict[str, list[list[int]]]:

@@ -7,7 +7,6 @@ from tokviz.ui.case_keys import CaseKeys
 
 @dataclass(frozen=True)
 class Example:
-    group: str
     title: str
     note: str
     case: CaseKeys

@@ -1,6 +1,6 @@
 """Fix padding: the fixes for a missing PAD side by side, and the proof on the real model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -13,7 +13,7 @@ from tokviz.pad_fixes.archive import tokenizer_zip
 from tokviz.pad_fixes.previews import Preview, previews, without_fix
 from tokviz.snippets import literal
 from tokviz.ui.page import Action, Page, Results, send_file
-from tokviz.ui.proof_panel import ProofPanel, ProofStatus
+from tokviz.ui.proof_panel import CancelProof, ProofPanel, ProofStatus
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.settings import call_sidebar
@@ -27,10 +27,6 @@ class _Choices(State):
     # The string for a new PAD, and the fix whose whole script is open.
     new_pad: str | None = None
     open_script: str | None = None
-    proof: ProofPanel = field(default_factory=ProofPanel)
-
-    def end(self) -> None:
-        self.proof.cancel()
 
 
 class PadToken(TypedDict):
@@ -83,7 +79,7 @@ def _results(visit: Visit) -> Results[FixPaddingData]:
             findings=[finding_payload(finding) for finding in report.findings] if case.pad_fix else [],
             **cards_payload(options, case, choices.open_script),
         )
-    proof = choices.proof.payload(_batch_to_prove(visit, report.batch, options), visit.policy)
+    proof = visit.state(ProofPanel).payload(_batch_to_prove(visit, report.batch, options), visit.policy)
     return Results({"padding": padding, "proof": proof})
 
 
@@ -148,14 +144,7 @@ class Prove(Action):
     type: Literal["prove"]
 
     def perform(self, visit: Visit) -> None:
-        visit.session.state(_Choices).proof.start(_batch_to_prove(visit, visit.report().batch), visit.policy)
-
-
-class CancelProof(Action):
-    type: Literal["cancel"]
-
-    def perform(self, visit: Visit) -> None:
-        visit.session.state(_Choices).proof.cancel()
+        visit.state(ProofPanel).start(_batch_to_prove(visit, visit.report().batch), visit.policy)
 
 
 PAGE = Page(

@@ -23,10 +23,6 @@ class DataState(State):
     # At most one of these is set.
     uploads: list[DataFile] = field(default_factory=list)
     path: str = ""
-    # Goes up with each new source.
-    source: int = 0
-    # Goes up with each upload, which empties the widget.
-    upload_key: int = 0
     reading: ReadOptions = field(default_factory=ReadOptions)
     jobs: dict[str, tuple[object, Job[Any]]] = field(default_factory=dict)
     # The files that were opened, each as it stood on disk then.
@@ -50,11 +46,10 @@ class DataState(State):
             table.first_values  # noqa: B018  Read now, off the page's thread.
             return files, table
 
-        return self.job("open", (self.source, reading), work)
+        return self.job("open", reading, work)
 
     def use(self, uploads: list[DataFile], path: str) -> None:
         self.uploads, self.path, self.reading = uploads, path, ReadOptions()
-        self.source += 1
         self.forget()
 
     def end(self) -> None:

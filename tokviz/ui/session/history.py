@@ -1,21 +1,23 @@
-"""Undo and redo over values that are never changed in place."""
+"""Undo and redo over drafts, which are never changed in place."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Literal
 
-T = TypeVar("T")
+from tokviz.ui.session.draft import Draft
+
+Way = Literal["undo", "redo"]
 _MOST_STEPS = 200
 
 
 @dataclass
-class History(Generic[T]):
-    now: T
+class History:
+    now: Draft
     # Each holds the name of a step, and the value on its other side.
-    past: list[tuple[str, T]] = field(default_factory=list)
-    future: list[tuple[str, T]] = field(default_factory=list)
+    past: list[tuple[str, Draft]] = field(default_factory=list)
+    future: list[tuple[str, Draft]] = field(default_factory=list)
     _open_step: str | None = None
 
-    def record(self, label: str, value: T, merges: bool = False) -> None:
+    def record(self, label: str, value: Draft, merges: bool = False) -> None:
         """With `merges`, a run of steps of the same name counts as one."""
         if value == self.now:
             return
@@ -23,13 +25,8 @@ class History(Generic[T]):
             self.past = [*self.past[1 - _MOST_STEPS :], (label, self.now)]
         self.now, self.future, self._open_step = value, [], label if merges else None
 
-    def undo(self) -> None:
-        self._step(self.past, self.future)
-
-    def redo(self) -> None:
-        self._step(self.future, self.past)
-
-    def _step(self, source: list[tuple[str, T]], target: list[tuple[str, T]]) -> None:
+    def travel(self, way: Way) -> None:
+        source, target = (self.past, self.future) if way == "undo" else (self.future, self.past)
         if source:
             label, value = source.pop()
             target.append((label, self.now))

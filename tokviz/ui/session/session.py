@@ -32,7 +32,7 @@ Reply = SavedFile | ShareLink | PasteRefusal
 
 @dataclass
 class State:
-    """Something that a session keeps. `Session.state` makes one of each kind, when it is first asked for."""
+    """Something that a session keeps. `Session.state` makes one for each kind and owner, when first asked."""
 
     session: "Session"
 
@@ -58,12 +58,12 @@ class Session:
     widgets_are_stale: bool = False
     # The page whose widgets were drawn last.
     last_page: str = ""
-    _states: dict[type[State], State] = field(default_factory=dict)
+    _states: dict[tuple[type[State], int], State] = field(default_factory=dict)
 
-    def state(self, kind: type[S]) -> S:
-        if kind not in self._states:
-            self._states[kind] = kind(self)
-        return cast(S, self._states[kind])
+    def state(self, kind: type[S], owner: State | None = None) -> S:
+        if (key := (kind, id(owner))) not in self._states:
+            self._states[key] = kind(self)
+        return cast(S, self._states[key])
 
     def answer(self, reply: Reply) -> None:
         self.replies[self.done] = reply

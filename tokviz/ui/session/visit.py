@@ -17,9 +17,9 @@ from tokviz.report import Report, report
 from tokviz.ui.case_keys import CaseKeys, Inputs
 from tokviz.ui.examples import opening_case
 from tokviz.ui.session.draft import Draft
-from tokviz.ui.session.history import History
+from tokviz.ui.session.history import History, Way
 from tokviz.ui.session.modes import ANSWER_MODES, answer_mode, mode_keys, parse_typed, starter
-from tokviz.ui.session.session import State
+from tokviz.ui.session.session import S, State
 from tokviz.ui.session.uploads import Uploads
 from tokviz.wording import listing
 
@@ -39,7 +39,7 @@ def _keys_of(case: Case) -> dict[str, object]:
 
 @dataclass
 class Visit(State):
-    history: History[Draft] = field(default_factory=lambda: History(Draft(opening_case())))
+    history: History = field(default_factory=lambda: History(Draft(opening_case())))
     # Is new whenever the inputs change other than by typing, which tells the browser to take them.
     revision: str = field(default_factory=_new_revision)
     uploads: Uploads = field(default_factory=Uploads)
@@ -74,6 +74,10 @@ class Visit(State):
     @property
     def settings(self) -> CaseKeys:
         return cast(CaseKeys, {key: value for key, value in self.values.items() if key not in INPUT_KEYS})
+
+    def state(self, kind: type[S]) -> S:
+        """Of this visit alone, since a lesson has a case of its own."""
+        return self.session.state(kind, self)
 
     def end(self) -> None:
         self.uploads.end()
@@ -126,14 +130,9 @@ class Visit(State):
         self.history.now = self.history.now.changed(changes)
         self._show_changes(before)
 
-    def undo(self) -> None:
+    def travel(self, way: Way) -> None:
         before = self.inputs
-        self.history.undo()
-        self._show_changes(before)
-
-    def redo(self) -> None:
-        before = self.inputs
-        self.history.redo()
+        self.history.travel(way)
         self._show_changes(before)
 
     def _show_changes(self, inputs_before: Inputs) -> None:

@@ -1,10 +1,11 @@
 """Widgets that each show one key of the case, and can leave it unset."""
 
 from collections.abc import Callable, Mapping
-from typing import TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import streamlit as st
 
+from tokviz.errors import TokvizError
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.in_effect import in_effect
 from tokviz.ui.streamlit_internals import forget_upload
@@ -15,31 +16,18 @@ Shown = TypeVar("Shown")
 
 class Binding(TypedDict):
     key: str
-    on_change: Callable[[], None]
+    on_change: Callable[[], Any]
 
 
-def bind(
-    visit: Visit,
-    key: str,
-    shown: Shown,
-    read: Callable[[Shown], object] = lambda value: value,
-    write: Callable[[Shown], None] | None = None,
-) -> Binding:
-    """The arguments that tie a widget to a key: it displays `shown`, and `read` turns its value into the key's.
-
-    `write` takes the widget's value instead, where more than the key must change.
-    """
-    name = f"setting-{key}"
+def bind(name: str, shown: Shown, write: Callable[[Shown], object]) -> Binding:
+    """The arguments that have a widget display `shown`, and hand each new value to `write`."""
     st.session_state[name] = shown
+    return {"key": name, "on_change": lambda: write(st.session_state[name])}
 
-    def changed() -> None:
-        value = st.session_state[name]
-        if write:
-            write(value)
-        else:
-            visit.set({key: read(value)})
 
-    return {"key": name, "on_change": changed}
+def bind_key(visit: Visit, key: str, shown: Shown, read: Callable[[Shown], object] = lambda value: value) -> Binding:
+    """`read` turns the widget's value into the key's."""
+    return bind(f"setting-{key}", shown, lambda value: visit.set({key: read(value)}))
 
 
 def _label(visit: Visit, key: str) -> str:
@@ -54,7 +42,7 @@ def options(visit: Visit, key: str, help: str, values: Mapping[str, object], *, 
     # Files and links may use the library's other spelling of the same choice.
     same: dict[object, object] = {"do_not_pad": False, "do_not_truncate": False, True: list(values.values())[1]}
     shown = next(label for wanted in (value, same.get(value)) for label, option in labelled.items() if option == wanted)
-    binding = bind(visit, key, shown, labelled.get)
+    binding = bind_key(visit, key, shown, labelled.get)
     if refused(visit, key):
         return
     if menu:
@@ -81,12 +69,12 @@ def side(visit: Visit, key: str, help: str) -> None:
 
 
 def whole_number(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:
-    binding = bind(visit, key, visit.values.get(key))
+    binding = bind_key(visit, key, visit.values.get(key))
     st.number_input(_label(visit, key), min_value=0, step=1, value=None, placeholder=placeholder, help=help, **binding)
 
 
 def line(visit: Visit, key: str, help: str, placeholder: str = UNSET) -> None:
-    binding = bind(visit, key, str(visit.values.get(key, "")), lambda typed: typed.strip() or None)
+    binding = bind_key(visit, key, str(visit.values.get(key, "")), lambda typed: typed.strip() or None)
     st.text_input(f"`{key}`", placeholder=placeholder, help=help, autocomplete="off", **binding)
 
 
@@ -98,9 +86,19 @@ def folded(label: str, draw: Callable[[], None]) -> None:
             draw()
 
 
-def take_files(key: str) -> list[tuple[str, bytes]]:
-    """The names and contents of an uploader's files, of which Streamlit then keeps no copy."""
-    files = st.session_state[key]
-    for file in files:
-        forget_upload(file.file_id)
-    return [(file.name, file.getvalue()) for file in files]
+def bind_upload(visit: Visit, name: str, take: Callable[[list[tuple[str, bytes]]], None]) -> Binding:
+    """The arguments that have an uploader hand over its files' names and contents, of which Streamlit keeps no copy."""
+    number = st.session_state.get(f"{name}s", 0)
+
+    def uploaded() -> None:
+        files = st.session_state[f"{name}-{number}"]
+        st.session_state[f"{name}s"] = number + 1  # A new key empties the widget.
+        for file in files:
+            forget_upload(file.file_id)
+        try:
+            if files:
+                take([(file.name, file.getvalue()) for file in files])
+        except TokvizError as error:
+            visit.complaint = str(error)
+
+    return {"key": f"{name}-{number}", "on_change": uploaded}

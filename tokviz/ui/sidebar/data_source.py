@@ -4,9 +4,10 @@ import streamlit as st
 
 from tokviz.case import limits
 from tokviz.dataset.readers.files import DataFile
+from tokviz.errors import TokvizError
 from tokviz.ui.session.data import DataState
 from tokviz.ui.session.visit import Visit
-from tokviz.ui.sidebar.controls import take_files
+from tokviz.ui.sidebar.controls import bind, bind_upload
 
 
 def source_picker(visit: Visit, state: DataState, side_by_side: bool = False) -> None:
@@ -15,29 +16,22 @@ def source_picker(visit: Visit, state: DataState, side_by_side: bool = False) ->
     upload.file_uploader(
         "Upload CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or text",
         accept_multiple_files=True,
-        key=f"data-upload-{state.upload_key}",
-        on_change=_uploaded,
-        args=(visit, state),
+        **bind_upload(visit, "data-upload", lambda files: _take(visit, state, files)),
     )
     if takes_paths:
-        st.session_state["data-path"] = state.path
         path.text_input(
             "Or give a path, a folder or a glob",
-            key="data-path",
             placeholder="~/data/train-*.parquet",
             help="Files on this machine are streamed, so they can be of any size.",
-            on_change=lambda: state.use([], st.session_state["data-path"].strip()),
+            **bind("data-path", state.path, lambda typed: state.use([], typed.strip())),
         )
 
 
-def _uploaded(visit: Visit, state: DataState) -> None:
+def _take(visit: Visit, state: DataState, files: list[tuple[str, bytes]]) -> None:
     """Each upload replaces the last, so that a file which was refused does not spoil the next."""
-    files = take_files(f"data-upload-{state.upload_key}")
-    state.upload_key += 1
     if sum(len(data) for _, data in files) > limits.UPLOAD_BYTES:
-        visit.complaint = (
+        raise TokvizError(
             f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: give fewer files, or a path."
         )
-    elif files:
-        visit.complaint = None
-        state.use([DataFile(name, data) for name, data in files], "")
+    visit.complaint = None
+    state.use([DataFile(name, data) for name, data in files], "")

@@ -6,7 +6,6 @@ import streamlit as st
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.reference import SUGGESTED
-from tokviz.errors import TokvizError
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar import controls
 from tokviz.views.captions import checkpoint_lines
@@ -15,20 +14,17 @@ from tokviz.wording import visible
 
 def picker(visit: Visit) -> None:
     current, policy = visit.settings["checkpoint"], visit.policy
-    st.session_state["checkpoint"] = current
     kinds = "Hub name, URL or OpenAI model" if policy.is_guest else "Hub name, URL, path or OpenAI model"
     intro = "This server opens only these." if policy.only_named else f"Pick one, or type any {kinds} and press Enter."
     notes = [f"- `{name}`: {SUGGESTED[name]}" for name in policy.offered if name in SUGGESTED]
     st.selectbox(
         "Checkpoint",
         list(dict.fromkeys([*policy.offered, *policy.uploads, current])),
-        key="checkpoint",
         accept_new_options=not policy.only_named,
         filter_mode="contains",
         placeholder=kinds,
         help="\n".join([intro, "", *notes]),
-        on_change=_picked,
-        args=(visit,),
+        **controls.bind("checkpoint", current, lambda typed: _pick(visit, typed)),
     )
     checkpoint = visit.loaded()
     with st.container(key="facts"):
@@ -49,13 +45,10 @@ def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
     st.container(key="upload").file_uploader(
         "Tokenizer files",
         accept_multiple_files=True,
-        # A new key empties the widget.
-        key=f"upload-{st.session_state.get('uploads', 0)}",
         disabled=visit.policy.only_named,
         help="tokenizer.json, with tokenizer_config.json and config.json if you have them. You can add those later. "
         "Or one .gguf, .tiktoken or .model file, or tekken.json.",
-        on_change=_uploaded,
-        args=(visit,),
+        **controls.bind_upload(visit, "upload", visit.take_upload),
     )
     with st.container(key="versions"):
         lines = [f"{name} {version(name)}" for name in ("transformers", "tokenizers")]
@@ -66,16 +59,6 @@ def _follow_file(visit: Visit) -> None:
     controls.flag(visit, "follow_file", "Tokenize exactly as tokenizer.json says, whatever class the config names.")
 
 
-def _picked(visit: Visit) -> None:
-    if name := (st.session_state["checkpoint"] or "").strip():
+def _pick(visit: Visit, typed: str | None) -> None:
+    if name := (typed or "").strip():
         visit.pick(name)
-
-
-def _uploaded(visit: Visit) -> None:
-    files = controls.take_files(f"upload-{st.session_state.get('uploads', 0)}")
-    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-    try:
-        if files:
-            visit.take_upload(files)
-    except TokvizError as error:
-        visit.complaint = str(error)

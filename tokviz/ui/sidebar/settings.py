@@ -48,7 +48,7 @@ def _task(visit: Visit) -> None:
         format_func=str.capitalize,
         required=True,
         help="The findings and the recommended fix depend on what the model is to do with the batch.",
-        **controls.bind(visit, "task", task, write=visit.set_task),
+        **controls.bind("setting-task", task, visit.set_task),
     )
     checkpoint = visit.loaded()
     is_decoder = checkpoint is not None and checkpoint.kind == "decoder"
@@ -128,7 +128,7 @@ def _added_tokens(visit: Visit) -> None:
         accept_new_options=True,
         placeholder="Type a token, then Enter",
         help="Strings to add to the vocabulary with add_tokens.",
-        **controls.bind(
+        **controls.bind_key(
             visit, "added_tokens", list(tokens), lambda kept: [tokens.get(token, token) for token in kept] or None
         ),
     )

@@ -6,6 +6,7 @@ from tokviz.case import limits
 from tokviz.dataset.lengths.survey import BATCH_SIZE
 from tokviz.ui.pages.dataset.state import DatasetState
 from tokviz.ui.session.visit import Visit
+from tokviz.ui.sidebar.controls import bind
 from tokviz.ui.sidebar.data_source import source_picker
 from tokviz.ui.sidebar.picker import picker
 
@@ -27,15 +28,7 @@ def _batching(state: DatasetState) -> None:
 def _number(
     state: DatasetState, field: str, label: str, help: str, placeholder: str, default: int | None = None
 ) -> None:
-    key = f"dataset-{field}"
-    st.session_state[key] = getattr(state, field)
+    binding = bind(f"dataset-{field}", getattr(state, field), lambda value: setattr(state, field, value or default))
     st.number_input(
-        label,
-        min_value=1,
-        max_value=limits.CELLS,
-        value=None,
-        placeholder=placeholder,
-        help=help,
-        key=key,
-        on_change=lambda: setattr(state, field, st.session_state[key] or default),
+        label, min_value=1, max_value=limits.CELLS, value=None, placeholder=placeholder, help=help, **binding
     )

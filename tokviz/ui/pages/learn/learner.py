@@ -12,8 +12,7 @@ from tokviz.errors import TokvizError
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.lesson import Lesson, Question
 from tokviz.lessons.quiz import Quiz, quiz
-from tokviz.ui.attention import attention_panel
-from tokviz.ui.proof_panel import ProofPanel
+from tokviz.ui.proof_panel import AttentionPanel, ProofPanel
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
 
@@ -29,7 +28,6 @@ class Prediction:
 
 @dataclass
 class Learner(State):
-    visit: Visit = field(init=False)
     lesson: Lesson = field(init=False)
     number: int = 0
     prediction: Prediction | None = None
@@ -37,15 +35,13 @@ class Learner(State):
     unreachable: set[str] = field(default_factory=set)
     # The address as it was last written. Any other was typed, or came from a link.
     address: dict[str, str] | None = None
-    proof: ProofPanel = field(default_factory=ProofPanel)
 
     def __post_init__(self) -> None:
-        self.visit = Visit(self.session)
         self.begin(next(iter(catalog().lessons.values())))
 
-    def end(self) -> None:
-        self.proof.cancel()
-        self.visit.end()
+    @property
+    def visit(self) -> Visit:
+        return self.session.state(Visit, self)
 
     @property
     def question(self) -> Question:
@@ -54,8 +50,8 @@ class Learner(State):
     def begin(self, lesson: Lesson, number: int = 0) -> None:
         self.lesson, self.number, self.prediction = lesson, max(0, min(number, len(lesson.questions) - 1)), None
         self.visit.start(Case.from_dict(self.question.case))
-        self.proof.cancel()
-        attention_panel(self.visit).cancel()
+        self.visit.state(ProofPanel).end()
+        self.visit.state(AttentionPanel).end()
         self.session.widgets_are_stale = True
         self._stand_in()
 

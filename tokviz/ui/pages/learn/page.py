@@ -14,7 +14,7 @@ from tokviz.ui.attention import ATTENTION_ACTIONS, attention_status
 from tokviz.ui.page import Action, Page, Results
 from tokviz.ui.pages.learn.learner import Learner, Prediction
 from tokviz.ui.pages.learn.widgets import widgets
-from tokviz.ui.proof_panel import AttentionStatus, ProofStatus
+from tokviz.ui.proof_panel import AttentionStatus, CancelProof, ProofPanel, ProofStatus
 from tokviz.ui.session.visit import Visit
 from tokviz.views.payloads.lesson import LessonControl, LiveViews, controls_payload, views_payload
 
@@ -82,7 +82,7 @@ def _results(visit: Visit) -> Results[LearnData]:
             "next": _next_label(learner),
         }
         if report.batch and "proof" in question.after:
-            shown["proof"] = learner.proof.payload(report.batch, visit.policy)
+            shown["proof"] = visit.state(ProofPanel).payload(report.batch, visit.policy)
     if "model_attention" in views["names"]:
         shown["lesson"]["attention"] = attention_status(visit)
     return Results(shown)
@@ -187,14 +187,7 @@ class ProveLesson(Action):
 
     def perform(self, visit: Visit) -> None:
         if batch := visit.report().batch:
-            visit.session.state(Learner).proof.start(batch, visit.policy)
-
-
-class CancelLessonProof(Action):
-    type: Literal["cancel"]
-
-    def perform(self, visit: Visit) -> None:
-        visit.session.state(Learner).proof.cancel()
+            visit.state(ProofPanel).start(batch, visit.policy)
 
 
 PAGE = Page(
@@ -204,7 +197,7 @@ PAGE = Page(
     widgets=widgets,
     actions=(
         *(Predict, HideAnswer, NextQuestion, PreviousQuestion, OpenQuestion, SetControl, TakeAlong),
-        *(ProveLesson, CancelLessonProof, *ATTENTION_ACTIONS),
+        *(ProveLesson, CancelProof, *ATTENTION_ACTIONS),
     ),
     visit=lambda session: session.state(Learner).visit,
     shares=False,
