@@ -330,12 +330,14 @@ def test_a_helper_that_is_stopped_before_it_has_the_tokenizer_starts_no_new_proc
     assert worker.pid is None
 
 
+def rows_in(_, part):
+    return len(part)
+
+
 def test_rows_that_cannot_be_sent_to_a_helper_are_checked_here(monkeypatch):
     skip_if_quick("a new process")
 
-    class Local(str):
-        pass
-
+    checker = as_a_set("demo:bpe", [{"text": "A plum"}], {}).tally.checker
     start = cores._Helper.__init__
 
     def start_and_wait(helper, *arguments):
@@ -345,5 +347,5 @@ def test_rows_that_cannot_be_sent_to_a_helper_are_checked_here(monkeypatch):
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     monkeypatch.setattr(cores, "_SECONDS_ALONE", 0)
     monkeypatch.setattr(cores._Helper, "__init__", start_and_wait)
-    rows = [{"messages": [message("user", Local("Hi")), message("assistant", "A plum.")]}] * 600
-    assert tokviz.audit(iter(rows), "demo:bpe", chat_template=PLAIN_TEMPLATE).to_dict()["count"] == 600
+    parts = [[threading.Lock()] * size for size in range(1, 30)]
+    assert list(cores.on_all_cores(rows_in, checker, parts)) == list(range(1, 30))
