@@ -7,8 +7,7 @@ export interface Protocol {
     | SwitchMode
     | PasteChats
     | EditTemplate
-    | Undo
-    | Redo
+    | UndoOrRedo
     | ApplyFix
     | FollowHint
     | SetTruncation
@@ -60,8 +59,7 @@ export interface Protocol {
     | OpenQuestion
     | SetControl
     | TakeAlong
-    | ProveLesson
-    | CancelLessonProof;
+    | ProveLesson;
   outbox: Outbox;
   screen: Screen;
   exported: Exported;
@@ -135,11 +133,8 @@ export interface PasteChats {
 export interface EditTemplate {
   type: "template";
 }
-export interface Undo {
-  type: "undo";
-}
-export interface Redo {
-  type: "redo";
+export interface UndoOrRedo {
+  type: "undo" | "redo";
 }
 /**
  * The fix is looked up anew, so that one which rewrites the texts cannot undo a later keystroke.
@@ -364,9 +359,6 @@ export interface TakeAlong {
 }
 export interface ProveLesson {
   type: "prove";
-}
-export interface CancelLessonProof {
-  type: "cancel";
 }
 export interface Outbox {
   session: string;
