@@ -13,7 +13,7 @@ from tests.support.quick import import_torch
 from tests.support.running import codes, library, run
 from tests.support.tiny_models import tiny_config, tiny_model
 from tokviz.findings import Fault
-from tokviz.findings.registry import RULES, rule
+from tokviz.findings.registry import RULES, rule, rules_for
 
 TEXTS = ["the sky"] * 7 + ["the blue sky"]
 
@@ -73,3 +73,9 @@ def test_each_cause_that_a_rule_names_is_some_rules_code():
 def test_no_finding_gets_its_code_outside_the_registry():
     source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tokviz/**/*.py"))
     assert re.findall(r'\bFinding\(\s*"[a-z-]+"', source) == []
+
+
+@pytest.mark.parametrize("kind", ["pasted", "labels"])
+def test_every_rule_that_misleads_runs_before_any_that_could_be_misled(kind):
+    misleads = [each.misleads for each in rules_for((kind,), "train")]
+    assert any(misleads) and misleads == sorted(misleads, reverse=True)

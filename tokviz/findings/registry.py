@@ -162,7 +162,7 @@ def _in_order(rules: tuple[Rule, ...]) -> list[Rule]:
     """Those that mislead come first, and each rule comes after its causes."""
     waiting, ordered = sorted(rules, key=lambda each: (not each.misleads, each.function.__module__)), []
     while waiting:
-        codes = {each.code for each in waiting}
+        codes = {each.code for each in waiting if each.misleads == waiting[0].misleads}
         ordered.append(next(each for each in waiting if codes.isdisjoint(each.after + each.explained_by)))
         waiting.remove(ordered[-1])
     return ordered
