@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from tokviz.case import limits
+from tokviz.case.missing import missing_in, missing_name
 from tokviz.case.trainers import id_rows, model_fields
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
@@ -21,6 +22,7 @@ _RESERVED = frozenset({
     "padding", "truncation", "max_length", "return_tensors", "return_dict", "return_assistant_tokens_mask",
     "tokenizer_kwargs", "sanitize_control_tokens", "self",
 })  # fmt: skip
+_MEND_IT = "fill it in, or drop that row."
 
 
 def mode_of(keys: Mapping[str, Any]) -> Mode:
@@ -45,6 +47,21 @@ def _leaves(value: object) -> Iterator[str | float]:
             pending.extend(item.values())
 
 
+def check_none_missing(keys: Mapping[str, Any]) -> None:
+    for key in (*TEXT_KEYS, "tags"):
+        for row, _, name in missing_in(keys[key]) if key in keys else ():
+            raise TokvizError(f"{key} holds {name} in row {row + 1}, a missing value: {_MEND_IT}")
+
+
+def _not_finite(key: str, value: Any) -> TokvizError:
+    for field, rows in value.items() if key == "batch" and isinstance(value, Mapping) else [("", value)]:
+        for number, row in enumerate(rows if isinstance(rows, list | tuple) else (), 1):
+            if any(isinstance(leaf, float) and math.isnan(leaf) for leaf in _leaves(row)):
+                place = f"row {number} of {field}" if field else f"row {number}"
+                return TokvizError(f"{key} holds NaN in {place}, a missing value: {_MEND_IT}")
+    return TokvizError(f"{key} holds NaN or infinity, which JSON cannot carry: give a number in its place.")
+
+
 def check_strings(keys: Mapping[str, Any]) -> None:
     leaves = {key: list(_leaves(value)) for key, value in keys.items()}
     joined = {key: "".join([leaf for leaf in found if isinstance(leaf, str)]) for key, found in leaves.items()}
@@ -59,7 +76,7 @@ def check_strings(keys: Mapping[str, Any]) -> None:
             ) from None
         limits.check_characters(len(whole))
         if not all(math.isfinite(leaf) for leaf in leaves[key] if isinstance(leaf, float)):
-            raise TokvizError(f"{key} holds NaN or infinity, which JSON cannot carry: give a number in its place.")
+            raise _not_finite(key, keys[key])
 
 
 def check_inputs(keys: Mapping[str, Any]) -> None:
@@ -120,6 +137,8 @@ def batch_rows(batch: Mapping[str, Any]) -> list[Any]:
                 f"{name} has three dimensions, and a batch has two: give the fields as a dict, and drop the "
                 'dimension that return_tensors="pt" adds to each example with squeeze(1).'
             )
+        if faults and (missing := missing_name(faults[0], may_be_text=True)):
+            raise TokvizError(f"Row {number} of {name} holds {missing}, a missing value: {_MEND_IT}")
         if faults:
             raise TokvizError(f"Row {number} of {name} holds {quote(str(faults[0]))}: each row is a list of token ids.")
     if (cells := sum(map(len, rows))) > limits.CELLS:

@@ -21,7 +21,7 @@ from pydantic import (
     ValidationError,
 )
 
-from tokviz.case.inputs import INPUT_KEYS, Mode, check_inputs, check_strings, mode_of
+from tokviz.case.inputs import INPUT_KEYS, Mode, check_inputs, check_none_missing, check_strings, mode_of
 from tokviz.case.labels import check_labels, located_answers
 from tokviz.case.printed import PRINTED_LIST, read_items
 from tokviz.errors import TokvizError
@@ -185,6 +185,7 @@ class Case(BaseModel):
         _check_version(keys.pop("version", None))
         _check_keys(keys)
         keys = {key: value for key, value in keys.items() if value is not None}
+        check_none_missing(keys)
         check_strings(keys)
         if "tags" in keys:
             keys["tags"] = _read_tags(keys["tags"])

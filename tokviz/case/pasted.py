@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from tokviz.case import limits
@@ -91,7 +92,7 @@ def plain_batch(batch: Any) -> dict[str, Any]:
             and _is_table(only.get("input_ids") or only.get("labels") or only.get("chosen_ids"))
         ):
             return only
-        batch = {key: [example.get(key) for example in batch] for key in batch[0]}
+        batch = {key: [example.get(key) for example in batch] for key in dict.fromkeys(chain(*batch))}
     if not isinstance(batch, Mapping):
         batch = {"input_ids": batch}
     fields = {name: _lists(value, 0) for key, value in batch.items() if (name := _field(key)) and value is not None}

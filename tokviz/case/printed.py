@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     |(?P<sign>\S)|(?P<end>\Z))""",
     re.VERBOSE,
 )
-_CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
+_CONSTANTS = {"true": True, "false": False, "none": None, "null": None, "nan": math.nan}
 _CLOSERS = {"[": "]", "(": ")"}
 _DEEPEST = 40
 PRINTED_LIST = re.compile(r"""\s*\[\s*(?:['"].*|[-\d][-\d\s,]*)\]\s*""", re.DOTALL)

@@ -1,16 +1,19 @@
 """One row's values as inputs to tokenize, or the reason that they are none."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tokviz.case import limits
 from tokviz.case.inputs import strings
+from tokviz.case.missing import missing_name
 from tokviz.case.pasted import plain_batch
 from tokviz.dataset.converters import parsed
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.dataset.readers.table import Bad
 
 _CHARACTERS_A_TOKEN = 4
+_LABELS = {"labels", "label", "start_positions", "end_positions"}
 
 
 def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> tuple[Sequence[Any], int | Bad]:
@@ -22,9 +25,9 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
         return (), Bad(f"is over {limits.CHARACTERS:,} characters long")
     try:
         if columns.kind == "ids":
-            fields = plain_batch(
-                {key: parsed(value or None) if isinstance(value, str) else value for key, value in row.items()}
-            )
+            cells = {key: parsed(value or None) if isinstance(value, str) else value for key, value in row.items()}
+            # Among labels, an empty cell is a missing value. Any other field may be absent.
+            fields = plain_batch(cells | {key: math.nan for key in cells.keys() & _LABELS if cells[key] is None})
             return [fields], _ids_size(fields)
         inputs = (
             columns.convert(row) if columns.convert else [{key: parsed(value or None) for key, value in row.items()}]
@@ -78,4 +81,4 @@ def _size(values: Sequence[Any], columns: Columns) -> int | Bad:
 
 def _not_text(value: object, column: str) -> Bad:
     kind = {list: "a list", dict: "an object", bool: "true or false", bytes: "bytes"}.get(type(value), "a number")
-    return Bad(f"has no {column}" if value is None else f"has {kind} as its {column}, not text")
+    return Bad(f"has no {column}" if missing_name(value) else f"has {kind} as its {column}, not text")

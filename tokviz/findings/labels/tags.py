@@ -1,4 +1,4 @@
-"""The rule about a typed tag that is probably not the one that was meant."""
+"""Rules about a tag that may not be the one that was meant."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,9 +9,11 @@ from rapidfuzz import fuzz
 from tokviz.encoding import IGNORED, Batch
 from tokviz.encoding.labels import model_tags, tag_ids
 from tokviz.findings.finding import Fault, Fix, merged
-from tokviz.findings.labels.kinds import class_count
+from tokviz.findings.labels.kinds import class_count, label_kind, token_labels
+from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.registry import rule
-from tokviz.wording import listing, quote
+from tokviz.findings.text.joins import continues_word
+from tokviz.wording import count, listing, quote
 
 
 @rule("unknown-tag", "warning", "words")
@@ -73,3 +75,33 @@ def _likeness(one: str, other: str) -> float:
     """Letters in another order count for something, since swapping two is the usual slip."""
     one, other = one.casefold(), other.casefold()
     return fuzz.ratio(one, other) + fuzz.ratio(sorted(one), sorted(other))
+
+
+@rule("tag-on-later-piece", "warning", "pasted", explained_by=("tags-misaligned",))
+def tag_on_later_piece(batch: Batch) -> Fault | None:
+    """A word's later pieces repeat its `B-` tag.
+
+    Fix: -100 on those pieces.
+    """
+    beginnings = {id: name for name, id in model_tags(batch.checkpoint).items() if name.upper().startswith("B-")}
+    table = token_labels(batch) if beginnings and label_kind(batch) == "tags" else None
+    cells = [
+        (number, at)
+        for number, labels in enumerate(table or ())
+        for at in range(1, len(labels))
+        if labels[at] in beginnings and labels[at] == labels[at - 1] and continues_word(batch, batch.rows[number], at)
+    ]
+    if not (table and cells):
+        return None
+    labels, (first, place) = list(map(list, table)), cells[0]
+    for number, at in cells:
+        labels[number][at] = IGNORED
+    (token,) = batch.checkpoint.tokens([batch.rows[first].input_ids[place]])
+    advice = "Tag only each word's first piece, or give its other pieces the I- tag."
+    return Fault(
+        f"{beginnings[table[first][place]]} stands on {quote(token)} in {batch.row_label(first)}, inside a word.",
+        f"B- begins an entity, so the model learns to split one word into several, in {count(len(cells), 'cell')}.",
+        merged((number, at, at + 1) for number, at in cells),
+        (Fix("Tag only first pieces", with_fields(batch, labels=labels), advice=advice),),
+        "labels",
+    )

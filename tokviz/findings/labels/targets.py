@@ -28,8 +28,8 @@ def start_token_in_labels(batch: Batch) -> Fault | None:
     fix = Fix(
         "Cut it off",
         with_fields(batch, labels=labels),
-        advice="The tokenizer writes it, and the model puts it before the labels again.",
-        code='batch["labels"] = batch["labels"][:, 1:]',
+        advice="The tokenizer may have written it. The model puts it before the labels by itself.",
+        code='batch["labels"] = batch["labels"][:, 1:]' if len(begun) == len(table) else "",
     )
     return Fault(
         f"The labels begin with {batch.checkpoint.tokens([start or 0])[0]}, which the decoder starts from.",
@@ -97,7 +97,8 @@ def targets_padded_left(batch: Batch) -> Fault | None:
     )
 
 
-@rule("labels-misplaced", "warning", "pasted", "labels")
+# It runs before the labels are mended, since their fixes leave out the decoder's inputs.
+@rule("labels-misplaced", "warning", "pasted", "labels", misleads=True)
 def decoder_inputs_differ(batch: Batch) -> Fault | None:
     """`decoder_input_ids` are not the labels moved one to the right.
 
@@ -108,7 +109,7 @@ def decoder_inputs_differ(batch: Batch) -> Fault | None:
         (number, at, at + 1)
         for number, row in enumerate(targets.rows if targets else ())
         for at, (label, fed) in enumerate(zip(row.labels or (), (row.decoder_input_ids or [])[1:], strict=False))
-        if label not in (IGNORED, fed) and (row.labels or [])[at + 1] != IGNORED
+        if label != fed and batch.checkpoint.has_id(label) and (row.labels or [])[at + 1] != IGNORED
     ]
     if not cells:
         return None
@@ -146,7 +147,7 @@ def targets_never_end(batch: Batch) -> Fault | None:
     pad = checkpoint.facts.pad
     cause = "Add the special tokens to the targets, and cut them with the tokenizer, which keeps the EOS."
     if batch.given and pad and pad.id in checkpoint.stop_ids:
-        cause = "PAD is EOS here, so take the -100 from the targets' mask, and not from the PAD id."
+        cause = "PAD is EOS here, so it may be masked as padding. Take the -100 from the targets' mask instead."
     unset = ("add_special_tokens",) if batch.case.add_special_tokens is False else ()
     rows = sentence_case(listing(targets.row_label(number) for number, _, _ in open_ends))
     return Fault(

@@ -57,16 +57,18 @@ def _into_range(batch: Batch, table: list[list[int]], wrong: dict[tuple[int, int
         return Fix(
             "Match the classes",
             advice="Number the classes from 0. If there are more than the checkpoint has, give the model a new head.",
-            code=f"from_pretrained(name, num_labels={most + 1}, ignore_mismatched_sizes=True)",
+            code=f"model = type(model).from_pretrained(name, num_labels={most + 1}, ignore_mismatched_sizes=True)",
         )
     if kind == "classes":
-        return Fix("Drop those rows", advice="Many datasets give -1 to rows without a label, such as their test rows.")
+        return Fix(
+            "Drop those rows", advice="They may have no label: many data sets give -1 to such rows, as in a test split."
+        )
     labels = [list(row) for row in table]
     for (number, at), label in wrong.items():
         in_cell = batch.rows[number].input_ids[at : at + 1] if kind == "next" and label > 0 else []
         labels[number][at] = in_cell[0] if in_cell else IGNORED
     if most > 0:
-        advice = "The labels probably come from another tokenizer, or from one with added tokens."
+        advice = "The labels may come from another tokenizer, or from one with added tokens."
         return Fix("Mend them", with_fields(batch, labels=labels), advice=advice)
     code = 'batch["labels"] = batch["labels"].masked_fill(batch["labels"] < 0, -100)'
     return Fix(
@@ -90,13 +92,13 @@ def wrong_label(batch: Batch) -> Fault | None:
     token, label = map(quote, batch.checkpoint.tokens([batch.rows[number].input_ids[at], table[number][at]]))
     if kind == "masked":
         headline = f"{token} has no word to restore in {count(len(cells), 'cell')}."
-        detail = "Its label is -100 or the mask itself, as when the labels are copied after the words were masked."
+        detail = "Its label is -100 or the mask itself, so the labels may have been copied after the words were masked."
         fix = Fix("Copy the labels first", advice="Copy the ids before you mask them, as the usual collator does.")
     else:
         headline = f"The label is another token than the id in {count(len(cells), 'cell')}."
         detail = (
             f"In {batch.row_label(number)}, {token} has the label {label}. A decoder's labels are its own ids, "
-            "so these were probably tokenized apart from the text, or changed afterwards."
+            "so these may have been tokenized apart from the text, or changed afterwards."
         )
         labels = [list(row) for row in table]
         for number, at in cells:

@@ -1,9 +1,11 @@
 """Rules about a batch that was made elsewhere, whose fields nothing has kept in step."""
 
+from tokviz.case.missing import missing_in
 from tokviz.encoding import Batch
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.labels.kinds import likely_task
 from tokviz.findings.registry import rule
+from tokviz.findings.text.vocabulary import only_letter_case
 from tokviz.wording import count, listing
 
 _COLLATORS = Fix(
@@ -13,11 +15,56 @@ _COLLATORS = Fix(
 )
 
 
+def _missing(batch: Batch) -> dict[str, list[tuple[int, int | None, str]]]:
+    """By field. Only a field that could not be read as whole numbers can have any."""
+    assert batch.given
+    unread = [*batch.given.misfits, *(["labels"] if batch.rows[0].labels is None else [])]
+    fields = {name: values for name in unread if (values := (batch.case.batch or {}).get(name)) is not None}
+    is_one_row = len(batch.rows) == 1
+    rows = {name: [values] if is_one_row and not _is_table(values) else values for name, values in fields.items()}
+    return {name: found for name, values in rows.items() if (found := list(missing_in(values, may_be_text=True)))}
+
+
+def _is_table(values: object) -> bool:
+    return isinstance(values, list) and any(isinstance(each, list) for each in values)
+
+
+@rule("missing-value", "error", "pasted")
+def missing_value(batch: Batch) -> Fault | None:
+    """A label, an answer's position or another value is None or NaN.
+
+    Fix: fill it in, or drop the row.
+    """
+    missing = _missing(batch)
+    if not missing:
+        return None
+    field, found = next(iter(missing.items()))
+    rows = [number for number in dict.fromkeys(row for row, _, _ in found) if number < len(batch.rows)] or [0]
+    fix = Fix("Drop such rows", advice="Find out why the value is missing. Fill it in, or leave the row out.")
+    if field.endswith("_positions"):
+        advice = "char_to_token gives None for an answer that was cut off. Such a row takes 0 for both positions."
+        code = "if start is None or end is None:\n    start = end = 0"
+        fix = Fix("Mark the row as unanswered", advice=advice, code=code)
+    others = f" Values are missing in {listing(list(missing)[1:])} too." if len(missing) > 1 else ""
+    everywhere = {row for each in missing.values() for row, _, _ in each if row < len(batch.rows)}
+    return Fault(
+        f"{field} has a missing value in {listing(map(batch.row_label, rows))}.",
+        f"It holds {listing(name for _, _, name in found)}.{others} "
+        "No tensor can be made of None, and NaN makes the loss NaN or raises.",
+        merged((row, 0, len(batch.rows[row])) for row in everywhere),
+        (fix,),
+    )
+
+
 @rule("shape-mismatch", "error", "pasted")
 def shape_mismatch(batch: Batch) -> Fault | None:
     """Fields differ in shape, other than class labels and an encoder-decoder's labels."""
     assert batch.given
-    misfits = dict(batch.given.misfits)
+    # An answer's two positions are read together, so one with a missing value keeps the other from being read.
+    explained = {name.replace("start", "end") for name in _missing(batch)} if batch.given.misfits else set()
+    misfits = {
+        name: shape for name, shape in batch.given.misfits.items() if name.replace("start", "end") not in explained
+    }
     if batch.is_ragged and any(row.labels is not None and len(row.labels) != len(row) for row in batch.rows):
         misfits["labels"] = "of other lengths"
     if not misfits:
@@ -36,7 +83,7 @@ def ragged_labels(batch: Batch) -> Fault | None:
     """
     short = [n for n, row in enumerate(batch.rows) if row.labels is not None and len(row.labels) != len(row)]
     targets = {len(row.target) for row in batch.rows if isinstance(row.target, list)}
-    if batch.is_ragged or not (short or len(targets) > 1):
+    if batch.is_ragged or not (short or len(targets) > 1) or _missing(batch):
         return None
     return Fault(
         "The inputs are padded, and the labels are not.",
@@ -47,16 +94,19 @@ def ragged_labels(batch: Batch) -> Fault | None:
     )
 
 
-@rule("unknown-tokens", "warning", "pasted", explained_by=("foreign-marker",))
+@rule("unknown-tokens", "warning", "pasted", "labels", "targets", explained_by=("foreign-marker",))
 def unknown_ids(batch: Batch) -> Fault | None:
-    """A pasted batch holds the UNK id."""
+    """Pasted ids or targets hold the UNK id."""
     facts = batch.checkpoint.facts
     cells = [cell for number in range(len(batch.sources)) for cell in batch.cells(number, batch.unknown(number))]
-    if not (cells and facts.unk):
+    if not (batch.given and cells and facts.unk):
         return None
+    cased = only_letter_case(batch.checkpoint)
+    cause = f" Its letters are all {cased} case, so the text may have been in the other." if cased else ""
+    total = sum(len(source.ids) for source in batch.sources)
     return Fault(
-        f"The batch holds this tokenizer's unknown token, {facts.unk.token}, in {count(len(cells), 'cell')}.",
-        "It stands for text that the vocabulary lacks. Put the original text into Texts to see which characters.",
+        f"The unknown token {facts.unk.token} stands in {len(cells):,} of {count(total, 'cell')}.",
+        f"It stands for text that the vocabulary lacks.{cause} Type the text into Texts to see which characters.",
         merged(cells),
     )
 

@@ -37,7 +37,7 @@ def mask_mismatch(batch: Batch) -> Fault | None:
         "Use the right mask",
         with_fields(batch, attention_mask=right),
         advice="In your own code, keep the mask that the tokenizer or the collator returns, and pass it on.",
-        code='model(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"])',
+        code=_from_the_ids(batch, right),
     )
     return Fault(
         f"The mask does not match the padding in {listing(batch.row_label(row) for row, _ in wrong)}."
@@ -50,11 +50,22 @@ def mask_mismatch(batch: Batch) -> Fault | None:
     )
 
 
+def _from_the_ids(batch: Batch, right: list[list[int]]) -> str:
+    """The code that makes the right mask of this batch's ids, where one id is all of its padding and nothing else."""
+    cells = {
+        cell for row, mask in zip(batch.rows, right, strict=True) for cell in zip(row.input_ids, mask, strict=True)
+    }
+    fillers = [id for id, is_real in cells if not is_real]
+    if len(fillers) != 1 or (fillers[0], 1) in cells:
+        return ""
+    return f'batch["attention_mask"] = (batch["input_ids"] != {fillers[0]}).long()'
+
+
 def _why_hidden(batch: Batch, ids: set[int]) -> str:
     if ids == {0}:
-        return f"The mask looks like ids > 0, but here id 0 is {quote(batch.checkpoint.tokens([0])[0])}, not PAD."
+        return f"The mask may be ids > 0, but here id 0 is {quote(batch.checkpoint.tokens([0])[0])}, not PAD."
     if ids and ids <= batch.checkpoint.stop_ids:
-        return "The mask looks like ids != pad_token_id, which also hides each real EOS when PAD is EOS."
+        return "The mask may be ids != pad_token_id, which also hides each real EOS when PAD is EOS."
     return ""
 
 
@@ -64,7 +75,7 @@ def _why_read(batch: Batch, cells: list[tuple[int, int]], masks: list[list[int]]
     checkpoint, (number, at) = batch.checkpoint, cells[0]
     id, pad = batch.rows[number].input_ids[at], checkpoint.facts.pad
     if 1 in masks[number][:at] and 1 in masks[number][at:]:
-        return "There is padding inside a row, as when texts are padded first and joined afterwards."
+        return "There is padding inside a row, so texts may have been padded first and joined afterwards."
     if id in checkpoint.stop_ids and (pad is None or pad.id == id):
         return "PAD is EOS here, so only the mask can tell the two apart."
     if pad is None or pad.id != id:

@@ -1,5 +1,6 @@
 """Rules about a prompt that a decoder is to continue."""
 
+from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Row
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
@@ -51,6 +52,43 @@ def _drop_eos(batch: Batch, rows: list[Row], eos: str) -> tuple[Fix, ...]:
                 changes["answer_spans"] = [[min(edge, len(text)) for edge in span] for span, text in spans]
     unset = ("append_eos",) if case.append_eos else ()
     return (Fix("Drop the EOS", changes, unset),) if changes or unset else ()
+
+
+@rule("prompt-ends-in-space", "warning", "typed", "pasted", tasks=("generate",))
+def prompt_ends_in_space(batch: Batch) -> Fault | None:
+    """`generate` on a decoder, and a prompt ends in a lone space token.
+
+    Fix: strip it.
+    """
+    checkpoint = batch.checkpoint
+    last = {number: row.input_ids[row.real[-1]] for number, row in enumerate(batch.rows) if len(row.real) > 1}
+    piece = pieces(checkpoint, last.values())
+    spaced = [number for number, id in last.items() if piece[id].text == " " and not _is_the_templates(batch, number)]
+    if checkpoint.kind != "decoder" or not spaced or last[spaced[0]] in checkpoint.plain_ids(["a the"])[0]:
+        return None
+    key = "completions" if batch.case.completions else "pairs" if batch.case.pairs else "texts"
+    texts = getattr(batch.case, key) or ()
+    stripped = [text.rstrip(" ") for text in texts]
+    fix = Fix("Strip the space", {key: stripped})
+    if stripped == list(texts) or batch.case.answer_spans:
+        code = 'texts = [text.rstrip(" ") for text in texts]' if batch.given else ""
+        fix = Fix("Strip the space", advice="End each prompt with its last word.", code=code)
+    names = list(map(batch.row_label, spaced))
+    return Fault(
+        f"{sentence_case(listing(names))} {'ends' if len(names) == 1 else 'end'} in a lone space token.",
+        "This tokenizer puts a space on the word after it, so the model has seldom seen a word follow that token, "
+        "and may go on with a number or something odd.",
+        tuple((number, batch.rows[number].real.stop - 1, batch.rows[number].real.stop) for number in spaced),
+        (fix,),
+    )
+
+
+def _is_the_templates(batch: Batch, number: int) -> bool:
+    """Whether the row ends with a generation prompt, as its template wrote it."""
+    source = batch.sources[batch.rows[number].runs[-1].source]
+    if source.chat:
+        return bool(batch.case.add_generation_prompt)
+    return bool(batch.grammar and batch.grammar.prompt.strip() and source.text.endswith(batch.grammar.prompt))
 
 
 @rule("empty-prompt", "warning", "typed", "pasted", tasks=("generate",))

@@ -13,11 +13,13 @@ from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import Batch, Source
-from tokviz.encoding.dropped import PLAIN_SPACE, becomes_space
+from tokviz.encoding.dropped import PLAIN_SPACE, becomes_space, with_losses
+from tokviz.encoding.sources import tokenized
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import Hits, rule
 from tokviz.findings.rewriting import rewritten
 from tokviz.findings.screens import Screen, no_plain_text
+from tokviz.findings.text.alphabet import unspellable
 from tokviz.wording import character_name, listing, quote, sentence_case
 
 _WHITESPACE = regex.compile(r"\p{White_Space}")
@@ -35,7 +37,9 @@ def _fate(character: str, checkpoint: Checkpoint) -> _Fate:
     """Stripped accents and whitespace are harmless, unless a model that writes text loses its line breaks."""
     known = _fates(checkpoint)
     if character not in known:
-        if character == "\n" and checkpoint.kind != "encoder":
+        if unspellable(character, checkpoint):  # It has a finding of its own.
+            known[character] = "harmless"
+        elif character == "\n" and checkpoint.kind != "encoder":
             known[character] = "dropped"
         elif _WHITESPACE.match(character) or (_is_mark(character) and not checkpoint.normalize(character)):
             known[character] = "harmless"
@@ -126,12 +130,17 @@ def _words_dropped(batch: Batch) -> Fault:
     )
 
 
+def _misaligned_at(source: Source, _: Case, checkpoint: Checkpoint) -> tuple[int, ...] | None:
+    """Where letters are lost for want of their bytes, the ids are wrong too, and that is the finding."""
+    return source.misaligned if source.misaligned and not unspellable(source.text, checkpoint) else None
+
+
 @rule(
     "offsets-misaligned",
     "warning",
     "typed",
     screen=lambda texts: texts.containing(texts.vanishing - PLAIN_SPACE),
-    spot=lambda source, *_: source.misaligned or None,
+    spot=_misaligned_at,
 )
 def offsets_misaligned(batch: Batch, hits: Hits) -> Fault:
     """The library's spans point at the wrong characters.
@@ -142,19 +151,27 @@ def offsets_misaligned(batch: Batch, hits: Hits) -> Fault:
     source = batch.sources[number]
     culprits = [character for character in dropped_characters(batch) if character != "\n"]
     culprits = culprits or sorted(_vanishing(batch, hits) - PLAIN_SPACE)
-    named = listing(character_name(character) for character in culprits)
+    table = _stripping(culprits, batch.checkpoint)
+    stripped = [Source(0, 0, "", source.text.translate(table))]
+    plain = batch.case.model_copy(update={"words": None, "completions": None})
+    (without,) = with_losses(tokenized(stripped, plain, batch.checkpoint, batch.is_target), batch.checkpoint)
+    cause = f"{'perhaps because' if without.misaligned else 'because'} {listing(map(character_name, culprits))}"
     return Fault(
         f"The library's offsets in {source.label} point at the wrong characters:",
         f"the token {quote(batch.checkpoint.tokens([source.ids[token]])[0])} gets the span of "
-        f"{quote(source.excerpt(token, token + 1))}, because {named} was erased before it. "
-        "The ids are right, but labels or answers placed by offsets will be off.",
+        f"{quote(source.excerpt(token, token + 1))}, {cause} was erased before it. "
+        "Labels or answers placed by offsets will be off.",
         fixes=(_strip(batch, culprits),),
     )
 
 
+def _stripping(characters: list[str], checkpoint: Checkpoint) -> dict[int, str | None]:
+    return {ord(character): " " if becomes_space(character, checkpoint) else None for character in characters}
+
+
 def _strip(batch: Batch, characters: list[str]) -> Fix:
     """It leaves the ids as they are."""
-    table = {ord(character): " " if becomes_space(character, batch.checkpoint) else None for character in characters}
+    table = _stripping(characters, batch.checkpoint)
     label = "Strip it" if len(characters) == 1 else "Strip them"
     return Fix(
         "Use plain spaces" if all(table.values()) else label, rewritten(batch.case, lambda text: text.translate(table))

@@ -1,5 +1,6 @@
 """Rules that a row has the special tokens which the model expects around its text, once."""
 
+import re
 from collections.abc import Iterable
 
 from tokviz.checkpoints.pieces import pieces
@@ -9,6 +10,7 @@ from tokviz.findings.chats.turns import ends_conversation, turn_name, turns_in
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.screens import PlainTexts, no_plain_text
+from tokviz.snippets import literal
 from tokviz.wording import listing, sentence_case
 
 
@@ -26,11 +28,32 @@ def _ending_in_eos(texts: PlainTexts) -> Iterable[int]:
     return [number for number in texts.holding(closing) if texts.ids[number][-1] in closing]
 
 
+def _has(batch: Batch) -> str:
+    return "may already have" if batch.given else "already has"
+
+
+def _one_bos(batch: Batch, bos: str) -> tuple[Fix, ...]:
+    """To add no special tokens is right only where each text has all of them already."""
+    before, after = map(list, batch.checkpoint.facts.frame)
+    none_added = Fix("Add no special tokens", {"add_special_tokens": False})
+    if batch.case.chats or all(
+        each.ids[len(each.ids) - len(after) :] == after and before[0] in each.ids[:1]
+        for each in batch.sources
+        if before
+    ):
+        return (none_added,)
+    texts = [re.sub(rf"^(\s*{re.escape(bos)})+", "", text) for text in batch.case.texts or ()]
+    if batch.given or batch.case.mode == "words" or texts == list(batch.case.texts or ()):
+        code = f"texts = [text.removeprefix({literal(bos)}) for text in texts]" if batch.given else ""
+        return (Fix("Take it out of the text", advice=f"Leave {bos} to the tokenizer.", code=code),)
+    return (Fix("Take it out of the text", {"texts": texts}),)
+
+
 @rule("double-bos", "warning", "typed", "pasted", screen=_starting_with_bos)
 def double_bos(batch: Batch) -> Fault | None:
     """The tokenizer adds BOS to a text that starts with it.
 
-    Fix: `add_special_tokens=False`.
+    Fix: `add_special_tokens=False`, or take it out of the text.
     """
     bos = batch.checkpoint.facts.opening or (batch.checkpoint.facts.bos if batch.given else None)
     if bos is None or (batch.given and bos == batch.checkpoint.facts.pad and not batch.returns_mask):
@@ -45,13 +68,13 @@ def double_bos(batch: Batch) -> Fault | None:
     return Fault(
         f"{sentence_case(listing(map(batch.row_label, doubled)))} {'starts' if len(doubled) == 1 else 'start'} "
         f"with {bos.token} twice.",
-        "The text already has one, and the tokenizer adds another. The model was trained with one.",
+        f"The text {_has(batch)} one, and the tokenizer adds another. The model expects one.",
         tuple((number, at, at + 2) for number, at in doubled.items()),
-        (Fix("Add no special tokens", {"add_special_tokens": False}),),
+        _one_bos(batch, bos.token),
     )
 
 
-@rule("double-eos", "warning", "typed", "pasted", screen=_ending_in_eos)
+@rule("double-eos", "warning", "typed", "pasted", "targets", "labels", screen=_ending_in_eos)
 def double_eos(batch: Batch) -> Fault | None:
     """The tokenizer adds EOS or SEP to a text that ends in it, or a pasted answer has its end marker twice.
 
@@ -70,7 +93,7 @@ def double_eos(batch: Batch) -> Fault | None:
     return Fault(
         f"{sentence_case(listing(map(batch.row_label, doubled)))} {'ends' if len(doubled) == 1 else 'end'} "
         f"in {token} twice.",
-        "The text already has one, and it is added again. The model was trained with one.",
+        f"The text {_has(batch)} one, and it is added again. The model expects one.",
         tuple((number, at - 1, at + 1) for number, at in doubled.items()),
         (Fix("Take it out of the text", changes, advice="" if changes else f"Add {token} in one place only."),),
     )
@@ -98,7 +121,7 @@ def _doubled_in_answers(batch: Batch) -> Fault | None:
     names = [turn_name(batch, number, turn) for number, turn in doubled]
     return Fault(
         f"{sentence_case(listing(names, 3))} {'has its' if len(names) == 1 else 'have their'} end marker twice.",
-        "The message already has one, and the template adds another. The model was trained with one.",
+        "The message may already have one, and the template adds another. The model expects one.",
         tuple((number, turn.closer[-1], turn.closer[-1] + 2) for number, turn in doubled),
         (Fix("Take it out of the text", advice="Leave the end marker to the chat template."),),
     )
@@ -144,7 +167,7 @@ def missing_special_token(batch: Batch) -> Fault | None:
     if not missing:
         return None
     is_cut = batch.given and before and all(at > batch.rows[number].real.start for number, at, _ in missing)
-    cause = "The ids were probably cut after tokenizing. " if is_cut else ""
+    cause = "The ids may have been cut after tokenizing. " if is_cut else ""
     fix = Fix("Add the special tokens", unset=("add_special_tokens",))
     if batch.given:
         advice = "Call the tokenizer itself, and let it truncate. tokenize() and convert_tokens_to_ids() add nothing."

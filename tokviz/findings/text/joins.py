@@ -9,7 +9,7 @@ import regex
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.pieces import pieces
-from tokviz.encoding import Batch, Source
+from tokviz.encoding import Batch, Row, Source
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import Hits, rule
 from tokviz.findings.screens import PlainTexts
@@ -96,6 +96,19 @@ def added_token_splits_word(batch: Batch, hits: Hits) -> Fault:
     )
 
 
+def continues_word(batch: Batch, row: Row, at: int) -> bool:
+    """Whether a token goes on with the word of the one before it, as far as the ids show."""
+    facts, ids = batch.checkpoint.facts, row.input_ids[at - 1 : at + 1]
+    before, piece = map(pieces(batch.checkpoint, ids).get, ids)
+    if not (before and piece) or not facts.specials.keys().isdisjoint(ids):
+        return False
+    if facts.continuation_prefix or facts.word_end_suffix:
+        return piece.continues_word if facts.continuation_prefix else not before.token.endswith(facts.word_end_suffix)
+    if before.is_bytes or piece.is_bytes:
+        return piece.continues_character
+    return bool(_INSIDE_WORD.match(before.text + piece.text, len(before.text)))
+
+
 def word_around(source: Source, token: int) -> str:
     start, end = (source.spans or [])[token]
     before, after = _WORD_START.match(source.text, 0, start), _WORD_END.match(source.text, end)
@@ -142,13 +155,15 @@ def added_token_eats_space(batch: Batch) -> Fault | None:
     source = batch.sources[number]
     word = source.excerpt(token, token + 1).strip()
     added = _added_tokens(batch)
-    fix = Fix("Keep the space", advice="Set its lstrip and rstrip to false in tokenizer.json.")
-    if any(each["content"] == word and (each.get("lstrip") or each.get("rstrip")) for each in added):
-        unstripped = [{key: value for key, value in each.items() if "strip" not in key} for each in added]
-        fix = Fix("Keep the space", {"added_tokens": unstripped})
-    elif any(each["content"] == word for each in added):
-        advice = "Put the word into the model's own vocabulary, with ▁ before it, or leave it to be split into pieces."
-        fix = Fix("Keep the space", advice=advice)
+    with checkpoint.borrow() as tokenizer:
+        flags = tokenizer.added_tokens_decoder[source.ids[token]]
+    advice = "Put the word into the model's own vocabulary, with ▁ before it, or leave it to be split into pieces."
+    fix = Fix("Keep the space", advice=advice)
+    if flags.lstrip if side == "before" else flags.rstrip:
+        fix = Fix("Keep the space", advice="Set its lstrip and rstrip to false in tokenizer.json.")
+        if any(each["content"] == flags.content for each in added):
+            unstripped = [{key: value for key, value in each.items() if "strip" not in key} for each in added]
+            fix = Fix("Keep the space", {"added_tokens": unstripped})
     return Fault(
         f"The space {side} the added token {quote(word)} is lost.",
         f"The ids decode to {quote(checkpoint.decode(source.ids[max(token - 2, 0) : token + 3]))}. "

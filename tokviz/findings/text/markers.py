@@ -69,7 +69,7 @@ def _foreign_at(source: Source, case: Case, checkpoint: Checkpoint) -> list[int]
     return [token for _, _, tokens in _foreign(source, case, checkpoint) for token in tokens] or None
 
 
-@rule("foreign-marker", "warning", "typed", "pasted", screen=_with_markers, spot=_foreign_at)
+@rule("foreign-marker", "warning", "typed", "pasted", "targets", "labels", screen=_with_markers, spot=_foreign_at)
 def foreign_marker(batch: Batch, hits: Hits) -> Fault:
     """A text holds another family's special token, such as `[MASK]` on RoBERTa, which is plain text here.
 

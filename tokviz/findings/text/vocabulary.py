@@ -1,13 +1,14 @@
 """Rules about text that becomes a token which means something else."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, per_checkpoint
 from tokviz.checkpoints.unknown import spells
 from tokviz.encoding import Batch, Source
+from tokviz.encoding.chats.rendering import grammar_of
 from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import Hits, reports, rule
 from tokviz.findings.rewriting import rewritten
@@ -16,6 +17,7 @@ from tokviz.snippets import literal
 from tokviz.wording import character_name, count, listing, quote, sentence_case
 
 _MOST_TOKENS_TO_ADD = 50
+_LETTER_CASES = {"lower": str.lower, "upper": str.upper}
 # Tokens that are there to be typed: masks, T5's sentinels and fill-in-the-middle markers.
 _MEANT = re.compile(r"mask|extra_id_\d|sentinel|fim[_▁]", re.IGNORECASE)
 
@@ -40,36 +42,36 @@ def _with_unk(texts: PlainTexts) -> Iterable[int]:
     "warning",
     "typed",
     "targets",
-    explained_by=("foreign-marker",),
+    explained_by=("foreign-marker", "byte-alphabet-missing"),
     screen=_with_unk,
     spot=lambda source, _, checkpoint: source.unknown(checkpoint.facts) or None,
 )
 def unknown_tokens(batch: Batch, hits: Hits) -> Fault:
     """The UNK id stands for other text.
 
-    Fix: add tokens; lower case, where the vocabulary has that.
+    Fix: the letter case that the vocabulary has; add tokens.
     """
     unk = batch.checkpoint.facts.unk
     assert unk
     words = [batch.sources[n].trusted_excerpt(token, token + 1) for n, tokens in hits.items() for token in tokens]
     suspects = "".join(words) or "".join(batch.sources[number].text for number in hits)
     characters = unknown_characters("".join(dict.fromkeys(suspects))[:2000], batch.checkpoint)
+    cause = "The vocabulary may be unable to spell it from its pieces, or it may be too long for one word."
     if characters:
         cause = f"The vocabulary has nothing for {listing(map(character_name, characters), 8)}."
-    else:
-        cause = "The vocabulary cannot spell it from its pieces, or it is too long for one word."
     words = list(dict.fromkeys(filter(None, words))) or characters
-    known = batch.case.to_dict().get("added_tokens", [])
-    new = [word for word in words if word not in known][:_MOST_TOKENS_TO_ADD]
-    label = f"Add {quote(new[0], 20)} as a token" if len(new) == 1 else f"Add {len(new)} tokens"
-    fixes = [Fix(label, {"added_tokens": [*known, *new]})] if new else []
-    lowered = batch.checkpoint.plain_ids([word.lower() for word in words[:200]]) if words else []
-    if capitals := [
-        word for word, ids in zip(words, lowered, strict=False) if word.lower() != word and unk.id not in ids
-    ]:
-        cause = f"The vocabulary has {quote(capitals[0].lower(), 30)} in lower case, and this tokenizer keeps capitals."
-        advice = "Lower-case the texts, or load the tokenizer with do_lower_case=True."
-        fixes.insert(0, Fix("Lower-case the texts", _lower_cased(batch), advice=advice))
+    fixes = _adding(batch, words)
+    for name, change in _LETTER_CASES.items():
+        changed = batch.checkpoint.plain_ids(list(map(change, words[:200]))) if words else []
+        if mended := [
+            word for word, ids in zip(words, changed, strict=False) if change(word) != word and unk.id not in ids
+        ]:
+            cause = (
+                f"The vocabulary has {quote(change(mended[0]), 30)} in {name} case, and this tokenizer keeps the case."
+            )
+            code = f"texts = [text.{name}() for text in texts]"
+            fixes.insert(0, Fix(f"{name.capitalize()}-case the texts", _recased(batch, change), code=code))
+            break
     total = sum(map(len, hits.values()))
     return Fault(
         f"{listing(quote(word, 30) for word in words) if words else 'Some text'} became {unk.token}"
@@ -79,12 +81,29 @@ def unknown_tokens(batch: Batch, hits: Hits) -> Fault:
     )
 
 
-def _lower_cased(batch: Batch) -> dict[str, Any]:
-    """A special token that was typed keeps its capitals."""
+def _adding(batch: Batch, words: list[str]) -> list[Fix]:
+    checkpoint = batch.checkpoint
+    # A CTC model writes its tokens from a head of fixed size, and has no table of embeddings to resize.
+    if checkpoint.head == "CTC" or "CTC" in checkpoint.facts.class_name:
+        return [Fix("Spell them out", advice="Write numbers and signs as they are spoken, and strip what is not.")]
+    known = batch.case.to_dict().get("added_tokens", [])
+    new = [word for word in words if word not in known][:_MOST_TOKENS_TO_ADD]
+    label = f"Add {quote(new[0], 20)} as a token" if len(new) == 1 else f"Add {len(new)} tokens"
+    return [Fix(label, {"added_tokens": [*known, *new]})] if new else []
+
+
+def only_letter_case(checkpoint: Checkpoint) -> str | None:
+    """The case that the alphabet must be in, "lower" or "upper", where the other becomes UNK."""
+    known = [name for name, change in _LETTER_CASES.items() if not unknown_characters(change("aet"), checkpoint)]
+    return known[0] if len(known) == 1 else None
+
+
+def _recased(batch: Batch, change: Callable[[str], str]) -> dict[str, Any]:
+    """A special token that was typed keeps its case."""
     specials = re.compile(f"({'|'.join(map(re.escape, batch.checkpoint.facts.specials.values()))})")
     return rewritten(
         batch.case,
-        lambda text: "".join(part if place % 2 else part.lower() for place, part in enumerate(specials.split(text))),
+        lambda text: "".join(part if place % 2 else change(part) for place, part in enumerate(specials.split(text))),
     )
 
 
@@ -163,14 +182,36 @@ def _is_meant(source: Source, token: int, case: Case, checkpoint: Checkpoint) ->
     marker = facts.specials[source.ids[token]]
     if source.chat:
         return source.spans is None and not any(marker in part.text for part in source.chat.parts)
-    return is_rendered_chat(source, checkpoint) and (marker in (facts.chat_template or "") or token == 0)
+    if case.add_special_tokens is False and _is_framed_by_hand(source, token, checkpoint):
+        return True
+    return (token == 0 or _writes(case, checkpoint, marker)) and is_rendered_chat(source, checkpoint, case)
 
 
-def is_rendered_chat(source: Source, checkpoint: Checkpoint) -> bool:
-    """Whether a plain text is a chat that was rendered elsewhere: lines that begin with the template's marker."""
-    template = checkpoint.facts.chat_template or ""
+def _is_framed_by_hand(source: Source, token: int, checkpoint: Checkpoint) -> bool:
+    """Whether the text has the tokens that the tokenizer would have put around it, and this is one of them."""
+    before, after = map(list, checkpoint.facts.frame)
+    opens, closes = source.ids[: len(before)] == before, source.ids[len(source.ids) - len(after) :] == after
+    parts_a_pair = bool(before) and opens and source.ids[token] in after
+    return (opens and token < len(before)) or (closes and (token >= len(source.ids) - len(after) or parts_a_pair))
+
+
+def _writes(case: Case, checkpoint: Checkpoint, marker: str) -> bool:
+    """Whether the chat template has the marker, or a variable such as `eos_token` that stands for it."""
+    template = case.chat_template or checkpoint.facts.chat_template or ""
+    names = (name for name, value in checkpoint.facts.template_variables.items() if value == marker)
+    return marker in template or any(name in template for name in names)
+
+
+def is_rendered_chat(source: Source, checkpoint: Checkpoint, case: Case | None = None) -> bool:
+    """Whether a plain text is a chat that was rendered elsewhere: lines or turns after the template's marker."""
+    case = case or Case(checkpoint=checkpoint.origin.name)
     opening = checkpoint.facts.specials.get(source.ids[0]) if source.ids else None
-    return opening is not None and (opening in template or "bos_token" in template) and "\n" in source.text
+    if opening is None or not _writes(case, checkpoint, opening):
+        return False
+    if "\n" in source.text:
+        return True
+    grammar = grammar_of(case, checkpoint)
+    return bool(grammar and any(turn.role == "user" for turn in grammar.split(source.text)))
 
 
 def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
@@ -182,7 +223,7 @@ def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
         return Fix(
             "Remove it from the text",
             advice="split_special_tokens cannot help here, so change the text before tokenizing it.",
-            code=f'text = text.replace({literal(tokens[0])}, " ")',
+            code="\n".join(f'text = text.replace({literal(token)}, " ")' for token in tokens),
         )
     return Fix("Keep it as text", {"split_special_tokens": True})
 
