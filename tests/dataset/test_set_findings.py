@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
 
+import tokviz
 from tests.support.data_files import jsonl
 from tests.support.running import SMOL, codes, run
 from tests.support.trl_templates import ONE, message
@@ -187,3 +189,8 @@ def test_bare_prompts_need_no_answer_unless_they_are_cut(audit):
     rows = [{"input_ids": row.input_ids}] * 1500
     rows[9] = {"input_ids": row.input_ids[: row.turns[0].content.stop - 1]}
     assert audit(rows)[1]["answer-missing"] == (1, [9])
+
+
+def test_numpys_strings_are_texts():
+    rows = [{"messages": [message(each["role"], np.str_(each["content"])) for each in ONE]}] * 2
+    assert tokviz.audit(rows, "demo:bpe", chat_template=PLAIN_TEMPLATE).to_dict()["count"] == 2

@@ -58,8 +58,9 @@ def test_lower_case_on_an_upper_case_vocabulary_is_mended_by_upper_case():
     assert names["texts"] == ["WARM TEA"]
 
 
-def test_a_ctc_model_is_never_told_to_add_tokens():
-    assert not any(fix.set for fix in finding(run(WAV2VEC, ["TEA FOR 2"]), "unknown-tokens").fixes)
+def test_a_ctc_model_gets_texts_in_its_alphabet_and_no_added_token():
+    fixes = finding(run(WAV2VEC, ["CAFÉ, NO?"]), "unknown-tokens").fixes
+    assert [fix.set for fix in fixes] == [{"texts": ["CAFE NO"]}]
 
 
 @pytest.mark.parametrize(("text", "is_unknown"), [("warm tea", True), ("WARM TEA", False)])
@@ -75,6 +76,8 @@ def test_ctc_labels_of_unk_are_found_when_pasted_and_in_a_set(text, is_unknown):
 )
 def test_a_target_gets_the_same_finding_typed_and_pasted(target, code):
     batch = dict(library(T5)(["Good"], text_target=[target]))
+    rows = iter([library(T5)("Good", text_target=each) for each in ("Gut", target)])
+    assert [(each.code, each.examples) for each in tokviz.audit(rows, T5).findings] == [(code, (1,))]
     assert (
         codes(run(T5, ["Good"], targets=[target], task="train")) == codes(run(T5, batch=batch, task="train")) == [code]
     )
@@ -200,3 +203,12 @@ def test_a_b_tag_on_a_words_later_pieces_is_found(later, fires):
     report = run(NER, batch={**encoded, "labels": [[number[tag] for tag in tags]]}, task="train")
     assert codes(report) == (["tag-on-later-piece"] if fires else [])
     assert not fires or codes(fixed(report, "tag-on-later-piece")) == []
+
+
+@pytest.mark.parametrize(
+    ("checkpoint", "text", "mended"),
+    [(BERT, "<s>A plum</s>", "A plum"), (T5, "a[SEP]b[SEP]", "a b"), (ROBERTA, "[CLS]A [MASK].", "A <mask>.")],
+)
+def test_mending_a_foreign_marker_draws_no_new_finding(checkpoint, text, mended):
+    after = fixed(run(checkpoint, [text]), "foreign-marker")
+    assert (after.case.texts, codes(after)) == ((mended,), [])

@@ -42,7 +42,7 @@ def test_a_rule_fires_and_its_first_fix_clears_it(code, checkpoint, texts, keys)
     [
         (GPT2, ["red", "blue"], {**SHARED, "task": "generate"}),
         (GPT2, [EOS], {"task": "generate"}),
-        (GPT2, ["red " * 1003], {"task": "generate"}),
+        (GPT2, ["red " * 1003 + "red"], {"task": "generate"}),
         (GPT2, ["red"], {"task": "classify"}),
         (GPT2, ["red"], {"pad_fix": "add-pad", "padding": True}),
         (

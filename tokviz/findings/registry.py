@@ -12,8 +12,8 @@ from tokviz.findings.finding import Fault, Finding, Severity, merged
 from tokviz.findings.screens import Screen
 
 P = ParamSpec("P")
-# "typed" is any call of the tokenizer, and the next five are its modes. "targets" are an encoder-decoder's typed ones.
-# A batch that was made elsewhere is "pasted", or "labels" where it has nothing else.
+# "typed" is any call of the tokenizer, and the next five are its modes. A batch that was made elsewhere is "pasted",
+# or "labels" where it has nothing else. "targets" are an encoder-decoder's, also pasted if the rule suits "labels".
 Input = Literal["typed", "texts", "pairs", "completions", "words", "chats", "targets", "pasted", "labels"]
 # What else a finding can be about. A "format" is a checkpoint that another library runs.
 Subject = Literal["checkpoint", "format", "two checkpoints", "data set"]

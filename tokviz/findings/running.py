@@ -10,7 +10,7 @@ from tokviz.encoding import Batch, Cells, Source, encode
 from tokviz.findings.finding import Fault, Finding, Fix, gravest_first, merged
 from tokviz.findings.pasted.advice import as_advice, with_fields
 from tokviz.findings.registry import Rule, inputs_of, rules_for
-from tokviz.findings.targets import target_findings
+from tokviz.findings.targets import of_the_targets
 
 # Their cells count in each text's tokens, which is enough to tell whether one fault explains another.
 Spots = dict[Rule, tuple[Cells, ...]]
@@ -18,14 +18,32 @@ Spots = dict[Rule, tuple[Cells, ...]]
 
 def find(batch: Batch) -> tuple[Finding, ...]:
     """Every finding about the batch, the gravest first."""
-    faults = faults_in(batch, rules_for(inputs_of(batch), batch.case.task))
+    faults, mended = _run(batch, rules_for(inputs_of(batch), batch.case.task), is_worded=True)
     findings = [rule.finding(fault) for rule, fault in faults.items()]
-    if batch.given:
-        findings = list(map(as_advice, findings))
-    return gravest_first([*findings, *target_findings(batch, findings)])
+    for rule, fault in _in_the_targets(mended, is_worded=True).items():
+        if not (rule.is_about_the_call and rule in faults):
+            findings.append(of_the_targets(rule.finding(fault), batch))
+    return gravest_first(map(as_advice, findings) if batch.given else findings)
 
 
 def faults_in(batch: Batch, rules: Sequence[Rule], is_worded: bool = True) -> dict[Rule, Fault]:
+    """For a data set, which counts a fault of a row's targets as one of that row."""
+    faults, mended = _run(batch, rules, is_worded)
+    for rule, fault in _in_the_targets(mended, is_worded).items():
+        if rule in rules:
+            faults[rule] = fault._replace(cells=fault.cells + faults[rule].cells) if rule in faults else fault
+    return faults
+
+
+def _in_the_targets(batch: Batch, is_worded: bool) -> dict[Rule, Fault]:
+    if batch.target is None:
+        return {}
+    rules = [each for each in rules_for(("targets",)) if each.suits(inputs_of(batch.target))]
+    return _run(batch.target, rules, is_worded)[0]
+
+
+def _run(batch: Batch, rules: Sequence[Rule], is_worded: bool) -> tuple[dict[Rule, Fault], Batch]:
+    """The faults, and the batch without those that mislead."""
     faults, mended = {}, batch
     for rule in rules:
         if (fault := rule.run(mended, is_worded)) is None:
@@ -35,7 +53,7 @@ def faults_in(batch: Batch, rules: Sequence[Rule], is_worded: bool = True) -> di
             faults[rule] = fault._replace(fixes=tuple(_alone(fix, mended, batch) for fix in fault.fixes))
             if fault.fixes and "batch" in fault.fixes[0].set:
                 mended = encode(batch.case.model_copy(update=dict(fault.fixes[0].set)), batch.checkpoint)
-    return unexplained(faults)
+    return unexplained(faults), mended
 
 
 def spots_in(sources: Sequence[Source], rules: Iterable[Rule], case: Case, checkpoint: Checkpoint) -> Spots:

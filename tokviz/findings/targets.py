@@ -1,27 +1,22 @@
 """What the rules find in an encoder-decoder's targets, put in terms of the whole case."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tokviz.case import Case
 from tokviz.encoding import Batch
 from tokviz.findings.finding import Finding, Fix
-from tokviz.findings.registry import rules_for
 
 _RENAMED = {"max_length": "max_target_length", "texts": "targets"}
 
 
-def target_findings(batch: Batch, found: Sequence[Finding]) -> Iterator[Finding]:
-    if batch.target is None or batch.given:
-        return
-    for rule in rules_for(("targets",)):
-        finding = rule(batch.target)
-        if finding and not (rule.is_about_the_call and any(other.code == finding.code for other in found)):
-            headline = finding.headline.replace("max_length", "max_target_length")
-            if not headline.lower().startswith("target"):
-                headline = f"In the targets: {headline}"
-            fixes = (_renamed(fix, batch.case) for fix in finding.fixes if "return_overflowing_tokens" not in fix.set)
-            yield replace(finding, headline=headline, cells=(), fixes=tuple(fixes))
+def of_the_targets(finding: Finding, batch: Batch) -> Finding:
+    headline = finding.headline if batch.given else finding.headline.replace("max_length", "max_target_length")
+    if not headline.lower().startswith("target"):
+        headline = f"In the targets: {headline}"
+    if batch.given:
+        return replace(finding, headline=headline, line="target")
+    fixes = (_renamed(fix, batch.case) for fix in finding.fixes if "return_overflowing_tokens" not in fix.set)
+    return replace(finding, headline=headline, cells=(), fixes=tuple(fixes))
 
 
 def _renamed(fix: Fix, case: Case) -> Fix:

@@ -68,7 +68,7 @@ def _ids_size(fields: dict[str, Any]) -> int | Bad:
 def _size(values: Sequence[Any], columns: Columns) -> int | Bad:
     size = 0
     for value in values:
-        if type(value) is not str:
+        if not isinstance(value, str):
             return _not_text(value, columns.names[values.index(value)])
         size += len(value)
         if not value.isascii():

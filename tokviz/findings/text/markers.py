@@ -73,35 +73,38 @@ def _foreign_at(source: Source, case: Case, checkpoint: Checkpoint) -> list[int]
 def foreign_marker(batch: Batch, hits: Hits) -> Fault:
     """A text holds another family's special token, such as `[MASK]` on RoBERTa, which is plain text here.
 
-    Fix: this tokenizer's own token.
+    Fix: this tokenizer's mask, or take it out.
     """
     markers = {
         marker: role for n in hits for marker, role, _ in _foreign(batch.sources[n], batch.case, batch.checkpoint)
     }
     roles = batch.checkpoint.facts.template_variables
-    replacements = {
+    counterparts = {
         marker: str(token)
         for marker, role in markers.items()
         if (token := roles.get(f"{role}_token") or roles.get(f"{_SAME_JOB.get(role)}_token"))
     }
-    fix = Fix(
-        "Use this model's markers", advice="Use the checkpoint's own chat template, or add the marker as a token."
-    )
-    if replacements:
+    advice = "Use the checkpoint's own chat template, or add the marker as a token."
+    fix = Fix("Use this model's markers", advice=advice)
+    if counterparts:
+        # Any other special token in a text is a fault too: the tokenizer adds those where they belong.
+        typed = {marker: token for marker, token in counterparts.items() if markers[marker] == "mask"}
 
-        def mended(text: str) -> str:
-            return _MARKER.sub(
-                lambda found: found[0].replace(marker := found[0].strip(), replacements.get(marker, marker)), text
-            )
+        def mended(found: re.Match[str]) -> str:
+            marker, before, after = found[0].strip(), found.string[: found.start()], found.string[found.end() :]
+            gap = " " if before[-1:].strip() and after[:1].strip() else ""
+            return found[0].replace(marker, typed.get(marker, gap)) if marker in counterparts else found[0]
 
-        advice = f"Write {listing(replacements.values())} in the text." if batch.given else ""
-        fix = Fix(
-            f"Use {listing(replacements.values())}", {} if batch.given else rewritten(batch.case, mended), advice=advice
-        )
+        changes = {} if batch.given else rewritten(batch.case, lambda text: _MARKER.sub(mended, text))
+        advice = "Leave special tokens to the tokenizer, and give it two texts as a pair."
+        fix = Fix("Take it out", changes, advice=advice)
+        if typed:
+            advice = f"Write {listing(typed.values())} in the text." if batch.given else ""
+            fix = Fix(f"Use {listing(typed.values())}", changes, advice=advice)
+    instead = f" Its own is {listing(counterparts.values())}." if counterparts else ""
     return Fault(
         f"This tokenizer has no special token {listing(map(quote, markers))}.",
-        "The model reads that as plain text."
-        + (f" Its own is {listing(replacements.values())}." if replacements else ""),
+        f"The model reads that as plain text.{instead}",
         fixes=(fix,),
     )
 

@@ -1,6 +1,8 @@
 """Rules about text that becomes a token which means something else."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,7 +10,7 @@ from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, per_checkpoint
 from tokviz.checkpoints.unknown import spells
 from tokviz.encoding import Batch, Source
-from tokviz.encoding.chats.rendering import grammar_of
+from tokviz.encoding.chats.probes import ANSWER, USER, run_probes
 from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import Hits, reports, rule
 from tokviz.findings.rewriting import rewritten
@@ -60,7 +62,9 @@ def unknown_tokens(batch: Batch, hits: Hits) -> Fault:
     if characters:
         cause = f"The vocabulary has nothing for {listing(map(character_name, characters), 8)}."
     words = list(dict.fromkeys(filter(None, words))) or characters
-    fixes = _adding(batch, words)
+    # A CTC model writes its tokens from a head of fixed size, and has no table of embeddings to resize.
+    is_ctc = batch.checkpoint.head == "CTC" or "CTC" in batch.checkpoint.facts.class_name
+    fixes = [_within_the_alphabet(batch, characters)] if is_ctc else _adding(batch, words)
     for name, change in _LETTER_CASES.items():
         changed = batch.checkpoint.plain_ids(list(map(change, words[:200]))) if words else []
         if mended := [
@@ -81,11 +85,17 @@ def unknown_tokens(batch: Batch, hits: Hits) -> Fault:
     )
 
 
+def _within_the_alphabet(batch: Batch, characters: list[str]) -> Fix:
+    """Each character becomes the letter under its accent, in the case that the vocabulary has, or else goes."""
+    change = _LETTER_CASES.get(only_letter_case(batch.checkpoint) or "", str)
+    bare = {each: change(unicodedata.normalize("NFKD", each)) for each in characters}
+    lacking = set(unknown_characters("".join(bare.values()), batch.checkpoint))
+    table = {ord(each): "".join(part for part in parts if part not in lacking) for each, parts in bare.items()}
+    advice = "This strips accents and signs. Write numbers out as they are spoken first."
+    return Fix("Keep to the alphabet", rewritten(batch.case, lambda text: text.translate(table)), advice=advice)
+
+
 def _adding(batch: Batch, words: list[str]) -> list[Fix]:
-    checkpoint = batch.checkpoint
-    # A CTC model writes its tokens from a head of fixed size, and has no table of embeddings to resize.
-    if checkpoint.head == "CTC" or "CTC" in checkpoint.facts.class_name:
-        return [Fix("Spell them out", advice="Write numbers and signs as they are spoken, and strip what is not.")]
     known = batch.case.to_dict().get("added_tokens", [])
     new = [word for word in words if word not in known][:_MOST_TOKENS_TO_ADD]
     label = f"Add {quote(new[0], 20)} as a token" if len(new) == 1 else f"Add {len(new)} tokens"
@@ -203,15 +213,20 @@ def _writes(case: Case, checkpoint: Checkpoint, marker: str) -> bool:
 
 
 def is_rendered_chat(source: Source, checkpoint: Checkpoint, case: Case | None = None) -> bool:
-    """Whether a plain text is a chat that was rendered elsewhere: lines or turns after the template's marker."""
+    """Whether a plain text is a chat that was rendered elsewhere: it starts with the template's marker.
+
+    On one line, it must also have what the template writes between a question and its answer.
+    """
     case = case or Case(checkpoint=checkpoint.origin.name)
     opening = checkpoint.facts.specials.get(source.ids[0]) if source.ids else None
     if opening is None or not _writes(case, checkpoint, opening):
         return False
     if "\n" in source.text:
         return True
-    grammar = grammar_of(case, checkpoint)
-    return bool(grammar and any(turn.role == "user" for turn in grammar.split(source.text)))
+    template = case.chat_template or checkpoint.facts.chat_template or ""
+    probes = run_probes(template, json.dumps(dict(checkpoint.facts.template_variables), default=str))
+    between = (probes and probes.one_answer.between(USER, ANSWER)) or ""
+    return bool(between.strip()) and between.strip() in source.text
 
 
 def _keep_as_text(batch: Batch, ids: list[int]) -> Fix:
