@@ -49,7 +49,7 @@ def _leaves(value: object) -> Iterator[str | float]:
 
 def check_none_missing(keys: Mapping[str, Any]) -> None:
     for key in (*TEXT_KEYS, "tags"):
-        for row, _, name in missing_in(keys[key]) if key in keys else ():
+        for row, name in missing_in(keys[key]) if key in keys else ():
             raise TokvizError(f"{key} holds {name} in row {row + 1}, a missing value: {_MEND_IT}")
 
 

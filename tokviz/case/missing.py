@@ -15,9 +15,10 @@ def missing_name(value: object, may_be_text: bool = False) -> str | None:
     return None if is_plain else _AS_TEXT.get(str(value))
 
 
-def missing_in(rows: Any, may_be_text: bool = False) -> Iterator[tuple[int, int | None, str]]:
-    """The row, the place in it if the row is a list, and the name of each missing value."""
+def missing_in(rows: Any, may_be_text: bool = False) -> Iterator[tuple[int, str]]:
+    """The row and the name of each missing value."""
     for number, row in enumerate(rows if isinstance(rows, list | tuple) else [rows]):
-        for at, value in enumerate(row) if isinstance(row, list | tuple) else [(None, row)]:
+        values = row if isinstance(row, list | tuple) else [row]
+        for value in () if set(map(type, values)) <= {int, dict} else values:
             if name := missing_name(value, may_be_text):
-                yield number, at, name
+                yield number, name

@@ -15,7 +15,7 @@ _COLLATORS = Fix(
 )
 
 
-def _missing(batch: Batch) -> dict[str, list[tuple[int, int | None, str]]]:
+def _missing(batch: Batch) -> dict[str, list[tuple[int, str]]]:
     """By field. Only a field that could not be read as whole numbers can have any."""
     assert batch.given
     unread = [*batch.given.misfits, *(["labels"] if batch.rows[0].labels is None else [])]
@@ -38,20 +38,18 @@ def missing_value(batch: Batch) -> Fault | None:
     missing = _missing(batch)
     if not missing:
         return None
-    field, found = next(iter(missing.items()))
-    rows = [number for number in dict.fromkeys(row for row, _, _ in found) if number < len(batch.rows)] or [0]
+    rows = sorted({min(row, len(batch.rows) - 1) for found in missing.values() for row, _ in found})
+    names = {name for found in missing.values() for _, name in found}
     fix = Fix("Drop such rows", advice="Find out why the value is missing. Fill it in, or leave the row out.")
-    if field.endswith("_positions"):
-        advice = "char_to_token gives None for an answer that was cut off. Such a row takes 0 for both positions."
+    if missing.keys() & {"start_positions", "end_positions"}:
+        advice = "The answer may have been cut off, for which char_to_token gives None. Such a row takes 0 and 0."
         code = "if start is None or end is None:\n    start = end = 0"
         fix = Fix("Mark the row as unanswered", advice=advice, code=code)
-    others = f" Values are missing in {listing(list(missing)[1:])} too." if len(missing) > 1 else ""
-    everywhere = {row for each in missing.values() for row, _, _ in each if row < len(batch.rows)}
+    harm = "The loss becomes NaN, or raises." if names == {"NaN"} else "No tensor can be made of that."
     return Fault(
-        f"{field} has a missing value in {listing(map(batch.row_label, rows))}.",
-        f"It holds {listing(name for _, _, name in found)}.{others} "
-        "No tensor can be made of None, and NaN makes the loss NaN or raises.",
-        merged((row, 0, len(batch.rows[row])) for row in everywhere),
+        f"A value of {listing(missing)} is missing in {listing(map(batch.row_label, rows))}.",
+        f"It is {' or '.join(sorted(names))}. {harm}",
+        merged((row, 0, len(batch.rows[row])) for row in rows),
         (fix,),
     )
 
