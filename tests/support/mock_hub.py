@@ -21,24 +21,28 @@ class Hub(BaseHTTPRequestHandler):
         elif self.server.refusal:
             self.answer(self.server.refusal, b"")
         elif "org/missing" in path:
-            self.answer(401, b"", {"X-Error-Code": "RepoNotFound"})
-        elif "/revision/nope" in path:
-            self.answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
+            self.refuse(404 if self.headers["Authorization"] else 401, "RepoNotFound")
+        elif "/revision/nope" in path or "/resolve/nope/" in path:
+            self.refuse(404, "RevisionNotFound")
         elif "/tree/" in path:
             self.answer(404, b"")
         elif path.startswith("/api/"):
             scale = 10**5 if "org/huge" in path else 1
             listed = [{"rfilename": name, "size": len(data) * scale} for name, data in files.items()]
             info = {"id": "org/name", "sha": self.server.described or self.server.commit, "siblings": listed}
-            self.answer(200, json.dumps(info).encode())
+            self.answer(200, json.dumps(info | {"gated": self.server.gate in path and "manual"}).encode())
         elif self.server.gate in path and self.headers["Authorization"] != "Bearer mine":
-            self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
+            self.refuse(403 if self.headers["Authorization"] else 401, "GatedRepo")
         elif (data := files.get(path.split("/", 5)[5])) is None:
             self.answer(404, b"", {"X-Error-Code": "EntryNotFound"})
         else:
             self.answer(200, data, {"X-Repo-Commit": self.server.commit, "ETag": f'"{etag(data)}"'})
 
     do_HEAD = do_GET
+
+    def refuse(self, status, code):
+        """A mirror gives no reason."""
+        self.answer(*((403, b"") if self.server.is_mirror else (status, b"", {"X-Error-Code": code})))
 
     def answer(self, status, body, headers=None):
         self.send_response(status)
@@ -63,7 +67,7 @@ def mock_hub(home):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     server.silent, server.closing, server.cuts, server.logins = False, threading.Event(), None, []
     server.files, server.gate, server.delay, server.refusal = dict(FILES), "org/gated", 0, None
-    server.commit, server.described = "a" * 40, None
+    server.commit, server.described, server.is_mirror = "a" * 40, None, False
     server.environment = {
         "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
         "HF_HOME": str(home),

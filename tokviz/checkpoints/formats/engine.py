@@ -38,13 +38,16 @@ class Engine:
     offsets: Callable[[str], list[Span]] | Literal["derived"] | None = "derived"
     normalize: Callable[[str], str] = str
     puts_space_first: bool = False
-    chat_template: str | None = None
+    # Several are given by name, as transformers has them.
+    chat_template: str | dict[str, str] | None = None
     # Whether a server puts the frame around a rendered chat that lacks it.
     frames_chats: bool = False
     stop_ids: frozenset[int] = frozenset()
     limit: int | None = None
     # A hash of what a BPE merges by: its ranks, or its merges, each written as two parts with a space between.
     merges: int | None = None
+    # What decides the ids besides the tokens, by stage and by name, to hold against another of the same library.
+    settings: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     # The regular expression of a file that holds none.
     pattern: str | None = None
     # What the ids rest on that nobody has stated: a cause, and its consequence.

@@ -1,9 +1,11 @@
 """The vocabulary of a GGUF file, as llama.cpp runs it."""
 
+import re
 import tempfile
 import weakref
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from tokviz.checkpoints.formats import gguf_worker
 from tokviz.checkpoints.formats.engine import Engine, Spelling, require
@@ -16,6 +18,13 @@ _SECONDS = 120
 _UNKNOWN, _CONTROL, _USER_DEFINED = 1, 8, 16
 _ROLES = {"bos": "bos", "eos": "eos", "pad": "padding", "unk": "unknown", "mask": "mask"}
 _ALGORITHMS = {"llama": "BPE", "gpt2": "BPE", "gemma4": "BPE", "bert": "WordPiece", "t5": "Unigram"}
+# What llama.cpp passes over when it looks for a model: projectors, importance matrices, draft heads and later parts.
+_BESIDE_A_MODEL = re.compile(r"mmproj|imatrix|mtp-|eagle3-|dflash-|dspark-|-(?!00001)\d{5}-of-\d{5}\.")
+_STAGE_KEYS = {
+    "normalizer": ("add_space_prefix", "remove_extra_whitespaces", "precompiled_charsmap"),
+    "pre-tokenizer": ("pre",),
+    "model": ("model", "merges", "scores"),
+}
 _PYTHON = """\
 from llama_cpp import Llama
 
@@ -53,6 +62,11 @@ class _Llama:
             ) from None
 
 
+def holds_a_model(path: str) -> bool:
+    name = PurePosixPath(path).name
+    return name.lower().endswith(".gguf") and not _BESIDE_A_MODEL.search(name)
+
+
 def read(file: Path, name: str, pattern: str | None) -> Engine:
     require("llama_cpp", "llama-cpp-python", "gguf", name)
     with file.open("rb") as stream:
@@ -73,7 +87,8 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
     stated = {role: values.get(f"tokenizer.ggml.{key}_token_id") for role, key in _ROLES.items()}
     added = {role: ids[0] for role, ids in zip(("bos", "eos"), frame, strict=True) if ids and kind != "bert"}
     pre, limit = values.get("tokenizer.ggml.pre"), values.get(f"{values.get('general.architecture')}.context_length")
-    template = values.get("tokenizer.chat_template")
+    # The first has a default for each kind, and only BPE reads the second.
+    in_effect = {"add_space_prefix": spelled.startswith("▁"), "pre": (pre or "default") if kind == "gpt2" else None}
     guess = (
         f"{name} names no pre-tokenizer, so llama.cpp splits by its default.",
         "Most models were trained with another, and then get other ids. Convert the model with a newer llama.cpp.",
@@ -95,11 +110,15 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
         # The other kinds rewrite a text before they split it, and llama.cpp does not say how.
         offsets="derived" if kind in ("llama", "gpt2", "gemma4") else None,
         puts_space_first=spelled.startswith("▁"),
-        chat_template=template if isinstance(template, str) else None,
+        chat_template=_templates(values),
         frames_chats=True,
         stop_ids=frozenset(llama.vocabulary.stops),
         limit=limit if type(limit) is int and limit > 0 else None,
         merges=hash(tuple(values.get("tokenizer.ggml.merges", ()))) if kind == "gpt2" else None,
+        settings={
+            stage: {key: in_effect.get(key, values.get(f"tokenizer.ggml.{key}")) for key in keys}
+            for stage, keys in _STAGE_KEYS.items()
+        },
         guess=guess if kind == "gpt2" and not pre else None,
         details=[
             ("architecture", str(values.get("general.architecture"))),
@@ -107,6 +126,18 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
             ("pre-tokenizer", str(pre or "none is named")),
         ],
     )
+
+
+def _templates(values: dict[str, Any]) -> str | dict[str, str] | None:
+    """llama.cpp renders a chat that has tools with `tool_use`, and any chat where that is the only one."""
+    named = {
+        found[1] or "default": template
+        for key, template in values.items()
+        if (found := re.fullmatch(r"tokenizer\.chat_template(?:\.(.+))?", key)) and isinstance(template, str)
+    }
+    if "tool_use" in named:
+        named.setdefault("default", named["tool_use"])
+    return named if named.keys() - {"default"} else named.get("default")
 
 
 def _as_wordpiece(token: str) -> str:

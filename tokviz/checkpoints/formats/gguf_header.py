@@ -1,6 +1,7 @@
 """The start of a GGUF file, which holds its vocabulary. The weights that follow are never read."""
 
 import struct
+from array import array
 from typing import IO, Any
 
 from tokviz.errors import TokvizError
@@ -12,7 +13,7 @@ _NUMBERS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=
 
 
 def read_header(stream: IO[bytes], name: str) -> tuple[bytes, dict[str, Any]]:
-    """A whole GGUF file with the same keys and no tensors, and each key's value unless that is a list of numbers."""
+    """A whole GGUF file with the same keys and no tensors, and each key's value."""
     kept, values = bytearray(), {}
     damaged = TokvizError(f"{name} ends within its header, or is damaged: get that file again.")
 
@@ -47,7 +48,7 @@ def read_header(stream: IO[bytes], name: str) -> tuple[bytes, dict[str, Any]]:
         if kind != _ARRAY:
             values[key] = value(kind)
         elif (kind := number("I")) in _NUMBERS:
-            take(number("Q") * struct.calcsize(_NUMBERS[kind]))
+            values[key] = array(_NUMBERS[kind].replace("?", "B"), take(number("Q") * struct.calcsize(_NUMBERS[kind])))
         else:
             values[key] = [value(kind) for _ in range(number("Q"))]
         if key.startswith("split."):  # llama.cpp would look for the other parts.

@@ -24,6 +24,11 @@ def reader_by_name(name: str) -> Reader | None:
     return next((read for pattern, read in _READERS.items() if fnmatch(name.lower(), pattern)), None)
 
 
+def may_hold_a_tokenizer(name: str) -> bool:
+    read = reader_by_name(name)
+    return gguf.holds_a_model(name) if read is gguf.read else read is not None
+
+
 def reader_of(file: Path) -> Reader | None:
     """Ollama's GGUF files have no suffix, and Llama 3's tokenizer.model is in tiktoken's format."""
     with file.open("rb") as stream:

@@ -7,6 +7,7 @@ from tokviz.case import Span
 from tokviz.checkpoints.formats.engine import Engine
 from tokviz.errors import TokvizError
 
+_NORMALIZING = ("precompiled_charsmap", "add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces")
 _PYTHON = "import sentencepiece\n\nids = sentencepiece.SentencePieceProcessor(model_file=path).encode(texts)"
 
 
@@ -54,6 +55,15 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
         offsets=offsets,
         normalize=processor.normalize,
         puts_space_first=model.normalizer_spec.add_dummy_prefix,
+        settings={
+            "normalizer": {name: getattr(model.normalizer_spec, name) for name in _NORMALIZING}
+            | {"treat_whitespace_as_suffix": model.trainer_spec.treat_whitespace_as_suffix},
+            "model": {
+                "type": algorithm,
+                "byte_fallback": model.trainer_spec.byte_fallback,
+                "scores": [None if piece.type == kind.UNUSED else piece.score for piece in model.pieces],
+            },
+        },
         details=[
             ("normalizer", model.normalizer_spec.name or "none"),
             ("unknown characters", "are spelled in bytes" if bytes_alone else "become UNK"),

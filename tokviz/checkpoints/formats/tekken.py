@@ -24,7 +24,8 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
 
     try:
         # The library makes up a name for each special token that the file counts.
-        if read_json(file.parent, file.name, name)["config"]["default_num_special_tokens"] > _MOST_SPECIALS:
+        config = read_json(file.parent, file.name, name)["config"]
+        if config["default_num_special_tokens"] > _MOST_SPECIALS:
             raise ValueError("it counts too many special tokens")
         tekken = Tekkenizer.from_file(file)
         specials = range(tekken.num_special_tokens)
@@ -50,6 +51,7 @@ def read(file: Path, name: str, pattern: str | None) -> Engine:
         frame=([tekken.bos_id], ()),
         reads_specials=False,
         chat_template=_template(file),
+        settings={"pre-tokenizer": {"pattern": config["pattern"]}},
         details=[("version", tekken.version.value)],
     )
 

@@ -35,6 +35,8 @@ def encoding_name(typed: str) -> str | None:
         return None
     import tiktoken
 
+    # tiktoken goes by the start of a fine-tune's name, and so takes ft:gpt-4.1 for ft:gpt-4.
+    name = name.split(":")[1] if name.startswith("ft:") else name.partition(":ft-")[0]
     try:
         return name if name in tiktoken.list_encoding_names() else tiktoken.encoding_name_for_model(name)
     except KeyError:
@@ -137,5 +139,6 @@ def _engine(encoding: Any, loading: str) -> Engine:
         specials=frozenset(specials.values()),
         roles={"eos": specials["<|endoftext|>"]} if "<|endoftext|>" in specials else {},
         merges=hash(frozenset(ranks.items())),
+        settings={"pre-tokenizer": {"pattern": pattern_of(encoding)}},
         details=[("encoding", encoding.name), ("pattern", pattern_of(encoding))],
     )

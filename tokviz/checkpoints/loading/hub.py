@@ -173,12 +173,22 @@ def explain(error: Exception, name: str, revision: str | None, policy: Policy, p
     login = "upload its tokenizer files" if policy.is_guest else "log in with “hf auth login”"
     # Only the owner can log in, or make the folder, between two tries.
     final = TokvizError if policy.is_guest else PassingError
-    if any(isinstance(each, errors.GatedRepoError) for each in causes):
-        return final(f"{name} is gated: accept its terms at huggingface.co/{name}, then {login}.")
-    if isinstance(error, errors.RevisionNotFoundError) or (revision and status in (403, 404)):
+    is_gated, lacks_revision = (
+        any(isinstance(each, kind) for each in causes) for kind in (errors.GatedRepoError, errors.RevisionNotFoundError)
+    )
+    # A mirror gives one status for a missing repository, a missing revision and a gate, so the repository is asked for.
+    listed = _listed(name, None, policy) if status in (401, 403, 404) and not (is_gated or lacks_revision) else None
+    if lacks_revision or (listed and revision and not _listed(name, revision, policy)):
         return TokvizError(
             f"The Hub offers no revision {quote(revision or 'main')} of {name}: check that branch, tag or commit.",
             revision=None,
+        )
+    if is_gated or (listed and listed.gated):
+        return final(f"{name} is gated: accept its terms at huggingface.co/{name}, then {login}.")
+    if listed:
+        return final(
+            f"The Hub lists {name} but refuses its files with the status {status}, so it may be gated: "
+            f"see huggingface.co/{name}, and {login}."
         )
     if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
         others = [known for known in SUGGESTED if known != name]
@@ -209,6 +219,12 @@ def explain(error: Exception, name: str, revision: str | None, policy: Policy, p
         f"The Hub cannot be reached and {name} is not in the cache: check the connection and try again, "
         "or use demo:wordpiece or demo:bpe, which work offline."
     )
+
+
+def _listed(name: str, revision: str | None, policy: Policy) -> Any:
+    with suppress(Exception):  # The HTTP client's errors share no base class with the Hub's.
+        return describe(name, revision, policy)
+    return None
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

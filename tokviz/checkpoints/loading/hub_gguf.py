@@ -1,12 +1,14 @@
 """The header of a GGUF file on the Hub. The download stops where the vocabulary ends."""
 
 import io
+import re
 import tempfile
 import threading
 from pathlib import Path, PurePosixPath
 
 from cachetools import TTLCache, cached
 
+from tokviz.checkpoints.formats.gguf import holds_a_model
 from tokviz.checkpoints.formats.gguf_header import read_header
 from tokviz.checkpoints.loading import hub
 from tokviz.checkpoints.policy import Policy
@@ -18,21 +20,17 @@ _SECONDS = 15
 
 @cached(TTLCache(maxsize=64, ttl=3600), condition=threading.Condition())
 def gguf_files(name: str, revision: str | None, policy: Policy) -> list[str]:
-    """Those that can hold a vocabulary: no image projector, and only the first part of a split file."""
     try:
         files = [each.rfilename for each in hub.describe(name, revision, policy).siblings or ()]
     except Exception as error:
         raise hub.explain(error, name, revision, policy) from error
-    return [
-        file
-        for file in sorted(files)
-        if file.lower().endswith(".gguf") and "mmproj" not in file and ("-of-0" not in file or "-00001-of-" in file)
-    ]
+    return sorted(filter(holds_a_model, files))
 
 
 def choose(name: str, revision: str | None, files: list[str], tag: str = "") -> str:
-    """The only file, or the only one with a tag such as Q4_K_M."""
-    fitting = [file for file in files if tag.lower() in file.lower()]
+    """The only file, or the only one with a tag such as Q4_K_M. F16 is not BF16, and Q6_K is not Q6_K_L."""
+    whole = re.compile(rf"(?<![a-z0-9]){re.escape(tag)}(?!\w)", re.IGNORECASE)
+    fitting = [file for file in files if not tag or whole.search(file)]
     exact = [
         file for file in fitting if file.lower().split("-00001-of-")[0].removesuffix(".gguf").endswith(tag.lower())
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tokviz.checkpoints.checkpoint import Origin
 from tokviz.checkpoints.files import has_its_vocabulary, is_tokenizer_file, names_a_class
-from tokviz.checkpoints.formats.reading import reader_by_name, reader_of
+from tokviz.checkpoints.formats.reading import may_hold_a_tokenizer, reader_by_name, reader_of
 from tokviz.checkpoints.formats.tiktoken import encoding_name
 from tokviz.checkpoints.loading import hub, hub_gguf
 from tokviz.checkpoints.loading.locating import allowed_repository, local_folder, locate
@@ -61,9 +61,7 @@ def _is_for_transformers(folder: Path, name: str) -> bool:
 
 
 def _candidates(folder: Path) -> list[Path]:
-    return sorted(
-        file for file in folder.glob("*") if reader_by_name(file.name) and "mmproj" not in file.name and file.is_file()
-    )
+    return sorted(file for file in folder.glob("*") if may_hold_a_tokenizer(file.name) and file.is_file())
 
 
 def _in_folder(origin: Origin) -> Origin:
