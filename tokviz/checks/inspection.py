@@ -10,8 +10,8 @@ from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.checkpoints.drift import DIGITS, PROBES, Drift, find_drift, pre_tokens, tokenizer_file
 from tokviz.checkpoints.files import read_json, unnamed_settings
-from tokviz.checks import originals, rules
-from tokviz.checks.repair import verified_diff
+from tokviz.checks import alphabet, originals, rules  # noqa: F401  Importing a module registers its rules.
+from tokviz.checks.repair import holds_after, verified_diff
 from tokviz.encoding import encode
 from tokviz.errors import TokvizError
 from tokviz.findings import Fault, Finding, Fix
@@ -29,6 +29,12 @@ _PROBE_CHATS = {
     "with a system message": [{"role": "system", "content": "Be brief."}, _USER, _ANSWER],
     "two exchanges": [_USER, _ANSWER, {**_USER, "content": "Another?"}, {**_ANSWER, "content": "Red."}],
 }
+_SAVE_ANEW = Fix(
+    "Save it anew",
+    advice="No class follows the file here, so the config may add tokens that the file lacks. If the model was "
+    "trained with the tokenizer as it loads, write the file from that.",
+    code='tokenizer.save_pretrained("this-folder")',
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,11 @@ def inspect(checkpoint: Checkpoint, policy: Policy, texts: Sequence[str] = ()) -
     # A prefix space that the user asked for is meant to depart from the file.
     if checkpoint.origin.add_prefix_space is None and (drift := find_drift(checkpoint, [*PROBES, *texts], framed=True)):
         diff = verified_diff(checkpoint, [*PROBES, *texts])
-        findings.insert(0, _class_drift(drift, checkpoint, _repair(checkpoint, diff, policy)))
+        follows = diff or holds_after(
+            checkpoint, {}, lambda copy: not find_drift(copy, [drift.text], True), follow_file=True
+        )
+        fixes = (FOLLOW_FILE, _repair(checkpoint, diff, policy)) if follows else (_SAVE_ANEW,)
+        findings.insert(0, _class_drift(drift, checkpoint, fixes))
     probe_chats, chat_findings = _try_template(checkpoint)
     tokens = tuple(checkpoint.tokens(checkpoint.plain_ids([DIGITS])[0]))
     ordered = gravest_first([*findings, *chat_findings])
@@ -83,12 +93,12 @@ def inspect(checkpoint: Checkpoint, policy: Policy, texts: Sequence[str] = ()) -
 
 
 @reports("class-drift", "warning", "checkpoint")
-def _class_drift(drift: Drift, checkpoint: Checkpoint, repair: Fix) -> Fault:
+def _class_drift(drift: Drift, checkpoint: Checkpoint, fixes: tuple[Fix, ...]) -> Fault:
     """The loaded tokenizer and `tokenizer.json` give different ids on a probe or on your text.
 
     Fix: `follow_file`; a diff of `tokenizer_config.json`, or the loading code.
     """
-    return drift_fault(drift, checkpoint, (FOLLOW_FILE, repair))
+    return drift_fault(drift, checkpoint, fixes)
 
 
 def _repair(checkpoint: Checkpoint, diff: str | None, policy: Policy) -> Fix:
@@ -108,7 +118,7 @@ def _repair(checkpoint: Checkpoint, diff: str | None, policy: Policy) -> Fix:
     load_line = from_pretrained("tokenizer = PreTrainedTokenizerFast", checkpoint.origin, **settings)
     return Fix(
         "Load it by the file",
-        advice="Editing tokenizer_class did not help on a copy, as when model_type forces the class. Load it so.",
+        advice="Editing tokenizer_class did not help on a copy, and model_type may force the class. Load it so.",
         code=f"from transformers import PreTrainedTokenizerFast\n\n{load_line}",
     )
 

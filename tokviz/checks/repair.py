@@ -1,11 +1,11 @@
-"""An edit to `tokenizer_config.json` that makes `AutoTokenizer` follow the file, tried on a copy first."""
+"""Edits to a checkpoint's files, which are tried on a copy before they are advised."""
 
 import difflib
 import json
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from tokviz.checkpoints import Checkpoint, Policy, Reference, load
@@ -18,24 +18,33 @@ _FILE = "tokenizer_config.json"
 _CLASS = "PreTrainedTokenizerFast"
 
 
+def holds_after(
+    checkpoint: Checkpoint, files: Mapping[str, str], holds: Callable[[Checkpoint], bool], follow_file: bool = False
+) -> bool:
+    """Whether something is true of a copy in which those files have those contents."""
+    assert checkpoint.origin.folder
+    with tempfile.TemporaryDirectory() as copy:
+        for file in checkpoint.origin.folder.iterdir():
+            if is_tokenizer_file(file.name) and file.is_file() and file.name != "adapter_config.json":
+                shutil.copyfile(file, Path(copy, file.name))
+        for name, text in files.items():
+            Path(copy, name).write_bytes(text.encode())
+        policy = Policy(checkpoint.origin.is_untrusted, uploads={"upload:copy": Path(copy)})
+        try:
+            return holds(load(Reference("upload:copy", follow_file=follow_file), policy, keep=False))
+        except TokvizError:
+            return False
+
+
 def verified_diff(checkpoint: Checkpoint, texts: Sequence[str]) -> str | None:
-    """The edit as a unified diff; None where it does not help, as when `model_type` forces the class."""
+    """A diff that makes `AutoTokenizer` follow the file; None where none does, as when `model_type` sets the class."""
     folder = checkpoint.origin.folder
     assert folder
     before = (folder / _FILE).read_bytes().decode() if (folder / _FILE).exists() else ""
     with checkpoint.borrow() as tokenizer:
         after = _edited(before, {"tokenizer_class": _CLASS, **unnamed_settings(tokenizer, json.loads(before or "{}"))})
-    with tempfile.TemporaryDirectory() as copy:
-        for file in folder.iterdir():
-            if is_tokenizer_file(file.name) and file.is_file() and file.name != "adapter_config.json":
-                shutil.copyfile(file, Path(copy, file.name))
-        Path(copy, _FILE).write_bytes(after.encode())
-        try:
-            policy = Policy(checkpoint.origin.is_untrusted, uploads={"upload:copy": Path(copy)})
-            if find_drift(load(Reference("upload:copy"), policy, keep=False), texts, framed=True):
-                return None
-        except TokvizError:
-            return None
+    if not holds_after(checkpoint, {_FILE: after}, lambda copy: not find_drift(copy, texts, framed=True)):
+        return None
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
     lines = difflib.unified_diff(old, new, f"a/{_FILE}" if before else "/dev/null", f"b/{_FILE}")
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

@@ -2,14 +2,16 @@
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import tokenizer_file
+from tokviz.checkpoints.files import read_json
 from tokviz.checkpoints.vocabulary import agreement
 from tokviz.errors import TokvizError
 from tokviz.findings import Fault, Fix
 from tokviz.findings.registry import reports, rule
-from tokviz.findings.settings.padding import first_pad_line
+from tokviz.findings.settings.padding import first_pad_line, pad_fixes
 from tokviz.snippets import literal
 from tokviz.snippets.fix_script import RESIZE
-from tokviz.wording import count, listing
+from tokviz.snippets.tokenizer_lines import from_pretrained
+from tokviz.wording import count, listing, quote
 
 
 def _edit(label: str, file: str, line: str) -> tuple[Fix, ...]:
@@ -24,7 +26,9 @@ def no_pad_token(checkpoint: Checkpoint) -> Fault | None:
     """
     if checkpoint.facts.pad:
         return None
-    fix = Fix("Give it one", advice="The Fix padding page compares the ways.", code=first_pad_line(checkpoint))
+    is_new = pad_fixes(checkpoint)[0].set["pad_fix"] == "add-pad"
+    code = first_pad_line(checkpoint) + (f"\n{RESIZE}" if is_new else "")
+    fix = Fix("Give it one", advice="The Fix padding page compares the ways.", code=code)
     return Fault("There is no PAD token,", "so any call that pads raises.", fixes=(fix,))
 
 
@@ -39,7 +43,7 @@ def pad_not_registered(checkpoint: Checkpoint) -> Fault | None:
         return None
     return Fault(
         f"The vocabulary holds {reserved.token} (id {reserved.id}), but it is not set as the PAD.",
-        "People will pad with EOS or add a token, though neither is needed.",
+        "People may pad with EOS or add a token, though neither is needed.",
         fixes=_edit("Register it", "tokenizer_config.json", f'"pad_token": {literal(reserved.token)}'),
     )
 
@@ -53,7 +57,10 @@ def pad_is_eos(checkpoint: Checkpoint) -> Fault | None:
     pad, eos = checkpoint.facts.pad, checkpoint.facts.eos
     if pad is None or eos is None or pad.id != eos.id:
         return None
-    code = 'example["labels"] = list(example["input_ids"])\ncollator = DataCollatorForSeq2Seq(tokenizer)'
+    code = (
+        "from transformers import DataCollatorForSeq2Seq\n\n"
+        'example["labels"] = list(example["input_ids"])\ncollator = DataCollatorForSeq2Seq(tokenizer)'
+    )
     return Fault(
         f"PAD and EOS share id {pad.id}.",
         "In training, labels that hide every PAD id hide the real EOS too.",
@@ -78,10 +85,11 @@ def special_id_mismatch(checkpoint: Checkpoint) -> Fault | None:
     fixes = (
         Fix(
             f"Mend {role.upper()} in {file}",
-            advice=f"If the tokenizer is right, set this in {file}.",
-            code=f'"{role}_token_id": {special.id}',
+            advice=f"If the tokenizer is right, set this in {_place(checkpoint, file, f'{role}_token_id')}.",
+            # The other ids at which generation stops may be needed too.
+            code=f'"{role}_token_id": {[special.id, *ids] if role == "eos" and len(ids) > 1 else special.id}',
         )
-        for file, role, special, _ in clashes
+        for file, role, special, ids in clashes
     )
     details = (
         f"{role.upper()} is {special.id} ({special.token}) here and {listing(map(str, ids))} in {file}."
@@ -89,6 +97,14 @@ def special_id_mismatch(checkpoint: Checkpoint) -> Fault | None:
     )
     headline = "The tokenizer and the model disagree on a special id."
     return Fault(headline, " ".join(details), fixes=tuple(fixes))
+
+
+def _place(checkpoint: Checkpoint, file: str, key: str) -> str:
+    """A composite model reads the key from a part of its config."""
+    folder = checkpoint.model_origin and checkpoint.model_origin.folder
+    config = read_json(folder, file, checkpoint.origin.name) if folder else {}
+    parts = (name for name in ("decoder", "generator", "text_config") if key in (config.get(name) or ()))
+    return file if config.get(key) is not None else next((f"{quote(name)} of {file}" for name in parts), file)
 
 
 @rule("id-out-of-range", "warning", "checkpoint", "format")
@@ -101,10 +117,20 @@ def id_out_of_range(checkpoint: Checkpoint) -> Fault | None:
     if not rows or size <= rows:
         return None
     beyond = listing(checkpoint.tokens(list(range(rows, min(size, rows + 3)))))
+    if checkpoint.head == "CTC" and checkpoint.model_origin:  # It has no embeddings, and resizing them raises.
+        load = from_pretrained(
+            "model = AutoModelForCTC", checkpoint.model_origin, vocab_size=size, ignore_mismatched_sizes=True
+        )
+        code = f"from transformers import AutoModelForCTC\n\n{load}"
+        return Fault(
+            f"The tokenizer has {count(size, 'id')}, and the model {count(rows, 'output')}.",
+            f"A label with one of the last ids, such as {beyond}, raises a ValueError.",
+            fixes=(Fix("Replace the head", advice="The whole head starts untrained. Save the model.", code=code),),
+        )
     return Fault(
         f"The tokenizer has {count(size, 'id')}, and the model {count(rows, 'embedding row')}.",
         f"A text that yields one of the last ids, such as {beyond}, raises an IndexError.",
-        fixes=(Fix("Resize the embeddings", advice="New rows start untrained.", code=RESIZE),),
+        fixes=(Fix("Resize the embeddings", advice="New rows start untrained. Save the model.", code=RESIZE),),
     )
 
 
@@ -136,7 +162,10 @@ def length_limit_mismatch(checkpoint: Checkpoint) -> Fault | None:
 
 
 def _set_limit(checkpoint: Checkpoint) -> tuple[Fix, ...]:
-    positions = (checkpoint.model and checkpoint.model.positions) or "the length that the model takes"
+    positions = checkpoint.model and checkpoint.model.positions
+    if not positions:
+        advice = "Set model_max_length in tokenizer_config.json to the length that the model was trained on."
+        return (Fix("Set the limit", advice=advice),)
     return _edit("Set the limit", "tokenizer_config.json", f'"model_max_length": {positions}')
 
 
@@ -171,7 +200,8 @@ def model_mismatch(checkpoint: Checkpoint, of_the_model: Checkpoint) -> Fault | 
     fix = Fix(
         "Use the model's own",
         advice="Load the model's tokenizer.",
-        code=f"tokenizer = AutoTokenizer.from_pretrained({literal(name)})",
+        code="from transformers import AutoTokenizer\n\n"
+        + from_pretrained("tokenizer = AutoTokenizer", of_the_model.origin),
     )
     return Fault(f"These ids are not those of {name}.", str(found), fixes=(fix,))
 
