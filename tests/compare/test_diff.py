@@ -27,11 +27,10 @@ def test_a_saved_copy_is_the_same(name, cli, tmp_path):
     assert (status, json.loads(out)["same"], json.loads(out)["differences"]) == (0, True, [])
 
 
-def test_what_one_side_does_not_state_and_template_text_that_renders_alike_are_no_difference():
-    padded = demo(pad_token="<|endoftext|>")
-    result = tokviz.diff(demo(TEMPLATE), padded).to_dict()
-    assert (result["same"], result["not_compared"]) == (True, ["PAD id", "chat template"])
-    assert differences(demo(TEMPLATE), demo("{# a comment #}" + TEMPLATE)) == {}
+def test_what_a_format_cannot_state_and_a_templates_comments_and_spacing_are_no_difference():
+    result = tokviz.diff(demo(TEMPLATE), demo().backend_tokenizer).to_dict()
+    assert (result["same"], "chat template" in result["not_compared"]) == (True, True)
+    assert differences(demo(TEMPLATE), demo("{# a comment #}" + TEMPLATE.replace("{{ m.role }}", "{{m.role}}"))) == {}
 
 
 def test_an_added_token_is_named_and_only_the_texts_that_hold_it_are_counted():
@@ -70,7 +69,7 @@ def test_the_command_reads_data_and_exits_by_the_answer(cli, tmp_path):
 
 
 def test_the_page_and_the_export_show_what_the_function_finds():
-    result = tokviz.diff("demo:wordpiece", "demo:bpe")
+    result = tokviz.diff("demo:wordpiece", "demo:bpe", ["sky"])
     shown = Tab("compare").act("diff", pair=[0, 1]).data["diff"]["findings"]
     assert [each["headline"] for each in shown] == [each["message"] for each in result.to_dict()["differences"]] != []
     assert "tokenizers-differ" in result.to_html()

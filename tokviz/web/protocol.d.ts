@@ -967,6 +967,10 @@ export interface DiffData {
   pair: [number, number];
   verdict: string;
   findings: FindingPayload[];
+  /**
+   * What is being done with the data file, which the verdict does not yet cover.
+   */
+  busy: string | null;
 }
 export interface ComparisonPayload {
   names: string[];

@@ -208,8 +208,8 @@ def test_a_class_that_drifts_is_named_and_its_file_tells_a_good_gguf_from_a_bad_
     )
     notes = " ".join(tokviz.diff(SMOL, good).to_dict()["notes"])
     assert "A as loaded departs from its own tokenizer.json" in notes
-    assert "B states no PAD id, UNK id or chat template" in notes
+    assert "B states no PAD id or UNK id" in notes
     assert "a template of its own choice" in notes
     by_file = [tokviz.diff(SMOL, each, follow_file=True).to_dict() for each in (good, bad)]
-    assert [each["same"] for each in by_file] == [True, False]
+    assert [[each["kind"] for each in one["differences"]] for one in by_file] == [["chats"], ["texts", "chats"]]
     assert by_file[1]["notes"][-1].startswith("B has the pre-tokenizer “llama-bpe”. If that is the model's own")

@@ -1,21 +1,19 @@
 """What the Compare page shows for a visit, and what its buttons do."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal
+from dataclasses import dataclass, field
 
 import streamlit as st
-from pydantic import Field, NonNegativeInt
 from typing_extensions import TypedDict
 
 from tokviz.case.model import Compared
 from tokviz.checkpoints import Checkpoint, Reference, load
 from tokviz.checkpoints.formats.engine import Engine
-from tokviz.compare.diff import Diff, diff
 from tokviz.compare.splits import plain_texts
 from tokviz.errors import TokvizError
 from tokviz.ui.actions import Retry
-from tokviz.ui.page import Action, Page, Results
+from tokviz.ui.page import Page, Results
+from tokviz.ui.pages.compare.diff import ChooseDiff, DiffData, diff_data
 from tokviz.ui.pages.compare.rates import ChooseColumns, CloseData, RatesData, RatesState, rates_data
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
@@ -23,7 +21,6 @@ from tokviz.ui.sidebar.controls import folded
 from tokviz.ui.sidebar.data_source import source_picker
 from tokviz.ui.sidebar.picker import picker
 from tokviz.views.payloads.compare import ComparisonPayload, comparison_payload
-from tokviz.views.payloads.findings import FindingPayload, finding_payload
 
 _USUAL = ("openai-community/gpt2", "FacebookAI/xlm-roberta-base", "google-bert/bert-base-uncased")
 _MOST_OTHERS = 3
@@ -33,19 +30,6 @@ _MOST_OTHERS = 3
 class _Loads(State):
     # None for one that loaded. A failure is kept until "Try again", or each keystroke would wait for the network.
     tried: dict[Reference, TokvizError | None] = field(default_factory=dict)
-
-
-@dataclass
-class _Diffing(State):
-    # The places of the two checkpoints whose differences are listed, and that list with the two that it is of.
-    pair: tuple[int, int] | None = None
-    last: tuple[list[Checkpoint], Diff] | None = None
-
-
-class DiffData(TypedDict):
-    pair: tuple[int, int]
-    verdict: str
-    findings: list[FindingPayload]
 
 
 class CompareData(TypedDict):
@@ -160,21 +144,10 @@ def _results(visit: Visit) -> Results[CompareData]:
     data: CompareData = {
         "comparison": comparison,
         "failures": failures,
-        "diff": _diff(visit, entrants),
+        "diff": diff_data(visit, entrants, texts),
         "rates": rates_data(visit, entrants),
     }
     return Results(data)
-
-
-def _diff(visit: Visit, entrants: list[tuple[str, Checkpoint]]) -> DiffData | None:
-    state = visit.session.state(_Diffing)
-    if state.pair is None or max(state.pair) >= len(entrants):
-        return None
-    two = [entrants[place][1] for place in state.pair]
-    if state.last is None or state.last[0] != two:
-        state.last = two, diff(two[0], two[1])
-    found = replace(state.last[1], names=(entrants[state.pair[0]][0], entrants[state.pair[1]][0]))
-    return {"pair": state.pair, "verdict": found.verdict, "findings": list(map(finding_payload, found.findings))}
 
 
 def _pending(visit: Visit) -> list[str]:
@@ -186,14 +159,6 @@ def _load_others(visit: Visit) -> None:
     for reference in map(_reference, _others(visit)):
         with suppress(TokvizError):  # The results show it.
             _load(visit, reference)
-
-
-class ChooseDiff(Action):
-    type: Literal["diff"]
-    pair: Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)] | None
-
-    def perform(self, visit: Visit) -> None:
-        visit.session.state(_Diffing).pair = (self.pair[0], self.pair[1]) if self.pair else None
 
 
 class RetryAll(Retry):

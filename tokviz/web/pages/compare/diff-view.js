@@ -20,9 +20,16 @@ export function diffView(context, { comparison, diff }) {
   return el(
     "section.tv-section.tv-diff",
     {},
-    heading("Are two of them the same?", "vocabularies, special ids, hard texts and conversations"),
+    heading("Are two of them the same?", "vocabularies, pipelines, settings, templates and your texts"),
     choice("Two checkpoints", labels, String(diff?.pair), choose),
     diff &&
-      el("div.tv-findings", {}, el("b", {}, diff.verdict), findingsView({ ...context, lessons: {} }, diff.findings)),
+      el(
+        "div.tv-findings",
+        {},
+        diff.busy
+          ? el("div.tv-bar", {}, el("progress", { "aria-label": diff.busy }), el("span.tv-quiet", {}, `${diff.busy}…`))
+          : el("b", {}, diff.verdict),
+        findingsView({ ...context, lessons: {} }, diff.findings),
+      ),
   );
 }

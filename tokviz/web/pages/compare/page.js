@@ -16,6 +16,6 @@ export default function page(host) {
       stage.show(compareView, data && { ...data.comparison, failures: data.failures }, serial);
       diffs.show(diffView, data, JSON.stringify([data?.comparison?.names, data?.diff]));
     },
-    isBusy: (data) => data.rates?.busy ?? null,
+    isBusy: (data) => data.rates?.busy ?? data.diff?.busy ?? null,
   };
 }
