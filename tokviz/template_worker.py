@@ -2,9 +2,12 @@
 
 import gc
 import json
+import re
 import sys
 import traceback
+from collections.abc import Callable
 from itertools import zip_longest
+from os.path import commonprefix
 from typing import Any
 
 from tokviz.internals.transformers import template_renderer
@@ -14,13 +17,20 @@ _SPARE_BYTES = 2**30
 _AT_ONCE = 16
 
 
+def _as_passed_on(chat: list[Any]) -> Any:
+    """In newer versions, apply_chat_template drops a message's keys that are None before it renders."""
+    if not any(None in message.values() for message in chat):
+        return chat
+    return getattr(sys.modules[template_renderer().__module__], "_normalize_chat_messages", list)(chat)
+
+
 def render(request: dict[str, Any], job: dict[str, Any], chats: list[Any]) -> list[dict[str, Any]]:
     """For each chat, its text and generation spans, or the template's error."""
     try:
         texts, spans = template_renderer()(
-            conversations=chats,
+            conversations=list(map(_as_passed_on, chats)),
             chat_template=request["template"],
-            tools=request["tools"],
+            tools=job.get("tools", request["tools"]),
             add_generation_prompt=job["prompt"],
             return_assistant_tokens_mask=job.get("track", False),
             **(request["variables"] | job.get("variables", {})),
@@ -53,11 +63,61 @@ def add_asking(request: dict[str, Any], chats: list[Any], results: list[dict[str
             result["asking"] = text
 
 
+# The exported script has this function's very source.
+def answer_spans(render: Callable[..., str], chat: list[Any], text: str, end: str) -> list[tuple[int, int]]:
+    """What each answer adds to the prompt that asks for it, through the marker `end`."""
+
+    def shared(other: str) -> int:
+        """How far a render agrees with the text. Two markers may begin alike."""
+        same = commonprefix([text, other])  # noqa: RUF071
+        return len(same if same in (text, other) else re.sub(r"[<\[][^<>\[\]\s]*\Z", "", same))
+
+    spans = []
+    for number in (number for number, message in enumerate(chat) if message["role"] == "assistant"):
+        asked, answered = render(chat[:number], True), render(chat[: number + 1], False)
+        start = shared(asked)
+        if start < len(asked) and asked.startswith(before := render(chat[:number], False)):
+            # A template may write an instruction after whichever message is the last.
+            prompt = asked[len(before) :]
+            if prompt and (at := text.find(prompt, max(start - len(prompt), 0), start + len(prompt))) >= 0:
+                start, answered = at + len(prompt), answered.removesuffix(before[at:])
+        stop = max(shared(answered), start)
+        # A template may write or close an answer otherwise once a turn follows it.
+        differs = stop < min(len(answered), len(text))
+        if end and end in text[start:stop]:
+            tail = text[start:stop].rpartition(end)[2]
+            stop -= len(tail) if differs or tail.isspace() or asked.endswith(tail) else 0
+        elif end and (at := text.find(end, stop)) >= 0 and (differs or not text[stop:at].strip()):
+            stop = at + len(end)
+        elif differs:
+            raise ValueError(f"Nothing shows where message {number + 1} ends.")
+        spans.append((start, stop))
+    return spans
+
+
+def _answers(request: dict[str, Any], job: dict[str, Any], chat: list[Any]) -> dict[str, Any]:
+    def text_of(messages: list[Any], prompt: bool) -> str:
+        settings = {"prompt": prompt, "variables": {"continue_final_message": False}}
+        # apply_chat_template refuses a chat with no message.
+        return str((render(request, settings, [messages])[0] if messages else {})["text"])
+
+    try:
+        return {"spans": answer_spans(text_of, chat, render(request, job, [chat])[0]["text"], job["end"])}
+    except (KeyError, ValueError):
+        return {}
+
+
 def answer(request_json: str) -> dict[str, Any]:
-    """A list of results for each job. The texts of a job that `counts` must fit the limit together."""
+    """A list of results for each job. The texts of a job that `counts` must fit the limit together.
+
+    A job that names an `end` gets the spans of each chat's answers, and no text.
+    """
     request = json.loads(request_json)
     results: list[list[dict[str, Any]]] = []
     for job in request["jobs"]:
+        if "end" in job:
+            results.append([_answers(request, job, chat) for chat in job["chats"]])
+            continue
         results.append([])
         counted = 0
         for start in range(0, len(job["chats"]), _AT_ONCE):

@@ -24,7 +24,7 @@ def test_a_trained_prompt_is_found_in_pasted_ids_and_not_in_plain_text():
 
     assert pasted("mask", chats=[CHAT]) == ["prompt-is-trained"]
     assert pasted("answer", chats=[CHAT]) == []
-    assert pasted("mask", texts=["Plain text."], append_eos=True) == []
+    assert pasted("mask", texts=["Plain text."], append_eos=True) == ["template-not-applied"]
     assert "prompt-is-trained" not in codes(run(SMOL, ["Plain text."], task="train"))
 
 

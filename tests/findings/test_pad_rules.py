@@ -95,7 +95,7 @@ def test_a_classifier_whose_config_has_another_pad_id_is_flagged():
 def test_a_stop_token_other_than_eos_counts(copy_of):
     folder = copy_of(SMOL)
     (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": [2, 0]}))
-    assert codes(run(folder, [f"red{EOS}"], task="train")) == []
+    assert codes(run(folder, [f"red{EOS}"], task="train")) == ["template-not-applied"]
 
 
 def test_the_hidden_eos_is_the_cell_that_is_marked():

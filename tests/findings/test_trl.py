@@ -19,9 +19,12 @@ dpo = pytest.importorskip("trl.trainer.dpo_trainer")
 
 def saved(tokenizer, folder, examples):
     """A checkpoint that stops where the template's marks end, as its generation_config.json alone says."""
-    ends = {
-        [id for id in example["labels"] if id != -100 and tokenizer.decode([id]).strip()][-1] for example in examples
-    }
+    def end(labels):
+        return [id for id in labels if id != -100 and tokenizer.decode([id]).strip()][-1]
+
+    ends = {end(example["labels"]) for example in examples}
+    if chats_for(tokenizer, [TOOL]):
+        ends.add(end(examples[-1]["labels"][: cell_of(tokenizer, examples[-1]["input_ids"], "Purple")]))
     tokenizer.save_pretrained(folder)
     (folder / "config.json").write_text(json.dumps({"model_type": "llama", "vocab_size": len(tokenizer)}))
     (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": sorted(ends)}))

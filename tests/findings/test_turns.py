@@ -161,7 +161,7 @@ def test_a_role_by_another_name_is_mapped_unless_the_template_knows_it(role, usu
     assert faults(typed([chat], dropping)) == ["unknown-role"]
     assert faults(typed([chat], f"{{# '{role}' #}}{NAMED}")) == []
     with pytest.raises(TokvizError, match=f"Rename “{role}” to {usual}"):
-        typed([chat], "{{ raise_exception('No.') }}")
+        typed([chat], "{{ raise_exception('No.') if messages[0].role not in ['system', 'user', 'tool'] }}" + NAMED)
 
 
 def test_arguments_as_a_string_are_a_fault_only_where_the_template_encodes_them_again():

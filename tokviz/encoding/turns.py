@@ -14,15 +14,19 @@ from tokviz.encoding.chats.rendering import grammar_of
 
 
 def with_turns(batch: Batch) -> Batch:
-    """Typed texts are split only where they have labels, since learning a grammar starts a process."""
-    case = batch.case
-    if not (case.chats or (batch.predicts_next and (batch.given or batch.rows[0].labels is not None))):
-        return batch
-    grammar = chat.grammar if (chat := batch.sources[0].chat) else grammar_of(case, batch.checkpoint)
+    """Typed texts are split only where they have labels or are prompts with markers: a grammar takes a process."""
+    case, added = batch.case, batch.checkpoint.facts.added
+    splits_all = case.chats or (batch.predicts_next and (batch.given or batch.rows[0].labels is not None))
+    are_prompts = batch.predicts_next and case.task == "generate"
+    wanted = [splits_all or (are_prompts and not added.isdisjoint(source.ids)) for source in batch.sources]
+    grammar = grammar_of(case, batch.checkpoint) if any(wanted) else None
     if grammar is None:
         return batch
     piece = pieces(batch.checkpoint, chain(*(source.ids for source in batch.sources if not source.spans)))
-    of_source = [[] if batch.given else _of_source(source, grammar, piece) for source in batch.sources]
+    of_source = [
+        _of_source(source, grammar, piece) if is_wanted and not batch.given else []
+        for source, is_wanted in zip(batch.sources, wanted, strict=True)
+    ]
     rows = (
         row.changed(turns=tuple(_of_ids(row, grammar, piece) if batch.given else _of_runs(row, of_source)))
         for row in batch.rows

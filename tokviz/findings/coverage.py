@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 
-from tokviz.encoding import Batch
+from tokviz.encoding import Batch, Row
 from tokviz.findings.labels.kinds import class_count, label_kind
 from tokviz.wording import listing, sentence_case
 
@@ -54,6 +55,14 @@ def coverage(batch: Batch) -> Coverage:
     )
 
 
+def _may_be_packed(row: Row) -> bool:
+    """Whether a question follows an answer, and nothing says that a conversation begins there or goes on."""
+    return not row.sample_starts[1:] and any(
+        (before.role, turn.role) == ("assistant", "user") and not turn.opens_conversation
+        for before, turn in pairwise(row.turns or ())
+    )
+
+
 def _label_reasons(batch: Batch, no_task: str | None) -> dict[str, str | None]:
     kind = label_kind(batch)
     if batch.rows[0].answer is not None:
@@ -66,12 +75,14 @@ def _label_reasons(batch: Batch, no_task: str | None) -> dict[str, str | None]:
         reasons["number of classes"] = "the checkpoint has no head for these labels"
     if kind == "next" and batch.case.task != "train":
         reasons["what is learned"] = no_task or "the task is not train"
-    elif kind == "next" and batch.grammar:
+    elif kind == "next" and batch.grammar and all(source.chat.grammar for source in batch.sources if source.chat):
         reasons["turns"] = (
             None if any(row.turns for row in batch.rows) else "the text is not in the chat template's form"
         )
         if batch.given and not batch.grammar.last_closer:
             reasons["cut answers"] = "the template closes no last answer, so ids cannot show a cut"
+        if batch.given and not batch.grammar.marks_conversations and any(map(_may_be_packed, batch.rows)):
+            reasons["packing"] = "the template marks no conversation's start or end, so two in a row look like one"
     elif kind == "next" and (batch.given or batch.case.chats):
         has_template = batch.case.chat_template or batch.checkpoint.facts.chat_template
         reasons["turns"] = "the template does not set them apart" if has_template else "there is no chat template"

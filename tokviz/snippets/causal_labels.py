@@ -1,14 +1,17 @@
 """The lines that add a decoder's labels to `batch`."""
 
+import inspect
 import re
 from collections.abc import Iterable
 
+from tokviz.case import Case
 from tokviz.encoding import Batch, Source
 from tokviz.encoding.chats.grammar import Grammar
 from tokviz.encoding.labels import label_rule
 from tokviz.snippets.input_lines import render_call
 from tokviz.snippets.literals import literal
 from tokviz.snippets.task_labels import rows_and_samples
+from tokviz.template_worker import answer_spans
 
 
 def causal_label_lines(batch: Batch, padded: bool = True) -> list[str]:
@@ -58,7 +61,10 @@ def answer_span_lines(batch: Batch) -> list[str]:
     case, chat = batch.case, batch.sources[0].chat
     if case.completions:
         return ["answers = [[(len(prompt), len(text))] for prompt, text in zip(prompts, texts)]"]
-    if chat and chat.generated is not None and not any(source.appended for source in batch.sources):
+    is_as_rendered = not any(source.appended for source in batch.sources)
+    if chat and is_as_rendered and all(source.chat and source.chat.added is not None for source in batch.sources):
+        return _rendering_lines(case, chat.end_marker)
+    if chat and is_as_rendered and chat.generated is not None:
         return [
             "# The template's {% generation %} blocks say which tokens are the assistant's.",
             "def assistant_spans(chat):",
@@ -77,9 +83,30 @@ def answer_span_lines(batch: Batch) -> list[str]:
             "answers = [[found.span(1) for found in answer.finditer(text)] for text in texts]",
         ]
     spans = [[list(span) for span in source.answers] for source in batch.sources]
+    is_known = all(source.chat.knows_answers for source in batch.sources if source.chat)
     return [
         "# The characters of each input's answers, as they stand in these very texts.",
+        *([] if is_known else ["# Where a list is empty, they could not be found: fill it in."]),
         f"answers = {literal(spans)}",
+    ]
+
+
+def _rendering_lines(case: Case, end: str) -> list[str]:
+    variables = {
+        key: value for key, value in (case.chat_template_kwargs or {}).items() if key != "continue_final_message"
+    }
+    bare = case.model_copy(update={"add_generation_prompt": None, "chat_template_kwargs": variables})
+    return [
+        "import re",
+        "from collections.abc import Callable",
+        "from os.path import commonprefix",
+        "from typing import Any",
+        "",
+        "def render(messages, prompt):",
+        f"    return {render_call(bare, 'messages, add_generation_prompt=prompt', 4)}",
+        "",
+        re.sub(r" +# noqa.*", "", inspect.getsource(answer_spans)),
+        f"answers = [answer_spans(render, chat, text, {literal(end)}) for chat, text in zip(chats, texts)]",
     ]
 
 

@@ -71,6 +71,13 @@ class Grammar:
     fillers: tuple[str, ...]
     # What stands between a tool's name and its arguments.
     before_arguments: str
+    # A marker that closes only tool calls, if there is one, and all that stands between a call and its result.
+    call_closer: str
+    before_result: str
+    # Whether the template's generation blocks end before an answer's closer.
+    marks_omit_closer: bool
+    # Whether one conversation after another can be told from a single one.
+    marks_conversations: bool = False
 
     @cached_property
     def _openers(self) -> list[Opener]:
@@ -98,6 +105,11 @@ class Grammar:
         if self.last_closer or not self.ends_by_next_opener:
             return self.last_closer or self.closers["assistant"][0]
         return next((opener.key for opener in self.openers if opener.role == "user" and not opener.contexts), "")
+
+    @property
+    def resumes_after_result(self) -> bool:
+        """Whether the assistant goes on after a tool's result with no header."""
+        return any("tool" in opener.follows for opener in self.openers)
 
     def split(self, text: str) -> list[Turn]:
         """The turns, which together cover the text. There are none where it has no opener."""

@@ -6,7 +6,7 @@ comes when no turn follows.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from os.path import commonprefix
@@ -53,6 +53,8 @@ class Markers:
 @lru_cache(maxsize=32)
 def learn(probes: Probes, markers: Markers) -> Grammar | None:
     """None unless the grammar splits every probe rightly."""
+    if _has_trailer(probes):
+        return None
     grammar = _Learner(probes, markers).grammar()
     for name, probe in vars(probes).items():
         turns = grammar.split(probe.text) if name not in ("question", "prompt", "any_role") else None
@@ -60,7 +62,15 @@ def learn(probes: Probes, markers: Markers) -> Grammar | None:
             place = probe.place(text)
             if place and not any(turn.role in roles and place.start in turn.content for turn in turns or ()):
                 return None
-    return grammar
+    packed = grammar.split(probes.one_answer.text * 2)
+    return replace(grammar, marks_conversations=any(turn.opens_conversation for turn in packed[1:]))
+
+
+def _has_trailer(probes: Probes) -> bool:
+    """Whether text follows whichever message is the last, even before the prompt. It would pass for a closer."""
+    ending, prompt = (each.between(USER, None) or "" for each in (probes.question, probes.prompt))
+    is_before_prompt = prompt != ending and prompt.startswith(ending)
+    return is_before_prompt and not (probes.one_answer.between(USER, ANSWER) or "").startswith(ending.rstrip())
 
 
 class _Learner:
@@ -213,13 +223,20 @@ class _Learner:
         is_written = self.probes.prompt != self.probes.question
         return (is_written and self._from_turn(self.probes.prompt.between(USER, None))) or ""
 
+    def _marks_omit(self, closer: str) -> bool:
+        probe, markers = self.probes.one_answer, self.markers.within(closer)
+        if not (probe.generated and markers):
+            return False
+        return not any(markers[0] in probe.text[start:stop] for start, stop in probe.generated)
+
     def grammar(self) -> Grammar:
         markers, probes, openers = self.markers, self.probes, tuple(self._openers())
         keys = [opener.key for opener in openers if opener.role != PREAMBLE and not opener.follows]
         last = _before(self.after_answer or "", keys).strip()
         has_closers = (self.closer + (self.after_answer or "")).strip()
         called = self._last_marker(_before(self.call_closer, keys)) if has_closers else ""
-        answers = [self.closer.strip(), last, *([] if called in self.closer + last else [called]), markers.eos]
+        called = "" if called in self.closer + last else called
+        answers = [self.closer.strip(), last, called, markers.eos]
         resumed = _before(probes.result.between(RESULT, ANSWER) or "", keys)
         system = _before(probes.system.between(SYSTEM, USER) or "", keys)
         others = {"user": self.user_closer, "system": system, "tool": self._last_marker(resumed)}
@@ -245,6 +262,9 @@ class _Learner:
             farewells=() if has_default_system else tuple(farewells),
             fillers=tuple(filter(None, (markers.bos, markers.eos, markers.pad))),
             before_arguments=(probes.call.between(stand_in.NAME, stand_in.KEY) or "").rpartition("{")[0],
+            call_closer=called,
+            before_result=self.to_result or "",
+            marks_omit_closer=self._marks_omit(last),
         )
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from tokviz.encoding.chats.grammar import ROLES
 from tokviz.encoding.chats.marking import Message
-from tokviz.wording import listing, quote
 
 _OTHER_NAMES = {
     "system": ("developer", "instruction", "instructions"),
@@ -49,14 +48,19 @@ def decoded_arguments(arguments: object) -> dict[str, Any] | None:
     return inner if isinstance(inner, dict) else decoded_arguments(inner)
 
 
-def likely_cause(chat: Sequence[Message], template: str) -> str | None:
-    """Why a template may have refused the chat."""
-    roles = {
-        role: usual_role(role) for role in (message["role"] for message in chat) if is_unknown_role(role, template)
-    }
-    if any(roles.values()):
-        return f"Rename {listing(f'{quote(role)} to {usual}' for role, usual in roles.items() if usual)}."
-    functions = (function for message in chat for function in called_functions(message))
-    if any(decoded_arguments(function.get("arguments")) is not None for function in functions):
-        return "A tool call's arguments are a string here: give them as an object."
-    return None
+def calls_in(chat: Sequence[Message]) -> list[tuple[int, str]]:
+    """The number of each call's message, with the tool's name."""
+    return [
+        (number, str(function["name"]))
+        for number, message in enumerate(chat)
+        if "tool_calls" in message
+        for function in called_functions(message)
+        if function.get("name")
+    ]
+
+
+def lost_calls(chat: Sequence[Message], text: str, has_tools: bool) -> tuple[tuple[int, str], ...]:
+    """The list of tools names each of them too, before the first message."""
+    question = next((message.get("content") for message in chat if message["role"] == "user"), None)
+    start = max(text.find(question.strip()), 0) if has_tools and isinstance(question, str) else 0
+    return tuple((number, name) for number, name in calls_in(chat) if text.find(name, start) < 0)

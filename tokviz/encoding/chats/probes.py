@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from tokviz.encoding.chats.marking import REASONING_KEYS, Message
@@ -23,7 +24,7 @@ ROLE_OF = {
 GENERATION_TAG = re.compile(r"\{%[-+]?\s*generation\s*[-+]?%\}")
 _LONGEST = 50_000
 _PARAMETERS = {"type": "object", "properties": {KEY: {"type": "string", "description": "A word."}}, "required": [KEY]}
-_TOOLS = [{"type": "function", "function": {"name": NAME, "description": "Finds a word.", "parameters": _PARAMETERS}}]
+TOOLS = [{"type": "function", "function": {"name": NAME, "description": "Finds a word.", "parameters": _PARAMETERS}}]
 
 
 @dataclass(frozen=True)
@@ -61,19 +62,25 @@ class Probes:
 
 @lru_cache(maxsize=32)
 def run_probes(template: str, variables: str) -> Probes | None:
-    """`variables` are JSON. Some templates take a content only as a list of parts, or arguments only as a string."""
+    """`variables` are JSON. Some templates need tools, a content as a list of parts, or arguments as a string."""
     try:
-        for in_parts in (False, True):
-            probes = _run(template, variables, _plain_chats(in_parts), None)
+        for tools, in_parts in product((None, TOOLS), (False, True)):
+            probes = _run(template, variables, _plain_chats(in_parts), tools)
             if probes[2].between(USER, ANSWER) is not None:
-                for arguments in ({KEY: VALUE}, json.dumps({KEY: VALUE})):
-                    calls = _run(template, variables, _tool_chats(in_parts, arguments), _TOOLS)
-                    if calls[0].text:
-                        break
-                return Probes(*probes, *calls)
+                return Probes(*probes, *_call_probes(template, variables, in_parts))
     except TokvizError:  # It ran into the limit of time.
         pass
     return None
+
+
+def _call_probes(template: str, variables: str, in_parts: bool) -> list[Probe]:
+    """In the first form of which the template writes the call, or else in the first that it takes."""
+    tried = []
+    for tools, content, arguments in product((TOOLS, None), ("", None), ({KEY: VALUE}, json.dumps({KEY: VALUE}))):
+        tried.append(probes := _run(template, variables, _tool_chats(in_parts, content, arguments), tools))
+        if probes[0].place(VALUE):
+            return probes
+    return next((probes for probes in tried if probes[0].text), tried[0])
 
 
 def _run(template: str, variables: str, chats: list[tuple[list[Message], bool]], tools: Any) -> list[Probe]:
@@ -104,8 +111,9 @@ def _plain_chats(in_parts: bool) -> list[tuple[list[Message], bool]]:
     ]
 
 
-def _tool_chats(in_parts: bool, arguments: Any) -> list[tuple[list[Message], bool]]:
+def _tool_chats(in_parts: bool, content: str | None, arguments: Any) -> list[tuple[list[Message], bool]]:
     call = {"type": "function", "id": "call00001", "function": {"name": NAME, "arguments": arguments}}
-    asked = [_message(in_parts, "user", USER), _message(in_parts, "assistant", "", tool_calls=[call])]
+    calling = _message(in_parts, "assistant", "", tool_calls=[call]) | ({"content": None} if content is None else {})
+    asked = [_message(in_parts, "user", USER), calling]
     result = _message(in_parts, "tool", RESULT, name=NAME, tool_call_id=call["id"])
     return [(asked, False), ([*asked, result, _message(in_parts, "assistant", ANSWER)], False)]

@@ -4,20 +4,21 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from os.path import commonprefix
 from typing import Any
 
 from tokviz.case import Case, Span
 from tokviz.checkpoints import Checkpoint, per_checkpoint
 from tokviz.checkpoints.reference import CHAT_MODEL
-from tokviz.encoding.chats.grammar import Grammar, Turn
+from tokviz.encoding.chats.grammar import ROLES, Grammar, Turn
 from tokviz.encoding.chats.learning import Markers, learn
-from tokviz.encoding.chats.marking import Message, Part, locate, mark
-from tokviz.encoding.chats.messages import called_functions, likely_cause
-from tokviz.encoding.chats.probes import ANSWER, GENERATION_TAG, USER, Probes, run_probes
-from tokviz.encoding.chats.process import run_template
+from tokviz.encoding.chats.marking import Part, locate, mark
+from tokviz.encoding.chats.mends import Chat, all_mends, best_mends
+from tokviz.encoding.chats.messages import calls_in, lost_calls
+from tokviz.encoding.chats.probes import ANSWER, GENERATION_TAG, TOOLS, USER, USER_2, Probes, run_probes
+from tokviz.encoding.chats.process import EndlessTemplateError, run_template
 from tokviz.errors import TokvizError
 from tokviz.wording import visible
 
@@ -42,6 +43,7 @@ class Rendered:
     text: str
     roles: tuple[str, ...]
     parts: tuple[Part, ...]
+    # None where it is not known, or does not split this chat rightly.
     grammar: Grammar | None
     # Messages whose tool call is not in the text, with the tool's name.
     lost_calls: tuple[tuple[int, str], ...]
@@ -53,6 +55,9 @@ class Rendered:
     generated: tuple[Span, ...] | None
     # The text with which the template ends a reply. It is empty for none, and None where it would not say.
     turn_end: str | None
+    # Where the turns do not show the answers: what each adds to its prompt, and the marker that was taken to end it.
+    added: tuple[Span, ...] | None = None
+    end_marker: str = ""
 
     def split(self, appended: str = "") -> list[Turn]:
         """The turns. The contents are blanked first, so that a marker inside a message cannot pass for a turn."""
@@ -76,19 +81,30 @@ class Rendered:
 
     @cached_property
     def answers(self) -> tuple[Span, ...]:
-        """What the model must write: as the template declares it, or else as derived from the turns."""
-        if self.generated is not None:
-            return self.generated
-        spans = [(turn.answer.start, turn.answer.stop) for turn in self.replies]
-        edges = sorted(edge for span in spans for edge in span)
-        # Without a grammar, all that is known is where the messages stand.
-        ending = re.compile(rf"(\s*{re.escape(self.turn_end)})?" if self.turn_end else "")
+        """What the model must write: as the template declares it, or else as derived. Nothing where that failed."""
+        if (spans := self.added if self.generated is None else self.generated) is not None:
+            return spans
+        return tuple((turn.answer.start, turn.answer.stop) for turn in self.replies)
+
+    @property
+    def knows_answers(self) -> bool:
+        return not (self.generated is None and self.added is None and self.grammar is None)
+
+    def are_answers(self, spans: Sequence[Span]) -> bool:
+        """Whether the spans hold all that the assistant says, and nothing that another role does."""
+        edges = [edge for span in spans for edge in span]
         for part in self.parts:
-            for start, stop in part.spans[:1] if self.roles[part.message] == "assistant" else ():
-                is_covered = bisect_right(edges, stop - 1) % 2
-                if not is_covered and (ended := ending.match(self.text, stop)):
-                    spans.append((start, ended.end()))
-        return tuple(sorted(spans))
+            if part.spans and (role := self.roles[part.message]) in ROLES:
+                start, stop = part.spans[0]
+                at = bisect_right(edges, start)
+                if at % 2 != (role == "assistant") or (at < len(edges) and edges[at] < stop):
+                    return False
+        return edges == sorted(edges)
+
+    def calls_outside(self, spans: Sequence[Span], chat: Chat) -> int:
+        """How many of the calls that the text seems to have are in none of the spans."""
+        names = (call[1] for call in calls_in(chat) if call not in self.lost_calls)
+        return sum(all(self.text.find(name, *span) < 0 for span in spans) for name in names)
 
 
 def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
@@ -106,11 +122,10 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
         if "error" in plain:
             where = f" at line {plain['line']}" if plain["line"] else ""
             where += f" on chat {number + 1}" if len(chats) > 1 else ""
-            remedy = likely_cause(chats[number], template) or "Mend it, or the chat."
+            remedy = _remedy(chats[number], case, checkpoint)
             raise TokvizError(f"The chat template fails{where}: “{visible(plain['error'])}”. {remedy}")
-    grammar, probes = grammar_of(case, checkpoint), _probes(case, checkpoint)
-    ending = probes.one_answer.between(ANSWER, None) if probes else None
-    turn_end = grammar.turn_end if grammar else ending and ending.strip()
+    grammar = grammar_of(case, checkpoint)
+    turn_end = grammar.turn_end if grammar else _endings(case, checkpoint)[1]
     rendered = []
     for chat, (_, parts), plain, with_marks, opposite in zip(
         chats, markings, wholes, marked, opposites or wholes, strict=True
@@ -124,14 +139,75 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
                 roles=tuple(str(message["role"]) for message in chat),
                 parts=tuple(locate(parts, text, with_marks.get("text"))),
                 grammar=grammar,
-                lost_calls=_lost_calls(chat, text, case),
+                lost_calls=lost_calls(chat, text, bool(case.tools)),
                 generation_prompt=(text if prompt else other)[len(shared) :],
                 asking=plain.get("asking"),
                 generated=tuple((start, stop) for start, stop in plain["spans"] if start < stop) if tracks else None,
                 turn_end=turn_end,
             )
         )
+    return rendered if tracks else _with_answers(rendered, case, checkpoint)
+
+
+def _with_answers(rendered: list[Rendered], case: Case, checkpoint: Checkpoint) -> list[Rendered]:
+    """Where a chat's turns do not show its answers, each is rendered as it is asked for and as it is given."""
+    chats = case.chats or ()
+    doubtful = [
+        number
+        for number, each in enumerate(rendered)
+        if not (each.grammar and each.are_answers(each.answers)) or each.calls_outside(each.answers, chats[number])
+    ]
+    if not doubtful:
+        return rendered
+    end = _endings(case, checkpoint)[0]
+    job = {"chats": [chats[number] for number in doubtful], "prompt": bool(case.add_generation_prompt), "end": end}
+    try:
+        (results,) = _run([job], case, checkpoint)
+    except EndlessTemplateError:  # The time grows with the square of a chat's length.
+        results = [{}] * len(doubtful)
+    for number, result in zip(doubtful, results, strict=True):
+        each, chat = rendered[number], chats[number]
+        spans = tuple((start, stop) for start, stop in result.get("spans", ()) if start < stop)
+        are_right = "spans" in result and each.are_answers(spans)
+        # A call that the template drops is in neither, though another message may name its tool.
+        finds_more = are_right and each.calls_outside(spans, chat) < each.calls_outside(each.answers, chat)
+        if finds_more or not (each.grammar and each.are_answers(each.answers)):
+            rendered[number] = replace(each, grammar=None, added=spans if are_right else None, end_marker=end)
     return rendered
+
+
+def _endings(case: Case, checkpoint: Checkpoint) -> tuple[str, str | None]:
+    """With no grammar: the marker after an answer that a turn follows, and `Rendered.turn_end`."""
+    probes = _probes(case, checkpoint)
+    if probes is None:
+        return checkpoint.facts.eos.token if checkpoint.facts.eos else "", None
+    markers = _markers(probes, checkpoint)
+    joint = (probes.two_answers.between(ANSWER, USER_2) or "").lstrip()
+    marker = markers.within(joint)[0] if markers.opens(joint) else ""
+    last = (probes.one_answer.between(ANSWER, None) or "").strip()
+    return marker, last if last and "".join(markers.within(last)) == last else marker or last
+
+
+def _remedy(chat: Chat, case: Case, checkpoint: Checkpoint) -> str:
+    """What makes the template take a chat that it refuses."""
+    mends, render = all_mends(chat, template_of(case, checkpoint)), partial(texts_of, case, checkpoint)
+    if found := best_mends(chat, mends, render, partial(count_lost, case), None):
+        return " ".join(mend.advice for mend in found)
+    if not case.tools and texts_of(case, checkpoint, [chat], tools=TOOLS) != [None]:
+        return "It fails for want of tools: give them."
+    return "Mend it, or the chat."
+
+
+def texts_of(case: Case, checkpoint: Checkpoint, chats: list[Chat], **job: Any) -> list[str | None]:
+    """Other chats under the case's settings. None for one that the template refuses."""
+    (results,) = _run([{"chats": chats, "prompt": bool(case.add_generation_prompt), **job}], case, checkpoint)
+    return [result.get("text") for result in results]
+
+
+def count_lost(case: Case, chat: Chat, text: str) -> int:
+    """How many of a chat's contents and calls are not in the text."""
+    parts = locate(mark(chat)[1], text, None)
+    return sum(not part.spans for part in parts) + len(lost_calls(chat, text, bool(case.tools)))
 
 
 def _run(jobs: list[dict[str, Any]], case: Case, checkpoint: Checkpoint) -> list[list[dict[str, Any]]]:
@@ -195,13 +271,3 @@ def template_of(case: Case, checkpoint: Checkpoint) -> str:
 
 def _variables(case: Case, checkpoint: Checkpoint) -> dict[str, Any]:
     return {**checkpoint.facts.template_variables, **(case.chat_template_kwargs or {})}
-
-
-def _lost_calls(chat: Sequence[Message], text: str, case: Case) -> tuple[tuple[int, str], ...]:
-    """The list of tools names each of them too, before the first message."""
-    question = next((message.get("content") for message in chat if message["role"] == "user"), None)
-    start = max(text.find(question.strip()), 0) if case.tools and isinstance(question, str) else 0
-    named = (
-        (number, function.get("name")) for number, message in enumerate(chat) for function in called_functions(message)
-    )
-    return tuple((number, str(name)) for number, name in named if name and text.find(str(name), start) < 0)

@@ -5,10 +5,20 @@ from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from tokviz.case import Span
+from tokviz.case.trainers import ANSWER_MASKS
 from tokviz.encoding import IGNORED, Batch, Source
+from tokviz.encoding.chats.probes import GENERATION_TAG
+from tokviz.encoding.chats.rendering import template_of
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.chats.messages import idle_by_role
-from tokviz.findings.chats.turns import conversations, is_cut_answer, turn_name
+from tokviz.findings.chats.turns import (
+    MEND_THE_MARKS,
+    conversations,
+    is_cut_answer,
+    learn_the_answers,
+    mask_of,
+    turn_name,
+)
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
 from tokviz.findings.screens import no_plain_text
@@ -64,7 +74,7 @@ def _ends_inside_answer(batch: Batch) -> Fault | None:
     return Fault(
         f"{sentence_case(listing((turn_name(batch, *each) for each in cut), 3))} "
         f"{'is' if len(cut) == 1 else 'are'} cut off before the end marker.",
-        "Truncation does this, and the model then learns an answer that never ends.",
+        "Truncation may have done this. The model learns an answer that never ends.",
         tuple((number, turn.content.stop - 1, turn.content.stop) for number, turn in cut),
         (*(() if batch.given else fitting_fix(batch)), Fix("Make room for the answer", advice=advice)),
     )
@@ -181,7 +191,7 @@ def nothing_to_learn(batch: Batch) -> Fault | None:
     # A decoder never predicts its first token. An encoder's masking may skip a short row by chance.
     skipped = int(batch.predicts_next)
     idle = [n for n, row in enumerate(batch.rows) if set((row.labels or [])[skipped:]) <= {IGNORED}]
-    idle = sorted(set(idle) - idle_by_role(batch)) if idle else []
+    idle = sorted(set(idle) - idle_by_role(batch) - _unlabelled(batch)) if idle else []
     if not idle or (not skipped and len(idle) < len(batch.rows)):
         return None
     cause, fixes = _why_idle(batch, idle[0])
@@ -194,6 +204,36 @@ def nothing_to_learn(batch: Batch) -> Fault | None:
     )
 
 
+def _unlabelled(batch: Batch) -> set[int]:
+    """The rows whose answers tokviz could not find, which has its own finding."""
+    chats = (batch.sources[row.sample].chat if batch.case.chats else None for row in batch.rows)
+    return {number for number, chat in enumerate(chats) if chat and not chat.knows_answers}
+
+
+def _why_pasted_is_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
+    row = batch.rows[number]
+    has_answer = any(turn.role == "assistant" and turn.answer for turn in row.turns or ())
+    has_template = batch.case.chat_template or batch.checkpoint.facts.chat_template
+    lacks_block = has_template and not GENERATION_TAG.search(template_of(batch.case, batch.checkpoint))
+    masks = {name: mask_of(batch, number, name) for name in ANSWER_MASKS}
+    zeros = next((name for name, mask in masks.items() if mask and not any(mask)), None)
+    seen = f"Its {zeros} is all zeros" if zeros else "Every label is -100"
+    advice = MEND_THE_MARKS.advice if lacks_block else "Label each answer through its end marker."
+    fixes = (learn_the_answers(batch, advice, every=True),) if has_answer else ()
+    if zeros == "assistant_masks" and lacks_block:
+        return f"{seen}, because the template has no {{% generation %}} block.", fixes or (MEND_THE_MARKS,)
+    if has_answer:
+        cause = "The marker that opens it may never have matched the ids."
+        if zeros == "assistant_masks":
+            cause = "The template that made it may have no {% generation %} block."
+        elif lacks_block and not zeros:
+            cause += " Or they may come from assistant_masks, which needs a {% generation %} block in the template."
+        return f"{seen}, though the row has an answer. {cause}", fixes
+    if len(row.real) == batch.width and batch.checkpoint.stop_ids.isdisjoint(row.input_ids[at] for at in row.real[-2:]):
+        return f"{seen}, and the row is full and has no EOS, so its answer may have been cut off.", ()
+    return f"{seen}. The row may have no answer, or the marker that opens it may never have matched the ids.", ()
+
+
 def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
     row = batch.rows[number]
     source = batch.sources[row.runs[0].source] if row.runs else None
@@ -204,18 +244,18 @@ def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
     if source is None or len(row.real) < 2:
         return "A row needs two tokens, since the first is never predicted.", ()
     if batch.given:
-        is_cut = len(row.real) == batch.width and batch.checkpoint.stop_ids.isdisjoint(source.ids[-2:])
-        cause = "the row is full and has no EOS, so its answer was probably cut off"
-        if not is_cut:
-            cause = "nothing was cut, so the marker that opens the answer probably never matched the ids"
-        return f"Every label is -100, and {cause}.", ()
+        return _why_pasted_is_idle(batch, number)
     if label_rule(batch.case, batch.checkpoint) != "answer":
         return "Every token after the first is the PAD id, whose label is -100.", ()
     if not any(source.answer_tokens):
-        what = "no assistant's turn, or the template marks none" if source.chat else "no answer"
+        chat = source.chat
+        if chat and chat.generated is not None and "assistant" in chat.roles:
+            return "Only answers get labels, and no {% generation %} block of the template holds one.", (
+                MEND_THE_MARKS,
+            )
         whole = Fix("Learn the whole text", {"label_rule": "mask"})
         answered = Fix("Give it an answer", advice="Add the missing answer, or leave the row out.")
-        return f"Only answers get labels, and there is {what}.", (whole, answered)
+        return "Only answers get labels, and there is no answer.", (whole, answered)
     if not batch.cut(row.runs[0].source) and not batch.plan.windows:
         return "Only answers get labels, and this one is just the row's first token, which is never predicted.", ()
     return "Only answers get labels, and truncation left none of its answer in this row.", fitting_fix(batch)

@@ -124,7 +124,7 @@ def answer_partly_learned(batch: Batch) -> Fault | None:
         detail = f"The first token, {token}, has the label -100, so the model does not learn how to begin."
     else:
         detail = f"{token} has the label -100, so the model does not learn that part."
-    advice = "The boundary is probably off by a token. Find it in the ids of the whole text, not of its parts."
+    advice = "The boundary may be off by a token. Find it in the ids of the whole text, not of its parts."
     return Fault(
         f"{_names(batch, places)} {'is' if len(places) == 1 else 'are'} learned only in part.",
         detail,
@@ -151,7 +151,7 @@ def answer_not_learned(batch: Batch) -> Fault | None:
     ]
     if not places:
         return None
-    advice = "The marker that opens an answer probably matched only some of them. If you mean to skip it, cut it off."
+    advice = "The marker that opens an answer may have matched only some. If you mean to skip it, cut it off."
     return Fault(
         f"{_names(batch, places)} {'is' if len(places) == 1 else 'are'} not learned at all.",
         "It is the last answer of its conversation, so it takes up room and teaches nothing.",

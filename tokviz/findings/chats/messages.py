@@ -10,12 +10,12 @@ from typing import Any
 from tokviz.encoding import Batch, Cells, Row, Source
 from tokviz.encoding.chats.grammar import ROLES, UNKNOWN, Grammar, Turn, loosely
 from tokviz.encoding.chats.marking import Message
+from tokviz.encoding.chats.mends import AS_OBJECTS, mended, renaming
 from tokviz.encoding.chats.messages import called_functions, decoded_arguments, is_unknown_role, usual_role
 from tokviz.encoding.chats.rendering import template_of
-from tokviz.findings.chats.turns import answers_in, turn_name, turns_in
+from tokviz.findings.chats.turns import answers_in, may_have_turns, turn_name, turns_in
 from tokviz.findings.finding import Fault, Finding, Fix, merged
 from tokviz.findings.registry import rule
-from tokviz.findings.screens import all_in_training
 from tokviz.wording import listing, quote
 
 
@@ -30,7 +30,7 @@ def _for_roles(finding: Finding, roles: list[str]) -> Finding:
     return replace(finding, headline=_roles_headline(roles), fixes=(_rename_roles(roles),))
 
 
-@rule("unknown-role", "warning", "typed", "pasted", screen=all_in_training, restate=_for_roles)
+@rule("unknown-role", "warning", "typed", "pasted", screen=may_have_turns, restate=_for_roles)
 def unknown_role(batch: Batch) -> Fault | None:
     """A role such as `human`, `gpt` or `developer` is one that the template leaves out or does not know.
 
@@ -41,7 +41,9 @@ def unknown_role(batch: Batch) -> Fault | None:
         return None
     chats = [source.chat for source in batch.sources if source.chat]
     is_dropped = any(not part.spans and chat.roles[part.message] in roles for chat in chats for part in chat.parts)
-    harm = "It writes the name as it is, so the model gets a turn that it was never trained on or prompted with."
+    harm = "It may write such a message as another role's."
+    if any(turn.role in roles for _, _, turn in turns_in(batch)):
+        harm = "It writes the name as it is, so the model gets a turn that it may never have been trained on."
     if is_dropped:
         harm = "It leaves such a message out, so the model never sees it."
     if batch.case.task == "train" and (idle := idle_by_role(batch)):
@@ -63,15 +65,12 @@ def _roles_headline(roles: Sequence[str]) -> str:
 
 def _rename_roles(roles: Sequence[str], chats: Sequence[Sequence[dict[str, Any]]] = ()) -> Fix:
     advice = f"Templates know the roles {listing(ROLES)}."
-    names = {role: usual for role in roles if (usual := usual_role(role))}
-    if not names:
+    if not (mends := renaming(roles)):
         return Fix("Use the usual roles", advice=advice)
-    if others := [role for role in roles if role not in names]:
+    if others := [role for role in roles if not usual_role(role)]:
         advice += f" Choose one for {listing(map(quote, others))} yourself."
-    renamed = [[each | {"role": names.get(each["role"], each["role"])} for each in chat] for chat in chats]
-    code = f'roles = {json.dumps(names)}\nmessage["role"] = roles.get(message["role"], message["role"])'
-    label = f"Rename {listing(f'{role} to {usual}' for role, usual in names.items())}"
-    return Fix(label, {"chats": renamed} if renamed else {}, advice=advice, code=code)
+    renamed = [mended(chat, *mends) for chat in chats]
+    return Fix(mends[0].label, {"chats": renamed} if renamed else {}, advice=advice, code=mends[0].code)
 
 
 def idle_by_role(batch: Batch) -> set[int]:
@@ -87,7 +86,7 @@ def _roles(batch: Batch, row: Row) -> Iterable[str]:
     return chat.roles if chat else (turn.role for turn in row.turns or ())
 
 
-@rule("template-applied-twice", "warning", "typed", "pasted", screen=all_in_training)
+@rule("template-applied-twice", "warning", "typed", "pasted", screen=may_have_turns)
 def template_applied_twice(batch: Batch) -> Fault | None:
     """A message is text that the template has already written.
 
@@ -153,7 +152,7 @@ def _unwrapped(chat: list[Message], grammar: Grammar) -> list[Message]:
     return [inner for message in chat for inner in _turns_inside(message.get("content"), grammar) or [message]]
 
 
-@rule("arguments-encoded-twice", "warning", "typed", "pasted", screen=all_in_training)
+@rule("arguments-encoded-twice", "warning", "typed", "pasted", screen=may_have_turns)
 def arguments_encoded_twice(batch: Batch) -> Fault | None:
     """A tool call's arguments reach the text as JSON inside a JSON string.
 
@@ -178,13 +177,11 @@ def arguments_encoded_twice(batch: Batch) -> Fault | None:
             cells.append((number, turn.content.start, turn.content.stop))
     if not places:
         return None
-    advice = "Data in OpenAI's format keeps the arguments as a string, and templates expect an object."
-    code = 'call["function"]["arguments"] = json.loads(call["function"]["arguments"])'
     return Fault(
         f"In {listing(places, 3)}, the arguments are JSON inside a JSON string.",
-        "The model learns to write escaped quotation marks, and its calls will not parse as the server expects.",
+        "The model learns to write escaped quotation marks, and its calls may not parse as the server expects.",
         merged(cells),
-        (Fix("Give the arguments as an object", {"chats": chats} if chats else {}, advice=advice, code=code),),
+        (Fix(AS_OBJECTS.label, {"chats": chats} if chats else {}, advice=AS_OBJECTS.advice, code=AS_OBJECTS.code),),
     )
 
 

@@ -7,17 +7,18 @@ from tokviz.findings.chats.messages import wraps_another
 from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.registry import rule
+from tokviz.findings.screens import all_in_training
 from tokviz.wording import listing
 
 
-@rule("packed-without-positions", "warning", "pasted")
+@rule("packed-without-positions", "warning", "texts", "pasted", screen=all_in_training)
 def packed_without_positions(batch: Batch) -> Fault | None:
     """A second conversation begins inside a row, and `position_ids` are missing or do not restart there.
 
     Fix: `position_ids` that restart.
     """
-    assert batch.given
-    if batch.given.numbers_samples or "position_ids" in batch.given.misfits:
+    given = batch.given
+    if (given.numbers_samples or "position_ids" in given.misfits) if given else batch.case.task != "train":
         return None
     starts = [
         (number, turn.whole.start)
@@ -35,7 +36,7 @@ def packed_without_positions(batch: Batch) -> Fault | None:
         "If this is one conversation with a second system message, nothing is wrong."
     )
     unmasked = {} if any(0 in row.attention_mask for row in batch.rows) else {"attention_mask": None}
-    restart = with_fields(batch, position_ids=_restarted(batch, starts), **unmasked)
+    restart = with_fields(batch, position_ids=_restarted(batch, starts), **unmasked) if given else {}
     return Fault(
         f"Another conversation begins inside {listing(batch.row_label(number) for number, _ in starts)}, and {cause}.",
         "The model then reads it as going on from the one before, and attends to that one too.",

@@ -41,7 +41,7 @@ def chosen_equals_rejected(batch: Batch) -> Fault | None:
     if _ids(chosen) != _ids(rejected):
         cause = f" Truncation to {room:,} tokens cuts off all that they differ in."
     elif batch.checkpoint.stop_ids.isdisjoint(_ids(chosen)[-2:]):
-        cause = " Neither has an end, so truncation probably cut off all that they differ in."
+        cause = " Neither has an end, so truncation may have cut off all that they differ in."
     return Fault(
         f"Chosen equals rejected in {_names(batch, (number for number, _, _ in same))}.",
         f"Such a pair teaches no preference.{cause}",

@@ -1,66 +1,114 @@
 """Rules about a chat and its template."""
 
-import re
 from collections.abc import Iterator
-from os.path import commonprefix
+from functools import partial
 
-from tokviz.encoding import Batch, Cells
-from tokviz.encoding.chats.grammar import loosely
-from tokviz.encoding.chats.marking import REASONING_KEYS
-from tokviz.encoding.chats.rendering import template_of
-from tokviz.encoding.labels import label_rule
+from tokviz.encoding import Batch
+from tokviz.encoding.chats.mends import all_mends, moving_reasoning
+from tokviz.encoding.chats.rendering import count_lost, template_of
+from tokviz.findings.chats.contents import as_fixes, cure
 from tokviz.findings.chats.messages import unknown_roles
-from tokviz.findings.chats.turns import answers_in, conversations, turn_name
+from tokviz.findings.chats.stops import make_it_stop
+from tokviz.findings.chats.turns import answers_in
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import rule
-from tokviz.findings.text.vocabulary import is_rendered_chat
-from tokviz.snippets import literal
-from tokviz.snippets.causal_labels import answer_span_lines
 from tokviz.wording import listing, quote, sentence_case
 
-# How many characters to show on each side of a difference.
-_CONTEXT = 32
+_END_IN_EOS = Fix("End the turn in EOS", advice="Write EOS after each assistant's content.", code="{{ eos_token }}")
+_RENDER_TO_ASK = Fix(
+    "Render it with the generation prompt",
+    advice="Give the prompt as messages, and have the template open the answer.",
+    code="batch = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=True)",
+)
 
 
-@rule("no-generation-prompt", ("warning", "note"), "texts", "chats", tasks=("generate",))
+def _lacks_template(batch: Batch) -> bool:
+    """Whether the checkpoint has a template, and no row is in its form."""
+    checkpoint, facts = batch.checkpoint, batch.checkpoint.facts
+    template = batch.case.chat_template or facts.chat_template
+    if batch.case.chats or not (template and batch.predicts_next) or any(row.turns for row in batch.rows):
+        return False
+    # A template of plain words shows only in its turns, and some cannot be split.
+    usual = {*checkpoint.stop_ids, *(special.id for special in (facts.bos, facts.pad) if special)}
+    markers = checkpoint.tokens(sorted({id for row in batch.rows for id in row.distinct_ids & facts.added} - usual))
+    return not any(marker.strip() and marker in template for marker in markers)
+
+
+@rule("no-generation-prompt", ("warning", "note"), "texts", "chats", "pasted", tasks=("generate",))
 def no_generation_prompt(batch: Batch) -> Fault | None:
     """`generate`, and nothing opens the assistant's turn. A note for plain texts on a chat model.
 
     Fix: `add_generation_prompt`; make it a chat.
     """
     case = batch.case
-    if (
-        case.mode == "texts"
-        and batch.checkpoint.kind == "decoder"
-        and "add_generation_prompt" in (batch.checkpoint.facts.chat_template or "")
-    ):
-        if all(is_rendered_chat(source, batch.checkpoint) for source in batch.sources):
-            return None
+    if "add_generation_prompt" in (batch.checkpoint.facts.chat_template or "") and _lacks_template(batch):
         chats = [[{"role": "user", "content": text}] for text in case.texts or ()]
+        fix = Fix("Make it a chat", {"chats": chats, "add_generation_prompt": True}, ("texts",))
         return Fault(
             "This is a chat model, and these are plain texts.",
-            "Without its template it continues them rather than answers them.",
-            fixes=(Fix("Make it a chat", {"chats": chats, "add_generation_prompt": True}, ("texts",)),),
+            "Without its template it may continue them rather than answer them.",
+            fixes=(fix if chats else _RENDER_TO_ASK,),
             severity="note",
         )
-    waiting = {
-        number: source.chat
-        for number, source in enumerate(batch.sources)
-        if source.chat and source.chat.generation_prompt and source.chat.roles[-1] != "assistant"
-    }
-    if case.add_generation_prompt or not waiting:
+    if case.chats:
+        waiting = {
+            number: source.chat.generation_prompt
+            for number, source in enumerate(() if case.add_generation_prompt else batch.sources)
+            if source.chat and source.chat.generation_prompt and source.chat.roles[-1] != "assistant"
+        }
+    else:
+        waiting = dict(_unopened(batch))
+    if not waiting:
         return None
     return Fault(
         f"Nothing opens the assistant's turn in {listing(batch.sources[number].label for number in waiting)}.",
-        f"Without {quote(next(iter(waiting.values())).generation_prompt)} the model may go on as the user.",
+        f"Without {quote(next(iter(waiting.values())))} the model may go on as the user.",
         merged(cell for n in waiting for cell in batch.cells(n, [len(batch.sources[n].ids) - 1])),
-        (Fix("Add the generation prompt", {"add_generation_prompt": True}),),
+        (Fix("Add the generation prompt", {"add_generation_prompt": True}) if case.chats else _RENDER_TO_ASK,),
+    )
+
+
+def _unopened(batch: Batch) -> Iterator[tuple[int, str]]:
+    """The sources whose last turn awaits an answer, each with the text that would open it."""
+    grammar = batch.grammar
+    if grammar is None or not grammar.prompt.strip():
+        return
+    asking = ("user", "system") if grammar.resumes_after_result else ("user", "system", "tool")
+    for row in batch.rows:
+        asks = row.turns and row.turns[-1].role in asking
+        if asks and not batch.cut(row.sample):
+            yield row.sample, grammar.prompt
+
+
+@rule("template-not-applied", "note", "texts", "completions", "pasted", tasks=("train",))
+def template_not_applied(batch: Batch) -> Fault | None:
+    """`train` on plain strings, and the checkpoint has a chat template.
+
+    Fix: give the data as messages.
+    """
+    if batch.rows[0].labels is None or not _lacks_template(batch):
+        return None
+    case = batch.case
+    chats = [
+        [{"role": "user", "content": prompt}, {"role": "assistant", "content": completion}]
+        for prompt, completion in zip(case.texts or (), case.completions or (), strict=False)
+    ]
+    fix = Fix(
+        "Make them chats",
+        {"chats": chats} if chats else {},
+        ("texts", "completions") if chats else (),
+        "Give the data as messages, so that the template is applied. To go on with pretraining, leave it as it is.",
+    )
+    return Fault(
+        "This checkpoint has a chat template, and these are plain strings without it.",
+        "A model that is later prompted through its template gets a form that it was not trained on here.",
+        fixes=(fix,),
     )
 
 
 @rule("turn-end-not-a-stop", "warning", "typed", "pasted", tasks=("generate", "train"))
 def turn_end_not_a_stop(batch: Batch) -> Fault | None:
-    """The marker that closes a turn is not one token, or is none of the model's stop ids.
+    """The marker that closes a turn or a tool call is not one token, or is none of the model's stop ids.
 
     Fix: register it; add it to the stop ids.
     """
@@ -72,42 +120,40 @@ def turn_end_not_a_stop(batch: Batch) -> Fault | None:
     # `generate` stops at the model's ids alone. The tokenizer's EOS stands in where no config names any.
     stops = (checkpoint.model and checkpoint.model.stop_ids) or tuple(checkpoint.stop_ids)
     closers = [(number, turn.closer) for number, _, turn in answers_in(batch) if turn.closer]
-    closings = [batch.rows[number].input_ids[closer.start : closer.stop] for number, closer in closers]
-    if closings and not any(map(set(stops).isdisjoint, closings)):
-        return None
-    if not set(stops).isdisjoint(ids := checkpoint.plain_ids([marker])[0]):
-        return None
+    open_ended = [
+        (number, closer)
+        for number, closer in closers
+        if set(stops).isdisjoint(batch.rows[number].input_ids[closer.start : closer.stop])
+    ]
+    ends_call = bool(closers and not open_ended) or not set(stops).isdisjoint(checkpoint.plain_ids([marker])[0])
+    if ends_call:
+        if not (grammar and grammar.call_closer):
+            return None
+        marker = grammar.call_closer
+        closers = [
+            (number, closer)
+            for number, closer in open_ended
+            if marker in checkpoint.decode(batch.rows[number].input_ids[closer.start : closer.stop])
+        ]
+        if not (closers or batch.case.tools) or set(stops) & set(checkpoint.plain_ids([grammar.before_result])[0]):
+            return None
+    (ids,) = checkpoint.plain_ids([marker])
     if ids[-1:] and ids[-1] in checkpoint.facts.added:  # Of two closers, the second ends the turn.
         ids = ids[-1:]
         (marker,) = checkpoint.tokens(ids)
-    make_it_stop = Fix(
-        "Make it a stop",
-        advice="Add its id to those at which the model stops, and save the model.",
-        code=f"model.generation_config.eos_token_id = [{''.join(f'{id}, ' for id in stops)}"
-        f"tokenizer.convert_tokens_to_ids({literal(marker)})]",
-    )
-    if checkpoint.facts.engine and not checkpoint.model and len(ids) == 1:
-        advice = f"Make id {ids[0]} the file's EOS, or give the server this stop."
-        make_it_stop = Fix("Make it a stop", advice=advice, code=f'"stop": [{literal(marker)}]')
-    fixes: tuple[Fix, ...] = (make_it_stop,)
+    what = "A tool call" if ends_call else "A turn"
     if not marker:
         headline = "No marker closes an assistant's turn in this template."
-        fixes = (
-            Fix("End the turn in EOS", advice="Write EOS after each assistant's content.", code="{{ eos_token }}"),
-        )
     elif len(ids) == 1:
         known = f"stops only at {listing(map(str, stops))}" if stops else "has no id to stop at"
-        headline = f"A turn ends in {marker} (id {ids[0]}), and the model {known}."
+        headline = f"{what} ends in {marker} (id {ids[0]}), and the model {known}."
     else:
-        headline = f"A turn ends in {marker}, which is {len(ids)} tokens, not one."
-        added = [*batch.case.to_dict().get("added_tokens", []), {"content": marker, "special": True}]
-        register = {} if batch.given else {"added_tokens": added}
-        fixes = (Fix(f"Register {marker}", register, (), make_it_stop.advice, make_it_stop.code),)
+        headline = f"{what} ends in {marker}, which is {len(ids)} tokens, not one."
     return Fault(
         headline,
-        "Generation would run on past the end of the answer.",
+        f"Generation would run on past the end of the {'call' if ends_call else 'answer'}.",
         merged((number, closer.start, closer.stop) for number, closer in closers),
-        fixes,
+        (make_it_stop(batch, marker, ids, stops, ends_call) if marker else _END_IN_EOS,),
     )
 
 
@@ -115,119 +161,31 @@ def turn_end_not_a_stop(batch: Batch) -> Fault | None:
 def template_drops_content(batch: Batch) -> Fault | None:
     """A message's content or tool call is not in the rendered text. A note for earlier reasoning.
 
-    Fix: reasoning under the key that the template reads.
+    Fix: the form of message that the template writes, if it has one.
     """
-    lost: list[str] = []
-    old_reasoning: list[str] = []
+    lost: list[tuple[int, str]] = []
+    old_reasoning: list[tuple[int, str]] = []
     unknown = unknown_roles(batch)
-    for source in batch.sources:
+    for number, source in enumerate(batch.sources):
         chat = source.chat
         if chat is None:
             continue
         place = f" of {source.label}" if len(batch.sources) > 1 else ""
-        lost += [f"the call of {quote(name)} in message {number + 1}{place}" for number, name in chat.lost_calls]
+        lost += [(number, f"the call of {quote(name)} in message {at + 1}{place}") for at, name in chat.lost_calls]
         for part in chat.parts:
             if not part.spans and chat.roles[part.message] not in unknown:
                 what = f"{quote(part.text, 40)} ({chat.roles[part.message]}, message {part.message + 1}{place})"
                 is_earlier = part.is_reasoning and part.message < len(chat.roles) - 1
-                (old_reasoning if is_earlier else lost).append(what)
-    if not lost and not old_reasoning:
+                (old_reasoning if is_earlier else lost).append((number, what))
+    if not (places := lost or old_reasoning):
         return None
+    first, template = places[0][0], template_of(batch.case, batch.checkpoint)
+    tried = all_mends((batch.case.chats or ())[first], template) if lost else moving_reasoning(template)
+    mends = cure(batch, first, tried, partial(count_lost, batch.case))
+    detail = "The model never sees it." if lost or mends else "A template may mean to drop earlier turns' reasoning."
     return Fault(
-        sentence_case(f"the template leaves out {listing(lost or old_reasoning, 3)}."),
-        "The model never sees it." if lost else "It drops the reasoning of earlier turns, as such templates mean to.",
-        fixes=tuple(_move_reasoning(batch)),
+        sentence_case(f"the template leaves out {listing((what for _, what in places), 3)}."),
+        " ".join([detail, *(mend.advice for mend in mends)]),
+        fixes=as_fixes(batch, mends),
         severity="warning" if lost else "note",
-    )
-
-
-def _move_reasoning(batch: Batch) -> Iterator[Fix]:
-    """Templates differ in the key that they read reasoning from."""
-    template, chats = template_of(batch.case, batch.checkpoint), batch.case.to_dict()["chats"]
-    read = [key for key in REASONING_KEYS if re.search(rf"""[."']{key}\b""", template)]
-    messages = [message for chat in chats for message in chat if message.keys().isdisjoint(read)]
-    unread = [(message, key) for message in messages for key in REASONING_KEYS if key in message]
-    if read and unread:
-        for message, key in unread:
-            message[read[0]] = message.pop(key)
-        yield Fix(f"Give the reasoning as {read[0]}", {"chats": chats})
-
-
-@rule("no-assistant-mask", "warning", "chats", tasks=("train",), is_about_the_call=True)
-def no_assistant_mask(batch: Batch) -> Fault | None:
-    """`answer` labels on a template with no `{% generation %}`.
-
-    Fix: the code that derives them.
-    """
-    chat = batch.sources[0].chat
-    if label_rule(batch.case, batch.checkpoint) != "answer" or chat is None or chat.generated is not None:
-        return None
-    fix = Fix(
-        "Derive the spans",
-        advice="This finds each answer's characters. The Python tab has the whole script, down to the labels.",
-        code="\n".join(answer_span_lines(batch)),
-    )
-    return Fault(
-        "The template has no {% generation %} block, so the library's assistant_masks are all zeros.",
-        "The labels here are derived from how the template opens and closes the assistant's turn.",
-        fixes=(fix,),
-    )
-
-
-@rule("prompt-not-a-prefix", ("warning", "note"), "typed", "pasted", tasks=("train",))
-def prompt_not_a_prefix(batch: Batch) -> Fault | None:
-    """`train`, and the text before a chat's last answer is not what the model is asked with. A note for pasted ids."""
-    mismatches = list(_mismatches(batch))
-    if not mismatches:
-        return None
-    label, asked, trained, _ = mismatches[0]
-    shared = len(commonprefix([asked, trained]))  # noqa: RUF071
-    start = max(shared - _CONTEXT, 0)
-    asked, trained = (("…" if start else "") + text[start : shared + _CONTEXT] for text in (asked, trained))
-    advice = (
-        "Write the answers as the prompt leads into them, with reasoning if it opens that. Or set the template's "
-        "variables, such as enable_thinking, alike in training and at inference."
-    )
-    return Fault(
-        f"The prompt at inference is not the start of {label}.",
-        f"The model is asked with {quote(asked, 100)} and trained on {quote(trained, 100)}, "
-        "so it has never seen the text that it must continue.",
-        merged(cell for *_, cells in mismatches for cell in cells),
-        (Fix("Make the two agree", advice=advice),),
-        beside=(("At inference", asked), ("In training", trained)),
-        severity="note" if batch.given else "warning",
-    )
-
-
-def _mismatches(batch: Batch) -> Iterator[tuple[str, str, str, list[Cells]]]:
-    """An input's name, its prompt at inference, its training text, and the cell at which they part."""
-    for number, source in enumerate(batch.sources):
-        if source.chat and source.chat.asking is not None and not source.text.startswith(source.chat.asking):
-            shared = len(commonprefix([source.chat.asking, source.text]))  # noqa: RUF071
-            cells = list(batch.cells(number, source.tokens_in((shared, shared + 1))))
-            yield source.label, source.chat.asking, source.text, cells
-    prompt = batch.grammar.prompt if batch.grammar and batch.given else ""
-    for number, row in enumerate(batch.rows if prompt else ()):
-        for *_, last in conversations(row):
-            text = batch.checkpoint.decode(row.input_ids[last.whole.start : last.whole.stop][: 2 * len(prompt)])
-            if last.role == "assistant" and last.closer and not re.search(loosely(prompt), text):
-                yield (
-                    turn_name(batch, number, last),
-                    prompt,
-                    text,
-                    [(number, last.content.start, last.content.start + 1)],
-                )
-
-
-@rule("turns-unknown", "note", "chats", "pasted", tasks=("train",))
-def turns_unknown(batch: Batch) -> Fault | None:
-    """`train` with a template whose turns cannot be told apart in its output."""
-    has_template = batch.case.chats or (
-        batch.given and (batch.case.chat_template or batch.checkpoint.facts.chat_template)
-    )
-    if not batch.predicts_next or not has_template or batch.grammar:
-        return None
-    return Fault(
-        "tokviz cannot tell where this template's turns begin and end.",
-        "So it makes no claim about which turns are learned, or whether they are whole.",
     )

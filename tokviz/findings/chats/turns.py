@@ -1,13 +1,34 @@
 """What the rules about conversations ask of a batch's turns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from tokviz.case.trainers import id_rows
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.encoding.chats.grammar import Turn
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.finding import Fix
 from tokviz.findings.pasted.advice import with_fields
+from tokviz.findings.screens import PlainTexts
+
+MEND_THE_MARKS = Fix(
+    "Mend the template's marks",
+    advice="Put {% generation %} around each answer and its end marker, and around nothing else.",
+)
+
+
+def may_have_turns(texts: PlainTexts) -> Iterable[int]:
+    """The screen of a rule about turns, which plain texts have in training, or as prompts with markers."""
+    task = texts.case.task
+    return texts.holding(texts.checkpoint.facts.added) if task == "generate" else texts.all_if(task == "train")
+
+
+def mask_of(batch: Batch, number: int, name: str) -> list[int] | None:
+    """A pasted row's `assistant_masks` or `completion_mask`."""
+    value = (batch.case.batch or {}).get(name)
+    rows = id_rows(value) if isinstance(value, list) else []
+    is_whole = number < len(rows) and isinstance(rows[number], list) and len(rows[number]) == len(batch.rows[number])
+    return rows[number] if is_whole else None
 
 
 def turns_in(batch: Batch) -> Iterator[tuple[int, Row, Turn]]:
@@ -66,8 +87,10 @@ def learn_the_answers(batch: Batch, advice: str, every: bool = False) -> Fix:
     if not batch.given:
         if label_rule(batch.case, batch.checkpoint) != "answer":
             return Fix("Learn only the answers", {"label_rule": "answer"})
-        advice = "Put {% generation %} around each answer and its end marker, and around nothing else."
-        return Fix("Mend the template's marks", advice=advice)
+        chat = batch.sources[0].chat
+        return (
+            MEND_THE_MARKS if chat and chat.generated is not None else Fix("Label the answers yourself", advice=advice)
+        )
     labels = [[IGNORED] * len(row) if row.turns else row.labels or [] for row in batch.rows]
     for number, row, turn in answers_in(batch):
         if every or row.learned(turn.answer):

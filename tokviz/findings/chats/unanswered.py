@@ -26,7 +26,7 @@ class _Unanswered(NamedTuple):
 
 
 def _may_be_cut(batch: Batch) -> str:
-    return " Truncation can do this." if batch.given else ""
+    return " Truncation may have done this." if batch.given else ""
 
 
 def _unanswered(batch: Batch) -> Iterator[_Unanswered]:

@@ -9,7 +9,12 @@ from tokviz.findings.pasted.advice import with_fields
 from tokviz.findings.registry import rule
 from tokviz.wording import count, listing, sentence_case
 
-_FROM_IDS = 'batch["labels"] = batch["input_ids"].masked_fill(batch["attention_mask"] == 0, -100)'
+_SHIFT_BACK = """labels = batch["labels"].roll(1, dims=1)
+labels[:, 0] = -100
+if "attention_mask" in batch:
+    labels[batch["attention_mask"] == 0] = -100
+batch["labels"] = labels"""
+_IGNORE_PADDING = 'batch["labels"] = batch["labels"].masked_fill(batch["attention_mask"] == 0, -100)'
 _ALIGN_TAGS = """words = batch.word_ids(row)
 labels = [
     -100 if word is None or word == before else tags[word]
@@ -21,6 +26,11 @@ def _on_padding(row: Row, labels: list[int]) -> list[int]:
     if 0 not in row.attention_mask:
         return []
     return [at for at, seen in enumerate(row.attention_mask) if not seen and labels[at] != IGNORED]
+
+
+def _is_stranded(row: Row, labels: list[int]) -> bool:
+    """Whether a row has labels, and all are on padding, where no token can show them to be wrong."""
+    return 0 < len(_on_padding(row, labels)) == len(labels) - labels.count(IGNORED)
 
 
 def _moved(row: Row, labels: list[int], by: int) -> list[int]:
@@ -35,11 +45,15 @@ def _mended_by(batch: Batch, move: Callable[[Row], int]) -> tuple[list[list[int]
     table = token_labels(batch)
     mended, cells = list(table or ()), []
     for number, (row, labels) in enumerate(zip(batch.rows, table or (), strict=False)):
-        if not (wrong := unfit(batch, row, labels)):
+        wrong = unfit(batch, row, labels)
+        if not wrong and not _is_stranded(row, labels):
             continue
-        mended[number] = _moved(row, labels, move(row))
-        if unfit(batch, row, mended[number]) or set(mended[number]) == {IGNORED}:
-            return None
+        moved = _moved(row, labels, move(row))
+        if unfit(batch, row, moved) or set(moved) == {IGNORED}:
+            if wrong:
+                return None
+            continue
+        mended[number] = moved
         cells += [(number, at, at + 1) for at in (*wrong, *_on_padding(row, labels))]
     return (mended, merged(cells)) if cells else None
 
@@ -59,7 +73,8 @@ def labels_misplaced(batch: Batch) -> Fault | None:
     Fix: move them back.
     """
     kind = label_kind(batch)
-    if not any(unfit(batch, row, labels) for row, labels in zip(batch.rows, token_labels(batch) or (), strict=False)):
+    rows = zip(batch.rows, token_labels(batch) or (), strict=False)
+    if not any(unfit(batch, row, labels) or _is_stranded(row, labels) for row, labels in rows):
         return None
     if found := _mended_by(batch, _to_the_padded_side):
         is_left = batch.rows[found[1][0][0]].real.start > 0
@@ -95,7 +110,7 @@ def labels_already_shifted(batch: Batch) -> Fault | None:
         "Each label is already the next token.",
         "The model shifts its labels by itself, so it would learn to predict two tokens ahead.",
         found[1],
-        (Fix("Shift them back", with_fields(batch, labels=found[0]), advice=advice, code=_FROM_IDS),),
+        (Fix("Shift them back", with_fields(batch, labels=found[0]), advice=advice, code=_SHIFT_BACK),),
         "labels",
     )
 
@@ -114,7 +129,7 @@ def labels_on_padding(batch: Batch) -> Fault | None:
         "Ignore the padding",
         with_fields(batch, labels=[_moved(row, labels, 0) for row, labels in rows]),
         advice="The loss looks at the labels alone, not at the mask.",
-        code='batch["labels"] = batch["labels"].masked_fill(batch["attention_mask"] == 0, -100)',
+        code=_IGNORE_PADDING,
     )
     return Fault(
         f"{sentence_case(count(len(cells), 'cell'))} of padding {'has' if len(cells) == 1 else 'have'} a label.",
@@ -139,7 +154,7 @@ def tags_misaligned(batch: Batch) -> Fault | None:
     return Fault(
         f"A tag stands on {listing(tokens)}.",
         "Tags come one for each word, and special tokens and split words move the tokens along, "
-        "so the other tags are probably on the wrong tokens too.",
+        "so the other tags may be on the wrong tokens too.",
         merged(cells),
         (Fix("Align by word_ids", advice="Give each word's tag to its first token.", code=_ALIGN_TAGS),),
         "labels",

@@ -1,13 +1,21 @@
 """The rule about a decoder that is never shown where to stop."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tokviz.checkpoints.pieces import pieces
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.encoding.chats.grammar import Turn
 from tokviz.encoding.labels import label_rule
 from tokviz.findings.chats.messages import idle_by_role
-from tokviz.findings.chats.turns import end_cell, is_cut_answer, learn_the_answers, learns_an_ending
+from tokviz.findings.chats.turns import (
+    MEND_THE_MARKS,
+    end_cell,
+    is_cut_answer,
+    learn_the_answers,
+    learns_an_ending,
+    mask_of,
+)
 from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import rule
 from tokviz.findings.settings.length import fitting_fix
@@ -19,7 +27,11 @@ LABELS_BY_MASK = Fix(
     {"label_rule": "mask"},
     advice="DataCollatorForLanguageModeling overwrites labels that you made. DataCollatorForSeq2Seq keeps them, "
     "on a decoder too.",
-    code='example["labels"] = list(example["input_ids"])\ncollator = DataCollatorForSeq2Seq(tokenizer)',
+    code="""from transformers import DataCollatorForSeq2Seq
+
+mask = example.get("attention_mask", [1] * len(example["input_ids"]))
+example["labels"] = [id if seen else -100 for id, seen in zip(example["input_ids"], mask)]
+collator = DataCollatorForSeq2Seq(tokenizer)""",
 )
 
 # A row, a position, and whether a stop token stands there. If not, it is where one should follow.
@@ -28,11 +40,20 @@ Ending = tuple[int, int, bool]
 
 def endings(batch: Batch) -> Iterator[Ending]:
     """The end of each text, of each answer that is learned, and of each closed sample in a packed row."""
+    is_unsplit = (
+        batch.given and not batch.grammar and (batch.case.chat_template or batch.checkpoint.facts.chat_template)
+    )
     for number in _last_rows(batch):
         row = batch.rows[number]
         if answers := [turn for turn in row.turns or () if turn.role == "assistant" and turn.answer]:
             yield from _answer_endings(batch, number, answers)
             continue
+        chat = batch.sources[row.sample].chat if batch.case.chats else None
+        if chat and not row.turns and (chat.answers or not chat.knows_answers):
+            yield from _span_endings(batch, number)
+            continue
+        if is_unsplit and any(row.input_ids[at] in batch.checkpoint.stop_ids for at in row.learned(row.real)):
+            continue  # The row may end in a turn that is not the assistant's.
         *closed, last = row.samples
         for sample in closed:
             yield number, *_ending(batch, row, sample)
@@ -53,6 +74,20 @@ def _answer_endings(batch: Batch, number: int, answers: list[Turn]) -> Iterator[
             yield number, end_cell(batch, row, turn), True
         elif not is_cut_answer(batch, row, turn) and not _may_stay_open(batch):
             yield number, turn.content[-1], False
+
+
+def _span_endings(batch: Batch, number: int) -> list[Ending]:
+    """For a chat with no turns: the last answer that ends in a stop, or else its last answer. A cut has its finding."""
+    row, stops = batch.rows[number], batch.checkpoint.stop_ids
+    found: list[Ending] = []
+    for run in row.runs:
+        for tokens in batch.sources[run.source].answer_tokens:
+            if run.first < tokens.stop <= run.first + run.length and tokens:
+                stop = run.at + tokens.stop - run.first
+                at, is_stop = _ending(batch, row, range(max(stop - len(tokens), run.at), stop))
+                is_outside = not is_stop and stop in row.real and row.input_ids[stop] in stops
+                found.append((number, stop, True) if is_outside else (number, at, is_stop))
+    return ([ending for ending in found if ending[2]] or found)[-1:]
 
 
 def _may_stay_open(batch: Batch) -> bool:
@@ -104,13 +139,8 @@ def eos_not_learned(batch: Batch) -> Fault | None:
     missing = [(number, at) for number, at, is_stop in ends if not is_stop and number not in cut]
     if not hidden and not missing:
         return None
-    causes = [_why_hidden(batch, listing(batch.row_label(number) for number, _ in hidden))] if hidden else []
-    fixes = [
-        LABELS_BY_MASK,
-        *([] if label_rule(batch.case, batch.checkpoint) == "answer" else pad_fixes(batch.checkpoint)[-1:]),
-    ]
-    if any(batch.rows[number].turns for number, _ in hidden) and not hides_eos(batch):
-        fixes = [learn_the_answers(batch, "Label each answer through its end marker, and mask padding by position.")]
+    cause, fixes = _why_hidden(batch, hidden) if hidden else ("", [])
+    causes = [cause] if hidden else []
     if missing:
         was_cut = any(batch.cut(run.source) for number, _ in missing for run in batch.rows[number].runs)
         cause = "Truncation leaves no EOS at the end of" if was_cut else "No EOS ends"
@@ -118,7 +148,7 @@ def eos_not_learned(batch: Batch) -> Fault | None:
         if batch.grammar and not batch.grammar.last_closer and batch.rows[missing[0][0]].turns:
             causes.append("The template writes no end marker after the last answer.")
         elif batch.given:
-            causes.append("Either truncation cut it off, or it was never added.")
+            causes.append("Truncation may have cut it off, or it may never have been added.")
         fixes = _ending_fixes(batch, was_cut)
     return Fault(
         "The model would never learn to stop.",
@@ -129,18 +159,39 @@ def eos_not_learned(batch: Batch) -> Fault | None:
     )
 
 
-def _why_hidden(batch: Batch, rows: str) -> str:
-    if batch.given:
-        pad = batch.checkpoint.facts.pad
-        may_be_pad = pad is None or pad.id in batch.checkpoint.stop_ids
-        cause = ", as the usual collator gives it when PAD is EOS" if may_be_pad else ""
-        return f"The EOS of {rows} has the label -100 (not learned){cause}."
+def _why_hidden(batch: Batch, hidden: list[tuple[int, int]]) -> tuple[str, list[Fix]]:
+    (number, at), rows = hidden[0], listing(batch.row_label(number) for number, _ in hidden)
+    row, chat = batch.rows[number], batch.sources[0].chat
+    by_mask = [LABELS_BY_MASK, *pad_fixes(batch.checkpoint)[-1:]]
+    outside = f"The end marker of {rows} lies outside the template's {{% generation %}} block, so it is not learned."
     if label_rule(batch.case, batch.checkpoint) == "answer":
-        return f"The EOS of {rows} lies outside what counts as the answer, so its label is -100 (not learned)."
-    return (
-        "PAD has the id of EOS, and the usual collator gives every PAD id the label -100 (not learned), "
-        f"so it hides the real EOS of {rows} too."
-    )
+        if chat and chat.generated is not None:
+            return outside, [MEND_THE_MARKS]
+        return f"The EOS of {rows} lies outside the answer, so its label is -100 (not learned).", [LABELS_BY_MASK]
+    if not batch.given:
+        return (
+            "PAD has the id of EOS, and the usual collator gives every PAD id the label -100 (not learned), "
+            f"so it hides the real EOS of {rows} too."
+        ), by_mask
+    advice = "Label each answer through its end marker, and mask padding by position."
+    fixes = [learn_the_answers(batch, advice)] if any(batch.rows[number].turns for number, _ in hidden) else by_mask
+    seen = f"The EOS of {rows} has the label -100 (not learned)"
+    pad, eos = batch.checkpoint.facts.pad, row.input_ids[at]
+    may_be_pad = pad is None or pad.id == eos
+    if may_be_pad and all(row.input_ids[at] == eos for at in row.real[1:] if is_ignored(row, at)):
+        return f"{seen}, and no other token has. The usual collator does that when PAD is EOS.", fixes
+    marks, by_marks = mask_of(batch, number, "assistant_masks"), [replace(fixes[0], advice=MEND_THE_MARKS.advice)]
+    if marks and not marks[at]:
+        is_confirmed = batch.grammar and batch.grammar.marks_omit_closer
+        maybe = f"{seen}, as assistant_masks is 0 there. It may lie outside the template's {{% generation %}} block."
+        return outside if is_confirmed else maybe, by_marks if row.turns else [MEND_THE_MARKS]
+    if row.turns and batch.grammar and batch.grammar.marks_omit_closer:
+        return f"{seen}. The template has it outside its {{% generation %}} block, which may be why.", by_marks
+    causes = [
+        *(["masked by id, where PAD is EOS"] if may_be_pad else []),
+        *(["left outside a template's {% generation %} block"] if row.turns else []),
+    ]
+    return f"{seen}." + (f" It may have been {', or '.join(causes)}." if causes else ""), fixes
 
 
 def hides_eos(batch: Batch) -> bool:
