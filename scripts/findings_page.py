@@ -21,12 +21,16 @@ _OPENING = """\
 A fix either changes the case, and can be undone, or is advice with code. For a pasted batch, a fix that would change
 a setting comes as advice.
 """
+_LIVE = "tokviz.dataset.live"
 _BATCH = "A batch"
 _CHECKPOINT = """A checkpoint
 
 These come from `tokviz check`, `tokviz scan` and the Checkpoint page, which also try the chat template for
 `turn-end-not-a-stop` and `template-drops-content`."""
 _SECTIONS = {
+    "live": """A trainer or a loader
+
+For a trainer, an error means that `train()` or `evaluate()` raises. Any other error of its rows becomes a warning.""",
     "data set": "A data set\n\nA [data set](dataset.md) gets the findings of its rows, and these.",
     "checkpoint": _CHECKPOINT,
     "format": _CHECKPOINT,
@@ -43,11 +47,12 @@ def _row(code: str, rules: list[Rule]) -> str:
 
 
 def page() -> str:
-    for module in ("tokviz.api", "tokviz.dataset.lengths.survey"):  # Between them they import every rule.
-        import_module(module)
+    for module in ("tokviz.api", "tokviz.dataset.lengths.survey", f"{_LIVE}.auditing"):
+        import_module(module)  # Between them they import every rule.
     sections: dict[str, dict[str, list[Rule]]] = {title: defaultdict(list) for title in (_BATCH, *_SECTIONS.values())}
     for rule in sorted(RULES, key=lambda rule: (rule.code, rule.function.__module__)):
-        sections[_SECTIONS.get(rule.inputs[0], _BATCH)][rule.code].append(rule)
+        subject = "live" if rule.function.__module__.startswith(_LIVE) else rule.inputs[0]
+        sections[_SECTIONS.get(subject, _BATCH)][rule.code].append(rule)
     head = "| Code | Severity | Fires when | Fix |\n|---|---|---|---|\n"
     return _OPENING + "".join(
         f"\n## {title}\n\n{head}" + "".join(map(_row, by_code, by_code.values())) for title, by_code in sections.items()

@@ -1,14 +1,20 @@
 """The public functions. Their results draw themselves."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tokviz.case import Case, Task, limits, settings_only
-from tokviz.case.inputs import strings
+from tokviz.case.inputs import batch_rows, strings
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
+from tokviz.case.trainers import model_fields, with_completions_joined
 from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
+from tokviz.checkpoints.facts.model import ModelFacts, describe_live_model
 from tokviz.checkpoints.loading.objects import padding_and_truncation
 from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.compare.diff import Diff, load_compared
@@ -20,6 +26,8 @@ from tokviz.wording import quote
 
 if TYPE_CHECKING:
     from tokviz.dataset.checking.report import SetReport
+
+_FILE_NAME = re.compile(r"[^\n\[({]+\.[A-Za-z]{2,8}")
 
 
 class Result:
@@ -76,12 +84,10 @@ def encode(checkpoint: Any, texts: Any = None, **keys: Unpack[EncodeKeys]) -> Re
     "demo:wordpiece", "demo:bpe", or a tokenizer, which is left unchanged.
     It may also be a whole `Case`, whose keys the other arguments then override.
     `texts` is a string or several. `keys` are those of a case, such as `padding=True` or `max_length=8`;
-    `chats=` or `words=` take the place of `texts`.
+    `chats=` or `words=` take the place of `texts`. `model=` may be a model or a config, as it is now.
     Raises `TokvizError` for input that cannot be run; what is wrong with a batch comes as a finding.
     """
     given = {**keys, **({} if texts is None else {"texts": texts.tolist() if hasattr(texts, "tolist") else texts})}
-    if isinstance(checkpoint, Case):  # `apply` makes the checks across keys that `Case(...)` leaves out.
-        return Result(load_and_report(checkpoint.apply(given), Policy()))
     return _run(checkpoint, given)
 
 
@@ -91,48 +97,88 @@ def audit(
     """Say what is wrong with a batch from your own pipeline, or with all of your training data.
 
     `batch` is one batch (tensors, arrays, lists, or the text that Python printed for it), a trainer, a DataLoader,
-    a data set, or any iterable of rows or of batches. `tokenizer` is the one that made it, or its name; a trainer
-    brings its own. Nothing is changed.
+    a data set, a file's path, or any iterable of texts, rows or batches. `tokenizer` is the one that made it, or its
+    name; a trainer brings its own, and its model. `model=` may be a model or a config. Nothing is changed.
     `task` is "inspect", "classify", "generate" or "train". For anything but one batch, it is inferred.
     `limit` is the most rows to read. Data that has no length is read up to 100,000.
     """
     if isinstance(tokenizer, Mapping | list):
         raise TokvizError("The arguments are swapped: call audit(batch, tokenizer).")
-    if not _is_one_batch(batch):
-        return Result(_audit_set(batch, tokenizer, {**keys, "task": task}, limit))
-    fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
-    return _run(tokenizer, {**keys, "batch": fields, "task": task})
+    settings: dict[str, Any] = {**keys, "task": task}
+    if limit is not None and (type(limit) is not int or limit < 1):
+        raise TokvizError(f"limit is {quote(str(limit))}: it must be a number of rows from 1.")
+    if _is_path(batch):
+        path = os.fspath(batch)
+        if (fields := _batch_in(Path(path))) is None:
+            return Result(_audit_set(Path(path), tokenizer, settings, limit))
+    elif _is_one_batch(batch):
+        fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
+    else:
+        return Result(_audit_set(batch, tokenizer, settings, limit))
+    return _run(tokenizer, {**settings, "batch": with_completions_joined(fields)})
+
+
+def _is_path(given: Any) -> bool:
+    if not isinstance(given, str):
+        return isinstance(given, os.PathLike)
+    return bool(_FILE_NAME.fullmatch(given)) or os.path.exists(given)  # noqa: PTH110 (A Path raises on a long text.)
+
+
+def _batch_in(file: Path) -> dict[str, Any] | None:
+    """None for a file that is a data set."""
+    with suppress(TokvizError, OSError, UnicodeError):
+        if file.suffix.lower() in (".json", ".txt") and file.stat().st_size <= limits.PRINTED_CHARACTERS:
+            fields = with_completions_joined(read_batch(file.read_text(encoding="utf-8")))
+            if "input_ids" in (whole := model_fields(fields)) and len(batch_rows(whole)) <= limits.INPUTS:
+                return fields
+    return None
 
 
 def _is_one_batch(given: Any) -> bool:
     if isinstance(given, Mapping):
         return not any(hasattr(split, "features") for split in given.values())
+    if hasattr(given, "tolist"):
+        return not _holds_texts(given.tolist())
     if not isinstance(given, list | tuple):
         is_data = hasattr(given, "__iter__") or hasattr(given, "__getitem__") or hasattr(given, "train_dataset")
-        return isinstance(given, str | bytes) or hasattr(given, "tolist") or not is_data
-    if not given or isinstance(given[0], int | float | str):
-        return True
+        return isinstance(given, str | bytes) or not is_data
+    if not given or not isinstance(given[0], Mapping):
+        return not _holds_texts(given) and (len(given) <= limits.INPUTS or isinstance(given[0], int | float))
     first = plain_batch(given[0])
-    has_text = isinstance(given[0], Mapping) and any(strings(given[0]))
-    ids = first.get("input_ids", first.get("chosen_ids", None if has_text else first.get("labels")))
-    if not isinstance(ids, list) or not isinstance(given[0], Mapping):
-        return not isinstance(given[0], Mapping) and len(given) <= limits.INPUTS
+    names = ("input_ids", "chosen_ids", "completion_ids", *(() if any(strings(given[0])) else ("labels",)))
+    ids = next((first[name] for name in names if name in first), None)
+    if not isinstance(ids, list):
+        return False
     return len(given) == 1 or (len(given) <= limits.INPUTS and not any(isinstance(each, list) for each in ids))
 
 
+def _holds_texts(items: Any) -> bool:
+    """Texts or chats. Ids may come as strings too."""
+    head = items[: limits.INPUTS] if isinstance(items, list | tuple) else []
+    is_chat = bool(head) and isinstance(head[0], list) and any(isinstance(each, Mapping) for each in head[0])
+    return is_chat or any(isinstance(each, str) and not each.lstrip("-").isdecimal() for each in head)
+
+
 def _audit_set(data: Any, tokenizer: Any, keys: dict[str, Any], limit: int | None) -> "SetReport":
-    from tokviz.dataset.live.auditing import audit_source
+    from tokviz.dataset.live.auditing import audit_files, audit_source, audit_trainer
     from tokviz.dataset.live.sources import source_of
+    from tokviz.dataset.live.trainers import is_trainer, tokenizer_of
     from tokviz.dataset.live.untouched import leaving_no_trace
 
-    if limit is not None and (type(limit) is not int or limit < 1):
-        raise TokvizError(f"limit is {quote(str(limit))}: it must be a number of rows from 1.")
-    source = source_of(data)
-    tokenizer = source.tokenizer if tokenizer is None else tokenizer
+    keys, model = _apart_from_the_model(keys)
+    brought = tokenizer_of(data) if is_trainer(data) else None
+    tokenizer = brought if tokenizer is None else tokenizer
+    if is_trainer(data) and not (model or keys.get("model")):
+        model = describe_live_model(data.model)
     case = settings_only({**keys, "checkpoint": _name_of(tokenizer)})
-    with leaving_no_trace(tokenizer):
-        checkpoint = _checkpoint(tokenizer, Reference.of(case), source.model)
-        return audit_source(source, checkpoint, {**dict(case), **keys, "texts": None}, limit)
+    settings = {**dict(case), **keys, "texts": None}
+    with leaving_no_trace(tokenizer, brought):
+        checkpoint = _checkpoint(tokenizer, Reference.of(case), model)
+        if isinstance(data, Path):
+            return audit_files(data, checkpoint, settings, limit)
+        if is_trainer(data):
+            return audit_trainer(data, checkpoint, tokenizer, settings, limit)
+        return audit_source(source_of(data), checkpoint, tokenizer, settings, limit)
 
 
 def check(
@@ -176,8 +222,9 @@ def load_tokenizer(checkpoint: Any, *, revision: str | None = None, pattern: str
     return _checkpoint(checkpoint, Reference(_name_of(checkpoint), revision, pattern=pattern)).copy_tokenizer()
 
 
-def _checkpoint(given: Any, reference: Reference, model: Any = None) -> Checkpoint:
-    return load(reference) if isinstance(given, str | os.PathLike) else adopt(given, reference, model)
+def _checkpoint(given: Any, reference: Reference, model: ModelFacts | None = None) -> Checkpoint:
+    checkpoint = load(reference) if isinstance(given, str | os.PathLike) else adopt(given, reference)
+    return replace(checkpoint, model=model) if model else checkpoint
 
 
 def _name_of(checkpoint: Any) -> str:
@@ -188,9 +235,23 @@ def _name_of(checkpoint: Any) -> str:
     return str(getattr(checkpoint, "name_or_path", "") or getattr(checkpoint, "name", "") or "your tokenizer")
 
 
+def _apart_from_the_model(keys: dict[str, Any]) -> tuple[dict[str, Any], ModelFacts | None]:
+    """A case can name a model, but cannot hold one."""
+    model = keys.get("model")
+    if model is None or isinstance(model, str | os.PathLike):
+        return keys | ({"model": os.fspath(model)} if model else {}), None
+    if (facts := describe_live_model(model)) is None:
+        raise TokvizError(f"model is a {type(model).__name__}: pass a transformers model, its config, or its name.")
+    return {key: value for key, value in keys.items() if key != "model"}, facts
+
+
 def _run(checkpoint: Any, keys: dict[str, Any]) -> Result:
-    built_in = {} if "batch" in keys else padding_and_truncation(checkpoint)
-    case = Case.from_dict({**built_in, **keys, "checkpoint": _name_of(checkpoint)})
-    if isinstance(checkpoint, str | os.PathLike):
+    keys, model = _apart_from_the_model(keys)
+    if isinstance(checkpoint, Case):  # `apply` makes the checks across keys that `Case(...)` leaves out.
+        case, checkpoint = checkpoint.apply(keys), checkpoint.checkpoint
+    else:
+        built_in = {} if "batch" in keys else padding_and_truncation(checkpoint)
+        case = Case.from_dict({**built_in, **keys, "checkpoint": _name_of(checkpoint)})
+    if isinstance(checkpoint, str | os.PathLike) and model is None:
         return Result(load_and_report(case, Policy()))
-    return Result(report(case, adopt(checkpoint, Reference.of(case))))
+    return Result(report(case, _checkpoint(checkpoint, Reference.of(case), model)))

@@ -13,7 +13,8 @@ class AuditKeys(TypedDict, total=False):
     """The keys that bear on a batch which is already made."""
 
     revision: str | None
-    model: str | None
+    # A checkpoint's name, or a model or a config that is in memory.
+    model: Any
     follow_file: bool | None
     add_prefix_space: bool | None
     pattern: str | None

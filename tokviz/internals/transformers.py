@@ -33,3 +33,28 @@ def kept_columns(trainer: Any) -> frozenset[str]:
     stand_in = copy.copy(trainer)
     stand_in._set_signature_columns_if_needed()
     return frozenset(stand_in._signature_columns)
+
+
+def stand_in_for(trainer: Any) -> Any:
+    """A trainer with the same model whose steps are neither counted nor logged."""
+    stand_in = copy.copy(trainer)
+    vars(stand_in).update(
+        {name: _rewrapped(each) for name, each in vars(trainer).items() if not name.endswith("_dataset")}
+    )
+    stand_in.state, stand_in.log = copy.copy(trainer.state), lambda *_, **__: None
+    return stand_in
+
+
+def _rewrapped(value: Any) -> Any:
+    """New lists and dicts around the same things."""
+    if isinstance(value, dict):
+        copied = copy.copy(value)
+        for key in value:
+            copied[key] = _rewrapped(value[key])
+        return copied
+    return list(map(_rewrapped, value)) if type(value) is list else value
+
+
+def on_device(trainer: Any, batch: Any) -> Any:
+    """`training_step` does this before the loss, and then goes on to the whole backward pass."""
+    return trainer._prepare_inputs(batch)

@@ -1,6 +1,7 @@
 """What a model's config files say about the batches it can take. No weights are read."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,6 +61,10 @@ class ModelFacts:
     label_ids: Mapping[str, int]
     # The special ids that the files themselves name, by file and role: ("config.json", "eos").
     declared_ids: Mapping[tuple[str, str], tuple[int, ...]]
+    # Whether these are of an object in memory. A model may have been changed since its files were read.
+    is_live: bool = False
+    # What prompt tuning puts before each row. `positions` is the room that is left.
+    virtual_tokens: int = 0
 
     @property
     def skips_padding(self) -> bool:
@@ -81,11 +86,37 @@ def read_model_facts(folder: Path, name: str) -> ModelFacts | None:
     )
 
 
-def describe_live_model(model: Any) -> ModelFacts:
-    base = model.get_base_model() if hasattr(model, "get_base_model") else model
-    config = json.loads(base.config.to_json_string(use_diff=False)) | {"architectures": [type(base).__name__]}
+def transformer_in(model: Any) -> Any:
+    """The transformers model inside an adapter or any other wrapper, if there is one."""
+    modules = model.modules() if callable(getattr(model, "modules", None)) else ()
+    return next((each for each in modules if "PreTrainedModel" in _class_names(each)), None)
+
+
+def _class_names(value: object) -> list[str]:
+    return [each.__name__ for each in type(value).__mro__]
+
+
+def describe_live_model(model: Any) -> ModelFacts | None:
+    """For a model or a config in memory, which may have been resized or given a PAD since it was loaded."""
+    base = transformer_in(model)
+    config = model if base is None else base.config
+    if not hasattr(config, "to_json_string"):
+        return None
+    file = json.loads(config.to_json_string(use_diff=False))
+    if base is not None:  # The user's subclass has the head of the class that it extends.
+        names = _class_names(base)
+        file["architectures"] = [next((name for name in names if re.search("For[A-Z]|LMHead", name)), names[0])]
     generation = getattr(base, "generation_config", None)
-    return describe_model(config, generation.to_dict() if generation else None, "your model")
+    facts = describe_model(file, generation.to_dict() if generation else None, "your model")
+    adapter = getattr(model, "active_peft_config", None)
+    virtual = _number(getattr(adapter, "num_virtual_tokens", None)) or 0
+    facts = replace(
+        facts, is_live=True, virtual_tokens=virtual, positions=facts.positions and facts.positions - virtual
+    )
+    cut = _number(getattr(model, "max_seq_length", None)) if hasattr(model, "encode") else None
+    if cut and cut <= (facts.positions or cut):  # sentence-transformers lets no longer row through.
+        return replace(facts, sentence_limit=cut, positions=None, absolute_positions=False)
+    return facts
 
 
 def describe_model(file: dict[str, Any], generation: dict[str, Any] | None, name: str) -> ModelFacts:

@@ -10,7 +10,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from tokviz.checkpoints.checkpoint import Checkpoint, Origin
-from tokviz.checkpoints.facts.model import ModelFacts, describe_live_model, read_model_facts
+from tokviz.checkpoints.facts.model import ModelFacts, read_model_facts
 from tokviz.checkpoints.facts.tokenizer import read_facts
 from tokviz.checkpoints.files import adapter_base, file_times, is_tokenizer_file
 from tokviz.checkpoints.formats.bridge import bridge
@@ -89,11 +89,8 @@ def _refuse_idle_keys(reference: Reference, checkpoint: Checkpoint) -> None:
             raise TokvizError(f"{key} cannot apply to {reference.name}, since {reason}: unset it.", **{key: None})
 
 
-def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Checkpoint:
-    """A checkpoint around a copy of someone's own tokenizer object, which stays as it was.
-
-    A `live_model` may have been resized or given a PAD since it was loaded, so its config counts and not its files.
-    """
+def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
+    """A checkpoint around a copy of someone's own tokenizer object, which stays as it was."""
     copied = private_copy(tokenizer)
     if reference.follow_file:
         raise TokvizError("A tokenizer object has no file to follow: pass the checkpoint's name or folder.")
@@ -109,8 +106,6 @@ def adopt(tokenizer: Any, reference: Reference, live_model: Any = None) -> Check
             model = locate(str(copied.name_or_path), None, _OWNER)
     origin = Origin("object", reference.name, is_bare=not hasattr(tokenizer, "save_pretrained"))
     base = Checkpoint(origin, read_facts(copied), *_model(model, _OWNER), copied)
-    if hasattr(getattr(live_model, "config", None), "to_dict") and not reference.model:
-        base = replace(base, model=describe_live_model(live_model))
     _refuse_idle_keys(reference, base)
     return with_changes(base, reference.changes) if reference.changes else base
 

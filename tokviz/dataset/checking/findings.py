@@ -1,6 +1,6 @@
 """The findings about a whole set: those of its rows, counted, and those that only a set shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from tokviz.dataset.checking.counts import SHOWN_ROWS, Flagged
@@ -35,7 +35,7 @@ class SetFinding:
 
 def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ...] = ()) -> list[SetFinding]:
     """`max_length` is where the rows will be cut, if they will."""
-    total = tally.sizes.counts.total() + tally.skipped.total
+    total = tally.total
     by_key: dict[Key, Counted] = {}
     for finding, flagged in (*_of_rules(tally), *_of_lengths(tally, max_length), *_of_the_whole(tally)):
         if flagged.rows and (key := (finding.code, finding.severity)) in by_key:
@@ -45,15 +45,19 @@ def set_findings(tally: Tally, max_length: int | None, doubts: tuple[Finding, ..
         elif flagged.rows:
             by_key[key] = finding, flagged
     results = [
-        SetFinding(_counted(finding, rows, total), tuple(row for _, row in rows.first if row.inputs), batch)
+        SetFinding(counted(finding, rows, total), tuple(row for _, row in rows.first if row.inputs), batch)
         for key, (finding, rows) in by_key.items()
         for batch in [tally.batches.get(key)]
     ]
     results += [SetFinding(replace(each, count=total), ()) for each in doubts]
+    return in_order(results)
+
+
+def in_order(results: Iterable[SetFinding]) -> list[SetFinding]:
     return sorted(results, key=lambda each: (SEVERITIES.index(each.finding.severity), place_of(each.finding.code)))
 
 
-def _counted(finding: Finding, flagged: Flagged, total: int) -> Finding:
+def counted(finding: Finding, flagged: Flagged, total: int) -> Finding:
     # A fix that rewrites one row's texts cannot be applied to a set.
     fixes = (
         fix if all(isinstance(value, str | int) for value in fix.set.values()) else replace(fix, set={})

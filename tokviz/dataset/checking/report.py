@@ -1,7 +1,7 @@
 """The result of checking a whole set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +12,14 @@ from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding, find
-from tokviz.report import Report
+from tokviz.findings.coverage import Coverage
+from tokviz.findings.finding import SEVERITIES, gravest_first
+from tokviz.report import Report, report
 from tokviz.wording import count, listing, percent, quote
 
 _WORST_ROWS = 4
+# The set that goes without saying.
+_UNNAMED = ("", "train_dataset")
 
 
 @dataclass(frozen=True)
@@ -27,18 +31,49 @@ class SetReport:
     is_whole: bool = True
     # How many rows also went through a collator.
     collated: int = 0
+    # Which of a trainer's sets this is.
+    name: str = ""
+    # What was not checked, and why, beside what the rows' own coverage says.
+    gaps: tuple[tuple[str, str], ...] = ()
+    # The trainer's further sets.
+    others: tuple["SetReport", ...] = ()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(each.finding for each in self.found)
+        return gravest_first(
+            replace(each.finding, headline=f"In {part.name}: {each.finding.headline}")
+            if part.name not in _UNNAMED
+            else each.finding
+            for part in (self, *self.others)
+            for each in part.found
+        )
+
+    @property
+    def coverage(self) -> Coverage | None:
+        parts = (self, *self.others)
+        of_rows = Coverage.of_all([each for part in parts for each in part.tally.coverages])
+        gaps = {
+            (what if part.name in _UNNAMED or (what, why) in self.gaps else f"{what} in {part.name}", why): None
+            for part in parts
+            for what, why in part.gaps
+        }
+        checked = of_rows.checked or (("nothing",) if gaps else ())
+        return Coverage(checked, (*of_rows.not_checked, *gaps)) if checked else None
 
     @property
     def rows_read(self) -> int:
-        return self.tally.sizes.counts.total() + self.tally.skipped.total
+        return self.tally.total
 
     @property
     def summary(self) -> str:
+        return " ".join(f"{part.name}: {part._read}" if self.others else part._read for part in (self, *self.others))
+
+    @property
+    def _read(self) -> str:
         rows, columns = count(self.rows_read, "row"), self.tally.checker.columns
+        if not self.tally.sizes.counts:
+            through = f", of which {self.collated:,} went through the collator" if self.rows_read else ""
+            return f"Read {'' if self.is_whole else 'only the first '}{rows}{through}."
         named = f", from {listing(map(quote, columns.names))}" if columns.shape == "plain" else ""
         parts = [
             f"Read all {rows} as {columns.says}{named}."
@@ -53,10 +88,10 @@ class SetReport:
     def all_clear(self) -> str | None:
         if any(finding.severity != "note" for finding in self.findings):
             return None
-        return f"No {'warning or error' if self.findings else 'problem'} was found. {self.tally.coverage or ''}".strip()
+        return f"No {'warning or error' if self.findings else 'problem'} was found. {self.coverage or ''}".strip()
 
     def to_dict(self) -> dict[str, Any]:
-        tally = self.tally
+        tally, coverage = self.tally, self.coverage or Coverage((), ())
         return {
             "findings": [finding.to_dict() for finding in self.findings],
             "count": tally.sizes.counts.total(),
@@ -71,17 +106,20 @@ class SetReport:
                 "collated": self.collated,
             },
             "summary": self.summary,
-            "checked": list(tally.coverage.checked) if tally.coverage else [],
-            "not_checked": [
-                {"what": what, "why": why} for what, why in (tally.coverage.not_checked if tally.coverage else ())
-            ],
+            "checked": [what for what in coverage.checked if what != "nothing"],
+            "not_checked": [{"what": what, "why": why} for what, why in coverage.not_checked],
         }
 
     @cached_property
     def worst(self) -> Report:
         """A few rows of the gravest finding, or else the longest rows."""
-        listed = next((each for each in self.found if each.rows), None)
+        with_rows = [(each, part) for part in (self, *self.others) for each in part.found if each.rows]
+        listed, part = min(with_rows, key=lambda pair: SEVERITIES.index(pair[0].finding.severity), default=(None, self))
+        if part is not self:
+            return part.worst
         rows = listed.rows if listed else [row for _, row in self.tally.sizes.most]
+        if not rows:
+            return replace(report(self.tally.checker.case, self.tally.checkpoint), findings=())
         if listed and listed.batch:
             return Report(listed.batch.case, find(listed.batch), listed.batch)
         shown = next(groups(rows[:_WORST_ROWS]))

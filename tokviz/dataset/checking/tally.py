@@ -48,6 +48,8 @@ class Counts:
     empty: Flagged = field(default_factory=Flagged)
     # Counted, but too long for the rules.
     unchecked: Flagged = field(default_factory=Flagged)
+    # Read, though they gave no ids to count.
+    unmeasured: int = 0
     # How many chats have a content that is a list of parts.
     in_parts: int = 0
     # Of the tokens in rows that have labels for each.
@@ -58,6 +60,10 @@ class Counts:
     special: Flagged = field(default_factory=Flagged)
     special_tokens: Counter[str] = field(default_factory=Counter)
     coverages: frozenset[Coverage] = frozenset()
+
+    @property
+    def total(self) -> int:
+        return self.sizes.counts.total() + self.skipped.total + self.unmeasured
 
     def merge(self, other: "Counts") -> None:
         """Only `skipped` changes in place, so a shallow copy can be read while this goes on."""

@@ -1,158 +1,255 @@
-"""Checking every row of someone's data, and what their collator makes of them."""
+"""Checking every row of someone's data, and what their collator and their trainer make of them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from tokviz.case.pasted import plain_batch
-from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.dataset.checking.checker import Checker
-from tokviz.dataset.checking.findings import set_findings
+from tokviz.dataset.checking.counts import Flagged
+from tokviz.dataset.checking.doubts import reading_doubts
+from tokviz.dataset.checking.findings import SetFinding, counted, in_order, set_findings
 from tokviz.dataset.checking.report import SetReport
 from tokviz.dataset.checking.rows import check_chunks
 from tokviz.dataset.checking.tally import Tally
-from tokviz.dataset.live.batches import as_batch, check_batch, is_in_step, measure_batch
-from tokviz.dataset.live.sources import Source
-from tokviz.dataset.live.untouched import copy_of, copy_of_row
-from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.live import failures
+from tokviz.dataset.live.batches import IDS, as_batch, check_batch, id_fields, measure_batch, rows_of, unread_row
+from tokviz.dataset.live.collating import Collating
+from tokviz.dataset.live.harms import dropped_rows
+from tokviz.dataset.live.sources import Gap, Source
+from tokviz.dataset.live.trainers import pad_id_set_by, sources_of
+from tokviz.dataset.live.verdicts import as_the_trainer_fares, no_room_to_complete
+from tokviz.dataset.live.weights import Weights, weigh
+from tokviz.dataset.readers.files import DataFile, find_files
 from tokviz.dataset.readers.inputs import row_inputs
 from tokviz.dataset.readers.objects import object_table, values_of
-from tokviz.dataset.readers.rows import DataRow, RowOrigin, in_chunks
+from tokviz.dataset.readers.rows import DataRow, chunks, in_chunks, open_tables
 from tokviz.dataset.readers.shapes import Columns, choose_columns
 from tokviz.dataset.readers.table import HEAD_ROWS, Bad, ReadOptions
-from tokviz.encoding import Batch
-from tokviz.errors import TokvizError, first_line
+from tokviz.errors import TokvizError
+from tokviz.findings import Finding
 
 # Data without a length may never end.
 STREAM_ROWS = 100_000
-_IDS = Columns("ids", "ids", {})
-_ORIGIN = RowOrigin("the data", "row")
+_NO_WEIGHTS = Weights()
 
 
-def audit_source(source: Source, checkpoint: Checkpoint, settings: dict[str, Any], limit: int | None) -> SetReport:
+def audit_trainer(
+    trainer: Any, checkpoint: Checkpoint, tokenizer: Any, settings: dict[str, Any], limit: int | None
+) -> SetReport:
+    if checkpoint.model and (pad_id := pad_id_set_by(trainer)) is not None:
+        checkpoint = replace(checkpoint, model=replace(checkpoint.model, pad_id=pad_id))
+    weights = weigh(trainer.model, checkpoint)
+    first, *others = (
+        audit_source(each, checkpoint, tokenizer, settings, limit, weights) for each in sources_of(trainer)
+    )
+    mismatch = [SetFinding(replace(weights.mismatch, count=first.rows_read), ())] if weights.mismatch else []
+    gaps = () if weights.is_compared else (("the model's own vocabulary", "its tokenizer's files were not found"),)
+    return replace(first, found=in_order([*first.found, *mismatch]), gaps=(*first.gaps, *gaps), others=tuple(others))
+
+
+def audit_source(
+    source: Source,
+    checkpoint: Checkpoint,
+    tokenizer: Any,
+    settings: dict[str, Any],
+    limit: int | None,
+    weights: Weights = _NO_WEIGHTS,
+) -> SetReport:
     settings = {key: value for each in (source.settings, settings) for key, value in each.items() if value is not None}
     max_length = settings.pop("max_length", None)
     limit = limit or (None if isinstance(source.data, Sized) else STREAM_ROWS)
-    items = source.items()
-    head = list(islice(items, 1))
-    if not head:
-        raise TokvizError("The data has no rows: pass a set that has some. An iterator can be read only once.")
-    if holds_batches := _holds_batches(source, head[0]):
-        columns = _IDS
+    auditing = _Auditing(source, Tally(checker=Checker(checkpoint, IDS, settings)))
+    items = auditing.items()
+    if source.collator:
+        auditing.take_through_collator(islice(items, limit), weights, tokenizer)
     else:
-        head += islice(items, min(HEAD_ROWS, limit or HEAD_ROWS) - 1)
-        columns = _IDS if source.collator or _holds_ids(head[0]) else _columns_of(head)
-    auditing = _Auditing(source, Tally(checker=Checker(checkpoint, columns, settings)))
-    items = chain(head, items)
-    if holds_batches:
-        auditing.take_batches(items, limit)
-    elif source.collator:
-        auditing.take_through_collator(islice(items, limit), isinstance(head[0], Mapping) and _holds_ids(head[0]))
-    else:
-        auditing.take_rows(islice(items, limit))
+        auditing.take(items, limit)
     tally = auditing.tally
-    if not tally.sizes.counts:
-        row, reason = tally.skipped.first[0]
-        raise TokvizError(f"No row can be checked: row {row.number:,}, for one, {reason.rstrip('.')}.")
     is_whole = limit is None or auditing.read < limit or (isinstance(source.data, Sized) and not list(islice(items, 1)))
-    return SetReport(tally, set_findings(tally, max_length), max_length or source.cuts_at, is_whole, auditing.collated)
+    found = [*set_findings(tally, max_length), *auditing.found]
+    gaps = [*source.gaps, *auditing.gaps]
+    if source.trainer:
+        dropped, gap = dropped_rows(source)
+        gaps += [gap] if gap else []
+        is_empty = source.is_trained_on and source.data is not None and not (auditing.read or found)
+        whole = [dropped, failures.no_rows() if is_empty else None]
+        found += [SetFinding(replace(each, count=tally.total), ()) for each in whole if each]
+        found = as_the_trainer_fares([*found, *no_room_to_complete(tally)], source, checkpoint, auditing.acquitted)
+        gaps += [("rows", "reading this stream would use it up")] if source.data is None else []
+    elif not (tally.sizes.counts or auditing.found):
+        raise TokvizError(_why_nothing_is_checked(source, tally, gaps))
+    cut_at, distinct = max_length or source.cuts_at, tuple(dict.fromkeys(gaps))
+    return SetReport(tally, in_order(found), cut_at, is_whole, auditing.collated, source.name, distinct)
+
+
+def audit_files(path: Path, checkpoint: Checkpoint, settings: dict[str, Any], limit: int | None) -> SetReport:
+    settings = {key: value for key, value in settings.items() if value is not None}
+    max_length = settings.pop("max_length", None)
+    files, reading = find_files(str(path), Policy()), ReadOptions()
+    columns = choose_columns(table := next(open_tables(files, reading)), reading)
+    tally = Tally(checker=Checker(checkpoint, columns, settings))
+    rows = chain.from_iterable(chunks(open_tables(files, reading), columns, tally.skipped, lambda *_: None))
+    for _ in check_chunks(tally, in_chunks((row, len(str(row.inputs))) for row in islice(rows, limit))):
+        pass
+    if not tally.sizes.counts:
+        raise TokvizError(_why_nothing_is_checked(Source(files), tally, ()))
+    found = set_findings(tally, max_length, reading_doubts(table, reading, columns))
+    return SetReport(tally, found, max_length, next(rows, None) is None)
+
+
+def _why_nothing_is_checked(source: Source, tally: Tally, gaps: Sequence[Gap]) -> str:
+    if source.data is None:
+        return "Reading this loader's stream would use it up: pass a list of its first batches."
+    if tally.skipped.first:
+        row, reason = tally.skipped.first[0]
+        return f"No row can be checked: row {row.number:,}, for one, {reason.rstrip('.')}."
+    if gaps:
+        return f"{gaps[0][1]}."
+    return "The data has no rows: pass a set that has some. An iterator can be read only once."
 
 
 class _Auditing:
     def __init__(self, source: Source, tally: Tally) -> None:
         self.source, self.tally = source, tally
-        self.collator = copy_of(source.collator)
         self.read = self.collated = 0
+        self.found: list[SetFinding] = []
+        self.gaps: list[Gap] = []
+        self.acquitted: set[str] = set()
 
-    def take_rows(self, items: Iterable[Any]) -> None:
-        for _ in check_chunks(self.tally, in_chunks((row, size) for _, row, size in self._rows(items))):
+    def items(self) -> Iterator[Any]:
+        """For a trainer, a row that cannot be read is a finding, and the last one."""
+        source, number = self.source, 0
+        try:
+            if name := _removed_before_its_transform(source):
+                self._add(failures.column_removed(name), 1)
+            for number, item in enumerate(source.items(), 1):  # noqa: B007
+                yield item
+        except Exception as error:  # It is the user's own code.
+            if source.trainer is None:
+                raise
+            self._add(failures.step_raises(f"Reading row {number + 1:,}", error), number + 1)
+            self.gaps.append((f"rows after row {number:,}", "reading the next one raises"))
+
+    def take(self, items: Iterator[Any], limit: int | None) -> None:
+        """Rows or batches that no collator follows."""
+        head = list(islice(items, 1))
+        if not head:
+            return
+        if _holds_batches(head[0]) and not self.source.text_column:
+            self._take_batches(chain(head, items), limit)
+            return
+        head += islice(items, min(HEAD_ROWS, limit or HEAD_ROWS) - 1)
+        try:
+            self.tally.checker = self._checker_for(head)
+        except TokvizError as error:
+            if self.source.trainer is None:
+                raise
+            self._add(failures.step_raises("Tokenizing row 1", error), 1)
+            return
+        for _ in check_chunks(self.tally, in_chunks(self._rows(islice(chain(head, items), limit)))):
             pass
 
-    def take_batches(self, batches: Iterable[Any], limit: int | None) -> None:
+    def take_through_collator(self, items: Iterator[Any], weights: Weights, tokenizer: Any) -> None:
+        source = self.source
+        collating = Collating(source, self.tally, weights, tokenizer)
+        # Whatever call tokenized the rows may have left its settings on the backend.
+        left = getattr(getattr(tokenizer, "backend_tokenizer", None), "truncation", None) or {}
+        args = getattr(source.trainer, "args", None)
+        lengths = [
+            left.get("max_length"),
+            None if getattr(args, "packing", None) else getattr(args, "max_length", None),
+        ]
+        while group := list(enumerate(islice(items, source.batch_size), self.read + 1)):
+            self.read += len(group)
+            collating.take(group)
+        if self.read:
+            collating.finish()
+        self.found += [SetFinding(each, ()) for each in collating.findings(self.read)]
+        if cut := collating.cuts.finding(self.tally.checkpoint, lengths):
+            finding, total, numbers = cut
+            rows = Flagged(total) + Flagged(0, tuple((0, unread_row(each)) for each in numbers))
+            self.found.append(SetFinding(counted(finding, rows, self.read), ()))
+        self.collated, self.acquitted = collating.collated, collating.acquitted
+        self.gaps += collating.gaps
+
+    def _add(self, finding: Finding, number: int) -> None:
+        self.found.append(SetFinding(replace(finding, count=1, examples=(number - 1,)), ()))
+
+    def _checker_for(self, head: list[Any]) -> Checker:
+        checker, name = self.tally.checker, self.source.text_column
+        if name is None:
+            return checker if _holds_ids(head[0]) else replace(checker, columns=_columns_of(head, None))
+        if name not in head[0]:
+            raise TokvizError(f"The rows have no column named “{name}”: rename the one that holds it.")
+        columns = replace(_columns_of([{name: each.get(name)} for each in head], name), has_answers=False)
+        settings, bos = dict(checker.settings), checker.checkpoint.facts.bos
+        if columns.kind == "chats":
+            settings["add_generation_prompt"] = True
+        else:
+            settings = {key: settings[key] for key in settings if not key.startswith("chat_template")}
+            # TRL adds no BOS to prompts of which the first has one.
+            if settings.get("task") == "generate" and bos and str(head[0][name]).startswith(bos.token):
+                settings["add_special_tokens"] = False
+        return replace(checker, columns=columns, settings=settings)
+
+    def _take_batches(self, batches: Iterable[Any], limit: int | None) -> None:
         for given in batches:
-            self.read += self._take_batch(as_batch(self.tally.checker, given))
+            batch = as_batch(self.tally.checker, given)
+            rows = rows_of(batch, self.read + 1)
+            measure_batch(self.tally, rows, batch)
+            check_batch(self.tally, rows, batch, None)
+            self.read += len(rows)
             if limit and self.read >= limit:
                 break
 
-    def take_through_collator(self, items: Iterator[Any], hold_ids: bool) -> None:
-        size = self.source.batch_size
-        if hold_ids:
-            rows = self._rows(items)
-            while group := list(islice(rows, size)):
-                self._take_collated([item for item, _, _ in group], [row for _, row, _ in group])
-            return
-        while some := list(islice(items, size)):
-            self._take_batch(as_batch(self.tally.checker, self._collate(some, self.read + 1)))
-            self.collated = self.read = self.read + len(some)
-
-    def _rows(self, items: Iterable[Any]) -> Iterator[tuple[Any, DataRow, int]]:
-        """Each good item with its row and its size in characters."""
+    def _rows(self, items: Iterable[Any]) -> Iterator[tuple[DataRow, int]]:
+        """Each good row with its size in characters."""
         columns = self.tally.checker.columns
         for item in items:
             self.read += 1
-            if columns is _IDS:
-                fields = plain_batch(item)
+            if columns is IDS:
+                fields = id_fields(item)
             else:
                 fields = dict(zip(columns.by_key, values_of(item, columns.names), strict=True))
             inputs, size = row_inputs(fields, list(fields.values()), columns)
-            row = DataRow(self.read, _ORIGIN, self.read, inputs)
+            row = unread_row(self.read)._replace(inputs=inputs)
             if isinstance(size, Bad):
                 self.tally.skipped.add(row, size)
             else:
-                yield item, row, size
-
-    def _take_batch(self, batch: Batch) -> int:
-        """For a batch whose rows are known only from the batch itself. It gives their number."""
-        fields, total = batch.case.batch or {}, batch.pairs or len(batch.rows)
-        columns = {name: values for name, values in fields.items() if isinstance(values, list) and len(values) >= total}
-        inputs = ([{name: values[place] for name, values in columns.items()}] for place in range(total))
-        rows = [DataRow(number, _ORIGIN, number, each) for number, each in enumerate(inputs, self.read + 1)]
-        measure_batch(self.tally, rows, batch)
-        check_batch(self.tally, rows, batch, None)
-        return total
-
-    def _take_collated(self, items: list[Any], rows: list[DataRow]) -> None:
-        tally = self.tally
-
-        def collated(places: slice) -> Batch:
-            return as_batch(tally.checker, self._collate(items[places], rows[places][0].number), rows[places])
-
-        batch = collated(slice(None))
-        assert batch.given
-        if is_in_step(batch, rows) and not batch.given.cut_rows:
-            measure_batch(tally, rows, batch)
-        else:  # The batch does not show how long each row is.
-            for (row,), uncollated in tally.checker.batches(rows, tally.skipped):
-                tally.measure(row, uncollated, uncollated.rows, batch.width)
-        check_batch(tally, rows, batch, lambda place: collated(slice(place, place + 1)))
-        self.collated += len(rows)
-
-    def _collate(self, items: Sequence[Any], first: int) -> Any:
-        wanted = self.source.columns
-        given = [
-            {key: item[key] for key in item if key in wanted} if wanted and isinstance(item, Mapping) else item
-            for item in items
-        ]
-        try:
-            return self.collator(list(map(copy_of_row, given)))
-        except Exception as error:  # It is the user's own code.
-            raise TokvizError(
-                f"The collator raises on the batch from row {first:,} on ({first_line(error)}): mend it."
-            ) from error
+                yield row, size
 
 
-def _columns_of(head: list[Any]) -> Columns:
+def _removed_before_its_transform(source: Source) -> str | None:
+    """A trainer removes the columns of a `datasets.Dataset` before `set_transform` can read them."""
+    data: Any = source.data
+    if not (source.columns and source.collator and getattr(data, "format", {}).get("type") == "custom" and len(data)):
+        return None
+    whole = data[0].keys() & source.columns
+    for name in (name for name in data.column_names if name not in source.columns):
+        with suppress(Exception):  # It is the user's own code.
+            if whole <= data.remove_columns(name)[0].keys():
+                continue
+        return str(name)
+    return None
+
+
+def _columns_of(head: list[Any], column: str | None) -> Columns:
     table = object_table(DataFile("the data", b""), lambda _: enumerate(head, 1), "row", ReadOptions(shape="plain"))
-    return choose_columns(table, ReadOptions())
+    return choose_columns(table, ReadOptions(column=column))
 
 
 def _holds_ids(first: Any) -> bool:
-    fields = plain_batch(first)
+    fields = id_fields(first)
     ids = fields.get("input_ids", fields.get("chosen_ids"))
     return isinstance(ids, list) and set(map(type, ids)) <= {int}
 
 
-def _holds_batches(source: Source, first: Any) -> bool:
-    fields = {} if source.collator else plain_batch(first)
-    ids = fields.get("input_ids") or fields.get("chosen_ids") or fields.get("labels")
+def _holds_batches(first: Any) -> bool:
+    fields: Mapping[str, Any] = plain_batch(first)
+    ids = next(filter(None, map(fields.get, ("input_ids", "chosen_ids", "completion_ids", "labels"))), None)
     return isinstance(ids, list) and any(isinstance(each, list) for each in ids)

@@ -1,18 +1,20 @@
 """Checking batches as a collator or the user made them, and telling which row each finding is about."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 from tokviz.case.inputs import batch_rows
 from tokviz.case.pasted import plain_batch
-from tokviz.case.trainers import has_preferences, id_rows, model_fields
+from tokviz.case.trainers import has_completions, has_preferences, id_rows, model_fields, with_completions_joined
 from tokviz.dataset.checking.checker import Checker, with_row_names
 from tokviz.dataset.checking.tally import Key, Tally, key_of
-from tokviz.dataset.readers.rows import DataRow
+from tokviz.dataset.readers.inputs import row_inputs
+from tokviz.dataset.readers.rows import DataRow, RowOrigin
+from tokviz.dataset.readers.shapes import Columns
+from tokviz.dataset.readers.table import Bad
 from tokviz.encoding import Batch, Cells
 from tokviz.errors import TokvizError
 from tokviz.findings import Fault
@@ -20,10 +22,43 @@ from tokviz.findings.coverage import coverage
 from tokviz.findings.registry import Rule, inputs_of, rules_for
 from tokviz.findings.running import faults_in
 
+IDS = Columns("ids", "ids", {})
+_ORIGIN = RowOrigin("the data", "row")
+
+
+def unread_row(number: int) -> DataRow:
+    return DataRow(number, _ORIGIN, number, ())
+
+
+def id_fields(item: Any) -> dict[str, Any]:
+    """The fields of one row, with its prompt and its completion joined."""
+    fields = plain_batch(item)
+    if not has_completions(fields):
+        return fields
+    try:
+        return {name: rows[0] for name, rows in with_completions_joined(fields).items()}
+    except TokvizError:
+        return {"input_ids": None}
+
+
+def id_row(number: int, item: Any) -> DataRow | None:
+    """None where the item is no row of ids."""
+    fields = id_fields(item) if isinstance(item, Mapping) else {"input_ids": None}
+    inputs, size = row_inputs(fields, list(fields.values()), IDS)
+    return None if isinstance(size, Bad) else DataRow(number, _ORIGIN, number, inputs)
+
+
+def rows_of(batch: Batch, first: int) -> list[DataRow]:
+    """For a batch whose rows are known only from the batch itself."""
+    fields, total = batch.case.batch or {}, batch.pairs or len(batch.rows)
+    columns = {name: values for name, values in fields.items() if isinstance(values, list) and len(values) >= total}
+    inputs = ([{name: values[place] for name, values in columns.items()}] for place in range(total))
+    return [DataRow(number, _ORIGIN, number, each) for number, each in enumerate(inputs, first)]
+
 
 def as_batch(checker: Checker, given: Any, rows: Sequence[DataRow] = ()) -> Batch:
     """`rows` are the tokenized rows that it was collated from, if those are known."""
-    fields = plain_batch(given)
+    fields = with_completions_joined(plain_batch(given))
     total = len(batch_rows(model_fields(fields)))
     if not rows:
         return checker.made_elsewhere(fields)
@@ -52,28 +87,29 @@ def is_in_step(batch: Batch, rows: Sequence[DataRow]) -> bool:
     return (batch.pairs or len(batch.rows)) == len(rows)
 
 
-def measure_batch(tally: Tally, rows: Sequence[DataRow], batch: Batch) -> None:
-    for place, row in enumerate(rows):
-        tally.measure(row, batch, batch.rows[place :: len(rows)])
+def measure_batch(tally: Tally, rows: Sequence[DataRow], batch: Batch) -> list[int]:
+    return [tally.measure(row, batch, batch.rows[place :: len(rows)]) for place, row in enumerate(rows)]
 
 
-def check_batch(tally: Tally, rows: Sequence[DataRow], batch: Batch, alone: Callable[[int], Batch] | None) -> None:
+def check_batch(
+    tally: Tally, rows: Sequence[DataRow], batch: Batch, alone: Callable[[int], Batch | None] | None
+) -> set[Key]:
     """`alone` collates the row in some place by itself, which shows a finding better than its whole batch does."""
     tally.count_labels(batch)
     tally.coverages |= {coverage(batch)}
     by_place: list[dict[Rule, Fault]] = [{} for _ in rows]
-    for rule, fault in _faults(batch).items():
+    found = _faults(batch)
+    for rule, fault in found.items():
         places = sorted({_place(batch, rows, cells) for cells in fault.cells} or range(len(rows)))
         for place in places:
             by_place[place][rule] = fault
         if (key := key_of(rule, fault)) not in tally.batches:
-            single = None
-            with suppress(TokvizError):  # A collator may need more than one row.
-                single = alone(places[0]) if alone else None
+            single = alone(places[0]) if alone else None
             shown, named = (single, [rows[places[0]]]) if single and _shows(single, key) else (batch, rows)
             tally.batches[key] = with_row_names(shown, named) if is_in_step(shown, named) else shown
     for row, faults in zip(rows, by_place, strict=True):
         tally.flag(0, row, faults)
+    return set(map(key_of, found, found.values()))
 
 
 def _faults(batch: Batch) -> dict[Rule, Fault]:

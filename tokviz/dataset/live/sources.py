@@ -1,65 +1,67 @@
-"""What can be learned from a trainer or a loader without running it. Neither torch nor trl is imported for that."""
+"""Someone's data, and what happens to it on its way to the model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tokviz.errors import TokvizError
-from tokviz.internals.transformers import kept_columns
+from tokviz.dataset.live.streams import spare_stream
+from tokviz.dataset.live.untouched import copy_of_row
+
+# What was not checked, and why.
+Gap = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Source:
-    data: Iterable[Any]
+    # None for a stream that reading would use up.
+    data: Iterable[Any] | None
     collator: Callable[[list[Any]], Any] | None = None
     batch_size: int = 8
     # The columns that reach the collator, where the others are dropped.
     columns: frozenset[str] | None = None
-    tokenizer: Any = None
-    model: Any = None
     # Keys of a case, such as the template that the trainer used.
     settings: dict[str, Any] = field(default_factory=dict)
+    # For one of a trainer's sets: its name, and whether `train()` reads it rather than `evaluate()`.
+    trainer: Any = None
+    name: str = ""
+    is_trained_on: bool = False
+    # The one column that is read, where the trainer tokenizes that by itself.
+    text_column: str | None = None
+    # False where the batches have fields of their own, so that the texts are read as other sources.
+    shows_ids: bool = True
+    gaps: tuple[Gap, ...] = ()
 
     @property
     def cuts_at(self) -> int | None:
         """The length at which one of TRL's collators cuts each row."""
-        return getattr(self.collator, "max_length", None) if hasattr(self.collator, "truncation_mode") else None
+        is_of_trl = hasattr(self.collator, "truncation_mode") or type(self.collator).__module__.startswith("trl.")
+        return getattr(self.collator, "max_length", None) if is_of_trl else None
 
     def items(self) -> Iterator[Any]:
         """In the data's own order, so that no sampler is drawn from."""
-        data: Any = self.data
+        data: Any = () if self.data is None else self.data
         is_indexed = hasattr(data, "__len__") and not hasattr(data, "__iter__")
         yield from (data[index] for index in range(len(data))) if is_indexed else data
 
-
-def is_trainer(given: object) -> bool:
-    return hasattr(given, "train_dataset") and hasattr(given, "data_collator")
+    def kept(self, items: Sequence[Any]) -> list[Any]:
+        """Copies of the rows, as the collator gets them."""
+        wanted = self.columns
+        return [
+            copy_of_row(
+                {key: item[key] for key in item if key in wanted} if wanted and isinstance(item, dict) else item
+            )
+            for item in items
+        ]
 
 
 def source_of(given: Any) -> Source:
-    if is_trainer(given):
-        return _of_trainer(given)
+    """For anything but a trainer."""
     if hasattr(given, "collate_fn") and hasattr(given, "dataset"):
         is_batched = getattr(given, "batch_sampler", None) is not None
         size = given.batch_size or getattr(given.batch_sampler, "batch_size", None) or 8
-        collator = given.collate_fn if is_batched else None
-        return Source(given.dataset, collator, size)
+        return Source(spare_stream(given.dataset), given.collate_fn if is_batched else None, size)
     if isinstance(given, Mapping):
-        split = given["train"] if "train" in given else next(iter(given.values()))
-        return Source(split)
-    return Source(given.to_dict("records") if hasattr(given, "iterrows") else given)
-
-
-def _of_trainer(trainer: Any) -> Source:
-    if trainer.train_dataset is None:
-        raise TokvizError("This trainer has no train_dataset: give it one, or pass the data and the tokenizer.")
-    collator, processor = trainer.data_collator, trainer.processing_class
-    return Source(
-        trainer.train_dataset,
-        collator,
-        trainer.args.per_device_train_batch_size,
-        kept_columns(trainer) if trainer.args.remove_unused_columns else None,
-        getattr(processor, "tokenizer", processor) or getattr(collator, "tokenizer", None),
-        trainer.model,
-        {"chat_template": getattr(trainer, "chat_template", None)},
-    )
+        return Source(given["train"] if "train" in given else next(iter(given.values())))
+    if hasattr(given, "iterrows"):
+        return Source(given.to_dict("records"))
+    return Source(given.tolist() if hasattr(given, "tolist") else given)

@@ -12,7 +12,7 @@ import numpy as np
 
 def copy_of(collator: Any) -> Any:
     """A collator can count its calls or own a generator. A model that it holds is only read, and too large to copy."""
-    held = getattr(collator, "__dict__", {}).values()
+    held = [getattr(each, "__self__", each) for each in (collator, *getattr(collator, "__dict__", {}).values())]
     try:
         return copy.deepcopy(collator, {id(each): each for each in held if hasattr(each, "state_dict")})
     except (TypeError, copy.Error):  # It holds a lock or a file.
@@ -27,14 +27,14 @@ def copy_of_row(row: Any) -> Any:
 
 
 @contextmanager
-def leaving_no_trace(tokenizer: Any) -> Iterator[None]:
+def leaving_no_trace(*tokenizers: Any) -> Iterator[None]:
     """Put back the random states, and the settings that a call leaves on a tokenizer's backend."""
     with ExitStack() as later:
         later.callback(random.setstate, random.getstate())
         later.callback(np.random.set_state, np.random.get_state())
         if torch := sys.modules.get("torch"):
             later.enter_context(torch.random.fork_rng(devices=None if torch.cuda.is_initialized() else []))
-        if backend := getattr(tokenizer, "backend_tokenizer", None):
+        for backend in filter(None, (getattr(each, "backend_tokenizer", None) for each in tokenizers)):
             later.callback(_restore, backend, backend.padding, backend.truncation)
         yield
 

@@ -73,7 +73,8 @@ def left_padded_positions(batch: Batch) -> Fault | None:
     cells = tuple((number, 0, batch.rows[number].real.start) for number in harmed)
     harms = next(iter(harmed.values()))
     fixes = [Fix("Pad on the right", {"padding_side": "right"})]
-    if batch.checkpoint.kind == "decoder":
+    model = batch.checkpoint.model
+    if batch.checkpoint.kind == "decoder" and model and model.positions_follow_columns and not model.ignores_mask:
         fixes.append(
             Fix(
                 "Pass position_ids",
@@ -110,31 +111,38 @@ def right_padded_pooling(batch: Batch) -> Fault | None:
 
 @rule(
     "model-pad-unset",
-    "warning",
+    ("warning", "error"),
     "typed",
     "pasted",
     tasks=("classify",),
     screen=lambda texts: texts.all_if(texts.checkpoint.kind == "decoder"),
 )
 def model_pad_unset(batch: Batch) -> Fault | None:
-    """`classify` on a decoder with several rows, and its config has no PAD id, or another one.
+    """A decoder classifies several rows, and its config has another PAD id or none. An error if it is live and raises.
 
     Fix: set `model.config.pad_token_id`.
     """
     model = batch.checkpoint.model
     if not model or model.kind != "decoder" or len(batch.rows) < 2:
         return None
+    fillers = {row.input_ids[-1] for row in batch.rows if 0 < row.real.stop < len(row)} - {model.pad_id}
+    raises = model.pad_id is None and model.is_live and batch.checkpoint.head == "SequenceClassification"
     if model.pad_id is None:
         headline = "The model refuses a batch until its config has a PAD id."
         detail = "A decoder classifies from each row's last real token, which it finds by config.pad_token_id."
-    elif fillers := {row.input_ids[-1] for row in batch.rows if 0 < row.real.stop < len(row)} - {model.pad_id}:
+    elif fillers:
         headline = f"The model's config has PAD id {model.pad_id}, and these rows are padded with {min(fillers)}."
         detail = "It finds each row's last real token by that id, so it would classify from padding."
     else:
         return None
-    fix = Fix(
-        "Set the model's PAD id",
-        advice="Giving the tokenizer a PAD does not tell the model.",
-        code="model.config.pad_token_id = tokenizer.pad_token_id",
-    )
-    return Fault(headline, detail, fixes=(fix,))
+    advice = "Giving the tokenizer a PAD does not tell the model."
+    if not model.is_live:
+        advice += " This goes by its config.json: if you or a Trainer have set the id since, all is well."
+    pad = batch.checkpoint.facts.pad
+    # The rows may have been padded by another tokenizer than the one at hand.
+    id = min(fillers) if fillers and not (pad and pad.id in fillers) else "tokenizer.pad_token_id"
+    code = f"model.config.pad_token_id = {id}"
+    if not (pad or fillers):
+        code = f"tokenizer.pad_token = tokenizer.eos_token\n{code}"
+    fix = Fix("Set the model's PAD id", advice=advice, code=code)
+    return Fault(headline, detail, fixes=(fix,), severity="error" if raises else "warning")

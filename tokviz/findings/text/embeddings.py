@@ -1,6 +1,7 @@
 """Rules about indices that the model has no embedding for."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from tokviz.encoding import Batch
@@ -10,6 +11,8 @@ from tokviz.findings.registry import rule
 from tokviz.findings.screens import PlainTexts
 from tokviz.snippets.fix_script import RESIZE, RESIZE_CAVEAT
 from tokviz.wording import count, listing, quote
+
+_NEW_HEAD = "model = AutoModelForCTC.from_pretrained(name, vocab_size=len(tokenizer), ignore_mismatched_sizes=True)"
 
 
 def _with_ids_past_the_table(texts: PlainTexts) -> Iterable[int]:
@@ -34,7 +37,7 @@ def _sample_call(texts: PlainTexts) -> Any:
 
 @rule("id-out-of-range", ("error", "warning"), "typed", "pasted", screen=_with_ids_past_the_table)
 def id_out_of_range(batch: Batch) -> Fault | None:
-    """An id has no row in the model's embedding table. A warning when the case added the token.
+    """An id has no row in the model's embedding table. A warning for an added token, unless the model is at hand.
 
     Fix: resize.
     """
@@ -52,13 +55,20 @@ def id_out_of_range(batch: Batch) -> Fault | None:
     known = all(map(checkpoint.has_id, ids))
     fixed_pad = checkpoint.facts.pad.id if batch.case.pad_fix and checkpoint.facts.pad else None
     # Whoever added tokens to a tokenizer object may have resized the model too, which its config does not show.
-    loaded_size = rows if checkpoint.origin.kind == "object" else checkpoint.unchanged.facts.size
-    expected = known and all(id >= loaded_size or id == fixed_pad for id in ids)
+    is_live = bool(checkpoint.model and checkpoint.model.is_live)
+    may_have_grown = checkpoint.origin.kind == "object" and not is_live
+    loaded_size = rows if may_have_grown else checkpoint.unchanged.facts.size
+    expected = known and all(id >= loaded_size or (id == fixed_pad and not is_live) for id in ids)
     tokens = zip(ids, checkpoint.tokens(ids), strict=True)
     named = listing(f"{id} ({quote(token)})" if checkpoint.has_id(id) else str(id) for id, token in tokens)
     fix = Fix("Resize the embeddings", advice=f"New rows start untrained. {RESIZE_CAVEAT}", code=RESIZE)
-    headline = "The model has no embedding for some of this batch."
-    if expected:
+    if checkpoint.head == "CTC":  # It reads sound, so it has no embeddings to resize.
+        fix = Fix("Give it a larger head", advice="The new head starts untrained.", code=_NEW_HEAD)
+    headline, table = "The model has no embedding for some of this batch.", "The embedding table has"
+    if expected and may_have_grown:
+        headline, table = f"The model may have to grow to {checkpoint.facts.size:,} rows.", "By its files, it has"
+        fix = replace(fix, advice=f"If you have resized it, pass it as model= to have that read. {fix.advice}")
+    elif expected:
         headline = f"The model must grow to {checkpoint.facts.size:,} rows."
     elif not known:
         headline = "Some ids are outside the vocabulary."
@@ -66,7 +76,7 @@ def id_out_of_range(batch: Batch) -> Fault | None:
         fix = Fix("Check the checkpoint", advice=advice)
     return Fault(
         headline,
-        f"The embedding table has {rows:,} rows, so {'id' if len(ids) == 1 else 'ids'} {named} "
+        f"{table} {rows:,} rows, so {'id' if len(ids) == 1 else 'ids'} {named} "
         "would raise an IndexError, even under mask 0.",
         merged(cells),
         (fix,),
@@ -94,7 +104,7 @@ def index_out_of_range(batch: Batch) -> Fault | None:
         if field == "position_ids" and all(table[n][at] == at for n, at in cells):  # The row is simply too long.
             continue
         changes = with_fields(batch, **{field: None}) if batch.given else {"return_token_type_ids": False}
-        advice = "They were probably made for another model, or counted by hand. Without them the model makes its own."
+        advice = "They may have been made for another model, or counted by hand. Without them the model makes its own."
         return Fault(
             f"{field} holds {listing(str(table[n][at]) for n, at in cells)}.",
             f"The model's table for them has {count(rows, 'row')}, so the forward pass raises an IndexError.",
