@@ -262,6 +262,14 @@ def test_two_conversations_in_a_row_are_found_or_said_not_to_be_checked(name, sy
     assert outcome(seq_lengths=[len(ids)] * 2) == (False, False)
 
 
+@needs_trl
+def test_a_bos_between_two_conversations_shows_the_second_though_the_template_writes_none(tmp_path):
+    tokenizer = tokenizer_for("phi4")
+    tokenizer.save_pretrained(tmp_path)
+    ids = tokenizer.apply_chat_template(ONE, return_dict=True)["input_ids"]
+    assert "packed-without-positions" in codes(run(tmp_path, batch={"input_ids": [*ids, tokenizer.bos_token_id, *ids]}))
+
+
 def test_two_conversations_in_one_typed_text_are_found_as_in_its_ids():
     text = library(SMOL).apply_chat_template(ONE, tokenize=False)
     assert "packed-without-positions" in codes(run(SMOL, [text * 2], task="train"))

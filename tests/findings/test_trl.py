@@ -19,6 +19,7 @@ dpo = pytest.importorskip("trl.trainer.dpo_trainer")
 
 def saved(tokenizer, folder, examples):
     """A checkpoint that stops where the template's marks end, as its generation_config.json alone says."""
+
     def end(labels):
         return [id for id in labels if id != -100 and tokenizer.decode([id]).strip()][-1]
 

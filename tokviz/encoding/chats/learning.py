@@ -243,7 +243,9 @@ class _Learner:
         reasoning_end = probes.reasoning.between(REASONING, ANSWER) or ""
         middle = probes.two_answers.between(USER, ANSWER_2) or ""
         has_default_system = "system" in self._headers and self._key("system") in self.head
-        farewells = [each for each in [*markers.within(last), markers.eos, markers.pad] if each and each not in middle]
+        # Packing code puts a BOS between conversations, also where the template writes none.
+        between = [markers.eos, markers.pad, "" if markers.bos in self.head else markers.bos]
+        farewells = [each for each in [*markers.within(last), *between] if each and each not in middle]
         if last and markers.bos and markers.bos == markers.eos and self.head.startswith(markers.bos):
             farewells.append(f"{self.after_answer}{markers.bos}")  # Such a BOS is no opener, so it joins the last turn.
         return Grammar(
