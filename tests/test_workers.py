@@ -197,6 +197,7 @@ def test_an_endless_template_ends_with_tokviz_in_silence(template, is_killed):
     source = f"""{RENDER}
 import threading
 print(render("ready"), flush=True)
+threading.excepthook = lambda _: None  # The thread may yet learn that its template was stopped.
 threading.Thread(target=render, args=[{template!r}], daemon=True).start()
 input()
 """

@@ -10,25 +10,18 @@ from itertools import zip_longest
 from os.path import commonprefix
 from typing import Any
 
-from tokviz.internals.transformers import template_renderer
+from tokviz.internals.transformers import as_passed_on, template_renderer
 from tokviz.workers import cap_memory
 
 _SPARE_BYTES = 2**30
 _AT_ONCE = 16
 
 
-def _as_passed_on(chat: list[Any]) -> Any:
-    """In newer versions, apply_chat_template drops a message's keys that are None before it renders."""
-    if not any(None in message.values() for message in chat):
-        return chat
-    return getattr(sys.modules[template_renderer().__module__], "_normalize_chat_messages", list)(chat)
-
-
 def render(request: dict[str, Any], job: dict[str, Any], chats: list[Any]) -> list[dict[str, Any]]:
     """For each chat, its text and generation spans, or the template's error."""
     try:
         texts, spans = template_renderer()(
-            conversations=list(map(_as_passed_on, chats)),
+            conversations=list(map(as_passed_on, chats)),
             chat_template=request["template"],
             tools=job.get("tools", request["tools"]),
             add_generation_prompt=job["prompt"],

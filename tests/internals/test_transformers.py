@@ -18,7 +18,10 @@ def test_a_replaced_backend_makes_every_call():
 
 
 def test_the_renderer_alone_writes_what_apply_chat_template_does():
-    chat, template = [{"role": "user", "content": "Hi"}], "{{ messages | tojson }}{% generation %}!{% endgeneration %}"
+    chat, template = (
+        [{"role": "user", "content": "Hi", "name": None}],
+        "{{ messages | tojson }}{% generation %}!{% endgeneration %}",
+    )
     request = {"template": template, "tools": None, "variables": {}}
     ((result,),) = run_template({**request, "jobs": [{"chats": [chat], "prompt": False, "track": True}]})
     text = library("demo:bpe").apply_chat_template(chat, chat_template=template, tokenize=False)

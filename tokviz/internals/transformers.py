@@ -28,6 +28,13 @@ def template_renderer() -> Callable[..., Any]:
     return render
 
 
+def as_passed_on(chat: list[Any]) -> Any:
+    """In newer versions, `apply_chat_template` drops a message's keys that are None before it renders."""
+    if not any(None in message.values() for message in chat):
+        return chat
+    return getattr(sys.modules[template_renderer().__module__], "_normalize_chat_messages", list)(chat)
+
+
 def kept_columns(trainer: Any) -> frozenset[str]:
     """The columns that `remove_unused_columns` leaves. Only making a loader would show them otherwise."""
     stand_in = copy.copy(trainer)

@@ -138,6 +138,8 @@ def _engine(encoding: Any, loading: str) -> Engine:
         python=python,
         specials=frozenset(specials.values()),
         roles={"eos": specials["<|endoftext|>"]} if "<|endoftext|>" in specials else {},
+        # In the harmony format, these end an answer and a tool call.
+        stop_ids=frozenset(specials[name] for name in ("<|return|>", "<|call|>") if name in specials),
         merges=hash(frozenset(ranks.items())),
         settings={"pre-tokenizer": {"pattern": pattern_of(encoding)}},
         details=[("encoding", encoding.name), ("pattern", pattern_of(encoding))],
