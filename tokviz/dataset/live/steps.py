@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from tokviz.checkpoints.facts.model import transformer_in
 from tokviz.dataset.live.sources import Source
 from tokviz.dataset.live.trainers import overrides, pad_id_set_by
 from tokviz.internals.transformers import on_device, stand_in_for
 
-# Parameters times tokens: a few seconds on a CPU. The tokens are capped too, since the logits grow with them.
+# Parameters times tokens: a few seconds on a CPU. The tokens are capped too, for the sake of memory.
 _MOST_WORK = 10**11
+# A logit costs about as much as this many parameters, which matters for a small model.
+_WORK_A_LOGIT = 3_000
 _GPU_GAIN = 100
 _MOST_TOKENS = 2_048
 
@@ -21,6 +24,7 @@ class Step:
     def __init__(self, source: Source) -> None:
         self.trainer, self.is_training = source.trainer, source.is_trained_on
         self.weights = list(self.trainer.model.parameters())
+        self.logits = _logits_a_token(self.trainer.model)
         # On a GPU, an index out of range ends every later call of the process.
         self.survives_a_bad_index = self.trainer.args.device.type == "cpu"
 
@@ -36,7 +40,7 @@ class Step:
     def affords(self, batch: Any) -> bool:
         fields = batch.items() if isinstance(batch, Mapping) else ()
         tokens = sum(each.numel() for name, each in fields if name.endswith("input_ids") and hasattr(each, "numel"))
-        work = max(tokens, 1) * sum(each.numel() for each in self.weights)
+        work = max(tokens, 1) * (sum(each.numel() for each in self.weights) + _WORK_A_LOGIT * self.logits)
         most = _MOST_WORK * (1 if self.survives_a_bad_index else _GPU_GAIN)
         return not self.obstacle and tokens <= _MOST_TOKENS and work <= most
 
@@ -47,9 +51,9 @@ class Step:
                 trainer.prediction_step(model, batch, True)
                 return
             _, labelled = trainer.get_batch_samples(iter([batch]), 1, trainer.args.device)
-            with torch.enable_grad():
+            # A class or a score of the wrong type may raise only on the way back, of which the last layer is enough.
+            with torch.set_grad_enabled(not self.logits):
                 loss = trainer.compute_loss(model, on_device(trainer, batch), num_items_in_batch=labelled)
-            # A label of the wrong type may raise only on the way back, of which the last layer is enough.
             if loss.requires_grad and (last := [each for each in self.weights if each.requires_grad][-1:]):
                 torch.autograd.grad(loss.sum(), last, allow_unused=True)
 
@@ -87,6 +91,12 @@ class Step:
                 for config in configs.values():
                     config.pad_token_id = pad_id
             yield model
+
+
+def _logits_a_token(model: Any) -> int:
+    """0 for any model but a language model."""
+    base = transformer_in(model)
+    return int(getattr(base.get_output_embeddings(), "out_features", 0)) if base is not None else 0
 
 
 def _put_back(attributes: dict[str, Any], before: dict[str, Any]) -> None:
