@@ -184,6 +184,8 @@ WITH_CODE = {
         "ragged-labels",
     ),
     "a text that is kept": (lambda: changed(classifier(text=TEXTS), args=KEEPS), "column-not-numbers"),
+    "a ragged column that is kept": (lambda: changed(classifier(spans=same), args=KEEPS), "ragged-batch"),
+    "an object that is kept": (lambda: changed(classifier(about=[{"page": 1}] * 4), args=KEEPS), "column-unwanted"),
     "a collator that does not pad": (lambda: changed(classifier(), collator=PLAIN), "ragged-batch"),
     "rows that only shuffling brings together": (
         lambda: changed(classifier(texts=[TEXTS[0]] * 8 + [TEXTS[3]] * 8, label=[0] * 16), collator=PLAIN),
@@ -193,6 +195,7 @@ WITH_CODE = {
 }
 RAISING = WITH_CODE | {
     "texts for a decoder's labels": (lambda: writer("Seq2Seq", labels=TEXTS), "label-type"),
+    "no rows": (lambda: changed(classifier(), dataset=[]), "no-rows"),
     "a third class": (lambda: classifier(label=[0, 1, 2, 1]), "label-out-of-range"),
     "a long row": (lambda: classifier(texts=[*TEXTS[:3], LONG]), "exceeds-model-limit"),
     "a long row to evaluate": (
@@ -450,9 +453,9 @@ def of_trl(chatting, tmp_path):
 
 def test_ktos_cut_answers_are_named_and_its_dropped_rows_are_not_checked(of_trl):
     rows = [{"prompt": "Name a fruit.", "completion": " A plum.", "label": good} for good in (True, False) * 2]
-    assert tokviz.audit(of_trl("KTO", rows, max_length=32)).findings == ()
+    assert {each.severity for each in tokviz.audit(of_trl("KTO", rows, max_length=32)).findings} <= {"note"}
     result = tokviz.audit(trainer := of_trl("KTO", [*rows[:3], rows[3] | {"completion": f" {LONG}"}], max_length=32))
-    assert [(each.code, each.count) for each in result.findings] == [("answer-truncated", 1)]
+    assert [(each.code, each.count) for each in result.findings if each.severity != "note"] == [("answer-truncated", 1)]
     assert ("rows that the trainer dropped" in gaps(result), raises(trainer)) == (True, False)
 
 
