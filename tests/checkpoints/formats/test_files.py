@@ -213,3 +213,9 @@ def test_a_class_that_drifts_is_named_and_its_file_tells_a_good_gguf_from_a_bad_
     by_file = [tokviz.diff(SMOL, each, follow_file=True).to_dict() for each in (good, bad)]
     assert [[each["kind"] for each in one["differences"]] for one in by_file] == [["chats"], ["texts", "chats"]]
     assert by_file[1]["notes"][-1].startswith("B has the pre-tokenizer “llama-bpe”. If that is the model's own")
+
+
+def test_harmony_stops_after_an_answer_and_after_a_call():
+    formats.use_litellms_ranks()
+    checkpoint = load(Reference("o200k_harmony"))
+    assert set(checkpoint.tokens(list(checkpoint.stop_ids))) == {"<|endoftext|>", "<|return|>", "<|call|>"}
