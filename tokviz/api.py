@@ -128,7 +128,7 @@ def _batch_in(file: Path) -> dict[str, Any] | None:
     """None for a file that is a data set."""
     with suppress(TokvizError, OSError, UnicodeError):
         if file.suffix.lower() in (".json", ".txt") and file.stat().st_size <= limits.PRINTED_CHARACTERS:
-            fields = with_completions_joined(read_batch(file.read_text(encoding="utf-8")))
+            fields = read_batch(file.read_text(encoding="utf-8"))
             if "input_ids" in (whole := model_fields(fields)) and len(batch_rows(whole)) <= limits.INPUTS:
                 return fields
     return None

@@ -1,5 +1,6 @@
 """A finding names the cause that it has tested, whichever way the batch came."""
 
+import copy
 import json
 import math
 
@@ -9,7 +10,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 import tokviz
 from tests.support.data_files import jsonl
-from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, WAV2VEC, codes, finding, fixed, library, run
+from tests.support.running import BERT, GPT2, ROBERTA, SMOL, T5, WAV2VEC, codes, execute, finding, fixed, library, run
 from tokviz.errors import TokvizError
 
 NER = "dslim/bert-base-NER"
@@ -212,3 +213,21 @@ def test_a_b_tag_on_a_words_later_pieces_is_found(later, fires):
 def test_mending_a_foreign_marker_draws_no_new_finding(checkpoint, text, mended):
     after = fixed(run(checkpoint, [text]), "foreign-marker")
     assert (after.case.texts, codes(after)) == ((mended,), [])
+
+
+def test_masked_words_on_a_decoder_are_blamed_on_the_masking():
+    tokenizer = copy.deepcopy(library(GPT2))
+    tokenizer.mask_token = "!"
+    result = tokviz.audit({"input_ids": [[464, 0, 318]], "labels": [[-100, 6766, -100]]}, tokenizer, task="train")
+    assert "mlm=True" in found(result)["wrong-label"].message
+
+
+@pytest.mark.parametrize("total", [2, 2600])
+def test_prompt_and_completion_ids_in_a_file_are_joined(cli, tmp_path, total):
+    (file := tmp_path / "a.jsonl").write_text(jsonl([{"prompt_ids": [464, 6766], "completion_ids": [318]}] * total))
+    audited = json.loads(cli("audit", GPT2, file, "--json", "--task", "train")[1])
+    assert [each["code"] for each in audited["findings"]] == ["eos-not-learned"]
+    measured = json.loads(cli("lengths", GPT2, file, "--json")[1])
+    assert (measured["max"], measured["learned"]["tokens"]) == (3, total)
+    rows = execute(measured["python"])["tokenize"]({"prompt_ids": [[464, 6766]], "completion_ids": [[318]]})
+    assert rows["input_ids"] == [[464, 6766, 318]]

@@ -10,7 +10,7 @@ from typing import Any
 from tokviz.case import limits
 from tokviz.case.files import parse_json, without_asides
 from tokviz.case.printed import Reader
-from tokviz.case.trainers import TRAINER_FIELDS
+from tokviz.case.trainers import TRAINER_FIELDS, with_completions_joined
 from tokviz.errors import TokvizError
 
 _FIELDS = (
@@ -41,8 +41,8 @@ def read_batch(text: str, name: str = "the batch") -> dict[str, Any]:
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError):
-        return _read_printed(text, name)
-    return plain_batch(whole)
+        return with_completions_joined(_read_printed(text, name))
+    return with_completions_joined(plain_batch(whole))
 
 
 def _read_printed(text: str, name: str) -> dict[str, Any]:

@@ -137,10 +137,13 @@ def _ids(survey: Survey, max_length: int) -> list[str]:
             for key, name in kept.items()
         )
         return ["return {", *cut, "}"]
-    prompt, chosen, rejected = (
+    prompt, completion, chosen, rejected = (
         next((_column(survey, name) for name in names if re.fullmatch(rf"{part}(input)?ids", folded(name))), None)
-        for part in ("prompt", "chosen", "rejected")
+        for part in ("prompt", "completion", "chosen", "rejected")
     )
+    if completion and not chosen:
+        rows = f"zip({prompt or f'[[]] * len({completion})'}, {completion})"
+        return [f'return {{"input_ids": [(parsed(one) + parsed(other))[:{max_length}] for one, other in {rows}]}}']
     return [
         f"pairs = zip({prompt or f'[[]] * len({chosen})'}, {chosen}, {rejected})",
         "joined = [parsed(prompt) + parsed(side) for prompt, *sides in pairs for side in sides]",

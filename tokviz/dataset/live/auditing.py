@@ -17,7 +17,7 @@ from tokviz.dataset.checking.report import SetReport
 from tokviz.dataset.checking.rows import check_chunks
 from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.live import failures
-from tokviz.dataset.live.batches import IDS, as_batch, check_batch, id_fields, measure_batch, rows_of, unread_row
+from tokviz.dataset.live.batches import IDS, as_batch, check_batch, measure_batch, rows_of, unread_row
 from tokviz.dataset.live.collating import Collating
 from tokviz.dataset.live.harms import dropped_rows
 from tokviz.dataset.live.sources import Gap, Source
@@ -25,7 +25,7 @@ from tokviz.dataset.live.trainers import pad_id_set_by, sources_of
 from tokviz.dataset.live.verdicts import as_the_trainer_fares, no_room_to_complete
 from tokviz.dataset.live.weights import Weights, weigh
 from tokviz.dataset.readers.files import DataFile, find_files
-from tokviz.dataset.readers.inputs import row_inputs
+from tokviz.dataset.readers.inputs import id_fields, row_inputs
 from tokviz.dataset.readers.objects import object_table, values_of
 from tokviz.dataset.readers.rows import DataRow, chunks, in_chunks, open_tables
 from tokviz.dataset.readers.shapes import Columns, choose_columns

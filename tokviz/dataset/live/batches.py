@@ -8,15 +8,14 @@ from typing import Any
 
 from tokviz.case.inputs import batch_rows
 from tokviz.case.pasted import plain_batch
-from tokviz.case.trainers import has_completions, has_preferences, id_rows, model_fields, with_completions_joined
+from tokviz.case.trainers import has_preferences, id_rows, model_fields, with_completions_joined
 from tokviz.dataset.checking.checker import Checker, with_row_names
 from tokviz.dataset.checking.tally import Key, Tally, key_of
-from tokviz.dataset.readers.inputs import row_inputs
+from tokviz.dataset.readers.inputs import id_fields, row_inputs
 from tokviz.dataset.readers.rows import DataRow, RowOrigin
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.dataset.readers.table import Bad
 from tokviz.encoding import Batch, Cells
-from tokviz.errors import TokvizError
 from tokviz.findings import Fault
 from tokviz.findings.coverage import coverage
 from tokviz.findings.registry import Rule, inputs_of, rules_for
@@ -28,17 +27,6 @@ _ORIGIN = RowOrigin("the data", "row")
 
 def unread_row(number: int) -> DataRow:
     return DataRow(number, _ORIGIN, number, ())
-
-
-def id_fields(item: Any) -> dict[str, Any]:
-    """The fields of one row, with its prompt and its completion joined."""
-    fields = plain_batch(item)
-    if not has_completions(fields):
-        return fields
-    try:
-        return {name: rows[0] for name, rows in with_completions_joined(fields).items()}
-    except TokvizError:
-        return {"input_ids": None}
 
 
 def id_row(number: int, item: Any) -> DataRow | None:

@@ -8,9 +8,11 @@ from tokviz.case import limits
 from tokviz.case.inputs import strings
 from tokviz.case.missing import missing_name
 from tokviz.case.pasted import plain_batch
+from tokviz.case.trainers import has_completions, with_completions_joined
 from tokviz.dataset.converters import parsed
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.dataset.readers.table import Bad
+from tokviz.errors import TokvizError
 
 _CHARACTERS_A_TOKEN = 4
 _LABELS = {"labels", "label", "start_positions", "end_positions"}
@@ -27,7 +29,7 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
         if columns.kind == "ids":
             cells = {key: parsed(value or None) if isinstance(value, str) else value for key, value in row.items()}
             # Among labels, an empty cell is a missing value. Any other field may be absent.
-            fields = plain_batch(cells | {key: math.nan for key in cells.keys() & _LABELS if cells[key] is None})
+            fields = id_fields(cells | {key: math.nan for key in cells.keys() & _LABELS if cells[key] is None})
             return [fields], _ids_size(fields)
         inputs = (
             columns.convert(row) if columns.convert else [{key: parsed(value or None) for key, value in row.items()}]
@@ -36,6 +38,17 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
         missing = [columns.by_key[key] for key, value in list(row.items())[:2] if value is None]
         return (), Bad(f"has no {missing[0]}" if missing else f"does not hold {columns.says}")
     return inputs, next(filter(None, map(_flaw, inputs)), None) or _size(strings(inputs), columns)
+
+
+def id_fields(item: Any) -> dict[str, Any]:
+    """The fields of one row, with its prompt and its completion joined."""
+    fields = plain_batch(item)
+    if not has_completions(fields):
+        return fields
+    try:
+        return {name: rows[0] for name, rows in with_completions_joined(fields).items()}
+    except TokvizError:
+        return {"input_ids": None}
 
 
 def _flaw(given: dict[str, Any]) -> Bad | None:

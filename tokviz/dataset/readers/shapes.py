@@ -37,7 +37,7 @@ _BESIDE_IDS = (
 )
 # The first that fits is taken.
 SHAPES = {
-    "ids": Shape("token ids, as they are", ("input_ids|chosen_ids|chosen_input_ids",), _BESIDE_IDS),
+    "ids": Shape("token ids, as they are", ("input_ids|chosen_ids|chosen_input_ids|completion_ids",), _BESIDE_IDS),
     "preference": Shape(
         "preference pairs, each as long as its longer side", ("chosen", "rejected"), ("prompt|question", *_OF_A_CHAT)
     ),

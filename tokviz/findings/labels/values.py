@@ -100,6 +100,9 @@ def wrong_label(batch: Batch) -> Fault | None:
             f"In {batch.row_label(number)}, {token} has the label {label}. A decoder's labels are its own ids, "
             "so these may have been tokenized apart from the text, or changed afterwards."
         )
+        mask = batch.checkpoint.facts.mask
+        if mask and any(batch.rows[number].input_ids[at] == mask.id for number, at in cells):
+            detail = f"Words are hidden behind {mask.token}, as with mlm=True. A decoder's labels are its own ids."
         labels = [list(row) for row in table]
         for number, at in cells:
             labels[number][at] = batch.rows[number].input_ids[at]
