@@ -1,6 +1,7 @@
 """`tokviz.audit` on the installed trainers, loaders and data sets."""
 
 import itertools
+import multiprocessing
 import pickle
 import random
 
@@ -162,3 +163,14 @@ def test_a_fault_in_a_flattened_batch_is_traced_to_its_row(trainer):
     rows[21] = {"messages": [ONE[0], message("assistant", "Say [MASK].")]}
     result = tokviz.audit(trainer("SFT", rows, padding_free=True, max_length=None))
     assert (faults(result), result.to_dict()["count"]) == ({"foreign-marker": (1, (21,))}, 30)
+
+
+def test_a_collator_that_cannot_be_copied_is_used_as_it_is(tokenizer):
+    class Counting:
+        def __call__(self, rows):
+            return tokenizer.pad(rows, return_tensors="pt")
+
+    collator = Counting()
+    collator.calls = multiprocessing.Value("i", 0)
+    loader = torch.utils.data.DataLoader([{"input_ids": [500, 2]}] * 4, 2, collate_fn=collator)
+    assert tokviz.audit(loader, tokenizer).to_dict()["read"]["collated"] == 4

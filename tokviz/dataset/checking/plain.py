@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from operator import add
+from typing import Any
 
 from tokviz.case import limits
 from tokviz.checkpoints import Checkpoint, per_checkpoint
@@ -29,14 +30,18 @@ def check_plain(checker: Checker, rows: list[DataRow], counts: Counts) -> list[D
     checkpoint, sides = checker.checkpoint, len(rows[0].inputs)
     texts = list(chain.from_iterable(row.inputs for row in rows))
     try:
-        sources, ids = _tokenize(checker, texts)
+        # Offsets take a third longer, so they are asked for at once only where the last rows wanted many.
+        at_once = checker.recent.get("wants offsets", False)
+        encodings = _encode(checkpoint, texts, with_offsets=at_once)
+        ids = checkpoint.plain_ids(texts) if encodings is None else [each.ids for each in encodings]
         picked = _picked(checker, PlainTexts(checker.case, checkpoint, texts, ids), sides)
         # The first row shows what the rules can check at all.
         spotted = [
             place for place, rules in picked.items() if place and _need_no_batch(rules) and _is_short(rows[place])
         ]
         wanted = [place * sides + side for place in spotted for side in range(sides)]
-        with_offsets = [sources[n] for n in wanted] if sources else _sources(checker, [texts[n] for n in wanted])
+        traced = [encodings[number] for number in wanted] if encodings and at_once else None
+        with_offsets = _sources(checker, [texts[number] for number in wanted], traced)
     except BaseException as error:
         if not is_fault(error):
             raise
@@ -60,16 +65,13 @@ def check_plain(checker: Checker, rows: list[DataRow], counts: Counts) -> list[D
     return [rows[place] for place in sorted({0, *picked}.difference(spotted))]
 
 
-def _tokenize(checker: Checker, texts: list[str]) -> tuple[Sequence[Source], list[list[int]]]:
-    """Offsets take a third longer, so they are asked for at once only where the last rows wanted many."""
-    checkpoint, size = checker.checkpoint, sum(map(len, texts))
-    if checker.recent.get("wants offsets") and size <= limits.CHARACTERS:
-        sources = _sources(checker, texts)
-        return sources, [source.ids for source in sources]
+def _encode(checkpoint: Checkpoint, texts: list[str], with_offsets: bool) -> list[Any] | None:
+    """The backend's encodings. None where the tokenizer must be called itself."""
     if not _leaves_encoding_to_its_backend(checkpoint):
-        return (), checkpoint.plain_ids(texts)
-    with checkpoint.borrow_backend(size) as backend:
-        return (), [encoding.ids for encoding in backend.encode_batch_fast(texts, add_special_tokens=False)]
+        return None
+    with checkpoint.borrow_backend(sum(map(len, texts))) as backend:
+        encode = backend.encode_batch if with_offsets else backend.encode_batch_fast
+        return list(encode(texts, add_special_tokens=False))
 
 
 @per_checkpoint
@@ -82,9 +84,11 @@ def _leaves_encoding_to_its_backend(checkpoint: Checkpoint) -> bool:
     return checkpoint.facts.has_stages and not overrides
 
 
-def _sources(checker: Checker, texts: list[str]) -> Sequence[Source]:
-    strings = [Source(0, 0, "", text) for text in texts]
-    return tokenized(strings, checker.case, checker.checkpoint, is_target=False) if texts else ()
+def _sources(checker: Checker, texts: list[str], encodings: list[Any] | None) -> Sequence[Source]:
+    encodings = encodings or (_encode(checker.checkpoint, texts, with_offsets=True) if texts else [])
+    if encodings is None:
+        return tokenized([Source(0, 0, "", text) for text in texts], checker.case, checker.checkpoint, is_target=False)
+    return [Source(0, 0, "", text, each.ids, each.offsets) for text, each in zip(texts, encodings, strict=True)]
 
 
 def _picked(checker: Checker, texts: PlainTexts, sides: int) -> dict[int, list[Rule]]:

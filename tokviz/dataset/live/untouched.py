@@ -15,7 +15,7 @@ def copy_of(collator: Any) -> Any:
     held = [getattr(each, "__self__", each) for each in (collator, *getattr(collator, "__dict__", {}).values())]
     try:
         return copy.deepcopy(collator, {id(each): each for each in held if hasattr(each, "state_dict")})
-    except (TypeError, copy.Error):  # It holds a lock or a file.
+    except (TypeError, RuntimeError, copy.Error):  # It holds a lock, a file or shared memory.
         return collator
 
 
