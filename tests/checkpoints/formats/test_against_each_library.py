@@ -75,7 +75,8 @@ def test_an_appended_eos_is_the_eos_and_an_answer_gets_its_labels(sample):
     (row,), eos = report.batch.rows, report.checkpoint.facts.eos.id
     assert row.input_ids == [*sample.encode("Say it: yes"), eos]
     assert [label for label in row.labels if label != -100] == row.input_ids[-2:]
-    assert (codes(report), execute(report.python)["batch"]["labels"]) == ([], [row.labels])
+    notes = ["template-not-applied"] if report.checkpoint.facts.chat_template else []
+    assert (codes(report), execute(report.python)["batch"]["labels"]) == (notes, [row.labels])
 
 
 def test_lengths_count_the_librarys_ids(sample, cli, tmp_path):
