@@ -206,6 +206,7 @@ def test_the_advised_eos_closes_a_turn():
 
 
 def test_a_ggufs_control_token_becomes_a_stop_as_the_files_eot(tmp_path):
+    pytest.importorskip("gguf", reason="needs the extra dev-formats")
     file = bpe_gguf(tmp_path / "model.gguf", SMOL)
     keys = {"chats": [ONE[:1]], "task": "generate", "add_generation_prompt": True}
     marker = "<jupyter_script>"
