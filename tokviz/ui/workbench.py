@@ -21,13 +21,13 @@ from tokviz.ui.notices import Notice, notices
 from tokviz.ui.page import Page, Results
 from tokviz.ui.pages import PAGES
 from tokviz.ui.session.address import Address
+from tokviz.ui.session.requests import COMPONENT_KEY, note_handled, sent_outbox
 from tokviz.ui.session.session import Reply, Session
 from tokviz.ui.session.visit import Visit
 from tokviz.views.assets import asset
 from tokviz.views.payloads import to_json
 from tokviz.wording import listing
 
-_KEY = "workbench"
 _serials = count()
 
 
@@ -71,7 +71,7 @@ class Screen(TypedDict):
 
 
 def take_messages(session: Session) -> None:
-    receive(session, st.session_state.get(_KEY, {}).get("outbox"))
+    receive(session, sent_outbox())
 
 
 def workbench(session: Session, page: Page[Any]) -> None:
@@ -83,6 +83,7 @@ def workbench(session: Session, page: Page[Any]) -> None:
 @st.fragment
 def _fragment(session: Session, page: Page[Any], component: Callable[..., Any]) -> None:
     take_messages(session)
+    note_handled()
     if session.destination:
         (name, query), session.destination = session.destination, None
         st.switch_page(PAGES[name].stub, query_params=query)
@@ -90,7 +91,7 @@ def _fragment(session: Session, page: Page[Any], component: Callable[..., Any]) 
         st.rerun()
     visit = page.visit(session)
     pending = _pending(visit, page)
-    component(key=_KEY, data=update(visit, page, pending), on_outbox_change=lambda: take_messages(session))
+    component(key=COMPONENT_KEY, data=update(visit, page, pending), on_outbox_change=lambda: take_messages(session))
     if pending:
         load_pending(visit, page)
         st.rerun()

@@ -1,17 +1,20 @@
 """Widgets that each show one key of the case, and can leave it unset."""
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict, TypeVar
 
 import streamlit as st
 
 from tokviz.errors import TokvizError
+from tokviz.ui.session.requests import brings_actions
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.in_effect import in_effect
 from tokviz.ui.streamlit_internals import forget_upload
 
 UNSET = "unset"
 Shown = TypeVar("Shown")
+_MOST_UNDER_WAY = 20
 
 
 class Binding(TypedDict):
@@ -21,8 +24,18 @@ class Binding(TypedDict):
 
 def bind(name: str, shown: Shown, write: Callable[[Shown], object]) -> Binding:
     """The arguments that have a widget display `shown`, and hand each new value to `write`."""
+    replaced = st.session_state.setdefault(f"{name}-replaced", deque(maxlen=_MOST_UNDER_WAY))
+    if st.session_state.get(name, shown) != shown:
+        replaced.append(st.session_state[name])
     st.session_state[name] = shown
-    return {"key": name, "on_change": lambda: write(st.session_state[name])}
+
+    def changed() -> None:
+        # A request for an action also carries each widget's value, which may be one that an earlier action replaced.
+        if not (st.session_state[name] in replaced and brings_actions()):
+            replaced.clear()
+            write(st.session_state[name])
+
+    return {"key": name, "on_change": changed}
 
 
 def bind_key(visit: Visit, key: str, shown: Shown, read: Callable[[Shown], object] = lambda value: value) -> Binding:
