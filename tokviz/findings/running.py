@@ -26,10 +26,10 @@ def find(batch: Batch) -> tuple[Finding, ...]:
     return gravest_first(map(as_advice, findings) if batch.given else findings)
 
 
-def faults_in(batch: Batch, rules: Sequence[Rule], is_worded: bool = True) -> dict[Rule, Fault]:
-    """For a data set, which counts a fault of a row's targets as one of that row."""
-    faults, mended = _run(batch, rules, is_worded)
-    for rule, fault in _in_the_targets(mended, is_worded).items():
+def faults_in(batch: Batch, rules: Sequence[Rule]) -> dict[Rule, Fault]:
+    """For a data set, which needs no wording, and counts a fault of a row's targets as one of that row."""
+    faults, mended = _run(batch, rules, is_worded=False)
+    for rule, fault in _in_the_targets(mended, is_worded=False).items():
         if rule in rules:
             faults[rule] = fault._replace(cells=fault.cells + faults[rule].cells) if rule in faults else fault
     return faults

@@ -40,7 +40,7 @@ def _check(checker: Checker, rows: list[DataRow]) -> Counts:
 def _run_rules(checker: Checker, rows: Sequence[DataRow], counts: Counts, skipped: Skipped, are_measured: bool) -> None:
     for row, batch, rules in _each_alone(checker, rows, skipped):
         length = len(batch.rows[0].real) if are_measured else counts.measure(row, batch, batch.rows)
-        faults = faults_in(batch, rules, is_worded=False)
+        faults = faults_in(batch, rules)
         counts.flag(length, row, faults)
         counts.count_labels(batch)
         counts.coverages |= {coverage(batch)}

@@ -101,7 +101,7 @@ def check_batch(
 
 
 def _faults(batch: Batch) -> dict[Rule, Fault]:
-    return faults_in(batch, rules_for(inputs_of(batch), batch.case.task, in_a_set=True), is_worded=False)
+    return faults_in(batch, rules_for(inputs_of(batch), batch.case.task, in_a_set=True))
 
 
 def _shows(batch: Batch, key: Key) -> bool:

@@ -194,7 +194,7 @@ def _is_meant(source: Source, token: int, case: Case, checkpoint: Checkpoint) ->
         return source.spans is None and not any(marker in part.text for part in source.chat.parts)
     if case.add_special_tokens is False and _is_framed_by_hand(source, token, checkpoint):
         return True
-    return (token == 0 or _writes(case, checkpoint, marker)) and is_rendered_chat(source, checkpoint, case)
+    return (token == 0 or _writes(case, checkpoint, marker)) and _is_rendered_chat(source, checkpoint, case)
 
 
 def _is_framed_by_hand(source: Source, token: int, checkpoint: Checkpoint) -> bool:
@@ -212,12 +212,11 @@ def _writes(case: Case, checkpoint: Checkpoint, marker: str) -> bool:
     return marker in template or any(name in template for name in names)
 
 
-def is_rendered_chat(source: Source, checkpoint: Checkpoint, case: Case | None = None) -> bool:
+def _is_rendered_chat(source: Source, checkpoint: Checkpoint, case: Case) -> bool:
     """Whether a plain text is a chat that was rendered elsewhere: it starts with the template's marker.
 
     On one line, it must also have what the template writes between a question and its answer.
     """
-    case = case or Case(checkpoint=checkpoint.origin.name)
     opening = checkpoint.facts.specials.get(source.ids[0]) if source.ids else None
     if opening is None or not _writes(case, checkpoint, opening):
         return False
