@@ -5,10 +5,11 @@ from itertools import groupby
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.objects import Items, object_table
 from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.dataset.readers.text_files import as_text
 
 
 def read_conll(file: DataFile, reading: ReadOptions) -> Table:
-    text = file.as_text(reading.encoding)
+    text = as_text(file, reading.encoding)
 
     def sentences(_: object) -> Items:
         lines = ((number, line.split()) for number, line in enumerate(text.lines(), 1) if not _is_comment(line))

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from tokviz.case import limits
-from tokviz.dataset.readers.files import DataFile, TextFile
+from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.headers import Header, SplitLine, find_header, under_header
 from tokviz.dataset.readers.table import HEAD_ROWS, Bad, EmptyFileError, ReadOptions, Record, Table
+from tokviz.dataset.readers.text_files import TextFile, as_text
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
@@ -16,7 +17,7 @@ SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 
 
 def read_delimited(file: DataFile, reading: ReadOptions) -> Table:
-    text = file.as_text(reading.encoding)
+    text = as_text(file, reading.encoding)
     if not any(line.strip() for line in text.lines()):
         raise EmptyFileError(file)
     ways = sorted(_ways(text, reading), key=lambda way: way[1].rank, reverse=True)

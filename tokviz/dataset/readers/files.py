@@ -1,20 +1,16 @@
-"""Data files: finding them, and opening them as bytes or as lines."""
+"""Data files: finding them, and opening them."""
 
-import codecs
 import glob
 import gzip
 import io
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, cast
 
 from tokviz.case import limits
 from tokviz.checkpoints import Policy
-from tokviz.decoding import UNICODE, detect_encoding
 from tokviz.errors import TokvizError, first_line
 from tokviz.wording import quote, unquoted
 
@@ -23,13 +19,9 @@ FORMATS = {
     ".parquet": "Parquet", ".pq": "Parquet", ".arrow": "Arrow", ".feather": "Arrow", ".xlsx": "XLSX",
     ".xlsm": "XLSX", ".txt": "text", ".text": "text", ".conll": "CoNLL",
 }  # fmt: skip
-# Those that a file is read in without being asked for.
-ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp932", "euc_kr", "cp1251", "cp1253", "cp1252")
-_KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or plain text"
+KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or plain text"
 # What lies beside the data in a folder: the bookkeeping of `datasets`, an open workbook's lock, and notes.
 _NOT_DATA = (".", "~$", "cache-", "dataset_info", "dataset_dict.json", "state.json", "readme", "license", "__macosx")
-_START_BYTES = 2**22
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 @dataclass
@@ -42,7 +34,7 @@ class DataFile:
     def format(self) -> str:
         suffix = _suffix(self.name)
         if suffix and suffix not in FORMATS:
-            raise TokvizError(f"{quote(self.name)} is a {suffix[1:]} file, which is not read as data: give {_KNOWN}.")
+            raise TokvizError(f"{quote(self.name)} is a {suffix[1:]} file, which is not read as data: give {KNOWN}.")
         return FORMATS.get(suffix, "text")
 
     @property
@@ -77,56 +69,10 @@ class DataFile:
                 "check that it is whole, and that its name ends as its format does."
             ) from error
 
-    def as_text(self, encoding: str | None, among: Collection[str] = (*UNICODE, *ENCODINGS)) -> "TextFile":
-        """In the given encoding, or else in the one that the file's start shows."""
-        if encoding:
-            return TextFile(self, encoding, is_detected=False)
-        with self.open() as stream:
-            detected = detect_encoding(stream.read(_START_BYTES), among)
-        if detected is None:
-            raise TokvizError(f"{quote(self.name)} is not text, though its name says so: give {_KNOWN}.")
-        return TextFile(self, detected, is_detected=True)
-
     def row_too_long(self) -> TokvizError:
         return TokvizError(
             f"A row of {quote(self.name)} is over the limit of {limits.ROW_CHARACTERS:,} characters: "
             "give each text a line or a row of its own."
-        )
-
-
-@dataclass(frozen=True)
-class TextFile:
-    file: DataFile
-    encoding: str
-    is_detected: bool
-
-    @contextmanager
-    def open(self, strict: bool = True) -> Iterator[IO[str]]:
-        """Unless it is `strict`, a byte that the encoding lacks comes as a lone surrogate."""
-        codec = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
-        errors = "strict" if strict else "surrogateescape"
-        with self.file.open() as stream, io.TextIOWrapper(stream, codec, errors, newline="") as text:
-            try:
-                yield text
-            except UnicodeDecodeError:
-                if not strict:
-                    raise
-                raise self._stray_byte() from None
-
-    def lines(self) -> Iterator[str]:
-        """The lines with their endings. A stray byte disproves a detected encoding, and costs a given one its row."""
-        with self.open(strict=self.is_detected) as text:
-            for line in iter(partial(text.readline, limits.ROW_CHARACTERS), ""):
-                if len(line) == limits.ROW_CHARACTERS:
-                    raise self.file.row_too_long()
-                yield line
-
-    def _stray_byte(self) -> TokvizError:
-        lines = enumerate(replace(self, is_detected=False).lines(), 1)
-        number = next((number for number, line in lines if _ESCAPED_BYTE.search(line)), 1)
-        return TokvizError(
-            f"Line {number:,} of {quote(self.file.name)} is not {self.encoding.upper().removesuffix('-SIG')}: mend it, "
-            "or give the file's encoding, as with --encoding cp1252."
         )
 
 
@@ -146,7 +92,7 @@ def find_files(typed: str, policy: Policy) -> list[DataFile]:
     if not matches:
         raise TokvizError(f"There is no file or folder {quote(name, 100)}: check the path.")
     if not found:
-        raise TokvizError(f"{quote(name, 100)} holds no data files: give {_KNOWN}.")
+        raise TokvizError(f"{quote(name, 100)} holds no data files: give {KNOWN}.")
     return [DataFile(str(file.relative_to(path) if path.is_dir() else file), file) for file in dict.fromkeys(found)]
 
 

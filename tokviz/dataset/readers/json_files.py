@@ -9,9 +9,10 @@ from typing import Any
 
 from tokviz.case import limits
 from tokviz.case.files import json_fault, parse_json
-from tokviz.dataset.readers.files import DataFile, TextFile
+from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.objects import Items, object_table
 from tokviz.dataset.readers.table import Bad, ReadOptions, Table
+from tokviz.dataset.readers.text_files import TextFile, as_text
 from tokviz.decoding import UNICODE
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
@@ -22,7 +23,7 @@ _DEEPEST = 100
 def read_json(file: DataFile, reading: ReadOptions) -> Table:
     """The content decides between JSON and JSONL, since `datasets` writes lines into a .json file."""
     # JSON is Unicode, so a stray byte disproves nothing and costs only its line.
-    text = replace(file.as_text(reading.encoding, UNICODE), is_detected=False)
+    text = replace(as_text(file, reading.encoding, UNICODE), is_detected=False)
     with text.open(strict=False) as stream:
         opening = stream.read(2**16).lstrip()[:1]
     head = [] if opening == "[" and file.format == "JSON" else list(islice(_json_lines(text), 20))

@@ -6,9 +6,10 @@ from typing_extensions import TypedDict
 
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import Survey
-from tokviz.dataset.readers.files import ENCODINGS, DataFile
+from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.shapes import PLAIN, SHAPES, Columns
 from tokviz.dataset.readers.table import Table
+from tokviz.dataset.readers.text_files import ENCODINGS
 from tokviz.views.payloads.findings import FindingPayload, finding_payload
 from tokviz.views.survey import Histogram, SurveyLines, excerpt, flagged_rows, histogram, survey_lines
 from tokviz.wording import count, visible
