@@ -13,9 +13,10 @@ from tests.support.data_files import TEXTS, delimited, expected, figures, jsonl
 from tests.support.running import BERT, GPT2, SMOL, execute, run
 from tokviz.checkpoints import Policy
 from tokviz.dataset.lengths.costs import Lengths, costs
-from tokviz.dataset.lengths.survey import open_data, survey
+from tokviz.dataset.lengths.survey import survey
 from tokviz.dataset.lengths.timing import time_calls
-from tokviz.dataset.readers.files import find_files
+from tokviz.dataset.readers.data import open_data
+from tokviz.dataset.readers.folders import find_files
 from tokviz.dataset.readers.table import ReadOptions
 
 

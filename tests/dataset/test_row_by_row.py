@@ -16,7 +16,8 @@ from tests.support.trl_templates import ONE, TEMPLATES, message, tokenizer_for
 from tokviz.case import limits, settings_only
 from tokviz.checkpoints import Reference, load
 from tokviz.dataset.checking import cores
-from tokviz.dataset.lengths.survey import open_data, survey
+from tokviz.dataset.lengths.survey import survey
+from tokviz.dataset.readers.data import open_data
 from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.table import ReadOptions
 from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE

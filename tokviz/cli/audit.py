@@ -109,18 +109,19 @@ def _audit_set(
     file: Path, keys: dict[str, Any], reading: dict[str, Any], max_length: int | None, as_json: bool, fail_on: FailOn
 ) -> None:
     from tokviz.dataset.checking.report import SetReport
-    from tokviz.dataset.lengths.survey import open_data, survey
-    from tokviz.dataset.readers.files import find_files
+    from tokviz.dataset.lengths.survey import start_helpers_if_large, survey
+    from tokviz.dataset.readers.data import open_data
+    from tokviz.dataset.readers.folders import find_files
     from tokviz.dataset.readers.table import ReadOptions
     from tokviz.views.terminal.report import set_text
 
     case = settings_only(keys)
     data = open_data(find_files(str(file), Policy()), ReadOptions(**reading))
-    data.start_helpers_if_large()
+    start_helpers_if_large(data.files)
     settings = {key: getattr(case, key) or value for key, value in keys.items() if value is not None}
     with progress_bar() as progress:
         measured = survey(data, load(Reference.of(case)), settings, progress)
-    report = SetReport(measured.tally, measured.findings(max_length), max_length)
+    report = SetReport(measured.tally, measured.findings(max_length), max_length, left_out=data.left_out)
     if as_json:
         print(json.dumps(report.to_dict()))
     else:

@@ -91,10 +91,10 @@ def compare(
 
 
 def _open(path: str, column: str | None, encoding: str | None, by: str | None) -> "Texts":
-    from tokviz.dataset.lengths.survey import open_data
-    from tokviz.dataset.readers.files import find_files
+    from tokviz.dataset.readers.data import open_data
+    from tokviz.dataset.readers.folders import find_files
     from tokviz.dataset.readers.table import ReadOptions
     from tokviz.dataset.texts import Texts, grouping_column
 
     data = open_data(find_files(path, Policy()), ReadOptions(column, encoding=encoding))
-    return Texts(data, grouping_column(data.table, by))
+    return Texts(data, grouping_column(data.census, by))

@@ -49,10 +49,11 @@ def lengths(
       tokviz lengths openai-community/gpt2 "data/*.parquet" --sample 10000 --max-length 512
     """
     # These import NumPy, which `--help` need not wait for.
-    from tokviz.dataset.lengths.survey import open_data, survey
+    from tokviz.dataset.lengths.survey import start_helpers_if_large, survey
     from tokviz.dataset.lengths.timing import time_calls
+    from tokviz.dataset.readers.data import open_data
     from tokviz.dataset.readers.delimited import SEPARATORS
-    from tokviz.dataset.readers.files import find_files
+    from tokviz.dataset.readers.folders import find_files
     from tokviz.dataset.readers.table import ReadOptions
     from tokviz.views.exports.survey import survey_csv, survey_dict
     from tokviz.views.terminal.survey import survey_text
@@ -66,7 +67,7 @@ def lengths(
     case = settings_only(loading)
     data = open_data([file for path in paths for file in find_files(path, Policy())], reading)
     if not sample:
-        data.start_helpers_if_large()
+        start_helpers_if_large(data.files)
     settings = {**loading, "chat_template": read_file(template_file)[0] if template_file else None}
     with progress_bar() as progress:
         measured = survey(data, load(Reference.of(case)), settings, progress, sample)

@@ -98,7 +98,7 @@ def from_chat_preference(row: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def from_text_preference(row: dict[str, Any]) -> list[dict[str, Any]]:
-    return [{"prompt": row.get("prompt", ""), "completion": row[side]} for side in ("chosen", "rejected")]
+    return [{"prompt": row.get("prompt") or "", "completion": row[side]} for side in ("chosen", "rejected")]
 
 
 def questions(row: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,10 +6,12 @@ from typing import Any
 
 from tokviz.case.inputs import strings
 from tokviz.dataset.checking.doubts import reading_doubts
-from tokviz.dataset.lengths.survey import Data, no_rows
-from tokviz.dataset.readers.columns import find_column, folded
+from tokviz.dataset.lengths.survey import no_rows
+from tokviz.dataset.readers.census import Census
+from tokviz.dataset.readers.columns import folded
+from tokviz.dataset.readers.data import Data
+from tokviz.dataset.readers.picking import find_column
 from tokviz.dataset.readers.rows import Skipped
-from tokviz.dataset.readers.table import Table
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
 from tokviz.wording import count, quote
@@ -52,7 +54,7 @@ class Texts:
         notes = [f"The texts are those of {', '.join(map(quote, self.data.columns.names))}."]
         if self.data.columns.kind == "chats":
             notes.append("Only the messages' contents count, and no tool call or template.")
-        notes += [each.message for each in reading_doubts(self.data.table, self.data.reading, self.data.columns)]
+        notes += [each.message for each in reading_doubts(self.data)]
         if self._skipped.total:
             row, reason = self._skipped.first[0]
             place = f"{row.origin.unit} {row.line:,}"
@@ -60,11 +62,11 @@ class Texts:
         return notes
 
 
-def grouping_column(table: Table, named: str | None) -> str | None:
+def grouping_column(census: Census, named: str | None) -> str | None:
     """The named column, or none for "". Where none is named, one that names the language."""
     if named is None:
-        return next((name for name in table.columns if folded(name) in _LANGUAGE_COLUMNS), None)
-    return find_column(table, named) if named else None
+        return next((name for name in census.columns if folded(name) in _LANGUAGE_COLUMNS), None)
+    return find_column(census, named) if named else None
 
 
 def _label(value: object) -> str:

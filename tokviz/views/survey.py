@@ -6,10 +6,12 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from tokviz.dataset.checking.counts import Flagged
+from tokviz.dataset.checking.doubts import left_out_line
 from tokviz.dataset.checking.report import learned_line
 from tokviz.dataset.checking.tally import WHOLE_WORD
 from tokviz.dataset.lengths.costs import Costs
-from tokviz.dataset.lengths.survey import PERCENTS, Data, Survey
+from tokviz.dataset.lengths.survey import PERCENTS, Survey
+from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.delimited import SEPARATORS
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.wording import character_name, count, listing, percent, quote, visible
@@ -28,6 +30,7 @@ class SurveyLines(TypedDict):
 
     summary: str
     learned: str | None
+    leftOut: str | None
     recommendation: str
     covers: list[Cover]
     cut: list[tuple[str, str, str]]
@@ -76,10 +79,11 @@ def row_text(survey: Survey, row: DataRow) -> str:
 def read_line(data: Data) -> str:
     """How the files were read."""
     table, names = data.table, [quote(name) for name in data.columns.names]
+    sheets = list(dict.fromkeys(quote(part.table.sheet) for part in data.parts if part.table.sheet))
     kind = "" if data.columns.kind == "texts" else f" as {data.columns.says}"
     parts = [
         table.file.format + (f", the first of {len(data.files):,} files" if len(data.files) > 1 else ""),
-        table.sheet and f"sheet {quote(table.sheet)}",
+        table.sheet and f"{'sheets' if len(sheets) > 1 else 'sheet'} {listing(sheets)}",
         table.encoding,
         table.separator and f"separator {SEPARATORS.get(table.separator) or quote(table.separator)}",
         {None: None, 0: "no header"}.get(table.header_line, f"header on line {table.header_line}"),
@@ -102,6 +106,7 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
         "summary": " · ".join([*totals, f"{tally.skipped.total:,} skipped"] if tally.skipped.total else totals),
         "recommendation": survey.recommendation(costs.batch_size, costs.multiple),
         "learned": learned_line(tally),
+        "leftOut": left_out_line(survey.data.left_out),
         "covers": covers,
         "cut": [
             *_answers_cut(survey, costs.max_length),

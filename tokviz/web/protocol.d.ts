@@ -1047,6 +1047,7 @@ export interface DataSource {
 export interface SurveyPayload {
   summary: string;
   learned: string | null;
+  leftOut: string | null;
   recommendation: string;
   covers: Cover[];
   cut: [string, string, string][];

@@ -7,8 +7,10 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.dataset.checking.checker import groups, with_row_names
+from tokviz.dataset.checking.doubts import left_out_line
 from tokviz.dataset.checking.findings import SetFinding
 from tokviz.dataset.checking.tally import Tally
+from tokviz.dataset.readers.files import LeftOut
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding, find
@@ -37,6 +39,8 @@ class SetReport:
     gaps: tuple[tuple[str, str], ...] = ()
     # The trainer's further sets.
     others: tuple["SetReport", ...] = ()
+    # What the data holds beside the rows and columns that were read.
+    left_out: Sequence[LeftOut] = ()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -76,11 +80,12 @@ class SetReport:
             return f"Read {'' if self.is_whole else 'only the first '}{rows}{through}."
         named = f", from {listing(map(quote, columns.names))}" if columns.shape == "plain" else ""
         parts = [
-            f"Read all {rows} as {columns.says}{named}."
+            f"Read {'' if any(each.may_be_rows for each in self.left_out) else 'all '}{rows} as {columns.says}{named}."
             if self.is_whole
             else f"Read only the first {rows}, as {columns.says}{named}. Raise the limit to read more.",
             f"{self.collated:,} also went through the collator." if self.collated else "",
             learned_line(self.tally) or "",
+            left_out_line(self.left_out) or "",
         ]
         return " ".join(filter(None, parts))
 
@@ -104,6 +109,7 @@ class SetReport:
                 "rows": self.rows_read,
                 "whole": self.is_whole,
                 "collated": self.collated,
+                "left_out": left_out_dicts(self.left_out),
             },
             "summary": self.summary,
             "checked": [what for what in coverage.checked if what != "nothing"],
@@ -146,6 +152,10 @@ def case_of(tally: Tally, rows: Sequence[DataRow], max_length: int | None) -> Ca
         )
         keys["batch"] |= {name: [each[:max_length] for each in keys["batch"][name]] for name in per_token}
     return Case.from_dict({**keys, "task": batch.case.task, "max_length": max_length if batch.pairs else None})
+
+
+def left_out_dicts(left_out: Sequence[LeftOut]) -> list[dict[str, str]]:
+    return [{"what": each.what, "why": each.why} for each in left_out]
 
 
 def learned_dict(tally: Tally) -> dict[str, Any] | None:

@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, chain
+from dataclasses import dataclass
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
@@ -14,11 +13,9 @@ from tokviz.dataset.checking.findings import SetFinding, set_findings
 from tokviz.dataset.checking.rows import check_chunks
 from tokviz.dataset.checking.tally import Tally
 from tokviz.dataset.lengths.costs import Costs, Lengths, costs
+from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.files import DataFile
-from tokviz.dataset.readers.rows import DataRow, Skipped, chunks, draw, open_tables
-from tokviz.dataset.readers.shapes import Columns, choose_columns
-from tokviz.dataset.readers.table import ReadOptions, Table
-from tokviz.encoding.chats.process import start_ahead
+from tokviz.dataset.readers.rows import DataRow, Skipped, draw
 from tokviz.encoding.plan import round_up
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
@@ -30,35 +27,10 @@ _SHOW_SECONDS = 0.4
 _BYTES_WORTH_HELPERS = 3_000_000
 
 
-@dataclass(frozen=True)
-class Data:
-    """Files, with the table of the first and the columns to measure."""
-
-    files: Sequence[DataFile]
-    reading: ReadOptions
-    table: Table
-    columns: Columns
-
-    def chunks(self, skipped: Skipped, progress: Progress, by: str | None = None) -> Iterator[list[DataRow]]:
-        later = self.files[next(at for at, file in enumerate(self.files) if file is self.table.file) + 1 :]
-        # The first file's suggestion holds for the others.
-        suggested = None if self.table.nested_in else self.columns.names[0]
-        reading = replace(self.reading, column=self.reading.column or suggested)
-        tables = chain([self.table], open_tables(later, reading, may_be_empty=True))
-        return chunks(tables, self.columns, skipped, progress, by)
-
-    def start_helpers_if_large(self) -> None:
-        """They then import transformers while this process does, in place of after it."""
-        if sum(file.size for file in self.files) > _BYTES_WORTH_HELPERS:
-            start_helpers()
-
-
-def open_data(files: Sequence[DataFile], reading: ReadOptions) -> Data:
-    table = next(open_tables(files, reading))
-    columns = choose_columns(table, reading)
-    if columns.kind == "chats":
-        start_ahead()
-    return Data(files, reading, table, columns)
+def start_helpers_if_large(files: Sequence[DataFile]) -> None:
+    """They then import transformers while this process reads, in place of after it."""
+    if sum(file.size for file in files if not file.left_out) > _BYTES_WORTH_HELPERS:
+        start_helpers()
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +80,10 @@ class Survey:
     def place(self, row: DataRow) -> str:
         """Where a row stands in its file: "line 12", or "b.csv, line 12" among several."""
         place = f"{row.origin.unit} {row.line:,}"
-        return f"{row.origin.file}, {place}" if len(self.data.files) > 1 else place
+        return f"{row.origin.file}, {place}" if len(self.data.parts) > 1 else place
 
     def findings(self, max_length: int | None) -> list[SetFinding]:
-        return set_findings(
-            self.tally, max_length, reading_doubts(self.data.table, self.data.reading, self.data.columns)
-        )
+        return set_findings(self.tally, max_length, reading_doubts(self.data))
 
 
 def survey(
@@ -127,23 +97,20 @@ def survey(
     """Measure and check every row, or `sample` rows drawn from all. `show` gets the figures so far, now and then."""
     start = shown_at = time.perf_counter()
     tally = Tally(checker=Checker(checkpoint, data.columns, settings))
-    *starts, size = accumulate((file.size for file in data.files), initial=0)
-    files = {file.name: (file, before) for file, before in zip(data.files, starts, strict=True)}
-    fraction = 0.0
 
     def read() -> Iterator[list[DataRow]]:
-        nonlocal fraction
         for chunk in data.chunks(tally.skipped, progress):
-            file, before = files[chunk[-1].origin.file]
-            fraction = min((before + file.position) / size, 1)
             if sample:
-                progress(f"Drawing from {chunk[-1].number:,} rows", fraction)
+                progress(f"Drawing from {chunk[-1].number:,} rows", chunk[-1].number / data.rows)
             yield chunk
 
     rows, total = draw(read(), sample) if sample else (read(), 0)
     for done in check_chunks(tally, rows):
         rate = done / (time.perf_counter() - start)
-        progress(f"{done:,} rows, {rate:,.0f} a second", done / min(sample, total) if sample else fraction)
+        progress(
+            f"{done:,} rows, {rate:,.0f} a second",
+            done / min(sample, total) if sample else min(tally.total / data.rows, 1),
+        )
         if show and time.perf_counter() - shown_at > _SHOW_SECONDS:
             shown_at = time.perf_counter()
             show(Survey(data, tally.snapshot(), Lengths(tally.sizes.counts), None, shown_at - start))

@@ -24,10 +24,13 @@ from tokviz.dataset.live.sources import Gap, Source
 from tokviz.dataset.live.trainers import pad_id_set_by, sources_of
 from tokviz.dataset.live.verdicts import as_the_trainer_fares, no_room_to_complete
 from tokviz.dataset.live.weights import Weights, weigh
-from tokviz.dataset.readers.files import DataFile, find_files
+from tokviz.dataset.readers.census import Census
+from tokviz.dataset.readers.columns import values_of
+from tokviz.dataset.readers.data import columns_left_out, open_data
+from tokviz.dataset.readers.files import LeftOut
+from tokviz.dataset.readers.folders import find_files
 from tokviz.dataset.readers.inputs import id_fields, row_inputs
-from tokviz.dataset.readers.objects import object_table, values_of
-from tokviz.dataset.readers.rows import DataRow, chunks, in_chunks, open_tables
+from tokviz.dataset.readers.rows import DataRow, in_chunks
 from tokviz.dataset.readers.shapes import Columns, choose_columns
 from tokviz.dataset.readers.table import HEAD_ROWS, Bad, ReadOptions
 from tokviz.errors import TokvizError
@@ -84,22 +87,23 @@ def audit_source(
     elif not (tally.sizes.counts or auditing.found):
         raise TokvizError(_why_nothing_is_checked(source, tally, gaps))
     cut_at, distinct = max_length or source.cuts_at, tuple(dict.fromkeys(gaps))
-    return SetReport(tally, in_order(found), cut_at, is_whole, auditing.collated, source.name, distinct)
+    return SetReport(
+        tally, in_order(found), cut_at, is_whole, auditing.collated, source.name, distinct, (), auditing.left_out
+    )
 
 
 def audit_files(path: Path, checkpoint: Checkpoint, settings: dict[str, Any], limit: int | None) -> SetReport:
     settings = {key: value for key, value in settings.items() if value is not None}
     max_length = settings.pop("max_length", None)
-    files, reading = find_files(str(path), Policy()), ReadOptions()
-    columns = choose_columns(table := next(open_tables(files, reading)), reading)
-    tally = Tally(checker=Checker(checkpoint, columns, settings))
-    rows = chain.from_iterable(chunks(open_tables(files, reading), columns, tally.skipped, lambda *_: None))
+    data = open_data(find_files(str(path), Policy()), ReadOptions())
+    tally = Tally(checker=Checker(checkpoint, data.columns, settings))
+    rows = chain.from_iterable(data.chunks(tally.skipped, lambda *_: None))
     for _ in check_chunks(tally, in_chunks((row, len(str(row.inputs))) for row in islice(rows, limit))):
         pass
     if not tally.sizes.counts:
-        raise TokvizError(_why_nothing_is_checked(Source(files), tally, ()))
-    found = set_findings(tally, max_length, reading_doubts(table, reading, columns))
-    return SetReport(tally, found, max_length, next(rows, None) is None)
+        raise TokvizError(_why_nothing_is_checked(Source(data.files), tally, ()))
+    found = set_findings(tally, max_length, reading_doubts(data))
+    return SetReport(tally, found, max_length, next(rows, None) is None, left_out=data.left_out)
 
 
 def _why_nothing_is_checked(source: Source, tally: Tally, gaps: Sequence[Gap]) -> str:
@@ -120,6 +124,7 @@ class _Auditing:
         self.found: list[SetFinding] = []
         self.gaps: list[Gap] = []
         self.acquitted: set[str] = set()
+        self.left_out: list[LeftOut] = []
 
     def items(self) -> Iterator[Any]:
         """For a trainer, a row that cannot be read is a finding, and the last one."""
@@ -145,14 +150,17 @@ class _Auditing:
             return
         head += islice(items, min(HEAD_ROWS, limit or HEAD_ROWS) - 1)
         try:
-            self.tally.checker = self._checker_for(head)
+            self.tally.checker = self._checker_for(head, limit)
         except TokvizError as error:
             if self.source.trainer is None:
                 raise
             self._add(failures.step_raises("Tokenizing row 1", error), 1)
             return
-        for _ in check_chunks(self.tally, in_chunks(self._rows(islice(chain(head, items), limit)))):
+        rows, census = islice(chain(head, items), limit), Census("The data")
+        is_guessed = self.tally.checker.columns is not IDS and not self.source.text_column
+        for _ in check_chunks(self.tally, in_chunks(self._rows(_counted(rows, census) if is_guessed else rows))):
             pass
+        self.left_out = columns_left_out(census, self.tally.checker.columns)
 
     def take_through_collator(self, items: Iterator[Any], weights: Weights, tokenizer: Any) -> None:
         source = self.source
@@ -180,10 +188,15 @@ class _Auditing:
     def _add(self, finding: Finding, number: int) -> None:
         self.found.append(SetFinding(replace(finding, count=1, examples=(number - 1,)), ()))
 
-    def _checker_for(self, head: list[Any]) -> Checker:
+    def _checker_for(self, head: list[Any], limit: int | None) -> Checker:
         checker, name = self.tally.checker, self.source.text_column
         if name is None:
-            return checker if _holds_ids(head[0]) else replace(checker, columns=_columns_of(head, None))
+            # A stream can be read only once, so a column that its head lacks is named as left out.
+            data = self.source.data
+            rows = (
+                islice(self.source.items(), limit) if isinstance(data, Sized) and hasattr(data, "__getitem__") else head
+            )
+            return checker if _holds_ids(head[0]) else replace(checker, columns=_columns_of(rows, None))
         if name not in head[0]:
             raise TokvizError(f"The rows have no column named “{name}”: rename the one that holds it.")
         columns = replace(_columns_of([{name: each.get(name)} for each in head], name), has_answers=False)
@@ -238,9 +251,19 @@ def _removed_before_its_transform(source: Source) -> str | None:
     return None
 
 
-def _columns_of(head: list[Any], column: str | None) -> Columns:
-    table = object_table(DataFile("the data", b""), lambda _: enumerate(head, 1), "row", ReadOptions(shape="plain"))
-    return choose_columns(table, ReadOptions(column=column))
+def _columns_of(items: Iterable[Any], column: str | None) -> Columns:
+    census = Census("The data")
+    for _ in _counted(iter(items), census):
+        pass
+    if not census.columns:
+        raise TokvizError("The data holds no rows: give a list of objects or of strings.")
+    return choose_columns(census, ReadOptions(column=column))
+
+
+def _counted(items: Iterator[Any], census: Census) -> Iterator[Any]:
+    while some := list(islice(items, HEAD_ROWS)):
+        census.take(some)
+        yield from some
 
 
 def _holds_ids(first: Any) -> bool:

@@ -4,41 +4,51 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from tokviz.dataset.readers.columns import folded
 from tokviz.dataset.readers.files import DataFile
-from tokviz.dataset.readers.objects import Items, object_table
-from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.dataset.readers.objects import object_table
+from tokviz.dataset.readers.table import Items, ReadOptions, Table
 
 _BATCH_ROWS = 1_000
 
 
-def read_arrow(file: DataFile, reading: ReadOptions) -> Table:
+def read_arrow(file: DataFile, reading: ReadOptions) -> list[Table]:
     import pyarrow.parquet
 
     def items(names: Sequence[str] | None) -> Items:
         def needed(fields: list[str]) -> list[str]:
-            return [each for each in fields if not names or any(f"{name}.".startswith(f"{each}.") for name in names)]
+            wanted = {folded(each) for name in names or fields for each in (name, name.partition(".")[0])}
+            return [each for each in fields if folded(each) in wanted] or fields[:1]
 
         with file.open() as stream:
             if file.format == "Parquet":
                 source = pyarrow.parquet.ParquetFile(stream)
                 parts = source.iter_batches(_BATCH_ROWS, columns=needed(source.schema_arrow.names))
             else:
-                parts = (part.select(needed(part.schema.names)) for part in _batches(stream))
+                parts = (part.select(needed(part.schema.names)) for part in _batches(stream, file.start))
             slices = (part.slice(at, _BATCH_ROWS) for part in parts for at in range(0, len(part), _BATCH_ROWS))
-            yield from enumerate((row for part in slices for row in _rows(part)), 1)
+            yield from enumerate((row for part in slices for row in _rows(part if names else _shortened(part))), 1)
 
-    return object_table(file, items, "row", reading)
+    return [object_table(file, items, "row", reading)]
 
 
-def _batches(stream: Any) -> Any:
+def _batches(stream: Any, start: bytes) -> Any:
     import pyarrow.ipc
 
-    is_file = stream.read(6) == b"ARROW1"
-    stream.seek(0)
-    if not is_file:
+    if not start.startswith(b"ARROW1"):
         return iter(pyarrow.ipc.open_stream(stream))
     reader = pyarrow.ipc.open_file(stream)
     return map(reader.get_batch, range(reader.num_record_batches))
+
+
+def _shortened(part: Any) -> Any:
+    """A look at a list of numbers needs only its start, and turning embeddings into Python takes minutes."""
+    from pyarrow import compute, types
+
+    for at, field in enumerate(part.schema):
+        if types.is_primitive(getattr(field.type, "value_type", field.type)) and types.is_nested(field.type):
+            part = part.set_column(at, field.name, compute.list_slice(part[at], 0, 1))
+    return part
 
 
 def _rows(part: Any) -> list[dict[str, Any]]:

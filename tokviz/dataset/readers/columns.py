@@ -1,12 +1,9 @@
-"""Finding a column by its name, or by what it holds."""
+"""A row's columns, and the names that they go by."""
 
-import difflib
 import re
-from collections.abc import Iterable
-
-from tokviz.dataset.readers.table import Table
-from tokviz.errors import TokvizError
-from tokviz.wording import listing, quote
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 # The likeliest first.
 USUAL_NAMES = (
@@ -17,6 +14,7 @@ NUMBER = re.compile(r"\s*[-+]?\d[\d.,:/ -]*\s*")
 _CHAT = re.compile(r"""\s*\[\s*\{.*["'](?:role|from)["']\s*:""", re.DOTALL)
 
 
+@lru_cache(maxsize=1024)
 def folded(name: str) -> str:
     """A name as people mean it: "Review Text " is "review_text"."""
     return re.sub(r"[\s_-]+", "", name).casefold()
@@ -26,37 +24,30 @@ def has_usual_name(names: Iterable[str]) -> bool:
     return any(folded(name) in USUAL_NAMES for name in names)
 
 
-def find_column(table: Table, name: str) -> str:
-    matches = [name] if name in table.columns else [each for each in table.columns if folded(each) == folded(name)]
-    if len(matches) == 1:
-        return matches[0]
-    file = quote(table.file.name)
-    if matches := matches or [each for each in table.columns if each.startswith(f"{name} (")]:
-        raise TokvizError(f"{file} has several columns called {quote(name)}: pick from {listing(map(quote, matches))}.")
-    close = difflib.get_close_matches(name, table.columns, n=1)
-    remedy = f"did you mean {quote(close[0])}?" if close else "pick one of them."
-    raise TokvizError(f"{file} has no column {quote(name)}, only {listing(map(quote, table.columns), 12)}: {remedy}")
-
-
 def is_chat(value: object) -> bool:
     if isinstance(value, str):
         return bool(_CHAT.match(value))
     items = value if isinstance(value, list) else [value]
-    return any(isinstance(item, dict) and {"role", "from"} & item.keys() for item in items)
+    return any(isinstance(item, dict) and ("role" in item or "from" in item) for item in items)
 
 
-def suggest_column(table: Table, taken: list[str]) -> str:
-    """The column with a usual name or, failing that, with the most words."""
+def fields_of(item: object) -> dict[str, Any]:
+    """A row's values by column. An object inside it also gives columns such as "translation.de"."""
+    if not isinstance(item, Mapping):
+        return {"text": item} if type(item) is str else {"messages": item} if isinstance(item, list) else {}
+    fields: dict[str, Any] = {}
+    for name, value in item.items():
+        fields[str(name)] = value
+        if isinstance(value, dict) and not is_chat(value):
+            fields |= {f"{name}.{key}": each for key, each in value.items()}
+    return fields
 
-    def rank(name: str) -> tuple[bool, int, int, int]:
-        texts = [str(value) for value in table.first_values[name] if isinstance(value, str) or is_chat(value)]
-        worded = [text for text in texts if not NUMBER.fullmatch(text)]
-        usual = folded(re.sub(r" \(\d+\)$", "", name))
-        place = USUAL_NAMES.index(usual) if usual in USUAL_NAMES else len(USUAL_NAMES)
-        return bool(texts), -place, sum(len(text.split()) for text in worded), sum(map(len, worded))
 
-    best = max((name for name in table.columns if name not in taken), key=rank, default=None)
-    if best is None or (table.head and not rank(best)[0]):
-        columns = listing(map(quote, table.columns), 12)
-        raise TokvizError(f"No column of {quote(table.file.name)} holds text to measure: it has {columns}.")
-    return best
+def values_of(item: Any, names: Sequence[str]) -> list[Any]:
+    """None for a column that the row lacks."""
+    try:
+        return [item[name] for name in names]
+    except (LookupError, TypeError):
+        fields = fields_of(item)
+        loosely = {folded(name): value for name, value in fields.items()}
+        return [fields[name] if name in fields else loosely.get(folded(name)) for name in names]

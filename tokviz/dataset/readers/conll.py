@@ -3,12 +3,12 @@
 from itertools import groupby
 
 from tokviz.dataset.readers.files import DataFile
-from tokviz.dataset.readers.objects import Items, object_table
-from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.dataset.readers.objects import object_table
+from tokviz.dataset.readers.table import Items, ReadOptions, Table
 from tokviz.dataset.readers.text_files import as_text
 
 
-def read_conll(file: DataFile, reading: ReadOptions) -> Table:
+def read_conll(file: DataFile, reading: ReadOptions) -> list[Table]:
     text = as_text(file, reading.encoding)
 
     def sentences(_: object) -> Items:
@@ -19,7 +19,7 @@ def read_conll(file: DataFile, reading: ReadOptions) -> Table:
                 tags = [each[-1] for each in cells] if all(len(each) > 1 for each in cells) else None
                 yield numbers[0], {"tokens": [each[0] for each in cells], "ner_tags": tags}
 
-    return object_table(file, sentences, "line", reading, text.encoding)
+    return [object_table(file, sentences, "line", reading, text.encoding)]
 
 
 def _is_comment(line: str) -> bool:

@@ -1,72 +1,108 @@
-"""Data files: finding them, and opening them."""
+"""One data file: its format, and its unpacked bytes."""
 
-import glob
-import gzip
 import io
+import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
-from typing import IO, cast
+from typing import IO, NamedTuple
 
 from tokviz.case import limits
-from tokviz.checkpoints import Policy
 from tokviz.errors import TokvizError, first_line
-from tokviz.wording import quote, unquoted
+from tokviz.wording import quote
 
 FORMATS = {
     ".csv": "CSV", ".tsv": "TSV", ".tab": "TSV", ".jsonl": "JSONL", ".ndjson": "JSONL", ".json": "JSON",
     ".parquet": "Parquet", ".pq": "Parquet", ".arrow": "Arrow", ".feather": "Arrow", ".xlsx": "XLSX",
-    ".xlsm": "XLSX", ".txt": "text", ".text": "text", ".conll": "CoNLL",
+    ".xlsm": "XLSX", ".txt": "text", ".text": "text", ".conll": "CoNLL", ".zip": "ZIP",
 }  # fmt: skip
 KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or plain text"
-# What lies beside the data in a folder: the bookkeeping of `datasets`, an open workbook's lock, and notes.
-_NOT_DATA = (".", "~$", "cache-", "dataset_info", "dataset_dict.json", "state.json", "readme", "license", "__macosx")
+# A compression, or the number of a shard as in "part-0.c000".
+_NO_FORMAT = re.compile(r"(?:\.(?:gz|zstd?|xz|bz2|c?\d+))+$")
+_JSON_START = rb"(?:\xef\xbb\xbf)?\s*"
+# For a file whose name does not tell. The first that fits is taken.
+_STARTS = {
+    "Parquet": rb"PAR1\x15",
+    "Arrow": rb"ARROW1\0|\xff{4}",
+    "XLSX": rb"PK\x03\x04.{26}(?:\[Content_Types]|_rels/|docProps/|xl/)",
+    "ZIP": rb"PK\x03\x04",
+    "JSONL": _JSON_START + rb'(?:\{\s*"[^"]*"\s*:|\[\s*\{\s*"(?:role|from|content|value)")',
+    "JSON": _JSON_START + rb'\[\s*(?:\{\s*"[^"]*"\s*:|"(?:[^"\\]|\\.)*"\s*,\s*")',
+}
+_START_BYTES = 4096
+
+
+class LeftOut(NamedTuple):
+    """Something in the data that is not measured."""
+
+    what: str
+    why: str
+    # Whether it may hold rows that were meant to be read.
+    may_be_rows: bool = False
 
 
 @dataclass
 class DataFile:
     name: str
-    source: Path | bytes
-    _raw: IO[bytes] | None = None
+    source: Path | zipfile.Path | bytes
+    # For a file that was found in a folder and is not read. `what` is the kind of file, as in "jpg file".
+    left_out: LeftOut | None = None
+    # The split that `datasets` saved it under.
+    split: str | None = None
 
-    @property
+    @cached_property
     def format(self) -> str:
-        suffix = _suffix(self.name)
+        suffix = suffix_of(self.name)
         if suffix and suffix not in FORMATS:
             raise TokvizError(f"{quote(self.name)} is a {suffix[1:]} file, which is not read as data: give {KNOWN}.")
-        return FORMATS.get(suffix, "text")
+        if self.start.startswith(b"version https://git-lfs."):
+            raise TokvizError(f"{quote(self.name)} is a Git LFS pointer, not the data: fetch it with `git lfs pull`.")
+        if FORMATS.get(suffix, "text") != "text":
+            return FORMATS[suffix]
+        return next((name for name, start in _STARTS.items() if re.match(start, self.start, re.DOTALL)), "text")
 
-    @property
-    def size(self) -> int:
-        return len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
+    @cached_property
+    def start(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_START_BYTES)
 
     @property
     def stamp(self) -> tuple[int, int] | None:
         """It changes when the file on disk does."""
         try:
-            return None if isinstance(self.source, bytes) else ((now := self.source.stat()).st_size, now.st_mtime_ns)
+            return ((now := self.source.stat()).st_size, now.st_mtime_ns) if isinstance(self.source, Path) else None
         except OSError:
             return 0, 0
 
     @property
-    def position(self) -> int:
-        """How far the newest reader has come."""
-        return self.size if self._raw is None or self._raw.closed else self._raw.tell()
+    def size(self) -> int:
+        return len(self.source) if isinstance(self.source, bytes) else (self.stamp or (0,))[0]
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The unpacked bytes. Whatever a reader raises inside becomes a sentence about this file."""
+        from xopen import xopen
+
+        with (
+            self.blamed(),
+            io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source.open("rb") as raw,
+            xopen(raw, "rb", threads=0) as stream,
+        ):
+            yield stream
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
         try:
-            with io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source.open("rb") as raw:
-                self._raw = raw
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.name.lower().endswith(".gz") else raw
+            yield
         except TokvizError:
             raise
         except Exception as error:  # The readers' errors share no base class.
             raise TokvizError(
-                f"{quote(self.name)} cannot be read as {self.format} ({first_line(error)}): "
-                "check that it is whole, and that its name ends as its format does."
+                f"{quote(self.name)} cannot be read as {FORMATS.get(suffix_of(self.name), 'data')} "
+                f"({first_line(error)}): check that it is whole, and that its name ends as its format does."
             ) from error
 
     def row_too_long(self) -> TokvizError:
@@ -76,36 +112,5 @@ class DataFile:
         )
 
 
-def find_files(typed: str, policy: Policy) -> list[DataFile]:
-    """The file at a path, the data files under a folder, or those that a glob matches."""
-    if policy.is_guest:
-        raise TokvizError("This server opens no paths: upload the file instead.")
-    name = unquoted(typed)
-    try:
-        path = Path(name).expanduser()
-        if path.is_file():
-            return [DataFile(path.name, path)]
-        matches = [path] if path.is_dir() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-        found = [file for match in matches for file in _data_files(match)]
-    except (OSError, ValueError, RuntimeError) as error:
-        raise TokvizError(f"{quote(name, 100)} cannot be read ({first_line(error)}): check the path.") from None
-    if not matches:
-        raise TokvizError(f"There is no file or folder {quote(name, 100)}: check the path.")
-    if not found:
-        raise TokvizError(f"{quote(name, 100)} holds no data files: give {KNOWN}.")
-    return [DataFile(str(file.relative_to(path) if path.is_dir() else file), file) for file in dict.fromkeys(found)]
-
-
-def _data_files(path: Path) -> list[Path]:
-    root = path if path.is_dir() else path.parent
-    return [
-        file
-        for file in (sorted(path.rglob("*")) if path.is_dir() else [path])
-        if _suffix(file.name) in FORMATS
-        and not any(part.lower().startswith(_NOT_DATA) for part in file.relative_to(root).parts)
-        and file.is_file()
-    ]
-
-
-def _suffix(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz")).suffix
+def suffix_of(name: str) -> str:
+    return PurePath(_NO_FORMAT.sub("", name.lower())).suffix

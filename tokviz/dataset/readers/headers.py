@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from tokviz.dataset.readers.columns import NUMBER, folded, has_usual_name
-from tokviz.dataset.readers.table import Bad, ReadOptions, Record
+from tokviz.dataset.readers.files import LeftOut
+from tokviz.dataset.readers.table import Bad, Items, ReadOptions
 from tokviz.wording import count
 
 SplitLine = tuple[int, list[str] | Bad]
@@ -25,12 +26,17 @@ class Header:
     # The share of the rows under it that have as many fields.
     steadiness: float
     is_doubtful: bool = False
+    # The rows above it that hold anything.
+    above: int = 0
 
     @property
     def columns(self) -> list[str]:
         names = [cell.strip() or f"column {number}" for number, cell in enumerate(self.cells, 1)]
         times = Counter(names)
         return [name if times[name] == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
+
+    def titles(self, of: str) -> list[LeftOut]:
+        return [LeftOut(f"{count(self.above, 'line')} of {of}", "above the header")] if self.above else []
 
     @property
     def rank(self) -> tuple[bool, bool, bool, bool, bool, float]:
@@ -55,7 +61,8 @@ def find_header(head: Iterable[SplitLine], reading: ReadOptions) -> Header | Non
     def header(line: int, cells: list[str]) -> Header:
         under = [row for at, row in rows if at > line]
         steadiness = sum(_fits(row, len(cells)) for row in under) / len(under) if under else 0.5
-        return Header(line, cells, bool(wanted & set(map(folded, cells))), has_usual_name(cells), steadiness)
+        has_named, above = bool(wanted & set(map(folded, cells))), sum(at < line for at, _ in rows)
+        return Header(line, cells, has_named, has_usual_name(cells), steadiness, above=above)
 
     usual_width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
     headless = header(0, [""] * usual_width)
@@ -125,10 +132,9 @@ def _cell_likeness(cell: str, values: list[str]) -> int:
     return 1 if is_name else -1 if words > 1 or not cell.replace("-", "_").isidentifier() else 0
 
 
-def under_header(rows: Iterable[SplitLine], header: Header, names: Sequence[str]) -> Iterator[Record]:
-    places = {name: index for index, name in enumerate(header.columns)}
-    indices = [places[name] for name in names]
-    width = len(header.cells)
+def under_header(rows: Iterable[SplitLine], header: Header, is_sheet: bool = False) -> Items:
+    """A sheet's cells never slip into another column, so one past the header is a column of its own."""
+    names, width = header.columns, len(header.cells)
     for line, cells in rows:
         if line <= header.line:
             continue
@@ -136,9 +142,12 @@ def under_header(rows: Iterable[SplitLine], header: Header, names: Sequence[str]
             yield line, cells
         elif is_blank(cells) or (cells == [""] and width > 1):
             continue
-        elif len(cells) != width and not _fits(cells, width):
-            yield line, Bad(f"has {count(len(cells), 'field')}, and the table has {width}")
         elif width > 1 and cells == header.cells:
             yield line, Bad("repeats the header")
+        elif len(cells) == width or _fits(cells, width):
+            yield line, dict(zip(names, cells, strict=False))
+        elif is_sheet:
+            further = {f"column {number}": cell for number, cell in enumerate(cells, 1) if number > width and cell}
+            yield line, dict(zip(names, [*cells, *[""] * width], strict=False)) | further
         else:
-            yield line, [cells[index] for index in indices]
+            yield line, Bad(f"has {count(len(cells), 'field')}, and the table has {width}")

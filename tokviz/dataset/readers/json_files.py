@@ -1,40 +1,61 @@
 """JSON and JSONL."""
 
 import json
-from collections.abc import Iterator
+import re
 from dataclasses import replace
-from itertools import islice, zip_longest
-from types import SimpleNamespace
+from functools import partial
+from itertools import count, islice
 from typing import Any
 
 from tokviz.case import limits
 from tokviz.case.files import json_fault, parse_json
-from tokviz.dataset.readers.files import DataFile
-from tokviz.dataset.readers.objects import Items, object_table
-from tokviz.dataset.readers.table import Bad, ReadOptions, Table
+from tokviz.dataset.readers.columns import is_chat
+from tokviz.dataset.readers.files import DataFile, LeftOut
+from tokviz.dataset.readers.json_objects import rows_in
+from tokviz.dataset.readers.objects import object_table
+from tokviz.dataset.readers.table import Bad, Items, ReadOptions, Table
 from tokviz.dataset.readers.text_files import TextFile, as_text
 from tokviz.decoding import UNICODE
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
-_DEEPEST = 100
+_BLOCK = 2**16
+_SPACE = re.compile(r"\s*")
+_AFTER_ITEM = re.compile(r"\s*([],])")
 
 
-def read_json(file: DataFile, reading: ReadOptions) -> Table:
+def read_json(file: DataFile, reading: ReadOptions) -> list[Table]:
     """The content decides between JSON and JSONL, since `datasets` writes lines into a .json file."""
     # JSON is Unicode, so a stray byte disproves nothing and costs only its line.
     text = replace(as_text(file, reading.encoding, UNICODE), is_detected=False)
     with text.open(strict=False) as stream:
-        opening = stream.read(2**16).lstrip()[:1]
-    head = [] if opening == "[" and file.format == "JSON" else list(islice(_json_lines(text), 20))
-    good = [item for _, item in head if isinstance(item, dict)]
-    is_lines = len(good) > 1 or (file.format == "JSONL" and not all(isinstance(item, Bad) for _, item in head))
-    if is_lines or not opening:
-        return object_table(file, lambda _: _json_lines(text), "line", reading, text.encoding)
+        opening = stream.read(_BLOCK).lstrip()[:1]
+    table = partial(object_table, file, reading=reading, encoding=text.encoding)
+    if not opening or _has_a_row_a_line(text, opening):
+        return [table(lambda _: _json_lines(text), "line")]
     if opening == "[":
-        return object_table(file, lambda _: _json_array(text), "item", reading, text.encoding)
-    rows = _rows_in(_json_whole(text))
-    return object_table(file, lambda _: enumerate(rows, 1), "item", reading, text.encoding)
+        return [table(lambda _: _json_array(text), "item")]
+
+    def items(key: str, _: object) -> Items:
+        return enumerate(rows_in(_json_whole(text)).by_key[key], 1)
+
+    by_key, beside = rows_in(_json_whole(text))
+    tables = [table(partial(items, key), "item") for key in by_key]
+    for each, key in zip(tables, by_key, strict=True):
+        each.part = key or None
+        each.left_out = [LeftOut(f"the key {quote(name)} of {quote(file.name)}", "beside the rows") for name in beside]
+    return tables
+
+
+def _has_a_row_a_line(text: TextFile, opening: str) -> bool:
+    is_named_so = text.file.format == "JSONL"
+    if opening == "[" and not is_named_so:
+        return False
+    head = [item for _, item in islice(_json_lines(text), 20)]
+    if opening == "[":
+        return is_chat(head[0]) or (len(head) > 1 and not isinstance(head[0], Bad))
+    objects = sum(isinstance(item, dict) for item in head)
+    return objects > 1 or (is_named_so and any(isinstance(item, dict) or type(item) is str for item in head))
 
 
 def _json_lines(text: TextFile) -> Items:
@@ -50,31 +71,38 @@ def _json_lines(text: TextFile) -> Items:
 
 
 def _json_array(text: TextFile) -> Items:
-    import ijson
-
-    file, since_row = text.file, 0
-
-    def read(size: int) -> bytes:
-        nonlocal since_row
-        since_row += len(block := stream.read(size))
-        if since_row > limits.ROW_CHARACTERS + 2 * size:
-            raise file.row_too_long()
-        return block.encode()
-
-    def shallow(events: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-        """ijson keeps the path to every level, which takes memory by the square of the depth."""
-        depth = 0
-        for event in events:
-            depth += event[0].startswith("start") - event[0].startswith("end")
-            if depth > _DEEPEST:
-                raise TokvizError(f"{quote(file.name)} is nested over {_DEEPEST} levels deep: give a list of rows.")
-            yield event
-
+    """Item by item with the standard parser, as the streaming ones refuse NaN and numbers of over 64 bits."""
+    decode, name = json.JSONDecoder(strict=False).raw_decode, quote(text.file.name)
     with text.open() as stream:
-        events = shallow(ijson.basic_parse(SimpleNamespace(read=read), use_float=True))
-        for row in enumerate(ijson.items(ijson.parse(events), "item"), 1):
-            since_row = 0
-            yield row
+        held, at = stream.read(_BLOCK).lstrip(), 1
+        if re.match(r"\[\s*]\s*\Z", held):
+            return
+        for number in count(1):
+            while True:
+                fault, may_go_on = "no comma follows it", True
+                try:
+                    item, end = decode(held, _SPACE.match(held, at).end())  # type: ignore[union-attr]
+                    if after := _AFTER_ITEM.match(held, end):
+                        break
+                    may_go_on = len(held[end:].strip()) < _BLOCK // 2
+                except json.JSONDecodeError as error:
+                    fault = json_fault(error)
+                    may_go_on = error.msg.startswith("Unterminated") or len(held) - error.pos < _BLOCK // 2
+                except RecursionError:
+                    raise TokvizError(f"{name} is nested too many levels deep: give a list of rows.") from None
+                if not may_go_on or not (more := stream.read(max(_BLOCK, len(held) - at))):
+                    raise ValueError(f"item {number:,}: {fault}")
+                if len(held) - at > limits.ROW_CHARACTERS:
+                    raise text.file.row_too_long()
+                held, at = held[at:] + more, 0
+            yield number, item
+            at = after.end()
+            if after[1] == "]":
+                break
+        if held[at:].strip() or any(map(str.strip, iter(partial(stream.read, _BLOCK), ""))):
+            raise TokvizError(
+                f"{name} goes on after its list: join the lists, or name it .jsonl if each line is a row."
+            )
 
 
 def _json_whole(text: TextFile) -> Any:
@@ -87,21 +115,3 @@ def _json_whole(text: TextFile) -> Any:
             "save its rows as a list or as JSONL, which have no limit."
         )
     return parse_json(whole, name)
-
-
-def _rows_in(whole: object) -> list[Any]:
-    """The rows of {"data": [...]}, of {"text": [...]}, of pandas' {"text": {"0": ...}}, or the one row itself."""
-    if not isinstance(whole, dict):
-        return []
-    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):  # pandas' "split"
-        return [dict(zip(map(str, whole["columns"]), row, strict=False)) for row in whole["data"] if type(row) is list]
-    lists = [value for value in whole.values() if isinstance(value, list) and value]
-    if wrapped := [rows for rows in lists if isinstance(rows[0], dict) and not {"role", "from"} & rows[0].keys()]:
-        return [row for rows in wrapped for row in rows]
-    columns = {
-        name: list(value.values()) if isinstance(value, dict) else value
-        for name, value in whole.items()
-        if (isinstance(value, dict) and all(key.isdigit() for key in value))
-        or (isinstance(value, list) and value and not isinstance(value[0], dict))
-    }
-    return [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())] if columns else [whole]

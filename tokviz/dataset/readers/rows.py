@@ -1,4 +1,4 @@
-"""Several files of any format as one stream of rows, in chunks that are ready to tokenize."""
+"""Rows of data, in chunks that are ready to tokenize."""
 
 import random
 from bisect import insort
@@ -6,26 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from tokviz.dataset.readers.arrow import read_arrow
-from tokviz.dataset.readers.columns import find_column, folded
-from tokviz.dataset.readers.conll import read_conll
-from tokviz.dataset.readers.delimited import read_delimited
-from tokviz.dataset.readers.files import DataFile
-from tokviz.dataset.readers.inputs import row_inputs
-from tokviz.dataset.readers.json_files import read_json
-from tokviz.dataset.readers.shapes import SHAPES, Columns
-from tokviz.dataset.readers.sheets import read_workbook
-from tokviz.dataset.readers.table import Bad, EmptyFileError, ReadOptions, Table
-from tokviz.jobs import Progress
-
-_READERS = {
-    "JSON": read_json,
-    "JSONL": read_json,
-    "Parquet": read_arrow,
-    "Arrow": read_arrow,
-    "XLSX": read_workbook,
-    "CoNLL": read_conll,
-}
 _CHUNK_ROWS = 2_000
 _CHUNK_CHARACTERS = 400_000
 MOST_LISTED = 1_000
@@ -75,47 +55,6 @@ class Skipped:
         del self.first[MOST_LISTED:]
 
 
-def open_tables(files: Sequence[DataFile], reading: ReadOptions, may_be_empty: bool = False) -> Iterator[Table]:
-    """Each file's table. An empty file is an error only where all are."""
-    empty = []
-    for file in files:
-        try:
-            if file.size == 0:
-                raise EmptyFileError(file)
-            yield _READERS.get(file.format, read_delimited)(file, reading)
-        except EmptyFileError as error:
-            empty.append(error)
-    if len(empty) == len(files) and not may_be_empty:
-        raise empty[0]
-
-
-def chunks(
-    tables: Iterator[Table], columns: Columns, skipped: Skipped, progress: Progress, by: str | None = None
-) -> Iterator[list[DataRow]]:
-    return in_chunks(_sized_rows(tables, columns, skipped, progress, by))
-
-
-def _sized_rows(
-    tables: Iterator[Table], columns: Columns, skipped: Skipped, progress: Progress, by: str | None
-) -> Iterator[tuple[DataRow, int]]:
-    number = 0
-    for table in tables:
-        present, origin = _present(table, columns), RowOrigin(table.file.name, table.unit)
-        names = [*present.values(), *([find_column(table, by)] if by else [])]
-        for line, values in table.records(names):
-            number += 1
-            group = None
-            if by and not isinstance(values, Bad):
-                *values, group = values
-            inputs, size = ((), values) if isinstance(values, Bad) else row_inputs(present, values, columns)
-            if isinstance(size, Bad):
-                skipped.add(DataRow(number, origin, line, ()), size)
-                if skipped.total % _CHUNK_ROWS == 0:
-                    progress(f"Skipped {skipped.total:,} rows", None)
-            else:
-                yield DataRow(number, origin, line, inputs, group), size
-
-
 def in_chunks(rows: Iterable[tuple[DataRow, int]]) -> Iterator[list[DataRow]]:
     """Each row comes with about how many characters it has."""
     chunk: list[DataRow] = []
@@ -143,11 +82,3 @@ def draw(all_chunks: Iterator[list[DataRow]], size: int) -> tuple[list[list[Data
     kept.sort(key=lambda row: row.number)
     step = max(1, min(_CHUNK_ROWS, _CHUNK_CHARACTERS * len(kept) // (1 + sum(len(str(row.inputs)) for row in kept))))
     return [kept[start : start + step] for start in range(0, len(kept), step)], seen
-
-
-def _present(table: Table, columns: Columns) -> dict[str, str]:
-    """The columns in this table. A later file may lack one that the shape can do without."""
-    optional = {each.split("|")[0] for each in SHAPES[columns.shape].takes} if columns.shape in SHAPES else set()
-    has = set(map(folded, table.columns))
-    wanted = columns.by_key.items()
-    return {key: find_column(table, name) for key, name in wanted if key not in optional or folded(name) in has}

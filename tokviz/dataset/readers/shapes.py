@@ -1,15 +1,15 @@
 """The shape of a table's rows: which columns are read, and what a trainer would build from them."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from tokviz.case.trainers import TRAINER_FIELDS
 from tokviz.dataset import converters
-from tokviz.dataset.readers.columns import find_column, folded, is_chat, suggest_column
-from tokviz.dataset.readers.table import ReadOptions, Table
-from tokviz.encoding.chats.messages import usual_role
+from tokviz.dataset.readers.census import Census
+from tokviz.dataset.readers.columns import folded, has_usual_name
+from tokviz.dataset.readers.picking import find_column, suggest_column
+from tokviz.dataset.readers.table import ReadOptions
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
@@ -51,7 +51,6 @@ SHAPES = {
     "words": Shape("sentences of words", ("tokens|words",), ("ner_tags|tags",)),
 }
 PLAIN = "plain"
-_ROLE = re.compile(r"""["'](?:role|from)["']\s*:\s*["'](\w+)""")
 
 
 @dataclass(frozen=True)
@@ -77,79 +76,75 @@ class Columns:
         )
 
 
-def choose_columns(table: Table, reading: ReadOptions) -> Columns:
+def choose_columns(census: Census, reading: ReadOptions) -> Columns:
     if reading.shape not in (None, PLAIN, *SHAPES):
         raise TokvizError(f"There is no shape {quote(reading.shape or '')}: pick from {listing([*SHAPES, PLAIN], 9)}.")
     if reading.shape in SHAPES:
-        if found := _as_shape(table, reading.shape):
+        if found := _as_shape(census, reading.shape):
             return found
         needs = listing(each.split("|")[0] for each in SHAPES[reading.shape].needs)
-        has = listing(map(quote, table.columns), 12)
-        raise TokvizError(
-            f"The shape {reading.shape} needs {needs}, and {quote(table.file.name)} has {has}: pick another."
-        )
+        has = listing(map(quote, census.columns), 12)
+        raise TokvizError(f"The shape {reading.shape} needs {needs}, and {census.name} has {has}: pick another.")
     shaped = (
-        _as_shape(table, name) for name in SHAPES if reading.shape is None and not (reading.pair or reading.answer)
+        _as_shape(census, name) for name in SHAPES if reading.shape is None and not (reading.pair or reading.answer)
     )
-    for found in filter(None, shaped):
+    # A few odd rows do not set the shape for all the others.
+    plain = (column.texts for name, column in census.columns.items() if has_usual_name([name]))
+    fitting = [(found, _rows_with(census, found)) for found in filter(None, shaped)]
+    most = max([0, *plain, *(rows for _, rows in fitting)])
+    for found in (found for found, rows in fitting if 2 * rows >= most):
         # A column that is named is measured alone, unless it is all that the shape measures.
         is_whole = len(SHAPES[found.shape].needs) == 1 and folded(found.names[0]) == folded(reading.column or "")
         if is_whole or not reading.column:
             return found
-    return _as_named(table, reading)
+    return _as_named(census, reading)
 
 
-def _as_named(table: Table, reading: ReadOptions) -> Columns:
-    second = [find_column(table, name) for name in (reading.pair, reading.answer) if name]
-    first = find_column(table, reading.column) if reading.column else suggest_column(table, second)
+def _rows_with(census: Census, columns: Columns) -> int:
+    return min(census.columns[name].filled for name in _found(census, SHAPES[columns.shape].needs).values())
+
+
+def _as_named(census: Census, reading: ReadOptions) -> Columns:
+    second = [find_column(census, name) for name in (reading.pair, reading.answer) if name]
+    first = find_column(census, reading.column) if reading.column else suggest_column(census, second)
     if reading.pair:
         return Columns(PLAIN, "pairs", {"text": first, "pair": second[0]})
     if reading.answer:
         return Columns(PLAIN, "chats", {"prompt": first, "completion": second[0]}, converters.from_chat_completion)
-    if _holds_chats(table, first):
-        return _as_chats(table, "messages", first)
+    if census.columns[first].holds_chats:
+        return _as_chats(census, "messages", first)
     return Columns(PLAIN, "texts", {"text": first})
 
 
-def _as_chats(table: Table, shape: str, column: str) -> Columns:
-    roles = (role for value in table.first_values[column] for role in _ROLE.findall(str(value)))
-    has_answers = any(usual_role(role) not in ("system", "user") for role in roles)
-    by_key = {"messages": column, **_found(table, _OF_A_CHAT)}
-    return Columns(shape, "chats", by_key, converters.from_messages, has_answers)
+def _as_chats(census: Census, shape: str, column: str) -> Columns:
+    by_key = {"messages": column, **_found(census, _OF_A_CHAT)}
+    return Columns(shape, "chats", by_key, converters.from_messages, census.columns[column].has_answers)
 
 
-def _found(table: Table, wanted: tuple[str, ...]) -> dict[str, str]:
-    columns = {folded(name): name for name in reversed(table.columns)}
+def _found(census: Census, wanted: tuple[str, ...]) -> dict[str, str]:
+    columns = {folded(name): name for name in reversed(list(census.columns))}
     found = (
         (names.split("|")[0], columns.get(folded(name))) for names in wanted for name in reversed(names.split("|"))
     )
     return {key: column for key, column in found if column}
 
 
-def _holds_chats(table: Table, column: str) -> bool:
-    return any(map(is_chat, table.first_values[column]))
-
-
-def _holds_lists(table: Table, column: str) -> bool:
-    return any(isinstance(value, list) or str(value).lstrip()[:1] == "[" for value in table.first_values[column])
-
-
-def _as_shape(table: Table, name: str) -> Columns | None:
-    needed = _found(table, SHAPES[name].needs)
+def _as_shape(census: Census, name: str) -> Columns | None:
+    needed = _found(census, SHAPES[name].needs)
     if len(needed) < len(SHAPES[name].needs):
         return None
-    by_key, first = needed | _found(table, SHAPES[name].takes), next(iter(needed.values()))
-    has_chats = any(_holds_chats(table, column) for column in needed.values())
+    by_key, first = needed | _found(census, SHAPES[name].takes), next(iter(needed.values()))
+    has_chats = any(census.columns[column].holds_chats for column in needed.values())
     match name:
-        case "ids" if _holds_lists(table, first):
+        case "ids" if census.columns[first].holds_lists:
             prefixed = {
-                column: column for column in table.columns if column.endswith(("_input_ids", "_attention_mask"))
+                column: column for column in census.columns if column.endswith(("_input_ids", "_attention_mask"))
             }
             return Columns(name, "ids", {column: column for column in by_key.values()} | prefixed)
-        case "words" if _holds_lists(table, first):
+        case "words" if census.columns[first].holds_lists:
             return Columns(name, "words", by_key)
-        case "messages" | "sharegpt" if has_chats:
-            return _as_chats(table, name, first)
+        case "messages" | "sharegpt" if census.columns[first].chats:
+            return _as_chats(census, name, first)
         case "preference" | "prompt-completion" if has_chats:
             convert = converters.from_chat_preference if name == "preference" else converters.from_chat_completion
             return Columns(name, "chats", by_key, convert)

@@ -1,8 +1,9 @@
 """XLSX workbooks."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import islice, pairwise
 from math import inf
 from typing import Any
@@ -10,9 +11,9 @@ from zipfile import ZipFile
 
 from tokviz.case import limits
 from tokviz.dataset.readers.columns import folded
-from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.files import DataFile, LeftOut
 from tokviz.dataset.readers.headers import Header, SplitLine, find_header, under_header
-from tokviz.dataset.readers.table import HEAD_ROWS, Bad, EmptyFileError, ReadOptions, Record, Table
+from tokviz.dataset.readers.table import HEAD_ROWS, Bad, Items, ReadOptions, Table
 from tokviz.errors import TokvizError
 from tokviz.wording import listing, quote
 
@@ -20,27 +21,36 @@ _ROW_BYTES = 4 * limits.ROW_CHARACTERS
 _WIDEST_GAP = 50
 
 
-def read_workbook(file: DataFile, reading: ReadOptions) -> Table:
-    """The named sheet, or the first that is not hidden and has a text column."""
+def read_workbook(file: DataFile, reading: ReadOptions) -> list[Table]:
+    """The named sheet, or all that are not hidden."""
     _check_row_sizes(file)
     with _workbook(file) as book:
         titles = tuple(sheet.title for sheet in book.worksheets)
         shown = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"] or list(titles)
         wanted = [title for title in titles if folded(title) == folded(reading.sheet)] if reading.sheet else shown
-        headers = {title: header for title in wanted if (header := _header(book[title], reading))}
+        headers = {title: _header(book[title], reading if title in wanted else ReadOptions()) for title in titles}
     if not wanted:
         known = listing(map(quote, titles), 12)
         raise TokvizError(f"{quote(file.name)} has no sheet {quote(reading.sheet or '')}, only {known}: pick one.")
-    if not headers:
-        raise EmptyFileError(file)
-    title = max(headers, key=lambda each: (headers[each].has_named, headers[each].has_usual))
-    header = headers[title]
+    filled = {title: header for title, header in headers.items() if header}
+    why = "not the sheet that was picked" if reading.sheet else "hidden"
+    others = [
+        LeftOut(f"the sheet {quote(title)} of {quote(file.name)}", why, may_be_rows=not reading.sheet)
+        for title in filled
+        if title not in wanted
+    ]
 
-    def records(names: Sequence[str]) -> Iterator[Record]:
-        with _workbook(file) as book:
-            yield from under_header(_padded(_rows(book[title]), len(header.cells)), header, names)
+    def table(title: str, header: Header) -> Table:
+        def items(_: object) -> Items:
+            with _workbook(file) as book:
+                yield from under_header(_rows(book[title]), header, is_sheet=True)
 
-    return Table(file, header.columns, records, "sheet row", None, None, header.line, title, titles, header.is_doubtful)
+        made = Table(file, items, header.columns, "sheet row", header_line=header.line, sheet=title, sheets=titles)
+        made.part, made.is_header_doubtful = title if len(filled) > 1 else None, header.is_doubtful
+        made.left_out = [*others, *header.titles(made.title)]
+        return made
+
+    return [table(title, header) for title, header in filled.items() if title in wanted]
 
 
 def _check_row_sizes(file: DataFile) -> None:
@@ -71,7 +81,9 @@ def _header(sheet: Any, reading: ReadOptions) -> Header | None:
         {index for _, cells in head if not isinstance(cells, Bad) for index, cell in enumerate(cells) if cell}
     )
     ends = (before for before, after in pairwise([*used, inf]) if after - before > _WIDEST_GAP)
-    return find_header(_padded(iter(head), int(next(ends, -1)) + 1), reading)
+    rows = list(_padded(iter(head), int(next(ends, -1)) + 1))
+    # The header line that was given may be another sheet's.
+    return find_header(rows, reading) or find_header(rows, replace(reading, header_line=0))
 
 
 def _rows(sheet: Any) -> Iterator[SplitLine]:
@@ -86,5 +98,5 @@ def _rows(sheet: Any) -> Iterator[SplitLine]:
 
 
 def _padded(rows: Iterator[SplitLine], width: int) -> Iterator[SplitLine]:
-    """A sheet stores no cell after a row's last value, and its cells never slip into another column."""
+    """A sheet stores no cell after a row's last value."""
     return ((number, cells if isinstance(cells, Bad) else [*cells, *[""] * width][:width]) for number, cells in rows)

@@ -1,13 +1,11 @@
-"""What every format comes down to: named columns, and records that know their line."""
+"""What every format comes down to: rows that know their line."""
 
 import codecs
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from dataclasses import dataclass, field
 from typing import Any
 
-from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.files import DataFile, LeftOut
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
@@ -18,13 +16,8 @@ class Bad(str):
     """In place of a row's values: why it cannot be used, worded to follow "line 7"."""
 
 
-# A row's line, and its values in the columns that were asked for.
-Record = tuple[int, Sequence[Any] | Bad]
-
-
-class EmptyFileError(TokvizError):
-    def __init__(self, file: DataFile) -> None:
-        super().__init__(f"{quote(file.name)} is empty: give a file with a text in each row.")
+# Each row with its line or its place in the file: an object, a text, a chat, or `Bad`.
+Items = Iterator[tuple[int, Any]]
 
 
 @dataclass(frozen=True)
@@ -58,12 +51,14 @@ class ReadOptions:
         return [name for name in (self.column, self.pair, self.answer) if name]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     file: DataFile
-    columns: list[str]
-    records: Callable[[Sequence[str]], Iterator[Record]]
-    # What a record's number counts.
+    # It is told which columns are needed, or None for a look at all of them.
+    items: Callable[[Sequence[str] | None], Items]
+    # Those that a header names.
+    columns: Sequence[str] = ()
+    # What a row's number counts.
     unit: str = "line"
     # Each is None in a format that has no such thing.
     encoding: str | None = None
@@ -71,18 +66,16 @@ class Table:
     header_line: int | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    # The sheet or the key that tells it from the file's other tables.
+    part: str | None = None
     # Whether the first row would do as well for data as for a header.
     is_header_doubtful: bool = False
-    # For questions that were taken out of SQuAD's nesting: the key that held them.
+    # Set once questions were taken out of SQuAD's nesting: the key that held them.
     nested_in: str | None = None
+    # What the file holds beside its tables.
+    left_out: list[LeftOut] = field(default_factory=list)
 
-    @cached_property
-    def head(self) -> list[tuple[int, Sequence[Any]]]:
-        """The first good rows, with every column."""
-        records = islice(self.records(self.columns), HEAD_ROWS)
-        return [(line, values) for line, values in records if not isinstance(values, Bad)]
-
-    @cached_property
-    def first_values(self) -> dict[str, list[Any]]:
-        """The head, by column."""
-        return {name: [values[index] for _, values in self.head] for index, name in enumerate(self.columns)}
+    @property
+    def title(self) -> str:
+        inside = f"the {'sheet' if self.sheet else 'list'} {quote(self.part)} of " if self.part else ""
+        return inside + quote(self.file.name, 100)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from tokviz.checkpoints import Policy
-from tokviz.dataset.readers.files import DataFile, find_files
-from tokviz.dataset.readers.rows import open_tables
+from tokviz.dataset.readers.contents import Contents, read_contents
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.folders import find_files
 from tokviz.dataset.readers.sample import sample_file
-from tokviz.dataset.readers.table import ReadOptions, Table
+from tokviz.dataset.readers.table import ReadOptions
 from tokviz.jobs import Job, Progress
 from tokviz.ui.session.session import State
 
@@ -32,19 +33,19 @@ class DataState(State):
     def name(self) -> str:
         return self.path or ", ".join(file.name for file in self.uploads)
 
-    def opening(self, policy: Policy) -> Job[tuple[list[DataFile], Table]]:
-        """The files, or the generated sample where there are none, and the first one's table."""
+    def opening(self, policy: Policy) -> Job[Contents]:
+        """The files, or the generated sample where there are none, with what they hold."""
         if any(file.stamp != stamp for file, stamp in self.stamps):
             self.stamps = []
             self.forget()
         reading = self.reading
 
-        def work(_: Progress) -> tuple[list[DataFile], Table]:
+        def work(progress: Progress) -> Contents:
             files = find_files(self.path, policy) if self.path else self.uploads or [sample_file()]
             self.stamps = [(file, file.stamp) for file in files[:_MOST_WATCHED]]
-            table = next(open_tables(files, reading))
-            table.first_values  # noqa: B018  Read now, off the page's thread.
-            return files, table
+            contents = read_contents(files, reading, progress)
+            contents.parts[0].head  # noqa: B018  Read now, off the page's thread.
+            return contents
 
         return self.job("open", reading, work)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NotRequired, TypedDict
 
 from tokviz.case import Case
-from tokviz.dataset.checking.report import learned_dict
+from tokviz.dataset.checking.report import learned_dict, left_out_dicts
 from tokviz.dataset.checking.tally import WHOLE_WORD
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
@@ -53,7 +53,7 @@ class SurveyExport(TypedDict):
     tokens: int
     limit: int | None
     sample: Sample | None
-    read: dict[str, list[str] | str | int | None]
+    read: dict[str, object]
     max_length: int
     rows_cut: int
     tokens_lost: int
@@ -97,6 +97,8 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> SurveyExport:
             "columns": list(survey.data.columns.names),
             "as": tally.kind,
             "shape": survey.data.columns.shape,
+            "splits": survey.data.splits,
+            "left_out": left_out_dicts(survey.data.left_out),
             **{key: getattr(table, key) for key in ("encoding", "separator", "header_line", "sheet")},
         },
         "max_length": costs.max_length,

@@ -1,14 +1,12 @@
 """The Dataset page's data."""
 
-from collections.abc import Sequence
-
 from typing_extensions import TypedDict
 
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import Survey
-from tokviz.dataset.readers.files import DataFile
-from tokviz.dataset.readers.shapes import PLAIN, SHAPES, Columns
-from tokviz.dataset.readers.table import Table
+from tokviz.dataset.readers.contents import Contents
+from tokviz.dataset.readers.data import Data
+from tokviz.dataset.readers.shapes import PLAIN, SHAPES
 from tokviz.dataset.readers.text_files import ENCODINGS
 from tokviz.views.payloads.findings import FindingPayload, finding_payload
 from tokviz.views.survey import Histogram, SurveyLines, excerpt, flagged_rows, histogram, survey_lines
@@ -59,12 +57,14 @@ class SurveyPayload(SurveyLines):
     python: str
 
 
-def source_payload(files: Sequence[DataFile], table: Table, columns: Columns | None) -> DataSource:
+def source_payload(contents: Contents, data: Data | None) -> DataSource:
+    part, columns = (data or contents).parts[0], data and data.columns
+    table, files = part.table, (data or contents).files
     used = list(columns.names) if columns else []
-    shown = [at for at, name in enumerate(table.columns) if at < _MOST_COLUMNS or name in used]
+    shown = [(at, name) for at, name in enumerate(part.census.columns) if at < _MOST_COLUMNS or name in used]
     return {
         "about": table.file.format + (f", {count(len(files), 'file')}" if len(files) > 1 else ""),
-        "columns": table.columns,
+        "columns": list(contents.census.columns),
         "used": used,
         "kind": columns.kind if columns else None,
         "shape": columns.shape if columns else None,
@@ -79,9 +79,10 @@ def source_payload(files: Sequence[DataFile], table: Table, columns: Columns | N
         "header_line": table.header_line,
         "sheet": table.sheet,
         "sheets": table.sheets,
-        "head": [table.unit, *(table.columns[at] for at in shown)],
+        "head": [table.unit, *(name for _, name in shown)],
         "rows": [
-            [f"{line:,}", *(visible(excerpt(values[at])) for at in shown)] for line, values in table.head[:_FIRST_ROWS]
+            [f"{line:,}", *(visible(excerpt(values[at])) for at, _ in shown)]
+            for line, values in part.head[:_FIRST_ROWS]
         ],
     }
 

@@ -22,8 +22,7 @@ def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[Renderabl
     yield Text.assemble((visible(survey.data.table.file.name), "bold"), "  ", (visible(read_line(survey.data)), "dim"))
     limit = survey.tally.checkpoint.limit
     yield Text(lines["summary"] + (f" · the model takes {limit:,}" if limit else ""))
-    if lines["learned"]:
-        yield Text(lines["learned"])
+    yield from (Text(line) for line in (lines["learned"], lines["leftOut"]) if line)
     yield Text("\nTokens a row, special tokens included", "bold")
     yield from _bars(survey, costs.max_length)
     yield Text()

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from tokviz.compare.diff import Diff, of_pair, with_texts
 from tokviz.compare.pair import Difference, Pair
 from tokviz.compare.texts import of_texts
+from tokviz.dataset.readers.data import Data
 from tokviz.dataset.texts import Texts
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
@@ -66,7 +67,7 @@ def _of_the_file(visit: Visit, file: RatesState, pair: Pair) -> list[Difference]
     opening = file.opening(visit.policy)
     if (opened := opening.outcome()) is None:
         return None
-    rows = Texts(file.data(*opened))
+    rows = Texts(Data.of(opened, file.reading))
 
     def work(progress: Progress) -> list[Difference]:
         texts = (text for chunk in rows.chunks(progress) for _, row in chunk for text in row)

@@ -6,10 +6,8 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from tokviz.compare.rates import COLUMNS, MEANING, measure
-from tokviz.dataset.lengths.survey import Data
+from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.files import DataFile
-from tokviz.dataset.readers.shapes import choose_columns
-from tokviz.dataset.readers.table import Table
 from tokviz.dataset.texts import Texts, grouping_column
 from tokviz.errors import TokvizError
 from tokviz.jobs import Progress
@@ -27,9 +25,6 @@ class RatesState(DataState):
     def use(self, uploads: list[DataFile], path: str) -> None:
         self.by = None
         super().use(uploads, path)
-
-    def data(self, files: list[DataFile], table: Table) -> Data:
-        return Data(files, self.reading, table, choose_columns(table, self.reading))
 
 
 class RatesTable(TypedDict):
@@ -66,8 +61,8 @@ def _fill(shown: RatesData, state: RatesState, visit: Visit, entrants: list[Entr
     if (opened := opening.outcome()) is None:
         shown["busy"] = "Opening"
         return
-    shown["columns"] = opened[1].columns
-    texts = Texts(state.data(*opened), grouping_column(opened[1], state.by))
+    shown["columns"] = list(opened.census.columns)
+    texts = Texts(Data.of(opened, state.reading), grouping_column(opened.census, state.by))
     shown["by"] = texts.by or ""
 
     def work(progress: Progress) -> RatesTable:

@@ -11,9 +11,9 @@ from tokviz.checkpoints.reference import LOADING_KEYS
 from tokviz.dataset.checking.report import case_of
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
-from tokviz.dataset.lengths.survey import Data, Survey, survey
+from tokviz.dataset.lengths.survey import Survey, survey
 from tokviz.dataset.lengths.timing import time_calls
-from tokviz.dataset.readers.shapes import choose_columns
+from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.table import ReadOptions
 from tokviz.errors import TokvizError
 from tokviz.jobs import Job
@@ -57,10 +57,9 @@ def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     opening = state.opening(policy)
     if not (opened := _outcome(opening, shown)):
         return
-    files, table = opened
-    shown["source"] = source_payload(files, table, None)
-    data = Data(files, reading, table, choose_columns(table, reading))
-    shown["source"] = source_payload(files, table, data.columns)
+    shown["source"] = source_payload(opened, None)
+    data = Data.of(opened, reading)
+    shown["source"] = source_payload(opened, data)
     checkpoint, sample = visit.checkpoint(), state.sample
     settings = {key: visit.values[key] for key in (*LOADING_KEYS, "chat_template") if visit.values.get(key) is not None}
     key = (opening, checkpoint, sample, settings)

@@ -81,6 +81,7 @@ export class DatasetView {
       recommendation,
       findings: survey.findings,
       learned: survey.learned,
+      leftOut: survey.leftOut,
       isEarly: Boolean(busy),
     });
     this.costs.show(costsView, survey);

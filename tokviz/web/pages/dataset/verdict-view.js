@@ -10,11 +10,11 @@ import { findingsView as callouts } from "../../report/findings-view.js";
 /**
  * It is green only when all rows are read and nothing is wrong.
  * @param {Context} _
- * @param {Pick<SurveyPayload, "recommendation" | "findings" | "learned"> & {isEarly: boolean}} shown
+ * @param {Pick<SurveyPayload, "recommendation" | "findings" | "learned" | "leftOut"> & {isEarly: boolean}} shown
  */
-export function verdictView(_, { recommendation, findings, learned, isEarly }) {
+export function verdictView(_, { recommendation, findings, learned, leftOut, isEarly }) {
   const faults = findings.filter(({ severity }) => severity !== "note").length;
-  const more = [learned, faults > 0 && `See the finding${findings.length > 1 ? "s" : ""} under the chart.`];
+  const more = [learned, leftOut, faults > 0 && `See the finding${findings.length > 1 ? "s" : ""} under the chart.`];
   return el(
     `div.tv-callout.${isEarly || findings.some(({ code }) => code.endsWith("-guessed")) || faults ? "tv-note" : "tv-good"}`,
     {},
