@@ -52,7 +52,7 @@ def test_upload_move_max_length_and_open_the_longest_row(app):
     upload(page, "reviews.csv", SAVED["windows.csv"])
     expect(page.locator(".tv-survey")).to_contain_text(f"{len(TEXTS)} rows")
     expect(page.get_by_role("combobox", name="separator")).to_have_value("semicolon")
-    expect(page.get_by_role("combobox", name="encoding")).to_have_value("cp1252")
+    expect(page.get_by_role("combobox", name="encoding")).to_have_value("cp1252 (detected)")
     lengths = list(map(len, library(BERT)(TEXTS)["input_ids"]))
     page.get_by_role("slider").fill("30")
     for _ in range(10):

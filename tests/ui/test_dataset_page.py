@@ -27,9 +27,9 @@ def finished(tab):
 
 def test_max_length_counts_the_answers_that_it_cuts_and_such_a_row_opens_in_explore(opened):
     tab = opened([{"messages": ONE}, {"messages": [ONE[0], message("assistant", "A plum. " * 12)]}])
-    assert finished(tab)["cut"][0][:2] == ["answers cut", "0"]
+    assert finished(tab)["cut"][0][:2] == ["rows with a cut answer", "0"]
     survey = tab.act("max-length", value=40).data["survey"]
-    assert (survey["cut"][0][:2], survey["findings"][0]["rows"]) == (["answer cut", "1"], [2])
+    assert (survey["cut"][0][:2], survey["findings"][0]["rows"]) == (["row with a cut answer", "1"], [2])
     assert tab.act("open-row", row=2).visit.report().findings[0].code == "answer-truncated"
 
 

@@ -142,11 +142,8 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
 def _answers_cut(survey: Survey, max_length: int) -> list[tuple[str, str, str]]:
     ends = survey.tally.answer_ends
     cut = ends.beyond(max_length).rows
-    return (
-        [("answer cut" if cut == 1 else "answers cut", f"{cut:,}", percent(cut / ends.counts.total()))]
-        if ends.counts
-        else []
-    )
+    name = f"{'row' if cut == 1 else 'rows'} with a cut answer"
+    return [(name, f"{cut:,}", percent(cut / ends.counts.total()))] if ends.counts else []
 
 
 def _notes(survey: Survey) -> dict[str, str]:

@@ -40,6 +40,8 @@ export interface Protocol {
     | CloseData
     | ReadAs
     | SetMaxLength
+    | SetTemplate
+    | RefuseUpload
     | CancelMeasuring
     | MeasureAgain
     | UseSample
@@ -270,13 +272,24 @@ export interface ReadChanges {
   answer?: string | null;
   encoding?: string | null;
   separator?: string | null;
-  header_line?: number | null;
+  header_line?: string | null;
   sheet?: string | null;
   shape?: string | null;
 }
 export interface SetMaxLength {
   type: "max-length";
-  value: number | null;
+  value: number | string | null;
+}
+export interface SetTemplate {
+  type: "set-template";
+  text: string;
+}
+/**
+ * The browser has kept back files that are too large.
+ */
+export interface RefuseUpload {
+  type: "too-large";
+  names: string[];
 }
 export interface CancelMeasuring {
   type: "cancel";
@@ -999,15 +1012,31 @@ export interface LanguageCost {
 export interface DatasetData {
   name: string;
   reading: ReadOptions;
+  encodings: string[];
+  /**
+   * As it was typed.
+   */
+  headerLine: string;
+  mostUploadBytes: number;
+  isTooLarge: boolean;
   source?: DataSource;
+  template?: RowTemplate;
   busy?: string;
   fraction?: number | null;
   cancelled?: boolean;
   survey?: SurveyPayload;
   /**
-   * The max_length that was asked for, if it is not the recommended one.
+   * Whether the survey is of the rows so far.
    */
-  asked: number | null;
+  isEarly?: boolean;
+  /**
+   * The max_length as it was typed, or empty for the recommended one.
+   */
+  asked: string;
+  /**
+   * Why it cannot be. The survey is then at the recommended one, and only what holds for any is drawn.
+   */
+  refusal?: string;
   timing?: string;
 }
 /**
@@ -1035,7 +1064,6 @@ export interface DataSource {
   shapes: string[];
   says: string | null;
   encoding: string | null;
-  encodings: string[];
   separator: string | null;
   isDelimited: boolean;
   header_line: number | null;
@@ -1043,6 +1071,11 @@ export interface DataSource {
   sheets: string[];
   head: string[];
   rows: string[][];
+}
+export interface RowTemplate {
+  given: string;
+  says: string;
+  checkpointHasOne: boolean;
 }
 export interface SurveyPayload {
   summary: string;

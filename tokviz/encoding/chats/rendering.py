@@ -263,8 +263,8 @@ def template_of(case: Case, checkpoint: Checkpoint) -> str:
             return str(tokenizer.get_chat_template(case.chat_template, case.tools))
     except ValueError:
         raise NoTemplateError(
-            f"{checkpoint.origin.name} has no chat template: give one as chat_template, "
-            f"or pick a chat model such as {CHAT_MODEL}.",
+            f"{checkpoint.origin.name} has no chat template: give one as chat_template "
+            f"(in a terminal, --chat-template FILE), or pick a chat model such as {CHAT_MODEL}.",
             checkpoint=CHAT_MODEL,
         ) from None
 

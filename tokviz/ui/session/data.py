@@ -10,6 +10,7 @@ from tokviz.dataset.readers.files import DataFile
 from tokviz.dataset.readers.folders import find_files
 from tokviz.dataset.readers.sample import sample_file
 from tokviz.dataset.readers.table import ReadOptions
+from tokviz.errors import TokvizError
 from tokviz.jobs import Job, Progress
 from tokviz.ui.session.session import State
 
@@ -24,6 +25,9 @@ class DataState(State):
     # At most one of these is set.
     uploads: list[DataFile] = field(default_factory=list)
     path: str = ""
+    # The name of an upload that was too large, and the sentence that says so.
+    refused: tuple[str, str] | None = None
+    refusals: int = 0
     reading: ReadOptions = field(default_factory=ReadOptions)
     jobs: dict[str, tuple[object, Job[Any]]] = field(default_factory=dict)
     # The files that were opened, each as it stood on disk then.
@@ -31,10 +35,12 @@ class DataState(State):
 
     @property
     def name(self) -> str:
-        return self.path or ", ".join(file.name for file in self.uploads)
+        return self.refused[0] if self.refused else self.path or ", ".join(file.name for file in self.uploads)
 
     def opening(self, policy: Policy) -> Job[Contents]:
         """The files, or the generated sample where there are none, with what they hold."""
+        if self.refused:
+            raise TokvizError(self.refused[1])
         if any(file.stamp != stamp for file, stamp in self.stamps):
             self.stamps = []
             self.forget()
@@ -51,6 +57,7 @@ class DataState(State):
 
     def use(self, uploads: list[DataFile], path: str) -> None:
         self.uploads, self.path, self.reading = uploads, path, ReadOptions()
+        self.refused = None
         self.forget()
 
     def end(self) -> None:

@@ -4,10 +4,10 @@ import streamlit as st
 
 from tokviz.case import limits
 from tokviz.dataset.readers.files import DataFile
-from tokviz.errors import TokvizError
 from tokviz.ui.session.data import DataState
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.controls import bind, bind_upload
+from tokviz.wording import listing
 
 
 def source_picker(visit: Visit, state: DataState, side_by_side: bool = False) -> None:
@@ -16,7 +16,7 @@ def source_picker(visit: Visit, state: DataState, side_by_side: bool = False) ->
     upload.file_uploader(
         "Upload CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or text",
         accept_multiple_files=True,
-        **bind_upload(visit, "data-upload", lambda files: _take(visit, state, files)),
+        **bind_upload(visit, f"data-upload-{state.refusals}", lambda files: _take(visit, state, files)),
     )
     if takes_paths:
         path.text_input(
@@ -27,11 +27,29 @@ def source_picker(visit: Visit, state: DataState, side_by_side: bool = False) ->
         )
 
 
+def most_upload_bytes() -> int:
+    """Streamlit's uploader counts a megabyte as a million bytes, except on Windows."""
+    return min(int(st.get_option("server.maxUploadSize")), limits.UPLOAD_BYTES >> 20) * 10**6
+
+
+def refuse_upload(visit: Visit, state: DataState, names: list[str]) -> None:
+    """It replaces the last data as any upload does, whose figures would otherwise pass for its own."""
+    way_out = "upload a part of it" if visit.policy.is_guest else "give its path, which has no limit"
+    state.use([], "")
+    state.refused = (
+        listing(names),
+        f"The upload is over the limit of {most_upload_bytes() // 10**6} MB, so none of it was read: "
+        f"compress it, or {way_out}.",
+    )
+    # The uploader gets a new key, or it would go on showing the drag that it never saw end.
+    state.refusals += 1
+    visit.session.widgets_are_stale = True
+
+
 def _take(visit: Visit, state: DataState, files: list[tuple[str, bytes]]) -> None:
     """Each upload replaces the last, so that a file which was refused does not spoil the next."""
-    if sum(len(data) for _, data in files) > limits.UPLOAD_BYTES:
-        raise TokvizError(
-            f"The upload is over the limit of {limits.UPLOAD_BYTES >> 20} MB: give fewer files, or a path."
-        )
     visit.complaint = None
-    state.use([DataFile(name, data) for name, data in files], "")
+    if sum(len(data) for _, data in files) > most_upload_bytes():
+        refuse_upload(visit, state, [name for name, _ in files])
+    else:
+        state.use([DataFile(name, data) for name, data in files], "")

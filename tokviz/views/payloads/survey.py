@@ -1,5 +1,12 @@
 """The Dataset page's data."""
 
+import codecs
+import encodings
+import pkgutil
+import re
+from contextlib import suppress
+from functools import cache
+
 from typing_extensions import TypedDict
 
 from tokviz.dataset.lengths.costs import Costs
@@ -7,7 +14,6 @@ from tokviz.dataset.lengths.survey import Survey
 from tokviz.dataset.readers.contents import Contents
 from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.shapes import PLAIN, SHAPES
-from tokviz.dataset.readers.text_files import ENCODINGS
 from tokviz.views.payloads.findings import FindingPayload, finding_payload
 from tokviz.views.survey import Histogram, SurveyLines, excerpt, flagged_rows, histogram, survey_lines
 from tokviz.wording import count, visible
@@ -16,6 +22,8 @@ _FIRST_ROWS = 4
 _MOST_COLUMNS = 12
 _MOST_SKIPPED = 50
 _MOST_OPENED = 3
+# Python's codecs for host names and for its own literals, in which no file is saved.
+_NOT_FOR_FILES = {"idna", "punycode", "charmap", "unicode-escape", "raw-unicode-escape"}
 
 
 class DataSource(TypedDict):
@@ -29,7 +37,6 @@ class DataSource(TypedDict):
     shapes: list[str]
     says: str | None
     encoding: str | None
-    encodings: list[str]
     separator: str | None
     isDelimited: bool
     header_line: int | None
@@ -57,6 +64,18 @@ class SurveyPayload(SurveyLines):
     python: str
 
 
+@cache
+def encoding_names() -> list[str]:
+    """Every text encoding that Python has here, UTF-8 first."""
+    names = set()
+    for module in pkgutil.iter_modules(encodings.__path__):
+        with suppress(LookupError, UnicodeError):
+            "".encode(module.name)
+            names.add(codecs.lookup(module.name).name)
+    by_number = sorted(names - _NOT_FOR_FILES, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(5), name))
+    return sorted(by_number, key=lambda name: name != "utf-8")
+
+
 def source_payload(contents: Contents, data: Data | None) -> DataSource:
     part, columns = (data or contents).parts[0], data and data.columns
     table, files = part.table, (data or contents).files
@@ -71,9 +90,6 @@ def source_payload(contents: Contents, data: Data | None) -> DataSource:
         "shapes": [PLAIN, *SHAPES],
         "says": columns.says if columns else None,
         "encoding": table.encoding,
-        "encodings": list(
-            dict.fromkeys(filter(None, (*ENCODINGS, "cp1250", "cp1254", "cp1255", "cp1256", "koi8-r", table.encoding)))
-        ),
         "separator": table.separator,
         "isDelimited": table.file.format in ("CSV", "TSV", "text"),
         "header_line": table.header_line,

@@ -1,49 +1,75 @@
 """What the Dataset page shows for a visit, and what its buttons do."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
-from typing import Literal, NotRequired, TypeVar
+from typing import Any, Literal, NotRequired, TypeVar
 
-from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
-from tokviz.checkpoints.reference import LOADING_KEYS
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.reference import CHAT_MODEL, LOADING_KEYS
 from tokviz.dataset.checking.report import case_of
-from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import Survey, survey
 from tokviz.dataset.lengths.timing import time_calls
 from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.table import ReadOptions
+from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE, NoTemplateError
 from tokviz.errors import TokvizError
 from tokviz.jobs import Job
 from tokviz.ui.page import Action, Page, Results, send_file
-from tokviz.ui.pages.dataset.state import DatasetState
+from tokviz.ui.pages.dataset.state import DatasetState, whole_number
 from tokviz.ui.pages.dataset.widgets import widgets
 from tokviz.ui.session.visit import Visit
+from tokviz.ui.sidebar.data_source import most_upload_bytes, refuse_upload
 from tokviz.views.exports.survey import survey_csv, survey_dict
-from tokviz.views.payloads.survey import DataSource, SurveyPayload, source_payload, survey_payload
+from tokviz.views.payloads.survey import DataSource, SurveyPayload, encoding_names, source_payload, survey_payload
 from tokviz.views.survey import shown_rows
 
 T = TypeVar("T")
 
 
+class RowTemplate(TypedDict):
+    given: str
+    says: str
+    checkpointHasOne: bool
+
+
 class DatasetData(TypedDict):
     name: str
     reading: ReadOptions
+    encodings: list[str]
+    headerLine: str
+    """As it was typed."""
+    mostUploadBytes: int
+    isTooLarge: bool
     source: NotRequired[DataSource]
+    template: NotRequired[RowTemplate]
     busy: NotRequired[str]
     fraction: NotRequired[float | None]
     cancelled: NotRequired[bool]
     survey: NotRequired[SurveyPayload]
-    asked: int | None
-    """The max_length that was asked for, if it is not the recommended one."""
+    isEarly: NotRequired[bool]
+    """Whether the survey is of the rows so far."""
+    asked: str
+    """The max_length as it was typed, or empty for the recommended one."""
+    refusal: NotRequired[str]
+    """Why it cannot be. The survey is then at the recommended one, and only what holds for any is drawn."""
     timing: NotRequired[str]
 
 
 def _results(visit: Visit) -> Results[DatasetData]:
     state = visit.session.state(DatasetState)
-    shown: DatasetData = {"name": state.name, "reading": state.reading, "asked": state.max_length}
+    shown: DatasetData = {
+        "name": state.name,
+        "reading": state.reading,
+        "encodings": encoding_names(),
+        "headerLine": state.header_line,
+        "mostUploadBytes": most_upload_bytes(),
+        "isTooLarge": state.refused is not None,
+        "asked": state.max_length,
+    }
     try:
         _fill(shown, visit, state)
     except TokvizError as error:  # The controls that can mend it stay.
@@ -54,13 +80,17 @@ def _results(visit: Visit) -> Results[DatasetData]:
 def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     """Add to `shown` stage by stage, for as long as each is done."""
     policy, reading = visit.policy, state.reading
+    _header_line(state)
     opening = state.opening(policy)
     if not (opened := _outcome(opening, shown)):
         return
     shown["source"] = source_payload(opened, None)
     data = Data.of(opened, reading)
     shown["source"] = source_payload(opened, data)
-    checkpoint, sample = visit.checkpoint(), state.sample
+    checkpoint, sample = visit.checkpoint(), whole_number("The number of rows to measure", state.sample)
+    batching = state.batching()
+    if data.columns.kind == "chats":
+        _add_template(shown, visit, checkpoint)
     settings = {key: visit.values[key] for key in (*LOADING_KEYS, "chat_template") if visit.values.get(key) is not None}
     key = (opening, checkpoint, sample, settings)
     if state.jobs.get("survey", (None,))[0] != key:
@@ -73,12 +103,35 @@ def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     measuring = state.job("survey", key, lambda progress: survey(data, checkpoint, settings, progress, sample, show))
     if not (measured := _outcome(measuring, shown) or (so_far[0] if so_far and "busy" in shown else None)):
         return
-    costs = _costs(measured, state)
+    shown["isEarly"] = "busy" in shown
+    try:
+        costs = state.costs(measured)
+    except TokvizError as error:
+        shown["refusal"], costs = str(error), measured.costs(None, *batching)
     python = settings_script(measured, costs, visit.settings_case())
     shown["survey"] = survey_payload(measured, costs, python)
     of, timing = state.jobs.get("timing", (None, None))
     if timing and of is measured and (timed := _outcome(timing, shown)):
         shown["timing"] = str(timed)
+
+
+def _header_line(state: DatasetState) -> int | None:
+    return whole_number("The header line", state.header_line, least=0)
+
+
+def _add_template(shown: DatasetData, visit: Visit, checkpoint: Checkpoint) -> None:
+    given, has_one = visit.inputs.get("chat_template") or "", bool(checkpoint.facts.chat_template)
+    if given:
+        says = "plain, as “user: …” and “assistant: …”" if given == PLAIN_TEMPLATE else "your template"
+    else:
+        says = "the checkpoint's chat template" if has_one else "none yet"
+    shown["template"] = {"given": given, "says": says, "checkpointHasOne": has_one}
+    if not (given or has_one):
+        raise NoTemplateError(
+            f"{checkpoint.origin.name} has no chat template, and these rows are read as chats: "
+            "use a plain template, give your trainer's under “Prompt format” below, or pick a chat model.",
+            checkpoint=CHAT_MODEL,
+        )
 
 
 def _outcome(job: Job[T], shown: DatasetData) -> T | None:
@@ -91,17 +144,12 @@ def _outcome(job: Job[T], shown: DatasetData) -> T | None:
     return None
 
 
-def _costs(measured: Survey, state: DatasetState) -> Costs:
-    max_length = state.max_length and max(state.max_length, measured.tally.specials + 1)
-    return measured.costs(max_length, state.batch_size, state.multiple)
-
-
 def _measured(state: DatasetState, so_far_will_do: bool = False) -> Survey:
     _, job = state.jobs.get("survey", (None, None))
     so_far = state.so_far[0] if so_far_will_do and state.so_far else None
     measured: Survey | None = (job.result or so_far) if job else None
     if measured is None:
-        raise TokvizError("The data is being measured: wait for that to end.")
+        raise TokvizError("Not every row had been measured when you asked for that: ask again once all are.")
     return measured
 
 
@@ -111,7 +159,7 @@ class ReadChanges(TypedDict, total=False):
     answer: str | None
     encoding: str | None
     separator: str | None
-    header_line: NonNegativeInt | None
+    header_line: str | None
     sheet: str | None
     shape: str | None
 
@@ -122,16 +170,38 @@ class ReadAs(Action):
 
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(DatasetState)
-        state.reading, state.max_length = replace(state.reading, **self.changes), None
+        changes: dict[str, Any] = {**self.changes}
+        state.header_line = (changes.pop("header_line", state.header_line) or "").strip()
+        with suppress(TokvizError):  # The page shows it.
+            changes["header_line"] = _header_line(state)
+        state.reading, state.max_length = replace(state.reading, **changes), ""
         state.forget()
 
 
 class SetMaxLength(Action):
     type: Literal["max-length"]
-    value: NonNegativeInt | None
+    value: int | str | None
 
     def perform(self, visit: Visit) -> None:
-        visit.session.state(DatasetState).max_length = self.value
+        visit.session.state(DatasetState).max_length = "" if self.value is None else str(self.value).strip()
+
+
+class SetTemplate(Action):
+    type: Literal["set-template"]
+    text: str
+
+    def perform(self, visit: Visit) -> None:
+        visit.set({"chat_template": self.text if self.text.strip() else None})
+
+
+class RefuseUpload(Action):
+    """The browser has kept back files that are too large."""
+
+    type: Literal["too-large"]
+    names: list[str]
+
+    def perform(self, visit: Visit) -> None:
+        refuse_upload(visit, visit.session.state(DatasetState), self.names)
 
 
 class CancelMeasuring(Action):
@@ -168,7 +238,7 @@ class OpenRow(Action):
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(DatasetState)
         measured = _measured(state, so_far_will_do=True)
-        max_length = _costs(measured, state).max_length
+        max_length = state.costs(measured).max_length
         listed = [row for rows in shown_rows(measured).values() for _, row in rows]
         listed += [row for each in measured.findings(max_length) for row in each.rows]
         row = next((row for row in listed if row.number == self.row), None)
@@ -185,7 +255,7 @@ class DownloadLengths(Action):
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(DatasetState)
         measured = _measured(state)
-        report = survey_dict(measured, _costs(measured, state), visit.settings_case())
+        report = survey_dict(measured, state.costs(measured), visit.settings_case())
         content = survey_csv(report) if self.what == "csv" else json.dumps(report, indent=2).encode()
         send_file(visit, f"lengths.{self.what}", content)
 
@@ -205,7 +275,18 @@ PAGE = Page(
     about="Check every row of a data file, and choose max_length from its lengths.",
     results=_results,
     widgets=widgets,
-    actions=(ReadAs, SetMaxLength, CancelMeasuring, MeasureAgain, UseSample, OpenRow, DownloadLengths, TimeCalls),
+    actions=(
+        ReadAs,
+        SetMaxLength,
+        SetTemplate,
+        RefuseUpload,
+        CancelMeasuring,
+        MeasureAgain,
+        UseSample,
+        OpenRow,
+        DownloadLengths,
+        TimeCalls,
+    ),
     has_inputs=False,
     shares=False,
 )

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from tokviz.case import limits
 from tokviz.dataset.lengths.survey import BATCH_SIZE
 from tokviz.ui.pages.dataset.state import DatasetState
 from tokviz.ui.session.visit import Visit
@@ -20,15 +19,12 @@ def widgets(visit: Visit) -> None:
 
 
 def _batching(state: DatasetState) -> None:
-    _number(state, "batch_size", "`batch_size`", "How many rows are padded together.", str(BATCH_SIZE), BATCH_SIZE)
+    _number(state, "batch_size", "`batch_size`", "How many rows are padded together.", str(BATCH_SIZE))
     _number(state, "multiple", "`pad_to_multiple_of`", "Round each batch's width up to a multiple of this.", "unset")
     _number(state, "sample", "Rows to measure", "Draw this many rows uniformly from all, which is quicker.", "all")
 
 
-def _number(
-    state: DatasetState, field: str, label: str, help: str, placeholder: str, default: int | None = None
-) -> None:
-    binding = bind(f"dataset-{field}", getattr(state, field), lambda value: setattr(state, field, value or default))
-    st.number_input(
-        label, min_value=1, max_value=limits.CELLS, value=None, placeholder=placeholder, help=help, **binding
-    )
+def _number(state: DatasetState, field: str, label: str, help: str, placeholder: str) -> None:
+    """A text field, since `st.number_input` rounds or withholds a wrong number and so leaves the old figures up."""
+    binding = bind(f"dataset-{field}", getattr(state, field), lambda typed: setattr(state, field, typed.strip()))
+    st.text_input(label, placeholder=placeholder, help=help, autocomplete="off", **binding)

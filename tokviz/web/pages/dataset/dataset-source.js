@@ -14,7 +14,7 @@ function select(label, options, chosen, choose) {
   return el("label.tv-setting", {}, label, node);
 }
 
-export function sourceView({ act }, { name, reading, source }) {
+export function sourceView({ act }, { name, reading, source, encodings, headerLine, isTooLarge }) {
   const set = (changes) => act({ type: "read-as", changes });
   const title = heading(
     name || "A generated sample",
@@ -27,7 +27,7 @@ export function sourceView({ act }, { name, reading, source }) {
     source && select("shape", shapes, source.shape ?? reading.shape, reshape),
     source &&
       (source.shape && source.shape !== "plain" ? el("span", {}, source.says) : columnControls(source, reading, set)),
-    formatControls(source, reading, set),
+    !isTooLarge && formatControls(source, reading, set, encodings, headerLine),
   ];
   const used = (cell, at) =>
     source.used.includes(source.head[at]) && at ? el("bdi.tv-used", {}, cell) : el("bdi", {}, cell);
@@ -73,26 +73,24 @@ function columnControls({ columns, used, kind }, { pair, answer }, set) {
 }
 
 /** Where the file could not be read there is no `source`, and these are the way out. */
-function formatControls(source, reading, set) {
+function formatControls(source, reading, set, encodings, typedLine) {
   const anew = (changes) => set({ column: null, pair: null, answer: null, ...changes });
   const { encoding, separator, header_line: headerLine } = source ?? reading;
   const withOwn = (key, value, options) =>
     [[null, "detect"], ...options].filter(([each]) => each !== null || value == null || reading[key] != null);
   const line = el("input.tv-field", {
-    type: "number",
-    min: 0,
-    max: 1e6,
-    value: headerLine,
+    inputmode: "numeric",
+    value: typedLine || headerLine,
     title: "0 for a file without a header; empty to detect it.",
     "data-name": "header line",
-    onchange: () => line.validity.valid && anew({ header_line: line.value === "" ? null : Number(line.value) }),
+    onchange: () => anew({ header_line: line.value }),
   });
-  const encodings = (source?.encodings ?? ["utf-8", "utf-16", "cp1252", "gb18030"]).map((each) => [each, each]);
+  const detected = [null, encoding && !reading.encoding ? `${encoding} (detected)` : "detect"];
   return [
     source?.sheets.length > 1 &&
       select("sheet", source.sheets, source.sheet, (sheet) => anew({ sheet, header_line: null })),
-    (!source || encoding) &&
-      select("encoding", withOwn("encoding", encoding, encodings), encoding, (value) => anew({ encoding: value })),
+    (!source || encoding || reading.encoding) &&
+      select("encoding", [detected, ...encodings], reading.encoding, (value) => anew({ encoding: value })),
     (!source || source.isDelimited) &&
       select("separator", withOwn("separator", separator, Object.entries(SEPARATORS)), separator, (value) =>
         anew({ separator: value }),

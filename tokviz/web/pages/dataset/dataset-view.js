@@ -5,6 +5,8 @@ import { histogramView } from "./histogram-view.js";
 import { findingsView, verdictView } from "./verdict-view.js";
 import { factTable } from "../../report/inspection-view.js";
 import { Stage } from "../../core/stage.js";
+import { TemplateField } from "./template-field.js";
+import { limitUploads } from "./upload-limit.js";
 
 const LISTS = {
   longest: "Longest",
@@ -18,19 +20,24 @@ export class DatasetView {
   constructor(state, act) {
     this.act = act;
     [this.source, this.verdict, this.chart, this.costs, this.findings, this.rest] = [0, 1, 2, 3, 4, 5].map(
-      () => new Stage({ state, act, move: (value) => this.move(value) }),
+      () => new Stage({ state, act, move: (value) => this.pick(value) }),
     );
     this.progress = el("progress", { "aria-label": "Progress" });
     this.step = el("span.tv-quiet", { role: "status" });
     this.cancel = button("Cancel", () => act({ type: "cancel" }));
     this.again = button("Start again", () => act({ type: "again" }));
     this.status = el("div.tv-bar.tv-search.tv-working", {}, this.cancel, this.again, this.progress, this.step);
-    const oninput = ({ target }) => target.value && target.validity.valid && this.move(Number(target.value));
+    const oninput = ({ target }) => this.pick(Number(target.value));
     this.slider = el("input.tv-slider", { type: "range", "aria-label": "max_length slider", oninput });
-    this.field = el("input.tv-field", { type: "number", max: 1e9, oninput });
-    this.reset = button("", () => this.move(null), { "data-name": "recommended" }, "tv-link");
+    this.field = el("input.tv-field", {
+      type: "number",
+      oninput: ({ target }) => this.move(target.validity.badInput ? "NaN" : target.value),
+    });
+    this.refusal = el("p.tv-stand-in", { role: "alert", "data-part": "refusal" });
+    this.template = new TemplateField(act);
+    this.reset = button("", () => this.move(""), { "data-name": "recommended" }, "tv-link");
     const bar = el("div.tv-bar", {}, el("label.tv-setting", {}, "max_length", this.field), this.reset);
-    const left = el("div.tv-lengths", {}, this.chart.node, this.slider, bar);
+    const left = el("div.tv-lengths", {}, this.chart.node, this.slider, bar, this.refusal);
     this.results = el(
       "div",
       {},
@@ -39,21 +46,29 @@ export class DatasetView {
       this.findings.node,
       this.rest.node,
     );
-    this.node = el("div.tv-dataset", { hidden: "" }, this.source.node, this.status, this.results);
+    this.node = el("div.tv-dataset", { hidden: "" }, this.source.node, this.template.node, this.status, this.results);
   }
 
-  /** @param {?number} value Null for the recommended length. */
+  pick(length) {
+    this.move(String(Math.max(length, this.survey.least)));
+  }
+
+  /** @param {string} value As it is typed, or empty for the recommended length. */
   move(value) {
     this.wanted = value;
     this.act({ type: "max-length", value });
-    this.draw(value ?? this.survey.recommended);
+    this.draw(value);
   }
 
-  draw(maxLength) {
+  /** Until the server has answered, the chart follows a plain number. */
+  draw(typed, answered) {
     const { histogram, covers, limit, least, recommended, summary } = this.survey;
-    Object.assign(this.slider, { min: 0, max: histogram.step * histogram.counts.length, value: maxLength });
-    this.field.min = least;
-    if (document.activeElement !== this.field) this.field.value = maxLength;
+    const plain = /^\d{1,9}$/.test(typed) && typed >= least ? Number(typed) : null;
+    const maxLength = answered ?? (typed ? plain : recommended);
+    const max = histogram.step * histogram.counts.length;
+    Object.assign(this.slider, { min: 0, max, value: maxLength ?? 0 });
+    Object.assign(this.field, { min: least, placeholder: recommended });
+    if (document.activeElement !== this.field) this.field.value = typed || recommended;
     this.reset.textContent = `Back to the recommended ${number(recommended)}`;
     this.reset.hidden = maxLength === recommended;
     this.chart.show(histogramView, { ...histogram, covers, limit, maxLength, summary });
@@ -63,7 +78,10 @@ export class DatasetView {
     this.node.hidden = !data;
     if (!data) return;
     const { name, reading, source, busy, fraction, cancelled, survey, asked, timing } = data;
-    this.source.show(sourceView, { name, reading, source });
+    const { encodings, headerLine, isTooLarge, isEarly, refusal } = data;
+    this.source.show(sourceView, { name, reading, source, encodings, headerLine, isTooLarge });
+    this.template.update(data.template);
+    limitUploads(this.node, data.mostUploadBytes, (names) => this.act({ type: "too-large", names }));
     this.status.hidden = !busy && !cancelled;
     this.cancel.hidden = this.progress.hidden = !busy;
     this.again.hidden = !cancelled;
@@ -74,19 +92,23 @@ export class DatasetView {
     if (!survey) this.wanted = undefined;
     this.survey = survey;
     if (!survey) return;
-    if (this.wanted !== undefined && this.wanted !== asked) this.draw(this.wanted ?? survey.recommended);
-    else this.draw(survey.maxLength);
+    if (this.wanted !== undefined && this.wanted !== asked) this.draw(this.wanted);
+    else this.draw(asked, refusal ? null : survey.maxLength);
+    this.refusal.textContent = refusal ?? "";
+    // They keep their room, or the page would jump as "128" is typed by way of "1".
+    for (const { node } of [this.costs, this.findings, this.rest]) node.style.visibility = refusal ? "hidden" : "";
     const { recommendation, rows, skipped, notes, counts, python, speed } = survey;
     this.verdict.show(verdictView, {
       recommendation,
       findings: survey.findings,
       learned: survey.learned,
       leftOut: survey.leftOut,
-      isEarly: Boolean(busy),
+      isEarly: Boolean(isEarly),
+      showsFindings: !refusal,
     });
     this.costs.show(costsView, survey);
     this.findings.show(findingsView, survey.findings);
-    this.rest.show(rowsView, { rows, skipped, notes, counts, python, timing, speed });
+    this.rest.show(rowsView, { rows, skipped, notes, counts, python, timing, speed, isEarly });
   }
 }
 
@@ -120,7 +142,7 @@ function costsView({ move }, { maxLength, cut, overLimit, covers, padding, batch
   ];
 }
 
-function rowsView({ state, change, act }, { rows, skipped, notes, counts, python, timing, speed }) {
+function rowsView({ state, change, act }, { rows, skipped, notes, counts, python, timing, speed, isEarly }) {
   const kinds = Object.keys(LISTS).filter((kind) => kind === "longest" || counts[kind]);
   const open = kinds.includes(state.rowList) ? state.rowList : "longest";
   const labels = kinds.map((kind) => [kind, LISTS[kind] + (counts[kind] ? ` (${number(counts[kind])})` : "")]);
@@ -144,7 +166,8 @@ function rowsView({ state, change, act }, { rows, skipped, notes, counts, python
             opener(row),
           ]),
         ];
-  const save = (what) => button(`Download ${what.toUpperCase()}`, () => act({ type: "download", what }));
+  const save = (what) =>
+    button(`Download ${what.toUpperCase()}`, () => act({ type: "download", what }), { disabled: isEarly });
   return [
     el(
       "section.tv-section.tv-row-list",
@@ -170,13 +193,19 @@ function rowsView({ state, change, act }, { rows, skipped, notes, counts, python
     el(
       "section.tv-section",
       {},
-      heading("These settings in Python", "", save("json"), save("csv")),
+      heading(
+        "These settings in Python",
+        isEarly ? "The data is being measured: downloads follow." : "",
+        save("json"),
+        save("csv"),
+      ),
       codeBlock(python),
       el(
         "p.tv-quiet",
         {},
         `Measured at ${speed}. `,
-        timing ?? button("Time one-by-one against batched calls", () => act({ type: "time" }), {}, "tv-link"),
+        timing ??
+          (!isEarly && button("Time one-by-one against batched calls", () => act({ type: "time" }), {}, "tv-link")),
       ),
     ),
   ];

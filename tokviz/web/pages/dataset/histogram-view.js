@@ -16,7 +16,7 @@ export function histogramView({ width }, { step, counts, beyond, covers, limit, 
     const box = { x: x(from), y: floor - height, width: Math.max(x(to) - x(from) - 1, 1), height };
     const lengths = step > 1 ? `${number(from + 1)} to ${number(to)}` : number(to);
     return el(
-      `rect.${from >= maxLength ? "tv-lost" : "tv-on"}`,
+      `rect.${maxLength && from >= maxLength ? "tv-lost" : "tv-on"}`,
       box,
       el("title", {}, `${lengths} tokens: ${number(rows)} rows`),
     );
@@ -40,7 +40,7 @@ export function histogramView({ width }, { step, counts, beyond, covers, limit, 
   const picture = el(
     "svg.tv-picture",
     { width, height: floor + AXIS, role: "img", "aria-label": `Histogram of token lengths: ${summary}` },
-    el("rect.tv-cut-region", { x: x(maxLength), y: TOP, width: x(end) - x(maxLength), height: HEIGHT }),
+    maxLength && el("rect.tv-cut-region", { x: x(maxLength), y: TOP, width: x(end) - x(maxLength), height: HEIGHT }),
     bars,
     percentiles,
     ticks,
@@ -48,8 +48,8 @@ export function histogramView({ width }, { step, counts, beyond, covers, limit, 
       rule(limit, TOP, "tv-limit"),
       el("text.tv-axis", { x: x(limit) - 5, y: TOP + 12, "text-anchor": "end" }, limitText),
     ],
-    rule(maxLength, 15, "tv-max-length"),
-    label(maxLength, 7, `max_length ${number(maxLength)}`, "tv-strong"),
+    maxLength && rule(maxLength, 15, "tv-max-length"),
+    maxLength && label(maxLength, 7, `max_length ${number(maxLength)}`, "tv-strong"),
   );
   const outside = [
     beyond > 0 && `${number(beyond)} off the chart`,

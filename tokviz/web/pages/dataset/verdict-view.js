@@ -10,11 +10,15 @@ import { findingsView as callouts } from "../../report/findings-view.js";
 /**
  * It is green only when all rows are read and nothing is wrong.
  * @param {Context} _
- * @param {Pick<SurveyPayload, "recommendation" | "findings" | "learned" | "leftOut"> & {isEarly: boolean}} shown
+ * @param {Pick<SurveyPayload, "recommendation" | "findings" | "learned" | "leftOut"> & {isEarly: boolean, showsFindings: boolean}} shown
  */
-export function verdictView(_, { recommendation, findings, learned, leftOut, isEarly }) {
+export function verdictView(_, { recommendation, findings, learned, leftOut, isEarly, showsFindings }) {
   const faults = findings.filter(({ severity }) => severity !== "note").length;
-  const more = [learned, leftOut, faults > 0 && `See the finding${findings.length > 1 ? "s" : ""} under the chart.`];
+  const more = [
+    learned,
+    leftOut,
+    showsFindings && faults > 0 && `See the finding${findings.length > 1 ? "s" : ""} under the chart.`,
+  ];
   return el(
     `div.tv-callout.${isEarly || findings.some(({ code }) => code.endsWith("-guessed")) || faults ? "tv-note" : "tv-good"}`,
     {},
