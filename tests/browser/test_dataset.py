@@ -85,7 +85,7 @@ def test_bad_data_and_cancelling_each_leave_the_page_usable(app, tmp_path):
     (tmp_path / "a.csv").write_text("text,n\nhello,1\n")
     (tmp_path / "b.csv").write_text("body,n\nhello,1\n")
     give_path(page, tmp_path)
-    expect(problem).to_contain_text("“b.csv” has no column “text”")
+    expect(page.locator('[data-code="data-left-out"]')).to_contain_text("no column “text”")
     (tmp_path / "big.txt").write_text("the reply was unbelievably late again\n" * 3_000_000)
     give_path(page, tmp_path / "big.txt")
     expect(page.locator(".tv-working")).to_contain_text("a second")

@@ -72,7 +72,7 @@ def test_the_data_is_said_to_be_measured_only_while_it_is(app, tmp_path):
 def test_a_wrong_number_in_any_field_gets_a_sentence_in_place_of_the_figures(app):
     page = open_page(app)
     upload(page, "a.csv", "text,n\nthe reply was late,1\nit came,2\n")
-    expect(page.locator(".tv-survey")).to_contain_text("2 rows")
+    expect(page.locator(".tv-survey")).to_contain_text("2 rows ·")
     cut, field = page.locator('[data-part="cut"]'), page.get_by_role("spinbutton", name="max_length")
     for typed, says in [("0", "“0”"), ("-5", "“-5”"), ("12.5", "“12.5”"), ("2", "from 3 (each row has 2 special")]:
         field.fill(typed)
@@ -106,7 +106,7 @@ def test_an_upload_over_the_limit_gets_a_sentence_and_none_of_it_is_measured(app
     expect(page.locator(".tv-survey")).to_be_hidden()
     expect(page.locator(UPLOADER)).to_have_value("")
     upload(page, "small.txt", "it came\n")
-    expect(page.locator(".tv-survey")).to_contain_text("1 row ")
+    expect(page.locator(".tv-survey")).to_contain_text("1 row ·")
     expect(page.locator("[data-problem]")).to_have_count(0)
 
 
@@ -124,4 +124,4 @@ def test_any_encoding_can_be_chosen_and_so_can_utf8_after_a_refusal(app):
         upload(page, f"{stray}.txt", b"".join(lines))
         expect(page.locator("[data-problem]")).to_contain_text(re.compile(f"ine {stray + 1} "))
         encoding.select_option("utf-8")
-        expect(page.locator(".tv-survey")).to_contain_text("999 rows")
+        expect(page.locator(".tv-survey")).to_contain_text("999 rows ·")

@@ -1067,7 +1067,6 @@ export interface DataSource {
   separator: string | null;
   isDelimited: boolean;
   header_line: number | null;
-  sheet: string | null;
   sheets: string[];
   head: string[];
   rows: string[][];

@@ -16,7 +16,7 @@ from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.shapes import PLAIN, SHAPES
 from tokviz.views.payloads.findings import FindingPayload, finding_payload
 from tokviz.views.survey import Histogram, SurveyLines, excerpt, flagged_rows, histogram, survey_lines
-from tokviz.wording import count, visible
+from tokviz.wording import count, listing, visible
 
 _FIRST_ROWS = 4
 _MOST_COLUMNS = 12
@@ -40,7 +40,6 @@ class DataSource(TypedDict):
     separator: str | None
     isDelimited: bool
     header_line: int | None
-    sheet: str | None
     sheets: tuple[str, ...]
     head: list[str]
     rows: list[list[str]]
@@ -79,10 +78,12 @@ def encoding_names() -> list[str]:
 def source_payload(contents: Contents, data: Data | None) -> DataSource:
     part, columns = (data or contents).parts[0], data and data.columns
     table, files = part.table, (data or contents).files
+    sheets = sum(1 for each in (data or contents).parts if each.table.sheet)
+    several = [count(total, name) for total, name in ((len(files), "file"), (sheets, "sheet")) if total > 1]
     used = list(columns.names) if columns else []
     shown = [(at, name) for at, name in enumerate(part.census.columns) if at < _MOST_COLUMNS or name in used]
     return {
-        "about": table.file.format + (f", {count(len(files), 'file')}" if len(files) > 1 else ""),
+        "about": ", ".join([listing(file.format for file in files), *several]),
         "columns": list(contents.census.columns),
         "used": used,
         "kind": columns.kind if columns else None,
@@ -93,7 +94,6 @@ def source_payload(contents: Contents, data: Data | None) -> DataSource:
         "separator": table.separator,
         "isDelimited": table.file.format in ("CSV", "TSV", "text"),
         "header_line": table.header_line,
-        "sheet": table.sheet,
         "sheets": table.sheets,
         "head": [table.unit, *(name for _, name in shown)],
         "rows": [

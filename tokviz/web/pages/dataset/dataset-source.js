@@ -88,7 +88,9 @@ function formatControls(source, reading, set, encodings, typedLine) {
   const detected = [null, encoding && !reading.encoding ? `${encoding} (detected)` : "detect"];
   return [
     source?.sheets.length > 1 &&
-      select("sheet", source.sheets, source.sheet, (sheet) => anew({ sheet, header_line: null })),
+      select("sheet", [[null, "all that fit"], ...source.sheets], reading.sheet, (sheet) =>
+        anew({ sheet, header_line: null }),
+      ),
     (!source || encoding || reading.encoding) &&
       select("encoding", [detected, ...encodings], reading.encoding, (value) => anew({ encoding: value })),
     (!source || source.isDelimited) &&

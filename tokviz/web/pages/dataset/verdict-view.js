@@ -16,7 +16,6 @@ export function verdictView(_, { recommendation, findings, learned, leftOut, isE
   const faults = findings.filter(({ severity }) => severity !== "note").length;
   const more = [
     learned,
-    leftOut,
     showsFindings && faults > 0 && `See the finding${findings.length > 1 ? "s" : ""} under the chart.`,
   ];
   return el(
@@ -29,6 +28,7 @@ export function verdictView(_, { recommendation, findings, learned, leftOut, isE
       el("b", {}, recommendation),
       " ",
       more.filter(Boolean).join(" "),
+      leftOut && el("span.tv-left-out", {}, leftOut),
     ),
   );
 }
