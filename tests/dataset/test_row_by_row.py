@@ -118,8 +118,8 @@ def test_plain_texts_get_the_findings_and_lengths_of_each_alone(checkpoint, shap
 @pytest.mark.parametrize(
     "keys",
     [
-        {"task": "train"},
-        {"task": "train", "pad_fix": "eos-as-pad", "append_eos": True},
+        {"task": "train", "append_eos": False, "label_rule": "pad-id"},
+        {"task": "train", "pad_fix": "eos-as-pad", "append_eos": True, "label_rule": "pad-id"},
         {"task": "generate"},
         {"task": "classify"},
         {"added_tokens": ["New York", "lum", {"content": "is", "lstrip": True}]},

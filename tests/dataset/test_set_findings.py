@@ -151,11 +151,12 @@ def audited(cli, tmp_path, rows, *flags):
     return {each["code"]: each for each in found["findings"]}, found["summary"]
 
 
-def test_a_rule_of_the_task_counts_every_plain_row_that_it_holds_for(cli, tmp_path):
+def test_every_text_to_train_on_that_gets_an_unasked_eos_is_counted(cli, tmp_path):
     rows = [{"text": "the sky<|endoftext|>" if number < 4 else "the sky"} for number in range(10)]
     training = ("--task", "train", "--pad-fix", "add-pad")
-    assert audited(cli, tmp_path, rows, *training)[0]["eos-not-learned"]["count"] == 6
-    assert "eos-not-learned" not in audited(cli, tmp_path, rows, *training, "--append-eos")[0]
+    found = audited(cli, tmp_path, rows, *training)[0]
+    assert (found["trainers-differ"]["count"], "eos-not-learned" in found) == (6, False)
+    assert "trainers-differ" not in audited(cli, tmp_path, rows, *training, "--append-eos")[0]
 
 
 def test_answers_that_are_not_read_are_named_unless_the_column_was(cli, tmp_path):

@@ -119,7 +119,7 @@ def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, 
         label = f"{'target' if is_target else 'row'} {number + 1}"
         sources.append(Source(number, 0, label, checkpoint.decode(real), real))
         traced.append(row.changed(runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
-    plan = make_plan(Case(checkpoint=case.checkpoint), checkpoint.facts)
+    plan = make_plan(Case(checkpoint=case.checkpoint, truncation_side=case.truncation_side), checkpoint.facts)
     return Batch(case, checkpoint, plan, tuple(sources), tuple(traced), given=given, is_target=is_target)
 
 

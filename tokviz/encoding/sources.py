@@ -72,7 +72,8 @@ def _strings(case: Case, checkpoint: Checkpoint) -> Iterator[Source]:
     for sample, words in enumerate(case.words or ()):
         yield Source(sample, 0, f"text {sample + 1}", " ".join(words), words=words)
     for sample, chat in enumerate(render_chats(case, checkpoint) if case.chats else ()):
-        yield Source(sample, 0, f"chat {sample + 1}", chat.text, answers=chat.answers, chat=chat)
+        answers = chat.weighted_answers((case.chats or ())[sample])
+        yield Source(sample, 0, f"chat {sample + 1}", chat.text, answers=answers, chat=chat)
     for sample, text in enumerate(case.texts or ()):
         if case.pairs:
             yield Source(sample, 0, f"text {sample + 1}a", text)

@@ -61,7 +61,8 @@ def answer_span_lines(batch: Batch) -> list[str]:
     case, chat = batch.case, batch.sources[0].chat
     if case.completions:
         return ["answers = [[(len(prompt), len(text))] for prompt, text in zip(prompts, texts)]"]
-    is_as_rendered = not any(source.appended for source in batch.sources)
+    is_as_rendered = all(source.chat and source.answers == source.chat.answers for source in batch.sources)
+    is_as_rendered &= not any(source.appended for source in batch.sources)
     if chat and is_as_rendered and all(source.chat and source.chat.added is not None for source in batch.sources):
         return _rendering_lines(case, chat.end_marker)
     if chat and is_as_rendered and chat.generated is not None:

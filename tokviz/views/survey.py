@@ -73,7 +73,7 @@ def row_text(survey: Survey, row: DataRow) -> str:
         return excerpt(" ‖ ".join(f"{each['role']}: {each.get('content', '')}" for each in given["messages"]))
     if survey.tally.kind == "words":
         return excerpt(" ".join(given["tokens"]))
-    return excerpt(" ‖ ".join(given.values() if isinstance(given, dict) else row.inputs))
+    return excerpt(" ‖ ".join((given["prompt"], given["completion"]) if isinstance(given, dict) else row.inputs))
 
 
 def read_line(data: Data) -> str:

@@ -14,7 +14,7 @@ from tokviz.dataset.readers.rows import REFUSED, DataRow, Skipped
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.encoding import Batch, encode
 from tokviz.encoding.chats.process import EndlessTemplateError
-from tokviz.encoding.chats.rendering import NoTemplateError, takes_parts, template_of
+from tokviz.encoding.chats.rendering import NoTemplateError, takes_parts, template_of, texts_of
 from tokviz.encoding.plan import call_arguments
 from tokviz.errors import TokvizError
 from tokviz.findings.labels.kinds import likely_task
@@ -44,8 +44,56 @@ class Checker:
     def case(self) -> Case:
         """The settings, with empty texts in place of the rows."""
         return Case.model_validate(
-            self.settings | {"texts": [""], "pairs": [""] if self.columns.kind == "pairs" else None}
+            self._shared | {"texts": [""], "pairs": [""] if self.columns.kind == "pairs" else None}
         )
+
+    @cached_property
+    def _shared(self) -> dict[str, Any]:
+        """The settings. Texts to train on are ended and labelled as TRL does it, unless the settings say how."""
+        given = {key: value for key, value in self.settings.items() if value is not None}
+        ended = {"append_eos": True} if self.checkpoint.facts.eos else {}
+        return {**ended, "label_rule": "mask", **given} if self._trains_on_texts else given
+
+    @cached_property
+    def _trains_on_texts(self) -> bool:
+        return (self.columns.kind, self.checkpoint.kind, self.settings.get("task")) == ("texts", "decoder", "train")
+
+    @cached_property
+    def cuts_left(self) -> bool:
+        return (self.case.truncation_side or self.checkpoint.facts.truncation_side) == "left"
+
+    @cached_property
+    def spared_bos(self) -> str | None:
+        """TRL adds no special tokens to a text that starts with this."""
+        facts, is_trained = self.checkpoint.facts, self._trains_on_texts or self.columns.kind == "completions"
+        is_open = is_trained and facts.added_to_text and self.case.add_special_tokens is None
+        return facts.bos.token if is_open and facts.bos else None
+
+    def starts_with_bos(self, row: DataRow) -> bool:
+        return self.spared_bos is not None and _whole_text(row).startswith(self.spared_bos)
+
+    def changes(self, row: DataRow) -> set[str]:
+        """The keys of `CHANGES` that hold for the row."""
+        first, eos = row.inputs[0], self.checkpoint.facts.eos
+        changes = {*self.columns.changes, *(first.get("changes", ()) if self.columns.convert else ())}
+        if self.columns.kind == "chats" and has_parts(row) and self.joins_parts:
+            is_text = (
+                isinstance(part.get("text") if isinstance(part, dict) else part, str)
+                for content in _lists_of_parts(row)
+                for part in content
+            )
+            changes |= {"parts"} if all(is_text) else {"parts", "other parts"}
+        if self.starts_with_bos(row):
+            changes.add("bos")
+        is_unasked = self._trains_on_texts and self.settings.get("append_eos") is None
+        if is_unasked and eos and not (first.endswith(eos.token) or self.checkpoint.facts.adds_eos):
+            changes.add("eos")
+        return changes
+
+    def learns_completions(self, row: DataRow) -> bool:
+        """Whether all that follows the row's prompt is learned, as in TRL, and not only the answers in it."""
+        has_prompt = not {"completion", "chosen"}.isdisjoint(self.columns.by_key)
+        return has_prompt and self.case.label_rule in (None, "answer") and "weight" not in row.inputs[0]["changes"]
 
     @cached_property
     def has_plain_texts(self) -> bool:
@@ -69,20 +117,23 @@ class Checker:
     def keys(self, rows: Sequence[DataRow]) -> dict[str, Any]:
         """The case of these rows. Where a row has two sides, all the first sides come first."""
         kind, has_offsets = self.columns.kind, self.checkpoint.facts.has_offsets
+        shared = self._shared | ({"add_special_tokens": False} if self.starts_with_bos(rows[0]) else {})
         if kind in ("texts", "pairs"):
             columns = zip(*(row.inputs for row in rows), strict=True)
-            return {**self.settings, **dict(zip(("texts", "pairs"), map(list, columns), strict=False))}
+            return {**shared, **dict(zip(("texts", "pairs"), map(list, columns), strict=False))}
         inputs = [each for side in zip(*(row.inputs for row in rows), strict=True) for each in side]
         if kind == "ids":
-            return {**self.settings, "batch": {name: [each[name] for each in inputs] for name in inputs[0]}}
+            return {**shared, "batch": {name: [each[name] for each in inputs] for name in inputs[0]}}
         if kind == "words":
             tags = [each["ner_tags"] for each in inputs] if inputs[0].get("ner_tags") and has_offsets else None
-            return {**self.settings, "words": [each["tokens"] for each in inputs], "tags": tags}
+            return {**shared, "words": [each["tokens"] for each in inputs], "tags": tags}
         if kind == "chats":
             chats = [each["messages"] for each in inputs]
             if any(map(has_parts, rows)) and self.joins_parts:
                 chats = list(map(with_plain_contents, chats))
-            given = {"chats": chats, "tools": inputs[0]["tools"]}
+            variables = {**(self.case.chat_template_kwargs or {}), **inputs[0]["variables"]}
+            given = {"chats": chats, "tools": inputs[0]["tools"], "chat_template_kwargs": variables or None}
+            given |= {"add_generation_prompt": True} if self.columns.are_prompts else {}
         else:
             given = {
                 key: [each[part] for each in inputs]
@@ -90,17 +141,26 @@ class Checker:
             }
         trains = self.checkpoint.kind == "decoder" and has_offsets and self.columns.has_answers
         training = {"task": "train", "label_rule": "answer"} if trains else {}
-        return {**training, "append_eos": self.appends_eos or None, **self.settings, **given}
+        return {**training, "append_eos": self.appends_eos or None, **shared, **given}
 
     def batches(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         """The rows in groups, each with its batch. A row that cannot be run is skipped."""
         # How ids are read depends on the others in their batch, and the tokenizer's rows do not.
-        for group in ([row] for row in rows) if self.columns.kind == "ids" else groups(rows):
+        for group in ([row] for row in rows) if self.columns.kind == "ids" else self.groups(rows):
             yield from self._halving(group, skipped)
+
+    def groups(self, rows: Sequence[DataRow]) -> Iterator[list[DataRow]]:
+        """Rows that can share a case."""
+        alike: dict[tuple[str, bool], list[DataRow]] = {}
+        for row in rows:
+            alike.setdefault((_what_is_shared(row), self.starts_with_bos(row)), []).append(row)
+        for group in alike.values():
+            for start in range(0, len(group), _MOST_ROWS):
+                yield group[start : start + _MOST_ROWS]
 
     def _halving(self, rows: Sequence[DataRow], skipped: Skipped) -> Iterator[tuple[Sequence[DataRow], Batch]]:
         try:
-            batch = self.batch(rows)
+            batch = self.with_prompt_ids(rows, self.batch(rows))
         except EndlessTemplateError:
             raise
         except TokvizError as error:
@@ -119,6 +179,17 @@ class Checker:
             batch = encode(Case.from_dict(keys), self.checkpoint)
             return batch.as_pairs() if self.columns.shape == "preference" else batch
         return self.made_elsewhere(keys["batch"], has_preferences(keys["batch"]))
+
+    def with_prompt_ids(self, rows: Sequence[DataRow], batch: Batch) -> Batch:
+        """For chats that are a prompt and a completion: each with the ids of its prompt alone, as TRL renders it."""
+        if not (batch.case.chats and batch.case.task == "train" and "prompt_messages" in rows[0].inputs[0]):
+            return batch
+        chats = zip(batch.case.chats, rows, strict=False)  # The sides of a preference have one prompt.
+        prompts = [chat[: row.inputs[0]["prompt_messages"]] for chat, row in chats]
+        texts = texts_of(batch.case, self.checkpoint, list(prompts), prompt=True)
+        ids = self.checkpoint.plain_ids([text or "" for text in texts], split_special_tokens=False)
+        sources = (each.changed(prompt_ids=ids[each.sample % len(rows)] or None) for each in batch.sources)
+        return replace(batch, sources=tuple(sources))
 
     def made_elsewhere(self, fields: dict[str, Any], are_pairs: bool | None = None) -> Batch:
         """The fields are known to hold ids, and validating each again would take longer than the rules do."""
@@ -146,26 +217,26 @@ def alone(batch: Batch, place: int, total: int) -> Batch:
 
 
 def has_parts(chat: DataRow) -> bool:
-    return any(isinstance(message.get("content"), list) for side in chat.inputs for message in side["messages"])
+    return bool(_lists_of_parts(chat))
 
 
-def groups(rows: Sequence[DataRow]) -> Iterator[list[DataRow]]:
-    """Rows that can share a case."""
-    alike: dict[str, list[DataRow]] = {}
-    for row in rows:
-        alike.setdefault(_what_is_shared(row), []).append(row)
-    for group in alike.values():
-        for start in range(0, len(group), _MOST_ROWS):
-            yield group[start : start + _MOST_ROWS]
+def _lists_of_parts(chat: DataRow) -> list[list[Any]]:
+    contents = (message.get("content") for side in chat.inputs for message in side["messages"])
+    return [content for content in contents if isinstance(content, list)]
+
+
+def _whole_text(row: DataRow) -> str:
+    first = row.inputs[0]
+    return first if isinstance(first, str) else str(first["prompt"] + first["completion"])
 
 
 def _what_is_shared(row: DataRow) -> str:
-    """A case has one list of tools, and the same fields for each row. An empty list of tags counts as none."""
+    """A case has one set of tools and variables, and the same fields in each row. An empty list of tags is none."""
     first = row.inputs[0]
-    if not isinstance(first, dict):
+    if not isinstance(first, dict) or "completion" in first:
         return ""
-    if "tools" in first:
-        return json.dumps(first["tools"], default=str) if first["tools"] else ""
+    if "variables" in first:
+        return json.dumps([first["tools"], first["variables"]], default=str)
     return str([key for key in first if first[key] not in (None, [])])
 
 

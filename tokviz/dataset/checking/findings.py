@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from tokviz.dataset.checking.counts import SHOWN_ROWS, Flagged
 from tokviz.dataset.checking.tally import Key, Tally
+from tokviz.dataset.readers.changes import CHANGES
 from tokviz.dataset.readers.rows import REFUSED, DataRow
 from tokviz.encoding import Batch
 from tokviz.findings import Fault, Finding, Fix
@@ -93,15 +94,22 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[Counted]:
         return
     at = f"At max_length {max_length:,},"
     idle, cut, same = (each.beyond(max_length) for each in (tally.answer_starts, tally.answer_ends, tally.partings))
-    detail = "The prompt fills the row, and a batch of such rows has a loss of NaN."
+    left = tally.checker.cuts_left
+    filler = "What follows the answer" if left else "The prompt"
+    detail = f"{filler} fills the row, and a batch of such rows has a loss of NaN."
     yield nothing_to_learn.finding(Fault(f"{at} {_first(idle)} has nothing to learn.", detail, (), _RAISE_IT)), idle
-    detail = "Where a part of it is left, the model learns an answer that never ends."
+    harm = "the end of an answer with no prompt" if left else "an answer that never ends"
+    detail = f"Where a part of it is left, the model learns {harm}."
     yield answer_truncated.finding(Fault(f"{at} an answer of {_first(cut)} is cut.", detail, (), _RAISE_IT)), cut
     headline, detail = f"{at} chosen equals rejected in {_first(same)}.", "Truncation takes all that they differ in."
     yield chosen_equals_rejected.finding(Fault(headline, detail, (), _RAISE_IT)), same
-    if not tally.answer_ends.counts:
+    if left or not tally.answer_ends.counts:
         long = tally.sizes.beyond(max_length)
-        yield text_truncated.finding(Fault(f"{at} {_first(long)} is cut.", "The model never sees the rest.")), long
+        headline = f"{at} {_first(long)} is cut{' on the left' if left else ''}."
+        detail = f"The model never sees {'its start' if left else 'the rest'}."
+        if left and tally.labelled:
+            detail += ' TRL ignores truncation_side, and cuts on the right unless truncation_mode is "keep_end".'
+        yield text_truncated.finding(Fault(headline, detail)), long
 
 
 def _of_the_whole(tally: Tally) -> Iterator[Counted]:
@@ -115,6 +123,8 @@ def _of_the_whole(tally: Tally) -> Iterator[Counted]:
         others = f" The same holds for {listing(quote(tag) for tag in slips if tag != slip)}." if len(slips) > 1 else ""
         headline = f"Other rows write {quote(slip)} as {quote(slips[slip])}."
         yield unknown_tag.finding(Fault(headline, f"Each spelling gets a number of its own.{others}")), tally.tags[slip]
+    if tally.changes:
+        yield _trainers_differ(tally), tally.changed
     yield _row_unchecked(tally.unchecked), tally.unchecked
     skipped = tally.skipped
     for report, total in ((_template_refuses, skipped.refused), (_row_unreadable, skipped.total - skipped.refused)):
@@ -140,6 +150,20 @@ def _empty_text(tally: Tally) -> Fault:
     return Fault(
         headline, "Where it is the answer, the row teaches the model to say nothing." if tally.labelled else ""
     )
+
+
+@reports("trainers-differ", "note", "data set")
+def _trainers_differ(tally: Tally) -> Fault:
+    """A row is changed in order to be read, or is read as only some trainers read it.
+
+    Fix: `tokviz.audit(trainer)` or `tokviz run`, which see what your trainer makes of it.
+    """
+    fixes = (Fix("Ask the trainer", advice="tokviz.audit(trainer) and tokviz run check what it really gets."),)
+    found = [(*CHANGES[key], tally.changes[key].rows) for key in CHANGES if key in tally.changes]
+    if len(found) == 1:
+        return Fault(found[0][0], found[0][1], fixes=fixes)
+    said = (f"{done.removesuffix('.')} ({count(rows, 'row')}). {others}" for done, others, rows in found)
+    return Fault(f"Your trainer may read them otherwise, in {len(found)} ways.", " ".join(said), fixes=fixes)
 
 
 @reports("template-refuses", "warning", "data set")

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from tokviz.case import Case
-from tokviz.dataset.checking.checker import groups, with_row_names
+from tokviz.dataset.checking.checker import with_row_names
 from tokviz.dataset.checking.doubts import left_out_line
 from tokviz.dataset.checking.findings import SetFinding
 from tokviz.dataset.checking.tally import Tally
@@ -128,7 +128,7 @@ class SetReport:
             return replace(report(self.tally.checker.case, self.tally.checkpoint), findings=())
         if listed and listed.batch:
             return Report(listed.batch.case, find(listed.batch), listed.batch)
-        shown = next(groups(rows[:_WORST_ROWS]))
+        shown = next(self.tally.checker.groups(rows[:_WORST_ROWS]))
         try:
             batch = self.tally.checker.batch(shown)
         except TokvizError:  # Together they are past the limits of a case.
@@ -150,7 +150,8 @@ def case_of(tally: Tally, rows: Sequence[DataRow], max_length: int | None) -> Ca
             for name, values in keys["batch"].items()
             if [len(each) for each in values if isinstance(each, list)] == widths
         )
-        keys["batch"] |= {name: [each[:max_length] for each in keys["batch"][name]] for name in per_token}
+        kept = slice(-max_length, None) if tally.checker.cuts_left else slice(max_length)
+        keys["batch"] |= {name: [each[kept] for each in keys["batch"][name]] for name in per_token}
     return Case.from_dict({**keys, "task": batch.case.task, "max_length": max_length if batch.pairs else None})
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokviz.dataset.checking.checker import Checker, alone, groups, has_parts
+from tokviz.dataset.checking.checker import Checker, alone
 from tokviz.dataset.checking.cores import on_all_cores
 from tokviz.dataset.checking.plain import check_plain
+from tokviz.dataset.checking.sizes import prompt_lengths
 from tokviz.dataset.checking.tally import Counts, Tally
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.encoding import Batch
+from tokviz.findings.chats.answers import boundary_merge
 from tokviz.findings.coverage import coverage
 from tokviz.findings.labels.tags import unknown_tag
 from tokviz.findings.registry import Rule, inputs_of, rules_for
@@ -19,14 +21,14 @@ from tokviz.findings.text.vocabulary import special_token_in_text, unknown_token
 def check_chunks(tally: Tally, chunks: Iterable[list[DataRow]]) -> Iterator[int]:
     """Take in the chunks, and yield the rows that are done so far."""
     checker = tally.checker
-    parts = chunks if checker.has_plain_texts else (group for chunk in chunks for group in groups(chunk))
+    parts = chunks if checker.has_plain_texts else (group for chunk in chunks for group in checker.groups(chunk))
     for counts in on_all_cores(_check, checker, parts):
         tally.merge(counts)
         yield tally.sizes.counts.total()
 
 
 def _check(checker: Checker, rows: list[DataRow]) -> Counts:
-    counts = Counts(in_parts=sum(map(has_parts, rows)) if checker.columns.kind == "chats" else 0)
+    counts = Counts()
     if checker.has_plain_texts and (left := check_plain(checker, rows, counts)) is not None:
         too_long = Skipped()
         _run_rules(checker, left, counts, too_long, are_measured=True)
@@ -39,10 +41,14 @@ def _check(checker: Checker, rows: list[DataRow]) -> Counts:
 
 def _run_rules(checker: Checker, rows: Sequence[DataRow], counts: Counts, skipped: Skipped, are_measured: bool) -> None:
     for row, batch, rules in _each_alone(checker, rows, skipped):
-        length = len(batch.rows[0].real) if are_measured else counts.measure(row, batch, batch.rows)
+        prompts = prompt_lengths(batch) if checker.learns_completions(row) else None
+        length = len(batch.rows[0].real) if are_measured else counts.measure(row, batch, batch.rows, prompts=prompts)
         faults = faults_in(batch, rules)
+        if boundary_merge in faults and row.inputs[0]["has_prompt_inside"]:  # The boundary is not the user's.
+            del faults[boundary_merge]
         counts.flag(length, row, faults)
-        counts.count_labels(batch)
+        counts.count_labels(batch, prompts)
+        counts.count_changes(length, row, checker.changes(row))
         counts.coverages |= {coverage(batch)}
         if batch.given:
             counts.unknown_tokens += sum(len(batch.unknown(number)) for number in range(len(batch.sources)))

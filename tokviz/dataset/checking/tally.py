@@ -2,16 +2,15 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
-from os.path import commonprefix
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.checking.checker import Checker, with_row_names
 from tokviz.dataset.checking.counts import Flagged, LengthCounts
-from tokviz.dataset.checking.sizes import answer_edges, is_empty
+from tokviz.dataset.checking.sizes import answer_edges, is_empty, parting
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.encoding import IGNORED, Batch, Row, Source
 from tokviz.findings import Fault, Finding, find
@@ -36,7 +35,7 @@ class Counts:
     # Whole rows with their special tokens, and their longest samples, which are shorter where a row is packed.
     sizes: LengthCounts = field(default_factory=LengthCounts)
     widths: LengthCounts = field(default_factory=LengthCounts)
-    # Up to where the answers start, where they end, and where the two sides of a preference differ.
+    # The least max_length that keeps something to learn, the last answer whole, and a preference's sides apart.
     answer_starts: LengthCounts = field(default_factory=LengthCounts)
     answer_ends: LengthCounts = field(default_factory=LengthCounts)
     partings: LengthCounts = field(default_factory=LengthCounts)
@@ -50,8 +49,9 @@ class Counts:
     unchecked: Flagged = field(default_factory=Flagged)
     # Read, though they gave no ids to count.
     unmeasured: int = 0
-    # How many chats have a content that is a list of parts.
-    in_parts: int = 0
+    # The rows that a trainer may read otherwise, in all and by the keys of `CHANGES`.
+    changed: Flagged = field(default_factory=Flagged)
+    changes: defaultdict[str, Flagged] = field(default_factory=lambda: defaultdict(Flagged))
     # Of the tokens in rows that have labels for each.
     labelled: int = 0
     learned: int = 0
@@ -71,31 +71,44 @@ class Counts:
         for name in (each.name for each in fields(Counts) if each.name != "skipped"):
             setattr(self, name, _sum(getattr(self, name), getattr(other, name)))
 
-    def measure(self, row: DataRow, batch: Batch, sides: Sequence[Row], room: int = sys.maxsize) -> int:
+    def measure(
+        self,
+        row: DataRow,
+        batch: Batch,
+        sides: Sequence[Row],
+        room: int = sys.maxsize,
+        prompts: Sequence[int] | None = None,
+    ) -> int:
         """Count a row's tokens, and give its length. Of a preference's two sides, each figure is the greater.
 
-        `room` is the most tokens that a collator lets through.
+        `room` is the most tokens that a collator lets through. `prompts` are the lengths of the sides' prompts.
         """
         length = max(len(side.real) for side in sides)
         self.sizes.add(length, row)
         self.widths.add(min(max((len(each) for side in sides for each in side.samples), default=0), room), row)
-        if edges := [each for side in sides if batch.predicts_next and (each := answer_edges(batch, side))]:
+        of_sides = (answer_edges(batch, side, prompts[at] if prompts else None) for at, side in enumerate(sides))
+        if batch.predicts_next and (edges := list(filter(None, of_sides))):
             self.answer_starts.add(max(start for start, _ in edges), row)
             self.answer_ends.add(max(end for _, end in edges), row)
         if not length or is_empty(row) or (batch.given and any(has_empty_answer(batch, side) for side in sides)):
             self.empty.add(length, row)
-        if batch.pairs:
-            one, other = (side.input_ids[side.real.start : side.real.stop] for side in sides)
-            if one != other:
-                self.partings.add(len(commonprefix([one, other])) + 1, row)  # noqa: RUF071
+        if batch.pairs and (apart := parting(batch, *sides)):
+            self.partings.add(apart, row)
         return length
 
-    def count_labels(self, batch: Batch) -> None:
-        for row in batch.rows:
+    def count_labels(self, batch: Batch, prompts: Sequence[int] | None = None) -> None:
+        """With `prompts`, all that follows them is learned, such as the line break after an answer's end marker."""
+        for at, row in enumerate(batch.rows):
             if row.labels is not None:
                 predicted = row.labels[max(row.real.start, batch.predicts_next) : row.real.stop]
                 self.labelled += len(row.real)
-                self.learned += len(predicted) - predicted.count(IGNORED)
+                self.learned += len(row.real) - prompts[at] if prompts else len(predicted) - predicted.count(IGNORED)
+
+    def count_changes(self, length: int, row: DataRow, changes: Collection[str]) -> None:
+        if changes:
+            self.changed.add(length, row)
+        for key in changes:
+            self.changes[key].add(length, row)
 
     def flag(self, length: int, row: DataRow, faults: Mapping[Rule, Fault]) -> None:
         for key in set(map(key_of, faults, faults.values())):

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -22,13 +23,14 @@ def settings_script(survey: Survey, costs: Costs, case: Case) -> str:
     has_labels = columns.kind == "ids" and "labels" in columns.by_key and survey.tally.labelled
     collator = "DataCollatorForSeq2Seq" if has_labels else "DataCollatorWithPadding"
     body = _BODIES[columns.kind](survey, costs.max_length)
-    helpers = _sources(body)
+    helpers, side = _sources(body), survey.tally.checker.case.truncation_side
     lines = [
         *_imports(helpers),
         import_line(case, checkpoint, collator),
         "",
         *load_lines(checkpoint),
         *change_lines(case, checkpoint),
+        *([f"tokenizer.truncation_side = {literal(side)}"] if side else []),
     ]
     if checkpoint.facts.pad is None:
         lines += [
@@ -55,7 +57,7 @@ def _column(survey: Survey, name: str) -> str:
     outer, _, inner = name.partition(".")
     if not inner or survey.data.table.header_line is not None:
         return f"rows[{literal(name)}]"
-    nested = f"[each[{literal(inner)}] for each in rows[{literal(outer)}]]"
+    nested = f"[(each or {{}}).get({literal(inner)}) for each in rows[{literal(outer)}]]"
     return f"(rows[{literal(name)}] if {literal(name)} in rows else {nested})"
 
 
@@ -64,13 +66,39 @@ def _tokenized(*given: str, max_length: int, **options: Any) -> str:
 
 
 def _plain(survey: Survey, max_length: int) -> list[str]:
-    if not survey.data.table.nested_in:
-        return [_tokenized(*(_column(survey, name) for name in survey.data.columns.names), max_length=max_length)]
-    given = (f"[each[{literal(name)}] for each in asked]" for name in survey.data.columns.names)
+    names, checker = survey.data.columns.names, survey.tally.checker
+    lines, given = [], [_column(survey, name) for name in names]
+    if survey.data.table.nested_in:
+        lines = [
+            "examples = [dict(zip(rows, values)) for values in zip(*rows.values())]",
+            "asked = [each for example in examples for each in questions(example)]",
+        ]
+        given = [f"[each[{literal(name)}] for each in asked]" for name in names]
+    if not (checker.case.append_eos or "bos" in survey.tally.changes):
+        return [*lines, _tokenized(*given, max_length=max_length)]
+    return [*lines, f"texts = {given[-1]}", *_ended(survey, max_length, bool(checker.case.append_eos), *given[:-1])]
+
+
+def _ended(survey: Survey, max_length: int, with_eos: bool, *firsts: str) -> list[str]:
+    """The lines that tokenize `texts`, after `firsts` if they are the second halves of pairs."""
+    ended, adds_eos = (
+        "text.removesuffix(tokenizer.eos_token) + tokenizer.eos_token",
+        survey.tally.checkpoint.facts.adds_eos,
+    )
+    lines = [f"texts = [{ended} for text in texts]"] if with_eos and not adds_eos else []
+    options = _reading_specials(survey) if with_eos else {}
+    if "bos" not in survey.tally.changes:
+        return [*lines, _tokenized(*firsts, "texts", max_length=max_length, **options)]
+    if with_eos and adds_eos:
+        lines.append(f"texts = [{ended} if text.startswith(tokenizer.bos_token) else text for text in texts]")
+    specials = "add_special_tokens=not text.startswith(tokenizer.bos_token)"
     return [
-        "examples = [dict(zip(rows, values)) for values in zip(*rows.values())]",
-        "asked = [each for example in examples for each in questions(example)]",
-        _tokenized(*given, max_length=max_length),
+        *lines,
+        "# As in TRL, a text that starts with BOS gets no second one.",
+        "def encode(text):",
+        textwrap.indent(_tokenized("text", specials, max_length=max_length, **options), "    "),
+        "encoded = [encode(text) for text in texts]",
+        "return {name: [each[name] for each in encoded] for name in encoded[0]}",
     ]
 
 
@@ -87,34 +115,37 @@ def _examples(survey: Survey) -> list[str]:
 
 
 def _chats(survey: Survey, max_length: int) -> list[str]:
-    checker = survey.tally.checker
-    joins_parts = survey.tally.in_parts and checker.joins_parts
-    messages = 'with_plain_contents(each["messages"])' if joins_parts else 'each["messages"]'
-    options = {
-        "chat_template": checker.settings.get("chat_template"),
-        **(checker.settings.get("chat_template_kwargs") or {}),
-    }
-    given = "".join(
-        f", **{literal({key: value})}" if key != "chat_template" else f", chat_template={literal(value)}"
-        for key, value in options.items()
-        if value is not None
-    )
+    case, columns = survey.tally.checker.case, survey.data.columns
+    messages = 'with_plain_contents(each["messages"])' if "parts" in survey.tally.changes else 'each["messages"]'
+    variables = [literal(case.chat_template_kwargs)] if case.chat_template_kwargs else []
+    variables += ['each["variables"]'] if "chat_template_kwargs" in columns.by_key else []
+    given = [
+        messages,
+        'tools=each["tools"]',
+        *([f"chat_template={literal(case.chat_template)}"] if case.chat_template is not None else []),
+        *(["add_generation_prompt=True"] if columns.are_prompts else []),
+        "tokenize=False",
+        *([f"**{' | '.join(variables)}"] if variables else []),
+    ]
+    ended = "[text if text.rstrip().endswith(tokenizer.eos_token) else text + tokenizer.eos_token for text in texts]"
     return [
         *_examples(survey),
         "texts = [",
-        f'    tokenizer.apply_chat_template({messages}, tools=each["tools"]{given}, tokenize=False)',
+        f"    tokenizer.apply_chat_template({', '.join(given)})",
         "    for each in inputs",
         "]",
+        *([f"texts = {ended}"] if case.append_eos else []),
         _tokenized("texts", max_length=max_length, add_special_tokens=False, **_reading_specials(survey)),
     ]
 
 
 def _completions(survey: Survey, max_length: int) -> list[str]:
-    lines = [*_examples(survey), 'texts = [each["prompt"] + each["completion"] for each in inputs]']
-    if survey.tally.checker.appends_eos and not survey.tally.checkpoint.facts.adds_eos:
-        lines.append("texts = [text.removesuffix(tokenizer.eos_token) + tokenizer.eos_token for text in texts]")
-        return [*lines, _tokenized("texts", max_length=max_length, **_reading_specials(survey))]
-    return [*lines, _tokenized("texts", max_length=max_length)]
+    checker = survey.tally.checker
+    return [
+        *_examples(survey),
+        'texts = [each["prompt"] + each["completion"] for each in inputs]',
+        *_ended(survey, max_length, checker.appends_eos and checker.case.append_eos is not False),
+    ]
 
 
 def _reading_specials(survey: Survey) -> dict[str, bool]:
@@ -124,30 +155,34 @@ def _reading_specials(survey: Survey) -> dict[str, bool]:
 
 def _words(survey: Survey, max_length: int) -> list[str]:
     words = f"[parsed(each) for each in {_column(survey, survey.data.columns.names[0])}]"
+    if survey.tally.checker.case.append_eos and not survey.tally.checkpoint.facts.adds_eos:
+        is_ended = '"".join(row[-1:]).endswith(tokenizer.eos_token)'
+        words = f"[row if {is_ended} else [*row, tokenizer.eos_token] for row in {words}]"
     return [_tokenized(words, max_length=max_length, is_split_into_words=True)]
 
 
 def _ids(survey: Survey, max_length: int) -> list[str]:
     names = survey.data.columns.names
+    part = f"[-{max_length}:]" if survey.tally.checker.cuts_left else f"[:{max_length}]"
     if folded(names[0]) == "inputids":
         per_token = ["input_ids", "attention_mask", *(["labels"] if survey.tally.labelled else [])]
         kept = {key: name for key in per_token for name in names if folded(name) == folded(key)}
         cut = (
-            f"    {literal(key)}: [parsed(each)[:{max_length}] for each in {_column(survey, name)}],"
+            f"    {literal(key)}: [parsed(each){part} for each in {_column(survey, name)}],"
             for key, name in kept.items()
         )
         return ["return {", *cut, "}"]
     prompt, completion, chosen, rejected = (
-        next((_column(survey, name) for name in names if re.fullmatch(rf"{part}(input)?ids", folded(name))), None)
-        for part in ("prompt", "completion", "chosen", "rejected")
+        next((_column(survey, name) for name in names if re.fullmatch(rf"{side}(input)?ids", folded(name))), None)
+        for side in ("prompt", "completion", "chosen", "rejected")
     )
     if completion and not chosen:
         rows = f"zip({prompt or f'[[]] * len({completion})'}, {completion})"
-        return [f'return {{"input_ids": [(parsed(one) + parsed(other))[:{max_length}] for one, other in {rows}]}}']
+        return [f'return {{"input_ids": [(parsed(one) + parsed(other)){part} for one, other in {rows}]}}']
     return [
         f"pairs = zip({prompt or f'[[]] * len({chosen})'}, {chosen}, {rejected})",
         "joined = [parsed(prompt) + parsed(side) for prompt, *sides in pairs for side in sides]",
-        f'return {{"input_ids": [ids[:{max_length}] for ids in joined]}}',
+        f'return {{"input_ids": [ids{part} for ids in joined]}}',
     ]
 
 

@@ -43,6 +43,10 @@ def sources_of(trainer: Any) -> list[Source]:
 
 def _sets(trainer: Any) -> Iterator[Source]:
     args, settings = trainer.args, {"chat_template": getattr(trainer, "chat_template", None)}
+    # TRL cuts by its own setting, and never by the tokenizer's.
+    side = {"keep_start": "right", "keep_end": "left"}.get(getattr(args, "truncation_mode", ""))
+    if side and side != getattr(tokenizer_of(trainer), "truncation_side", side):
+        settings["truncation_side"] = side
     columns = kept_columns(trainer) if args.remove_unused_columns else None
     sizes = {"train_dataset": args.per_device_train_batch_size, "eval_dataset": args.per_device_eval_batch_size}
     for attribute, size in sizes.items():

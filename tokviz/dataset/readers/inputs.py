@@ -10,6 +10,7 @@ from tokviz.case.missing import missing_name
 from tokviz.case.pasted import plain_batch
 from tokviz.case.trainers import has_completions, with_completions_joined
 from tokviz.dataset.converters import parsed
+from tokviz.dataset.readers.changes import changes_in
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.dataset.readers.table import Bad
 from tokviz.errors import TokvizError
@@ -34,10 +35,14 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
         inputs = (
             columns.convert(row) if columns.convert else [{key: parsed(value or None) for key, value in row.items()}]
         )
+        changes = {*changes_in(row, columns.convert, columns.by_key.get("prompt", ""))} if columns.convert else None
     except (ValueError, SyntaxError, TypeError, LookupError, AttributeError, RecursionError, MemoryError):
         missing = [columns.by_key[key] for key, value in list(row.items())[:2] if value is None]
         return (), Bad(f"has no {missing[0]}" if missing else f"does not hold {columns.says}")
-    return inputs, next(filter(None, map(_flaw, inputs)), None) or _size(strings(inputs), columns)
+    size = next(filter(None, map(_flaw, inputs)), None) or _size(strings(inputs), columns)
+    if changes is not None:
+        inputs[0] |= {"changes": changes, "has_prompt_inside": "chosen" in row and not row.get("prompt")}
+    return inputs, size
 
 
 def id_fields(item: Any) -> dict[str, Any]:

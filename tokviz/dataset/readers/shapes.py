@@ -25,7 +25,8 @@ class Shape:
     takes: tuple[str, ...] = ()
 
 
-_OF_A_CHAT = ("system", "tools")
+_OF_A_CHAT = ("system", "tools|input.tools", "functions", "chat_template_kwargs")
+_PROMPTS = ("prompt|question", "messages|conversations|conversation|input.messages", "instruction", "input", "history")
 _BESIDE_IDS = (
     "labels|label",
     "attention_mask",
@@ -39,11 +40,13 @@ _BESIDE_IDS = (
 SHAPES = {
     "ids": Shape("token ids, as they are", ("input_ids|chosen_ids|chosen_input_ids|completion_ids",), _BESIDE_IDS),
     "preference": Shape(
-        "preference pairs, each as long as its longer side", ("chosen", "rejected"), ("prompt|question", *_OF_A_CHAT)
+        "preference pairs, each as long as its longer side",
+        ("chosen|preferred_output|chosen_response", "rejected|non_preferred_output|rejected_response"),
+        (*_PROMPTS, *_OF_A_CHAT),
     ),
+    "prompt-completion": Shape("prompts with their completions", ("prompt", "completion"), _OF_A_CHAT),
     "messages": Shape("chats", ("messages|conversation|chat",), _OF_A_CHAT),
     "sharegpt": Shape("ShareGPT chats", ("conversations",), _OF_A_CHAT),
-    "prompt-completion": Shape("prompts with their completions", ("prompt", "completion"), _OF_A_CHAT),
     "alpaca": Shape(
         "Alpaca rows, each as a chat", ("instruction", "output|response"), ("input|context", "history", *_OF_A_CHAT)
     ),
@@ -62,6 +65,10 @@ class Columns:
     convert: Converter | None = None
     # False for chats that are only prompts, which are not for training on.
     has_answers: bool = True
+    # Whether the chats get the generation prompt, as in a trainer that generates their completions.
+    are_prompts: bool = False
+    # The keys of `CHANGES` that hold for every row.
+    changes: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -118,7 +125,25 @@ def _as_named(census: Census, reading: ReadOptions) -> Columns:
 
 def _as_chats(census: Census, shape: str, column: str) -> Columns:
     by_key = {"messages": column, **_found(census, _OF_A_CHAT)}
-    return Columns(shape, "chats", by_key, converters.from_messages, census.columns[column].has_answers)
+    are_prompts = folded(column) == "prompt"
+    has_answers = census.columns[column].has_answers and not are_prompts
+    return Columns(shape, "chats", by_key, converters.from_messages, has_answers, are_prompts)
+
+
+def _as_preferences(census: Census, by_key: dict[str, str]) -> Columns:
+    """TRL joins a prompt and its sides as texts. The trainers that read an instruction make a chat of it."""
+    with_chats = {key for key, column in by_key.items() if census.columns[column].holds_chats}
+    # OpenAI's "input" is no text, but the object that holds the messages.
+    others = {"messages"} - with_chats | ({"input"} if by_key.get("messages") == "input.messages" else set())
+    by_key = {key: column for key, column in by_key.items() if key not in others}
+    if with_chats or ("instruction" in by_key and "prompt" not in by_key):
+        return Columns("preference", "chats", by_key, converters.from_chat_preference)
+    as_texts = {
+        key: column
+        for key, column in by_key.items()
+        if key not in ("tools", "functions", "history", "chat_template_kwargs")
+    }
+    return Columns("preference", "completions", as_texts, converters.from_text_preference)
 
 
 def _found(census: Census, wanted: tuple[str, ...]) -> dict[str, str]:
@@ -145,14 +170,15 @@ def _as_shape(census: Census, name: str) -> Columns | None:
             return Columns(name, "words", by_key)
         case "messages" | "sharegpt" if census.columns[first].chats:
             return _as_chats(census, name, first)
-        case "preference" | "prompt-completion" if has_chats:
-            convert = converters.from_chat_preference if name == "preference" else converters.from_chat_completion
-            return Columns(name, "chats", by_key, convert)
-        case "preference" | "prompt-completion":
-            convert = converters.from_text_preference if name == "preference" else converters.from_text_completion
-            return Columns(name, "completions", {k: v for k, v in by_key.items() if k not in _OF_A_CHAT}, convert)
+        case "preference":
+            return _as_preferences(census, by_key)
+        case "prompt-completion" if has_chats:
+            return Columns(name, "chats", by_key, converters.from_chat_completion)
+        case "prompt-completion":
+            return Columns(name, "completions", needed, converters.from_text_completion)
         case "alpaca":
-            return Columns(name, "chats", by_key, converters.from_alpaca)
+            changes = ("text",) if "text" in census.columns and census.columns["text"].holds_text else ()
+            return Columns(name, "chats", by_key, converters.from_alpaca, changes=changes)
         case "squad":
             return Columns(name, "pairs", {"text": needed["question"], "pair": needed["context"]})
     return None

@@ -86,6 +86,25 @@ class Rendered:
             return spans
         return tuple((turn.answer.start, turn.answer.stop) for turn in self.replies)
 
+    def weighted_answers(self, chat: Chat) -> tuple[Span, ...]:
+        """The answers, apart from those of messages with "weight": 0."""
+        muted = {number for number, message in enumerate(chat) if message.get("weight") == 0}
+        if not muted:
+            return self.answers
+        return tuple(span for span in self.answers if not (said := self._said_in(span)) or not said <= muted)
+
+    def _said_in(self, span: Span) -> set[int]:
+        """The assistant's messages that an answer may hold. A tool call has no content to be found by."""
+        spoken = [number for number, role in enumerate(self.roles) if role == "assistant"]
+        places = [(part.message, *part.spans[0]) for part in self.parts if part.spans]
+        if inside := {number for number, start, stop in places if start < span[1] and span[0] < stop}:
+            return inside.intersection(spoken)
+        if len(spoken) == len(self.answers):
+            return {spoken[self.answers.index(span)]}
+        before = max((number for number, _, stop in places if stop <= span[0]), default=-1)
+        after = min((number for number, start, _ in places if start >= span[1] and number > before), default=None)
+        return set(range(len(self.roles))[before + 1 : after]).intersection(spoken) or {before}.intersection(spoken)
+
     @property
     def knows_answers(self) -> bool:
         return not (self.generated is None and self.added is None and self.grammar is None)

@@ -95,6 +95,8 @@ def _endings(source: Source, batch: Batch) -> list[_Ending]:
     endings = [_Ending("the closing EOS", (end, len(source.text)))] if source.appended else []
     if batch.case.add_generation_prompt and chat.generation_prompt:
         return [_Ending("the generation prompt", (end - len(chat.generation_prompt), end)), *endings]
+    if batch.case.task == "train" and chat.answers and chat.answers[-1] not in source.answers:  # It has no weight.
+        return [*(_Ending("the last answer", span, is_answer=True) for span in source.answers[-1:]), *endings]
     for turn in chat.replies[-1:]:
         answer = _Ending("the last answer", (turn.content.start, turn.content.stop), is_answer=True)
         closing = [_Ending("the end marker of the last answer", (turn.closer.start, turn.stop))] if turn.closer else []
@@ -249,6 +251,9 @@ def _why_idle(batch: Batch, number: int) -> tuple[str, tuple[Fix, ...]]:
         return "Every token after the first is the PAD id, whose label is -100.", ()
     if not any(source.answer_tokens):
         chat = source.chat
+        if chat and chat.answers:
+            weighted = Fix("Give an answer weight", advice='Take "weight": 0 off an answer, or leave the row out.')
+            return 'Only answers get labels, and each has "weight": 0.', (weighted,)
         if chat and chat.generated is not None and "assistant" in chat.roles:
             return "Only answers get labels, and no {% generation %} block of the template holds one.", (
                 MEND_THE_MARKS,

@@ -134,6 +134,12 @@ def answer_partly_learned(batch: Batch) -> Fault | None:
     )
 
 
+def _is_meant(batch: Batch, row: Row) -> bool:
+    """Whether the chat itself says that its last answer is not to be learned."""
+    answers = [each for each in batch.case.chats[row.sample] if each["role"] == "assistant"] if batch.case.chats else []
+    return any(each.get("weight") == 0 for each in answers[-1:])
+
+
 @rule("answer-not-learned", "warning", "typed", "pasted", tasks=("train",), after=("wrong-turn-learned",))
 def answer_not_learned(batch: Batch) -> Fault | None:
     """`train`, and a conversation's last answer is masked, though the row learns something else.
@@ -147,7 +153,7 @@ def answer_not_learned(batch: Batch) -> Fault | None:
         for number, row in enumerate(batch.rows)
         for conversation in conversations(row)
         for turn in [each for each in conversation if each.role == "assistant" and each.content][-1:]
-        if not row.learned(turn.answer) and row.learned(row.real)
+        if not row.learned(turn.answer) and row.learned(row.real) and not _is_meant(batch, row)
     ]
     if not places:
         return None

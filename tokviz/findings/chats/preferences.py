@@ -32,7 +32,7 @@ def chosen_equals_rejected(batch: Batch) -> Fault | None:
     Fix: drop the pair, or raise `max_length`.
     """
     room = batch.case.max_length
-    kept = slice(-room, None) if room and batch.case.truncation_side == "left" else slice(room)
+    kept = slice(-room, None) if room and batch.plan.truncation_side == "left" else slice(room)
     same = [(number, one, other) for number, one, other in _pairs(batch) if _ids(one)[kept] == _ids(other)[kept]]
     if not same:
         return None
