@@ -106,7 +106,7 @@ def test_bad_rows_are_skipped_counted_and_placed_and_spare_the_rest(save, length
         (4, "has 3 fields,"), (5, "has 1 field, "), (6, "has a quotati"), (8, "repeats the h"),
     ]  # fmt: skip
     lines = ['{"text": "a"}', "{broken", "", '{"text": null}', '{"text": 7}', '{"text": "\\ud800"}', '{"text": ""}']
-    report = lengths(save("bad.jsonl", "\n".join(lines).encode() + b'\n{"text": "caf\xe9"}'))
+    report = lengths(save("bad.jsonl", "\n".join(lines).encode() + b'\n{"text": "caf\xe9"}'), "--encoding", "utf-8")
     assert (report["count"], [row["line"] for row in report["skipped_rows"]]) == (2, [2, 4, 5, 6, 8])
 
 
@@ -195,7 +195,7 @@ def test_the_usual_code_pages_need_no_flag(save, lengths, encoding, texts):
         ("cp1256", ARABIC * 9, 2),
         ("mac_roman", FRENCH * 9, 2),
         ("mac_roman", GERMAN * 9, 2),
-        ("cp1251", ["plain words"] * 2000 + RUSSIAN, 2002),
+        ("cp1250", ["plain words"] * 2000 + POLISH, 2002),
     ],
 )
 def test_an_encoding_that_is_in_doubt_is_asked_for_in_any_shard(save, lengths, cli, encoding, texts, line):

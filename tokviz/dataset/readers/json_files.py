@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 from typing import Any
@@ -26,8 +25,7 @@ _AFTER_ITEM = re.compile(r"\s*([],])")
 
 def read_json(file: DataFile, reading: ReadOptions) -> list[Table]:
     """The content decides between JSON and JSONL, since `datasets` writes lines into a .json file."""
-    # JSON is Unicode, so a stray byte disproves nothing and costs only its line.
-    text = replace(as_text(file, reading.encoding, UNICODE), is_detected=False)
+    text = as_text(file, reading.encoding, UNICODE)
     with text.open(strict=False) as stream:
         opening = stream.read(_BLOCK).lstrip()[:1]
     table = partial(object_table, file, reading=reading, encoding=text.encoding)
@@ -61,9 +59,10 @@ def _has_a_row_a_line(text: TextFile, opening: str) -> bool:
 def _json_lines(text: TextFile) -> Items:
     decode = json.JSONDecoder(strict=False).decode
     for number, line in enumerate(text.lines(), 1):
-        if line.strip():
+        # Files that were joined may each have brought a byte order mark.
+        if (row := line.lstrip("\ufeff")).strip():
             try:
-                yield number, decode(line)
+                yield number, decode(row)
             except json.JSONDecodeError as error:
                 yield number, Bad(f"is not valid JSON ({json_fault(error)})")
             except (ValueError, RecursionError):

@@ -11,13 +11,12 @@ from typing import IO
 
 from tokviz.case import limits
 from tokviz.dataset.readers.files import KNOWN, DataFile
-from tokviz.decoding import UNICODE, detect_encoding
+from tokviz.decoding import CODE_PAGES, UNICODE, detect_encoding
 from tokviz.errors import TokvizError
 from tokviz.wording import quote
 
 # Those that a file is read in without being asked for.
-ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp932", "euc_kr", "cp1251", "cp1253", "cp1252")
-_START_BYTES = 2**22
+ENCODINGS = ("utf-8", "utf-16", *CODE_PAGES)
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -57,12 +56,12 @@ class TextFile:
         )
 
 
-def as_text(file: DataFile, encoding: str | None, among: Collection[str] = (*UNICODE, *ENCODINGS)) -> TextFile:
-    """In the given encoding, or else in the one that the file's start shows."""
+def as_text(file: DataFile, encoding: str | None, among: Collection[str] = (*UNICODE, *CODE_PAGES)) -> TextFile:
+    """In the given encoding, or else in the one that the file shows."""
     if encoding:
         return TextFile(file, encoding, is_detected=False)
     with file.open() as stream:
-        detected = detect_encoding(stream.read(_START_BYTES), among)
+        detected = detect_encoding(stream, among)
     if detected is None:
-        raise TokvizError(f"{quote(file.name)} is not text, though its name says so: give {KNOWN}.")
+        raise TokvizError(f"{quote(file.name)} is not text: give {KNOWN}.")
     return TextFile(file, detected, is_detected=True)
