@@ -1,5 +1,6 @@
 """Output that must survive an odd terminal, and a terminal that must survive odd input."""
 
+import io
 import json
 import os
 import signal
@@ -44,11 +45,12 @@ def test_the_script_that_lengths_prints_stays_whole_in_a_narrow_terminal(cli, tm
     "arguments",
     [("encode", "demo:bpe", "深 🤗"), ("explain", "demo:bpe", "深"), ("check", "demo:bpe"), ("encode", "--help")],
 )
-def test_a_cp1252_console_gets_what_it_can_show(arguments):
-    skip_if_quick("a new process")
-    done = subprocess.run([*TOKVIZ, *arguments], capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
-    assert (done.returncode, done.stderr) == (0, b"")
-    assert len(done.stdout.decode("cp1252")) > 20
+def test_a_cp1252_console_gets_what_it_can_show(arguments, cli, monkeypatch):
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr(console, "isatty", lambda: True)
+    monkeypatch.setattr(sys, "stdout", console)
+    assert cli(*arguments)[::2] == (0, "")
+    assert (console.encoding, len(console.buffer.getvalue()) > 20) == ("cp1252", True)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
