@@ -3,16 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tokviz.case import Case, Task, limits, settings_only
-from tokviz.case.inputs import batch_rows, strings
+from tokviz.case.inputs import strings
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
-from tokviz.case.trainers import model_fields, with_completions_joined
+from tokviz.case.trainers import with_completions_joined
 from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
 from tokviz.checkpoints.facts.model import ModelFacts, describe_live_model
 from tokviz.checkpoints.loading.objects import padding_and_truncation
@@ -109,7 +108,7 @@ def audit(
         raise TokvizError(f"limit is {quote(str(limit))}: it must be a number of rows from 1.")
     if _is_path(batch):
         path = os.fspath(batch)
-        if (fields := _batch_in(Path(path))) is None:
+        if (fields := _batch_in(Path(path), settings.get("max_length"))) is None:
             return Result(_audit_set(Path(path), tokenizer, settings, limit))
     elif _is_one_batch(batch):
         fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
@@ -124,14 +123,13 @@ def _is_path(given: Any) -> bool:
     return bool(_FILE_NAME.fullmatch(given)) or os.path.exists(given)  # noqa: PTH110 (A Path raises on a long text.)
 
 
-def _batch_in(file: Path) -> dict[str, Any] | None:
+def _batch_in(file: Path, max_length: int | None) -> dict[str, Any] | None:
     """None for a file that is a data set."""
-    with suppress(TokvizError, OSError, UnicodeError):
-        if file.suffix.lower() in (".json", ".txt") and file.stat().st_size <= limits.PRINTED_CHARACTERS:
-            fields = read_batch(file.read_text(encoding="utf-8"))
-            if "input_ids" in (whole := model_fields(fields)) and len(batch_rows(whole)) <= limits.INPUTS:
-                return fields
-    return None
+    from tokviz.dataset.readers.files import DataFile
+    from tokviz.dataset.readers.one_batch import batch_in
+
+    may_be_batch = file.suffix.lower() in (".json", ".txt") and file.is_file()
+    return batch_in(DataFile(file.name, file), max_length) if may_be_batch else None
 
 
 def _is_one_batch(given: Any) -> bool:

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.running import GPT2
 
+UNUSED_TEMPLATE = "--chat-template has no effect, because the rows are no chats.\n"
+
 
 @pytest.fixture
 def save(tmp_path):
@@ -22,7 +24,8 @@ def lengths(cli):
 
     def measure(path, *flags, checkpoint=GPT2):
         status, out, err = cli("lengths", checkpoint, path, "--json", *flags)
-        assert (status, err) == (0, "")
+        # Some tests give one template to data of every shape.
+        assert (status, err.removeprefix(UNUSED_TEMPLATE)) == (0, "")
         return json.loads(out)
 
     return measure

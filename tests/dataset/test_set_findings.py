@@ -87,7 +87,8 @@ def test_a_fix_names_another_command_only_where_this_one_lacks_the_flag(cli, sav
     given = "demo:bpe", path, "--chat-template", template
     assert "(--label-rule mask)" in cli("audit", *given)[1]
     assert "nothing-to-learn" not in cli("audit", *given, "--label-rule", "mask")[1]
-    assert "(with tokviz encode: --label-rule mask)" in cli("lengths", *given)[1]
+    assert "(--label-rule mask)" in cli("lengths", *given)[1]
+    assert "(with tokviz encode: --truncation" in cli("audit", "demo:bpe", save("long.txt", "the sky " * 200))[1]
 
 
 def test_an_empty_answer_shows_in_bare_ids_too(audit):

@@ -69,7 +69,8 @@ def test_each_function_gives_a_result_that_draws_itself():
 @pytest.mark.parametrize("name", RELEASED["commands"])
 def test_a_command_still_takes_its_arguments_and_flags(name):
     released, now = RELEASED["commands"][name], surface.command_line(name)
-    assert now["arguments"][: len(released["arguments"])] == released["arguments"]
+    kinds = zip(now["arguments"][: len(released["arguments"])], released["arguments"], strict=True)
+    assert all(kind in (was, "many") for kind, was in kinds)
     assert released["flags"].items() <= now["flags"].items()
     assert now["required"] <= released["required"]
 

@@ -25,6 +25,7 @@ _FIELDS = (
     "end_positions",
     *TRAINER_FIELDS,
 )
+_ID_FIELDS = ("input_ids", "completion_ids", "chosen_ids", "rejected_ids")
 _ALIASES = {
     **{"label": "labels", "label_ids": "labels", "ids": "input_ids"},
     **{name: f"{name}s" for name in ("start_position", "end_position", "assistant_mask")},
@@ -32,6 +33,32 @@ _ALIASES = {
 }
 # What a copy from a notebook or a console brings along.
 _PROMPTS = re.compile(r"^[ \t]*(?:Out ?\[\d*\]:|(?:>>>|In ?\[\d*\]:).*)", re.MULTILINE)
+_REST_OF_LINE = re.compile(r"[-\d \t,]*\d(?=[ \t\r,]*$)", re.ASCII | re.MULTILINE)
+_STRING = re.compile(r"""("(?:[^"\\\n]|\\.?)*+(?:"|\Z)|'(?:[^'\\\n]|\\.?)*+(?:'|\Z))(\s*:)?""")
+# A key whose value is neither a text nor an object.
+_KEY = re.compile(r"""["']([\w -]+)["']\s*:\s*[^\s{"]""")
+_TITLE_CHARACTERS = 200
+_NAMES = "|".join(name.replace("_", "[_ -]") for name in sorted((*_FIELDS, *_ALIASES), key=len, reverse=True))
+# A title, a field's name or a constant, `tensor(` or `dtype=torch.int64`, and `<Grad>`.
+_WORDS_OF_A_BATCH = re.compile(
+    rf"""\A[^\n\[({{:=]*+[:=] | \b(?:{_NAMES}|true|false|none|null|nan)\b
+    | (?<![\w.])[\w.]++(?:\(|=[\w."]*) | <[^<>\n]*>""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def is_batch(start: str) -> bool:
+    """Whether a text that starts so holds token ids, where other data holds words.
+
+    Ids stand under a key that names them, or among no other words than those that Python prints around them.
+    """
+    text = _PROMPTS.sub("", without_asides(start)).strip()
+    # Keys stay. Any other string becomes a number if it is one, and else two quotation marks.
+    text = _STRING.sub(lambda string: string[0] if string[2] else "0" if string[1][1:-1].isdigit() else '""', text)
+    if "{" in text[:_TITLE_CHARACTERS] and (fields := set(map(_field, _KEY.findall(text))) - {None}):
+        # Beside a text, labels are classes or tags, and no decoder's targets.
+        return not fields.isdisjoint(_ID_FIELDS) or '""' not in text
+    return bool(re.search(r"\d", text)) and not re.search(r'[^\W\d_]|""', _WORDS_OF_A_BATCH.sub("", text))
 
 
 def read_batch(text: str, name: str = "the batch") -> dict[str, Any]:
@@ -71,9 +98,9 @@ def _read_printed(text: str, name: str) -> dict[str, Any]:
 
 def _line_of_numbers(reader: Reader) -> list[Any]:
     """Ids without brackets. A line is a row, unless it ends in a comma."""
-    numbers = [reader.value()]
+    numbers = reader.whole_numbers(_REST_OF_LINE) or [reader.value()]
     while (reader.take(",") or not reader.on_new_line) and reader.kind in ("number", "dots"):
-        numbers.append(reader.value())
+        numbers += (reader.on_new_line and reader.whole_numbers(_REST_OF_LINE)) or [reader.value()]
     return numbers
 
 

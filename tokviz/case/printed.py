@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from tokviz.errors import TokvizError
@@ -17,6 +18,7 @@ _TOKEN = re.compile(
     |(?P<sign>\S)|(?P<end>\Z))""",
     re.VERBOSE,
 )
+_WHOLE_NUMBERS = re.compile(r"[-\d\s,]*+(?=[\])])", re.ASCII)
 _CONSTANTS = {"true": True, "false": False, "none": None, "null": None, "nan": math.nan}
 _CLOSERS = {"[": "]", "(": ")"}
 _DEEPEST = 40
@@ -81,6 +83,17 @@ class Reader:
         self.advance()
         return self._call(depth) if self.take("(") else _CONSTANTS[token.lower()]
 
+    def whole_numbers(self, run: re.Pattern[str]) -> list[int]:
+        """Those that `run` matches from here, all at once, since a batch has millions. None are taken in doubt."""
+        found = run.match(self._text, self._start) if self.kind == "number" else None
+        if found and not re.search(r",\s*,", found[0]):
+            with suppress(ValueError):
+                numbers = list(map(int, found[0].replace(",", " ").split()))
+                self._end = found.end()
+                self.advance()
+                return numbers
+        return []
+
     def fail(self, wanted: str) -> NoReturn:
         line = self._text.count("\n", 0, self._start) + 1
         column = self._start - self._text.rfind("\n", 0, self._start)
@@ -107,7 +120,7 @@ class Reader:
         return text
 
     def _items(self, closer: str, depth: int) -> list[Any]:
-        items = []
+        items: list[Any] = self.whole_numbers(_WHOLE_NUMBERS)
         while not self.take(closer):
             if self.kind == "end":
                 self.fail(f"“{closer}”")

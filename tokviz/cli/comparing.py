@@ -6,29 +6,31 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from tokviz.checkpoints import Policy
+from tokviz.cli.data import Reading, data_files, with_flag_groups
 from tokviz.cli.output import JsonFlag, PatternOption, console, draw, progress_bar
 from tokviz.compare import diff as differing
 from tokviz.compare.diff import load_compared
 from tokviz.compare.rates import COLUMNS, MEANING, measure
+from tokviz.jobs import Progress
 from tokviz.wording import visible
 
 if TYPE_CHECKING:
+    from tokviz.dataset.readers.files import DataFile
     from tokviz.dataset.texts import Texts
 
 FollowFile = Annotated[
     bool, Option("--follow-file", help="Tokenize exactly as tokenizer.json says, where there is one.")
 ]
-Column = Annotated[str | None, Option(help="The column of texts or of chats; suggested if not given.")]
-Encoding = Annotated[str | None, Option(help="That of --data, such as utf-8 or cp1252; detected if not given.")]
+_DATA = "A data file, folder or glob, or - for standard input."
 
 
+@with_flag_groups
 def diff(
     a: Annotated[str, Argument(help="A Hub name, name@revision, a folder, a file such as model.gguf, or gpt-4o.")],
     b: Annotated[str, Argument(help="Another.")],
-    data: Annotated[str | None, Option(help="A data file, folder or glob whose texts are compared too.")] = None,
-    column: Column = None,
-    encoding: Encoding = None,
+    *,
+    data: Annotated[str | None, Option(help=f"{_DATA} Its texts are compared too.")] = None,
+    reading: Reading,
     pattern: PatternOption = None,
     follow_file: FollowFile = False,
     as_json: JsonFlag = False,
@@ -40,9 +42,10 @@ def diff(
     """
     from tokviz.views.terminal.report import diff_text
 
-    opened = _open(data, column, encoding, "") if data else None
-    texts = (text for chunk in opened.chunks() for _, row in chunk for text in row) if opened else None
-    result = differing.diff(load_compared(a, pattern, follow_file), load_compared(b, pattern, follow_file), texts)
+    with data_files([data] if data else []) as files, progress_bar() as progress:
+        opened = _open(files, reading, "", progress) if files else None
+        texts = (text for chunk in opened.chunks(progress) for _, row in chunk for text in row) if opened else None
+        result = differing.diff(load_compared(a, pattern, follow_file), load_compared(b, pattern, follow_file), texts)
     for note in opened.notes if opened else ():
         print(visible(note), file=sys.stderr)
     if as_json:
@@ -52,12 +55,13 @@ def diff(
     raise Exit(int(bool(result.differences)))
 
 
+@with_flag_groups
 def compare(
     checkpoints: Annotated[list[str], Argument(help="Hub names, folders, files such as model.gguf, or gpt-4o.")],
-    data: Annotated[str, Option(help="A data file, folder or glob.")],
-    column: Column = None,
+    *,
+    data: Annotated[str, Option(help=_DATA)],
     by: Annotated[str | None, Option(help='The column to group by; language if there is one, and "" for none.')] = None,
-    encoding: Encoding = None,
+    reading: Reading,
     pattern: PatternOption = None,
     follow_file: FollowFile = False,
     as_json: JsonFlag = False,
@@ -70,9 +74,9 @@ def compare(
     from rich import table
     from rich.text import Text
 
-    opened = _open(data, column, encoding, by)
-    entrants = [(name, load_compared(name, pattern, follow_file)) for name in checkpoints]
-    with progress_bar() as progress:
+    with data_files([data]) as files, progress_bar() as progress:
+        opened = _open(files, reading, by, progress)
+        entrants = [(name, load_compared(name, pattern, follow_file)) for name in checkpoints]
         rates = measure(entrants, opened.chunks(progress), opened.by)
     engines = filter(None, (each.facts.engine for _, each in entrants))
     notes = [*opened.notes, *(engine.guess[0] for engine in engines if engine.guess)]
@@ -90,11 +94,8 @@ def compare(
     console().print("", shown, "", Text(visible(" ".join([MEANING, *notes]))), sep="\n")
 
 
-def _open(path: str, column: str | None, encoding: str | None, by: str | None) -> "Texts":
-    from tokviz.dataset.readers.data import open_data
-    from tokviz.dataset.readers.folders import find_files
-    from tokviz.dataset.readers.table import ReadOptions
+def _open(files: "list[DataFile]", reading: Reading, by: str | None, progress: Progress) -> "Texts":
     from tokviz.dataset.texts import Texts, grouping_column
 
-    data = open_data(find_files(path, Policy()), ReadOptions(column, encoding=encoding))
+    data = reading.open(files, progress)
     return Texts(data, grouping_column(data.census, by))

@@ -33,13 +33,6 @@ PatternOption = Annotated[
 JsonFlag = Annotated[
     bool, typer.Option("--json", help="Print one JSON object for each case or checkpoint, one a line.")
 ]
-ShapeOption = Annotated[
-    str | None,
-    typer.Option(
-        help="How to read a data file: plain, ids, preference, messages, sharegpt, prompt-completion, alpaca, squad "
-        "or words; recognised if not given."
-    ),
-]
 FailOnOption = Annotated[FailOn, typer.Option(help="The least severity that makes the exit status 1.")]
 
 

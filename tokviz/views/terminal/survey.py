@@ -1,6 +1,6 @@
 """A survey for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.table import Column, Table
@@ -17,7 +17,7 @@ _LISTED = 5
 _MOST_SKIPPED = 20
 
 
-def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[RenderableType]:
+def survey_text(survey: Survey, costs: Costs, python: str, flags: Collection[str]) -> Iterator[RenderableType]:
     lines = survey_lines(survey, costs)
     yield Text.assemble((visible(survey.data.table.file.name), "bold"), "  ", (visible(read_line(survey.data)), "dim"))
     limit = survey.tally.checkpoint.limit
@@ -45,7 +45,7 @@ def survey_text(survey: Survey, costs: Costs, python: str) -> Iterator[Renderabl
         yield from (Text(f"  {visible(place)} {reason}") for _, place, reason in lines["skipped"][:_MOST_SKIPPED])
         if survey.tally.skipped.total > _MOST_SKIPPED:
             yield Text("  --json lists more.", "dim")
-    yield from findings_text((each.finding for each in survey.findings(costs.max_length)), ["follow_file"])
+    yield from findings_text((each.finding for each in survey.findings(costs.max_length)), flags)
     yield Text(f"\n{lines['recommendation']}\n", "bold")
     yield code_text(python)
 
