@@ -175,6 +175,25 @@ def test_texts_to_train_on_get_eos_unless_that_is_turned_off():
     assert "trainers-differ" in found(ended).keys() - found(bare).keys()
 
 
+@pytest.mark.parametrize("append_eos", [True, False])
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"text": "A plum"},
+        {"question": "What?", "context": "A plum", "answers": ["plum"]},
+        {"tokens": ["A", "plum"]},
+        {"prompt": "Name it:", "completion": " a plum"},
+        {"messages": [USER, GOOD]},
+    ],
+    ids=lambda row: next(iter(row)),
+)
+def test_the_script_appends_eos_just_where_the_lengths_do(row, append_eos):
+    keys = {"chat_template": "{% for m in messages %}{{ m.role }}: {{ m.content }};{% endfor %}"}
+    result = measured([row], "demo:bpe", append_eos=append_eos, add_prefix_space=True, **keys)
+    (ids,) = scripted(result, [row])
+    assert (len(ids), ids[-1] == library("demo:bpe").eos_token_id) == (result.lengths.longest, append_eos)
+
+
 @pytest.fixture(scope="module", params=["without BOS", "with BOS"])
 def left(tmp_path_factory, request):
     folder, tokenizer = tmp_path_factory.mktemp("left"), copy.deepcopy(library("demo:bpe"))
