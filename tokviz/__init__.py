@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tokviz.api import Result, audit, check, diff, encode, load_tokenizer
+    from tokviz.api import Result, audit, check, diff, encode, load_tokenizer, watch
     from tokviz.case import Case
     from tokviz.errors import TokvizError
     from tokviz.findings import Finding
 
-__all__ = ["Case", "Finding", "Result", "TokvizError", "audit", "check", "diff", "encode", "load_tokenizer"]
+__all__ = ["Case", "Finding", "Result", "TokvizError", "audit", "check", "diff", "encode", "load_tokenizer", "watch"]
 
 
 def __getattr__(name: str) -> object:

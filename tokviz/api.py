@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from tokviz.wording import quote
 
 if TYPE_CHECKING:
     from tokviz.dataset.checking.report import SetReport
+    from tokviz.runs.report import RunReport
 
 _FILE_NAME = re.compile(r"[^\n\[({]+\.[A-Za-z]{2,8}")
 
@@ -32,7 +34,7 @@ _FILE_NAME = re.compile(r"[^\n\[({]+\.[A-Za-z]{2,8}")
 class Result:
     """A report that draws itself in a notebook, and prints as it does in the terminal."""
 
-    def __init__(self, report: "Report | Inspection | SetReport | Diff") -> None:
+    def __init__(self, report: "Report | Inspection | SetReport | RunReport | Diff") -> None:
         self._report = report
 
     @property
@@ -177,6 +179,46 @@ def _audit_set(data: Any, tokenizer: Any, keys: dict[str, Any], limit: int | Non
         if is_trainer(data):
             return audit_trainer(data, checkpoint, tokenizer, settings, limit)
         return audit_source(source_of(data), checkpoint, tokenizer, settings, limit)
+
+
+class Watch:
+    """What `watch` gives."""
+
+    def __init__(self, batches: int) -> None:
+        self._batches = batches
+        self._result: Result | None = None
+
+    def __enter__(self) -> "Watch":
+        from tokviz.runs.watching import Watching
+
+        caller = sys._getframe(1)
+        self._result = None
+        self._watching = Watching(self._batches, [*caller.f_globals.values(), *caller.f_locals.values()])
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._recording = self._watching.end(error)
+        del self._watching
+
+    @property
+    def result(self) -> Result:
+        """It is there once the block has ended, also if that raised."""
+        from tokviz.runs.report import RunReport
+
+        if hasattr(self, "_watching") or not hasattr(self, "_recording"):
+            raise TokvizError("The block has not ended: read the result after it.")
+        self._result = self._result or Result(RunReport.of(self._recording, may_load=True))
+        return self._result
+
+
+def watch(batches: int = 50) -> Watch:
+    """`with tokviz.watch() as run:` records what the block gives to its models, and `run.result` judges that.
+
+    It takes the first `batches` calls of each kind to each model, and any call that raises.
+    """
+    if type(batches) is not int or batches < 1:
+        raise TokvizError(f"batches is {quote(str(batches))}: it must be a number from 1.")
+    return Watch(batches)
 
 
 def check(

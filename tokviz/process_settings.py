@@ -5,6 +5,9 @@ import gc
 import os
 import sys
 
+# Before tokviz changes it, for the command that `tokviz run` starts.
+GIVEN_ENVIRONMENT = dict(os.environ)
+
 
 def take_over() -> None:
     # transformers would take seconds to import torch, and models run in a process of their own.

@@ -17,7 +17,7 @@ from tokviz.errors import TokvizError
 # Each command is the function of its name, in this module of the package.
 _MODULES = {
     "serve": "serve", "encode": "encode", "audit": "audit", "check": "check", "scan": "check", "diff": "comparing",
-    "compare": "comparing", "explain": "explain", "lengths": "lengths",
+    "compare": "comparing", "explain": "explain", "lengths": "lengths", "run": "run",
 }  # fmt: skip
 
 
@@ -26,7 +26,9 @@ def make_app(called: str | None = None) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(root)
     for name in [called] if called in _MODULES else _MODULES:
-        app.command()(getattr(import_module(f"tokviz.cli.{_MODULES[name]}"), name))
+        # What follows the first word of a command to run is that command's own.
+        settings = {"allow_interspersed_args": name != "run"}
+        app.command(context_settings=settings)(getattr(import_module(f"tokviz.cli.{_MODULES[name]}"), name))
     return app
 
 
@@ -54,7 +56,7 @@ def main() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         try:
-            arguments = as_typer_reads(sys.argv[1:])
+            arguments = sys.argv[1:] if sys.argv[1:2] == ["run"] else as_typer_reads(sys.argv[1:])
             make_app(arguments[0] if arguments else "serve")(arguments, prog_name="tokviz")
         finally:
             sys.stdout.flush()

@@ -63,17 +63,17 @@ def failing(findings: Iterable[Finding], fail_on: FailOn) -> list[Finding]:
     return [finding for finding in findings if finding.severity in ("error", fail_on)]
 
 
-def console() -> "Console":
+def console(stderr: bool = False) -> "Console":
     from rich.console import Console  # Here, since ids, counts and JSON are printed without it.
 
     # Under NO_COLOR, Rich would keep bold and dim.
-    return Console(color_system=None) if Console().no_color else Console()
+    return Console(stderr=stderr, color_system=None if Console().no_color else "auto")
 
 
-def draw(parts: Iterable["RenderableType"]) -> None:
+def draw(parts: Iterable["RenderableType"], stderr: bool = False) -> None:
     from rich.console import Group
 
-    console().print(Group(*parts), crop=False, highlight=False)
+    console(stderr).print(Group(*parts), crop=False, highlight=False)
 
 
 def _print(report: Report, form: Output) -> None:

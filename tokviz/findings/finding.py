@@ -44,7 +44,7 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """What is wrong. Programs can rely on `code`, `severity`, `message`, `cells`, `fixes`, `count` and `examples`."""
+    """Programs can rely on `code`, `severity`, `message`, `cells`, `fixes`, `count`, `examples`, `where`."""
 
     code: str
     severity: Severity
@@ -60,6 +60,8 @@ class Finding:
     # About a data set: how many rows it holds for. `examples` has the indices of some, from 0.
     count: int | None = None
     examples: tuple[int, ...] = ()
+    # About a run, whose batches those two count: the line of the user's code that led to the call.
+    where: str | None = None
 
     @property
     def message(self) -> str:
@@ -73,6 +75,7 @@ class Finding:
             "cells": [list(cells) for cells in self.cells],
             "fixes": [fix.to_dict() for fix in self.fixes],
             **({} if self.count is None else {"count": self.count, "examples": list(self.examples)}),
+            **({"where": self.where} if self.where else {}),
         }
 
 

@@ -1,13 +1,14 @@
 """What a model's config files say about the batches it can take. No weights are read."""
 
-import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import BaseModel
+
 from tokviz.checkpoints.files import read_json
+from tokviz.recorder.models import describe
 
 Kind = Literal["encoder", "decoder", "encoder-decoder"]
 # The cell whose state stands for the whole row: the first, the last, or the real tokens that the mask names.
@@ -86,35 +87,36 @@ def read_model_facts(folder: Path, name: str) -> ModelFacts | None:
     )
 
 
-def transformer_in(model: Any) -> Any:
-    """The transformers model inside an adapter or any other wrapper, if there is one."""
-    modules = model.modules() if callable(getattr(model, "modules", None)) else ()
-    return next((each for each in modules if "PreTrainedModel" in _class_names(each)), None)
+class LiveModel(BaseModel):
+    """What `recorder.models.describe` tells of a model or a config in memory."""
+
+    name: str = ""
+    class_name: str = ""
+    config: dict[str, Any]
+    generation: dict[str, Any] | None = None
+    rows: int | None = None
+    # For the embeddings and the head that writes: the ids whose rows are trained, or None for all.
+    trained: tuple[frozenset[int] | None, frozenset[int] | None] = (None, None)
+    # What an adapter's config calls those two.
+    tables: tuple[str, ...] = ()
+    virtual_tokens: int | None = None
+    sentence_limit: int | float | None = None
 
 
-def _class_names(value: object) -> list[str]:
-    return [each.__name__ for each in type(value).__mro__]
+def live_model(model: Any) -> LiveModel | None:
+    return LiveModel.model_validate(described) if (described := describe(model)) else None
 
 
 def describe_live_model(model: Any) -> ModelFacts | None:
-    """For a model or a config in memory, which may have been resized or given a PAD since it was loaded."""
-    base = transformer_in(model)
-    config = model if base is None else base.config
-    if not hasattr(config, "to_json_string"):
-        return None
-    file = json.loads(config.to_json_string(use_diff=False))
-    if base is not None:  # The user's subclass has the head of the class that it extends.
-        names = _class_names(base)
-        file["architectures"] = [next((name for name in names if re.search("For[A-Z]|LMHead", name)), names[0])]
-    generation = getattr(base, "generation_config", None)
-    facts = describe_model(file, generation.to_dict() if generation else None, "your model")
-    adapter = getattr(model, "active_peft_config", None)
-    virtual = _number(getattr(adapter, "num_virtual_tokens", None)) or 0
-    facts = replace(
-        facts, is_live=True, virtual_tokens=virtual, positions=facts.positions and facts.positions - virtual
-    )
-    cut = _number(getattr(model, "max_seq_length", None)) if hasattr(model, "encode") else None
-    if cut and cut <= (facts.positions or cut):  # sentence-transformers lets no longer row through.
+    return live_facts(live) if (live := live_model(model)) else None
+
+
+def live_facts(model: LiveModel) -> ModelFacts:
+    facts, virtual = describe_model(model.config, model.generation, "your model"), model.virtual_tokens or 0
+    positions = facts.positions and facts.positions - virtual
+    facts = replace(facts, is_live=True, rows=model.rows or facts.rows, virtual_tokens=virtual, positions=positions)
+    cut = _number(model.sentence_limit)
+    if cut and cut <= (positions or cut):  # sentence-transformers lets no longer row through.
         return replace(facts, sentence_limit=cut, positions=None, absolute_positions=False)
     return facts
 

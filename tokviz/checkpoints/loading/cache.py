@@ -117,6 +117,12 @@ def is_in_memory(reference: Reference, policy: Policy) -> bool:
     return (reference.name, reference.revision, policy) in held
 
 
+def read_untrusted(folder: Path, name: str) -> Checkpoint:
+    """Someone's tokenizer object, from files that describe it and that may be deleted afterwards."""
+    read = _read_base(Origin("upload", name, folder, is_untrusted=True), None, _OWNER, ())
+    return replace(read, origin=Origin("object", name), model=None, model_origin=None)
+
+
 def forget(folder: Path) -> None:
     """Drop from memory whatever was loaded from a folder."""
     with _loading:

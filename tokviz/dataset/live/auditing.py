@@ -9,6 +9,7 @@ from typing import Any
 
 from tokviz.case.pasted import plain_batch
 from tokviz.checkpoints import Checkpoint, Policy
+from tokviz.checkpoints.facts.model import live_model
 from tokviz.dataset.checking.checker import Checker
 from tokviz.dataset.checking.counts import Flagged
 from tokviz.dataset.checking.doubts import reading_doubts
@@ -46,7 +47,7 @@ def audit_trainer(
 ) -> SetReport:
     if checkpoint.model and (pad_id := pad_id_set_by(trainer)) is not None:
         checkpoint = replace(checkpoint, model=replace(checkpoint.model, pad_id=pad_id))
-    weights = weigh(trainer.model, checkpoint)
+    weights = weigh(live_model(trainer.model), checkpoint)
     first, *others = (
         audit_source(each, checkpoint, tokenizer, settings, limit, weights) for each in sources_of(trainer)
     )

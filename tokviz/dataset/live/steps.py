@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from tokviz.checkpoints.facts.model import transformer_in
 from tokviz.dataset.live.sources import Source
 from tokviz.dataset.live.trainers import overrides, pad_id_set_by
 from tokviz.internals.transformers import on_device, stand_in_for
+from tokviz.recorder.models import transformer_in
 
 # Parameters times tokens: a few seconds on a CPU. The tokens are capped too, for the sake of memory.
 _MOST_WORK = 10**11

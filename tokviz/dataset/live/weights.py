@@ -1,11 +1,11 @@
 """Whether a live model's embeddings are for this tokenizer's ids, and can learn those that are new."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from tokviz.checkpoints import Checkpoint, Reference, load
-from tokviz.checkpoints.facts.model import transformer_in
+from tokviz.checkpoints.facts.model import LiveModel
 from tokviz.checkpoints.vocabulary import Agreement, agreement
 from tokviz.encoding import Row
 from tokviz.errors import TokvizError
@@ -34,46 +34,31 @@ class Weights:
         return (self.unread & row.distinct_ids).union(written) if self.unread or written else frozenset()
 
 
-def weigh(model: Any, checkpoint: Checkpoint) -> Weights:
-    if (base := transformer_in(model)) is None:
-        return Weights()
-    frozen = [_trained_ids(table) for table in _tables(base)]
-    name, can_learn_all = str(base.name_or_path), all(each is None for each in frozen)
-    if name == checkpoint.origin.name and can_learn_all:
-        return Weights(is_compared=True)
-    original = _tokenizer_named(name)
-    mismatch = None
-    if original and (found := agreement(checkpoint, original)).clashing > _RENAMED_SHARE * found.shared:
-        rows = checkpoint.model and checkpoint.model.rows
-        mismatch = _model_mismatch(name, found, rows == checkpoint.facts.size != original.facts.size)
-    before = None if can_learn_all else original or _tokenizer_named(checkpoint.origin.name)
-    pad = checkpoint.facts.pad
-    new = {id for id in checkpoint.facts.added if before and not before.has_id(id) and not (pad and id == pad.id)}
-    unread, unwritten = (frozenset(() if trained is None else new - trained) for trained in frozen)
-    names = (name.rpartition(".")[2] for name, module in base.named_modules() if module in _tables(base))
-    return Weights(mismatch, original is not None, unread, unwritten, tuple(dict.fromkeys(names)))
-
-
 def _tokenizer_named(name: str) -> Checkpoint | None:
     with suppress(TokvizError):
         return load(Reference(name)) if name else None
     return None
 
 
-def _tables(model: Any) -> tuple[Any, Any]:
-    try:
-        return model.get_input_embeddings(), model.get_output_embeddings()
-    except NotImplementedError:  # It reads sound or pictures.
-        return None, None
-
-
-def _trained_ids(table: Any) -> set[int] | None:
-    """The ids whose rows of the table are trained, or None for all."""
-    trained = [name for name, each in table.named_parameters() if each.requires_grad] if table is not None else None
-    if trained is None or any("trainable_tokens" not in name for name in trained):
-        return None
-    chosen = (ids for each in table.modules() for ids in vars(each).get("token_indices", {}).values())
-    return {id for ids in chosen for id in ids} if trained else set()
+def weigh(
+    model: LiveModel | None, checkpoint: Checkpoint, named: Callable[[str], Checkpoint | None] = _tokenizer_named
+) -> Weights:
+    """`named` gives the tokenizer that a checkpoint of some name comes with."""
+    if model is None:
+        return Weights()
+    can_learn_all = all(each is None for each in model.trained)
+    if model.name == checkpoint.origin.name and can_learn_all:
+        return Weights(is_compared=True)
+    original = named(model.name)
+    mismatch = None
+    if original and (found := agreement(checkpoint, original)).clashing > _RENAMED_SHARE * found.shared:
+        rows = checkpoint.model and checkpoint.model.rows
+        mismatch = _model_mismatch(model.name, found, rows == checkpoint.facts.size != original.facts.size)
+    before = None if can_learn_all else original or named(checkpoint.origin.name)
+    pad = checkpoint.facts.pad
+    new = {id for id in checkpoint.facts.added if before and not before.has_id(id) and not (pad and id == pad.id)}
+    unread, unwritten = (frozenset(() if trained is None else new - trained) for trained in model.trained)
+    return Weights(mismatch, original is not None, unread, unwritten, tuple(dict.fromkeys(model.tables)))
 
 
 @reports("model-mismatch", ("warning", "note"), "data set")

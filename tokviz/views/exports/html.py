@@ -11,13 +11,14 @@ from tokviz.checks.inspection import Inspection
 from tokviz.compare.diff import Diff
 from tokviz.dataset.checking.report import SetReport
 from tokviz.report import Report
+from tokviz.runs.report import RunReport
 from tokviz.views.assets import asset
 from tokviz.views.captions import checkpoint_lines
 from tokviz.views.payloads import to_json
 from tokviz.views.payloads.inspection import InspectionPayload, inspection_payload
 from tokviz.views.payloads.report import ReportPayload, report_payload
 
-Exportable = Report | Inspection | SetReport | Diff
+Exportable = Report | Inspection | SetReport | RunReport | Diff
 
 
 class Exported(TypedDict):
@@ -31,13 +32,15 @@ def _exported(report: Exportable) -> Exported:
     if isinstance(report, Diff):
         shown = report_payload(Report(Case(checkpoint=report.names[0]), report.findings)) | {"allClear": None}
         return {"name": " and ".join(report.names), "about": report.verdict, "report": shown, "inspection": None}
-    if isinstance(report, SetReport):
+    if isinstance(report, RunReport) and not report.worst_first:
+        shown = report_payload(Report(Case(checkpoint="run"), report.findings)) | {"allClear": None}
+        return {"name": "A run", "about": report.summary, "report": shown, "inspection": None}
+    if isinstance(report, SetReport | RunReport):
         worst = report.worst
         marks = {finding.code: finding.cells for finding in worst.findings}
         findings = tuple(replace(finding, cells=marks.get(finding.code, ())) for finding in report.findings)
-        return _exported(replace(worst, findings=findings)) | {
-            "about": f"{report.summary} A few of the worst rows follow."
-        }
+        follows = "A few of the worst rows follow" if isinstance(report, SetReport) else "The worst batch follows"
+        return _exported(replace(worst, findings=findings)) | {"about": f"{report.summary} {follows}."}
     checkpoint = report.checkpoint
     return {
         "name": report.name,

@@ -16,6 +16,7 @@ from tokviz.dataset.checking.report import SetReport
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Finding, Fix
 from tokviz.report import Report
+from tokviz.runs.report import RunReport
 from tokviz.views.captions import checkpoint_lines, shape_line, source_counts, stand_in_line, text_title, types_line
 from tokviz.views.colours import token_colours
 from tokviz.views.conversations import conversations
@@ -115,6 +116,13 @@ def set_text(report: SetReport, flags: Collection[str] = ()) -> Iterator[Rendera
         yield Text(f"\n{report.all_clear}", "dim")
 
 
+def run_text(report: RunReport) -> Iterator[RenderableType]:
+    yield from (Text(visible(line), "bold") for line in report.lines)
+    yield from findings_text(report.findings, ())
+    if report.all_clear:
+        yield Text(f"\n{visible(report.all_clear)}", "dim")
+
+
 def diff_text(diff: Diff) -> Iterator[RenderableType]:
     yield Text(visible(diff.verdict), "bold")
     for each in diff.differences:
@@ -129,9 +137,11 @@ def diff_text(diff: Diff) -> Iterator[RenderableType]:
             yield sides
 
 
-def plain_text(report: Report | Inspection | SetReport | Diff) -> str:
+def plain_text(report: Report | Inspection | SetReport | RunReport | Diff) -> str:
     console = Console(width=100, color_system=None, force_jupyter=False)
-    if isinstance(report, SetReport | Diff):
+    if isinstance(report, RunReport):
+        parts = run_text(report)
+    elif isinstance(report, SetReport | Diff):
         parts = diff_text(report) if isinstance(report, Diff) else set_text(report)
     else:
         parts = report_text(report, console.width) if isinstance(report, Report) else inspection_text(report)
@@ -145,7 +155,9 @@ def findings_text(findings: Iterable[Finding], flags: Collection[str] | None = N
     for finding in findings:
         severity = (f"\n{finding.severity} {finding.code}", _SEVERITY[finding.severity])
         yield Text.assemble(severity, "  ", (visible(finding.headline), "bold"), " ", visible(finding.detail))
-        if finding.count and finding.examples:
+        if finding.where:
+            yield Text(f"  at {visible(finding.where)}")
+        elif finding.count and finding.examples:
             more = ", …" if finding.count > len(finding.examples) else ""
             yield Text(f"  indices from 0: {', '.join(map(str, finding.examples))}{more}", "dim")
         for name, text in finding.beside:

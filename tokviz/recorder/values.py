@@ -1,0 +1,45 @@
+"""A call's arguments as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+MOST_CELLS = 4_000_000
+MOST_CHARACTERS = 1_000_000
+_DEEPEST = 8
+_FLOATS_THAT_MATTER = ("input_ids", "attention_mask", "label", "labels", "start_positions", "end_positions")
+
+
+def batch_of(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of the tensors that may be about tokens, and the shapes of all."""
+    fields, shapes, floats = {}, {}, []
+    for name, value in given.items():
+        if not (hasattr(value, "shape") and hasattr(value, "tolist")):
+            continue
+        shape = shapes[name] = list(value.shape)
+        is_float = "float" in str(value.dtype)
+        floats += [name] if is_float else []
+        if len(shape) <= 3 and not name.startswith("pixel") and (not is_float or name in _FLOATS_THAT_MATTER):
+            cells = _product(shape[1:])
+            fields[name] = (value[: MOST_CELLS // cells] if shape and shape[0] * cells > MOST_CELLS else value).tolist()
+    return {"fields": fields, "shapes": shapes, "floats": floats}
+
+
+def _product(sizes: list[int]) -> int:
+    return sizes[0] * _product(sizes[1:]) if sizes else 1
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """For the arguments of a tokenizer or a collator. Anything that is no data is kept as the name of its type."""
+    if hasattr(value, "shape") and hasattr(value, "tolist") and len(value.shape) <= 2:
+        value = value.tolist()
+    if isinstance(value, str):
+        return value[:MOST_CHARACTERS]
+    if value is None or isinstance(value, (bool, int, float)):
+        return value
+    if isinstance(value, Mapping) and depth < _DEEPEST:
+        return {str(key): plain(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, (list, tuple)) and depth < _DEEPEST:
+        return [each if type(each) is int else plain(each, depth + 1) for each in value]
+    return {"type": type(value).__name__}

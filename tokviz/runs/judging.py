@@ -1,0 +1,119 @@
+"""Running the rules for a pasted batch on each recorded call."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tokviz.checkpoints import Checkpoint
+from tokviz.dataset.live.weights import Weights, new_token_frozen, weigh
+from tokviz.encoding import Batch
+from tokviz.findings import Finding, find
+from tokviz.findings.finding import SEVERITIES, gravest_first
+from tokviz.findings.task.training import eos_not_learned
+from tokviz.report import Report
+from tokviz.runs import crashes
+from tokviz.runs.batches import Gap, batches_of
+from tokviz.runs.readers import Readers, Whose
+from tokviz.runs.recording import Call, Recording
+
+# These hold whatever the tokens are.
+_WITHOUT_A_TOKENIZER = (
+    "id-out-of-range",
+    "index-out-of-range",
+    "label-out-of-range",
+    "exceeds-model-limit",
+    "shape-mismatch",
+)
+
+
+@dataclass(frozen=True)
+class Judged:
+    call: Call
+    findings: tuple[Finding, ...]
+    # What the explorer can show of it: more than one where it has more rows than a case holds.
+    reports: tuple[Report, ...]
+    checkpoint: Checkpoint
+    whose: Whose
+
+    @property
+    def gravity(self) -> tuple[bool, list[int]]:
+        """Lower is worse."""
+        return self.call.error is None, [
+            -sum(each.severity == severity for each in self.findings) for severity in SEVERITIES
+        ]
+
+
+def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]]:
+    readers, gaps = Readers(recording, may_load), list[Gap]()
+    weights: dict[Checkpoint, Weights] = {}
+    judged = []
+    for call in recording.calls:
+        checkpoint, whose = readers.of(call)
+        if call.model is None:
+            judged += [_of_arguments(call, checkpoint, whose)] if crashes.is_a_crash(call, recording) else []
+            continue
+        model = recording.models[call.model]
+        if checkpoint not in weights and whose == "program":
+            weights[checkpoint] = weigh(model, checkpoint, lambda name: readers.named(name, call.folder))  # noqa: B023
+        batches = batches_of(call, checkpoint, (model.generation or {}).get("max_new_tokens"), gaps)
+        reports = [
+            Report(each.case, gravest_first(_findings(call, each, whose, weights.get(checkpoint, Weights()))), each)
+            for each in batches
+        ]
+        findings = gravest_first(
+            {(each.code, each.severity): each for one in reports[::-1] for each in one.findings}.values()
+        )
+        judged.append(Judged(call, findings, tuple(reports), checkpoint, whose))
+    gaps += [("the program's tokenizer", why.rstrip(".")) for why in readers.faults.values()]
+    return _with_stops_of_the_whole_run(judged), gaps
+
+
+def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Iterator[Finding]:
+    found = [*find(batch), *(crashes.causes_in_types(call, batch) if call.error else ())]
+    found += [weights.mismatch] if weights.mismatch else []
+    if call.kind == "training" and (ids := frozenset().union(*map(weights.frozen_in, batch.rows))):
+        found.append(new_token_frozen(ids, weights, batch.checkpoint))
+    for finding in found:
+        if whose == "none" and not (finding.code in _WITHOUT_A_TOKENIZER and finding.severity == "error"):
+            continue
+        if call.kind != "training" and finding.code == eos_not_learned.code:
+            continue
+        is_cause = call.error and finding.severity == "error" and finding.code != "nothing-to-learn"
+        yield crashes.with_the_error(finding, call) if is_cause else finding
+
+
+def _of_arguments(call: Call, checkpoint: Checkpoint, whose: Whose) -> Judged:
+    is_known = whose == "program" or call.kind == "collator"
+    shown = crashes.replayed(call, checkpoint) if is_known else None
+    causes = [each for each in shown.findings if each.severity == "error"] if shown else []
+    causes = causes or (list(crashes.causes_in_arguments(call, checkpoint)) if is_known else [])
+    findings = tuple(crashes.with_the_error(each, call) for each in causes)
+    return Judged(call, findings, (shown,) if shown else (), checkpoint, whose)
+
+
+def _with_stops_of_the_whole_run(judged: list[Judged]) -> list[Judged]:
+    """Rows that were cut, or sliced from a long text, end in no EOS. The model learns to stop from the others."""
+    stopping = {
+        each.call.model
+        for each in judged
+        if each.call.kind == "training" and any(one.batch and _learns_a_stop(one.batch) for one in each.reports)
+    }
+
+    def softened(finding: Finding, each: Judged) -> Finding:
+        if finding.code != eos_not_learned.code or each.call.model not in stopping or len(each.reports) > 1:
+            return finding
+        batch = each.reports[0].batch
+        assert batch
+        if any(batch.rows[row].input_ids[at] in batch.checkpoint.stop_ids for row, at, _ in finding.cells):
+            return finding
+        return replace(
+            finding, severity="note", headline="The model learns to stop from other rows, and not from these."
+        )
+
+    return [replace(each, findings=gravest_first(softened(one, each) for one in each.findings)) for each in judged]
+
+
+def _learns_a_stop(batch: Batch) -> bool:
+    stops = batch.checkpoint.stop_ids
+    return any(
+        row.input_ids[at] in stops for row in batch.rows if row.labels is not None for at in row.learned(row.real[1:])
+    )
