@@ -10,19 +10,17 @@ from tokviz.errors import TokvizError
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ONE_BYTE = ("cp1252", "cp1251", "cp1253")
-# Those that a data file is read in without being asked for, with the confidence that chardet must have in each.
-# English with a few curly quotes scores next to nothing in any encoding, so cp1252 has only to come first.
-CODE_PAGES = {"cp1252": 0, "cp1251": 0.2, "cp1253": 0.2, "gb18030": 0.15, "big5": 0.15, "cp932": 0.15, "cp949": 0.15}
+# Those that a data file is read in without being asked for.
+CODE_PAGES = (*_ONE_BYTE, "gb18030", "big5", "cp932", "cp949")
 # chardet forces any text into an encoding that it is offered, so it is offered these too, and they are refused.
-_LOOK_ALIKES = (
-    "cp1250", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp850", "mac-roman", "koi8-r", "euc-jp",
-    "iso8859-2", "iso8859-5", "iso8859-7",
+_OFFERED = (
+    *UNICODE, *CODE_PAGES, "cp1250", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp850", "cp866", "mac-roman",
+    "koi8-r", "euc-jp", "iso8859-2", "iso8859-5", "iso8859-7",
 )  # fmt: skip
-# chardet scores no more than this.
+# chardet scores no more than this, so it must not be spent on ASCII. Colour codes would make it say "binary".
 _SCORED_BYTES = 2**14
+_UNTELLING = re.compile(rb"\x1b|(?<=[\0-\x7f]{40})[\0-\x7f]+(?=[\0-\x7f]{40})")
 _BLOCK_BYTES = 2**22
-_NEIGHBOURS = 5
-_WORD = re.compile(rb"[^\x00- ]+")
 
 
 def detect_encoding(stream: IO[bytes], among: Collection[str] = UNICODE) -> str | None:
@@ -38,44 +36,28 @@ def detect_encoding(stream: IO[bytes], among: Collection[str] = UNICODE) -> str 
 
     import chardet
 
-    offered = (*UNICODE, *CODE_PAGES, *_LOOK_ALIKES)
-    guess = chardet.detect(
-        sample, max_bytes=_SCORED_BYTES, compat_names=False, include_encodings=offered, no_match_encoding="utf-8"
-    )
+    guess = chardet.detect(sample, compat_names=False, include_encodings=_OFFERED, no_match_encoding="utf-8")
     if guess["encoding"] is None:
         return None if b"\0" in start else "utf-8"
     if (name := codecs.lookup(guess["encoding"]).name) in UNICODE:
         return name
+    # Code pages overlap: curly quotes are the same in cp1250 as in cp1252.
     text = sample.decode(name, "replace")
-    # Code pages overlap: German is the same in cp1250 as in cp1252.
-    name = next((name for name in among if sample.decode(name, "replace") == text), "utf-8")
-    is_sure = name in CODE_PAGES and guess["confidence"] > CODE_PAGES[name]
+    name = next((each for each in among if sample.decode(each, "replace") == text), "utf-8")
     # chardet rules UTF-8 out for one stray byte, and a code page of one byte would read the rest without an error.
-    return name if is_sure and not (has_utf8 and name in _ONE_BYTE) else "utf-8"
+    return "utf-8" if has_utf8 and name in _ONE_BYTE else name
 
 
 def _beyond_ascii(start: bytes, stream: IO[bytes]) -> tuple[bytes, bool]:
-    """A sample of the lines that are not ASCII, empty if all are UTF-8, and whether any of them is."""
-    sample: dict[bytes, None] = {}
-    size, verdicts = 0, set()
+    """The first lines that are not ASCII, or none if all are UTF-8, and whether any of them is."""
+    sample, verdicts = b"", set()
     while block := start + stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
-        start = b""
-        for line in [block] if block.isascii() or (size > _SCORED_BYTES and _is_utf8(block)) else block.splitlines():
-            if line.isascii():
-                continue
-            verdicts.add(_is_utf8(line))
-            if size <= _SCORED_BYTES and line not in sample:
-                sample[line] = None
-                size += len(line)
-    if False not in verdicts:
-        return b"", True
-    words = _WORD.findall(b" ".join(sample))
-    # All the English around a foreign word would outvote it, or push it out of what is scored.
-    places = [at for at, word in enumerate(words) if not word.isascii()]
-    phrases = dict.fromkeys(b" ".join(words[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]) for at in places)
-    # A letter alone tells nothing: Italian's "è" is Russian's "и".
-    foreign = dict.fromkeys(words[at] for at in places if len(words[at]) > 1)
-    return b" ".join([*foreign, *phrases]), True in verdicts
+        start, is_full = b"", len(sample) > _SCORED_BYTES
+        for line in [block] if block.isascii() or (is_full and _is_utf8(block)) else block.splitlines(keepends=True):
+            if not line.isascii():
+                verdicts.add(_is_utf8(line))
+                sample += _UNTELLING.sub(b"", line) if len(sample) <= _SCORED_BYTES else b""
+    return sample if False in verdicts else b"", True in verdicts
 
 
 def _is_utf8(data: bytes) -> bool:
