@@ -5,7 +5,7 @@ import sys
 from statistics import mean
 
 import tokviz
-from benchmarks import auditing, classroom, lengths, pages, reports
+from benchmarks import auditing, classroom, lengths, pages, recording, reports
 from benchmarks.checkpoints import check_and_load, scan_megabytes
 from benchmarks.processes import Usage
 from benchmarks.texts import messy_rows, plain_rows
@@ -128,9 +128,20 @@ def audit() -> list[bool]:
     ]
 
 
+def run() -> list[bool]:
+    print("tokviz run on a loop with a tiny model", flush=True)
+    alone, recorded = recording.start_milliseconds()
+    bare_step, step, early, late = recording.steps()
+    return [
+        show("to the first step", recorded, "alone, plus 0.3 s", alone + 300, "ms", 1),
+        show("a later step", step, "without the recorder", bare_step, "µs", 1.02),
+        show("peak memory, 10,000 steps", late, "200 steps", early, "MB", 1.02),
+    ]
+
+
 GROUPS = {
     group.__name__: group
-    for group in (keystrokes, long, start, toggles, report, checkpoints, texts, messy, chats, audit, shared)
+    for group in (keystrokes, long, start, toggles, report, checkpoints, texts, messy, chats, audit, run, shared)
 }
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")

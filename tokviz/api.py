@@ -110,6 +110,8 @@ def audit(
         raise TokvizError(f"limit is {quote(str(limit))}: it must be a number of rows from 1.")
     if _is_path(batch):
         path = os.fspath(batch)
+        if tokenizer is None and (recorded := _recording_in(Path(path))):
+            return Result(recorded)
         if (fields := _batch_in(Path(path), settings.get("max_length"))) is None:
             return Result(_audit_set(Path(path), tokenizer, settings, limit))
     elif _is_one_batch(batch):
@@ -123,6 +125,15 @@ def _is_path(given: Any) -> bool:
     if not isinstance(given, str):
         return isinstance(given, os.PathLike)
     return bool(_FILE_NAME.fullmatch(given)) or os.path.exists(given)  # noqa: PTH110 (A Path raises on a long text.)
+
+
+def _recording_in(file: Path) -> "RunReport | None":
+    from tokviz.dataset.readers.files import DataFile
+    from tokviz.runs.recording import is_recording, read_recording
+    from tokviz.runs.report import RunReport
+
+    is_one = file.is_file() and is_recording(DataFile(file.name, file).start)
+    return RunReport.of(read_recording(file.read_bytes(), file.name)) if is_one else None
 
 
 def _batch_in(file: Path, max_length: int | None) -> dict[str, Any] | None:

@@ -250,7 +250,9 @@ def test_without_a_tokenizer_the_models_own_is_used_and_without_that_the_ids_alo
 
 def test_a_python_tokenizer_is_recorded_too():
     tokenizer = transformers.ByT5Tokenizer()
-    model = tiny_model(tiny_config("t5", vocab_size=len(tokenizer), pad_token_id=0, decoder_start_token_id=0), "AutoModelForSeq2SeqLM")
+    model = tiny_model(
+        tiny_config("t5", vocab_size=len(tokenizer), pad_token_id=0, decoder_start_token_id=0), "AutoModelForSeq2SeqLM"
+    )
     with tokviz.watch() as run:
         model(**padded(tokenizer), labels=padded(tokenizer)["input_ids"])
     assert grave(run) == ["pad-in-labels"]

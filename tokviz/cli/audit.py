@@ -1,6 +1,7 @@
 """`tokviz audit`: a batch that was made elsewhere, or a whole data set."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -8,7 +9,10 @@ from typer import Argument, Exit, Option
 from tokviz.case import Case, settings_only
 from tokviz.checkpoints import Reference, load
 from tokviz.cli.data import MOST, Files, Reading, Tokenizing, data_files, is_one_file, with_flag_groups
+from tokviz.cli.inputs import read_bytes
 from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, draw, failing, progress_bar, run_cases
+from tokviz.errors import TokvizError
+from tokviz.wording import quote
 
 if TYPE_CHECKING:
     from tokviz.dataset.readers.files import DataFile
@@ -16,8 +20,8 @@ if TYPE_CHECKING:
 
 @with_flag_groups
 def audit(
-    checkpoint: Annotated[str, Argument(help="The tokenizer that made the batch, or that the data is for.")],
-    paths: Files,
+    checkpoint: Annotated[str, Argument(help="The tokenizer of the batch or the data, or else a recording.")],
+    paths: Files = [],  # noqa: B006
     *,
     max_length: Annotated[int | None, Option(min=1, max=MOST, help="Where the rows will be cut.")] = None,
     reading: Reading,
@@ -33,7 +37,13 @@ def audit(
     \b
       python print_one_batch.py | tokviz audit openai-community/gpt2 - --task train
       tokviz audit HuggingFaceTB/SmolLM2-135M-Instruct train.jsonl --max-length 1024 --fail-on warning
+      tokviz audit recording.json
     """
+    if not paths:
+        if max_length or reading != Reading() or tokenizing != Tokenizing():
+            raise TokvizError("Give a file after the checkpoint. A recording stands alone, with --json or --fail-on.")
+        _audit_recording(checkpoint, as_json, fail_on)
+
     from tokviz.dataset.readers.one_batch import batch_in
 
     settings, encoding = tokenizing.settings(checkpoint), reading.options().encoding
@@ -44,6 +54,24 @@ def audit(
             keys = {**settings, "append_eos": None, "label_rule": None, "max_length": max_length, "batch": batch}
             run_cases([Case.from_dict(keys)], "json" if as_json else "report", fail_on)
         _audit_set(files, reading, tokenizing, settings, max_length, as_json, fail_on)
+
+
+def _audit_recording(path: str, as_json: bool, fail_on: FailOn) -> None:
+    from tokviz.runs.recording import is_recording, read_recording
+    from tokviz.runs.report import RunReport
+    from tokviz.views.terminal.report import run_text
+
+    data = read_bytes(Path(path)) if is_one_file(path) else b""
+    if not is_recording(data):
+        raise TokvizError(
+            f"{quote(path, 100)} is no recording from tokviz run --save: give a checkpoint, and then a file or -."
+        )
+    report = RunReport.of(read_recording(data, path))
+    if as_json:
+        print(json.dumps(report.to_dict()))
+    else:
+        draw(run_text(report))
+    raise Exit(int(bool(failing(report.findings, fail_on))))
 
 
 def _audit_set(

@@ -48,6 +48,7 @@ class Recorder:
         self._home = os.getcwd()  # noqa: PTH109
         self._counts: dict[int, dict[str, int]] = {}
         self._models = self._raised = 0
+        self._unwritten: str | None = None
 
     def model(self, method: str, call: Call, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Around `forward` and `generate`. Only the outermost call of a thread counts."""
@@ -72,7 +73,7 @@ class Recorder:
             raise
         finally:
             state.in_model = False
-        if self.stops and number == self.batches and event:
+        if self.stops and number == self.batches and event and kind != "cached":
             self._wait_to_be_stopped()
         return result
 
@@ -136,6 +137,8 @@ class Recorder:
     def end(self, error: BaseException | None) -> None:
         """Note the error that ended the process, so that it can be told from those that were caught."""
         with self.guard():
+            if self._unwritten and self.journal.folder.exists():
+                print(f"tokviz could not write its recording, so calls are missing: {self._unwritten}", file=sys.stderr)
             if isinstance(error, Exception):
                 frames = reversed(list(traceback.walk_tb(error.__traceback__)))
                 told = "".join(traceback.format_exception(type(error), error, None))
@@ -154,8 +157,10 @@ class Recorder:
         said = f"{type(error).__name__}: {error}"[:_MOST_MESSAGE]
         if said not in self.faults and len(self.faults) < _MOST_FAULTS:
             self.faults.append(said)
-            with suppress(Exception):
+            try:
                 self.journal.share("fault", said)
+            except OSError:  # Without this, a full disk would pass for a run in which no model was called.
+                self._unwritten = said
 
     def _count(self, method: str, model: Any, kwargs: Mapping[str, Any]) -> tuple[str, int]:
         """The kind of call, and its number among those to this model. It is 0 for a call that is never recorded."""
@@ -172,12 +177,13 @@ class Recorder:
         if counts is None:
             self._models += 1
             if self._models > _MOST_MODELS:
+                self.fault(OverflowError(f"only the first {_MOST_MODELS} models of a process are recorded"))
                 return kind, 0
             counts = self._counts[id(owner)] = {}
             weakref.finalize(owner, self._counts.pop, id(owner), None)
         number = counts[kind] = counts.get(kind, 0) + 1
         # One step of a hand-written decoding loop is enough to say that such steps are not checked.
-        return kind, 0 if kind == "cached" and (number > 1 or self.batches == 1) else number
+        return kind, 0 if kind == "cached" and number > 1 else number
 
     def _model_event(
         self,

@@ -82,9 +82,9 @@ class Hooks:
                 self._replaced.append((owner, name, vars(owner).get(name)))
                 setattr(owner, name, self._wrapped(owner, name, role))
 
-    def _wrapped(self, owner: type, name: str, role: str) -> Call:
+    def _wrapped(self, owner: Any, name: str, role: str) -> Call:
         def inherited(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-            return super(owner, self).__call__(*args, **kwargs)
+            return getattr(super(owner, self), name)(*args, **kwargs)
 
         recorder, call = self.recorder, vars(owner).get(name, inherited)
         around = getattr(recorder, "model" if role == "compiled" else role)

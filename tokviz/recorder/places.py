@@ -52,6 +52,8 @@ def place_of(frames: Iterable[tuple[FrameType, int]], home: str) -> str | None:
     scripts = [each for each in frames if each[0].f_globals.get("__name__") == "__main__"]
     for frame, line in mine or scripts:
         file = PurePath(frame.f_code.co_filename)
-        root = next((each for each in (home, *sys.path[:1]) if each and file.is_relative_to(each)), None)
+        script = PurePath(getattr(sys.modules.get("__main__"), "__file__", None) or "").parent
+        roots = [PurePath(home), script] if mine else [file.parent]
+        root = next((each for each in roots if file.is_relative_to(each)), None)
         return f"{(file.relative_to(root) if root else file).as_posix()}:{line}"
     return None

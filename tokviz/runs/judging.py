@@ -75,7 +75,7 @@ def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Itera
     for finding in found:
         if whose == "none" and not (finding.code in _WITHOUT_A_TOKENIZER and finding.severity == "error"):
             continue
-        if call.kind != "training" and finding.code == eos_not_learned.code:
+        if finding.code == eos_not_learned.code and (call.kind != "training" or batch.rows[0].labels is None):
             continue
         is_cause = call.error and finding.severity == "error" and finding.code != "nothing-to-learn"
         yield crashes.with_the_error(finding, call) if is_cause else finding

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,11 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from tokviz.checkpoints.facts.model import LiveModel
+from tokviz.dataset.readers.files import RECORDING_START
 from tokviz.errors import TokvizError, first_line
 from tokviz.wording import quote
 
 VERSION = 1
-_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"tokviz_recording"\s*:')
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
 
 
@@ -95,7 +94,7 @@ class Recording(BaseModel):
 
 
 def is_recording(start: bytes) -> bool:
-    return bool(_START.match(start))
+    return bool(RECORDING_START.match(start))
 
 
 def read_recording(data: bytes, name: str) -> Recording:

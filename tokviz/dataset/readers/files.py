@@ -32,6 +32,7 @@ _STARTS = {
     "JSONL": _JSON_START + rb'(?:\{\s*"[^"]*"\s*:|\[\s*\{\s*"(?:role|from|content|value)")',
     "JSON": _JSON_START + rb'\[\s*(?:\{\s*"[^"]*"\s*:|"(?:[^"\\]|\\.)*"\s*,\s*")',
 }
+RECORDING_START = re.compile(_JSON_START + rb'\{\s*"tokviz_recording"\s*:')
 _START_BYTES = 4096
 
 
@@ -60,6 +61,10 @@ class DataFile:
             raise TokvizError(f"{quote(self.name)} is a {suffix[1:]} file, which is not read as data: give {KNOWN}.")
         if self.start.startswith(b"version https://git-lfs."):
             raise TokvizError(f"{quote(self.name)} is a Git LFS pointer, not the data: fetch it with `git lfs pull`.")
+        if RECORDING_START.match(self.start):
+            raise TokvizError(
+                f"{quote(self.name)} is a recording, with its own tokenizer: run tokviz audit on it alone."
+            )
         if FORMATS.get(suffix, "text") != "text":
             return FORMATS[suffix]
         return next((name for name, start in _STARTS.items() if re.match(start, self.start, re.DOTALL)), "text")
