@@ -8,20 +8,25 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
 
 from tokviz import recorder
 from tokviz.errors import TokvizError
-from tokviz.runs.recording import Recording, collect
 from tokviz.wording import quote
+
+if TYPE_CHECKING:
+    from tokviz.runs.recording import Recording
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 _LOOK_SECONDS = 0.05
 _SECONDS_TO_END = 3
 
 
-def record(command: Sequence[str], environment: Mapping[str, str], batches: int, stops: bool) -> tuple[Recording, int]:
+def record(
+    command: Sequence[str], environment: Mapping[str, str], batches: int, stops: bool
+) -> "tuple[Recording, int]":
     """The recording and the command's status, which is below 0 where a signal ended it."""
     with tempfile.TemporaryDirectory(prefix="tokviz-run-", ignore_cleanup_errors=True) as folder:
         paths = [str(Path(recorder.__file__).parent / "startup"), environment.get("PYTHONPATH")]
@@ -32,6 +37,9 @@ def record(command: Sequence[str], environment: Mapping[str, str], batches: int,
             **({recorder.STOP_VARIABLE: "1"} if stops else {}),
         }
         status = _run(command, {**environment, **added}, Path(folder, recorder.ENOUGH))
+        # Only now, so that the command does not wait for these imports.
+        from tokviz.runs.recording import collect
+
         return collect(Path(folder), has_failed=bool(status), was_stopped=status is None), status or 0
 
 

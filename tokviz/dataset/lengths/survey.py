@@ -127,5 +127,9 @@ def no_rows(data: Data, skipped: Skipped) -> TokvizError:
     row, reason = skipped.first[0]
     return TokvizError(
         f"No row of {name} can be measured: {row.origin.unit} {row.line:,}, for one, {reason.rstrip('.')}. "
-        "Check the shape, the column, the separator and the encoding."
+        + (
+            "Mend the template."
+            if skipped.refused == skipped.total
+            else "Check the shape, the column, the separator and the encoding."
+        )
     )
