@@ -22,13 +22,14 @@ A fix either changes the case, and can be undone, or is advice with code. For a 
 a setting comes as advice.
 """
 _LIVE = "tokviz.dataset.live"
+_RUNS = "tokviz.runs"
 _BATCH = "A batch"
 _CHECKPOINT = """A checkpoint
 
 These come from `tokviz check`, `tokviz scan` and the Checkpoint page, which also try the chat template for
 `turn-end-not-a-stop` and `template-drops-content`."""
 _SECTIONS = {
-    "live": """A trainer or a loader
+    "live": """A trainer, a loader or a run
 
 For a trainer, an error means that `train()` or `evaluate()` raises. Any other error of its rows becomes a warning.""",
     "data set": "A data set\n\nA [data set](dataset.md) gets the findings of its rows, and these.",
@@ -47,11 +48,11 @@ def _row(code: str, rules: list[Rule]) -> str:
 
 
 def page() -> str:
-    for module in ("tokviz.api", "tokviz.dataset.lengths.survey", f"{_LIVE}.auditing"):
+    for module in ("tokviz.api", "tokviz.dataset.lengths.survey", f"{_LIVE}.auditing", f"{_RUNS}.crashes"):
         import_module(module)  # Between them they import every rule.
     sections: dict[str, dict[str, list[Rule]]] = {title: defaultdict(list) for title in (_BATCH, *_SECTIONS.values())}
     for rule in sorted(RULES, key=lambda rule: (rule.code, rule.function.__module__)):
-        subject = "live" if rule.function.__module__.startswith(_LIVE) else rule.inputs[0]
+        subject = "live" if rule.function.__module__.startswith((_LIVE, _RUNS)) else rule.inputs[0]
         sections[_SECTIONS.get(subject, _BATCH)][rule.code].append(rule)
     head = "| Code | Severity | Fires when | Fix |\n|---|---|---|---|\n"
     return _OPENING + "".join(

@@ -15,7 +15,7 @@ from tokviz.case.pasted import plain_batch, read_batch
 from tokviz.case.trainers import with_completions_joined
 from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
 from tokviz.checkpoints.facts.model import ModelFacts, describe_live_model
-from tokviz.checkpoints.loading.objects import padding_and_truncation
+from tokviz.checkpoints.loading.objects import padding_and_truncation, tokenizer_in
 from tokviz.checks.inspection import Inspection, load_and_inspect
 from tokviz.compare.diff import Diff, load_compared
 from tokviz.compare.diff import diff as compare_two
@@ -283,6 +283,7 @@ def _name_of(checkpoint: Any) -> str:
         raise TokvizError("There is no tokenizer: pass it, or its name, as the second argument.")
     if isinstance(checkpoint, str | os.PathLike):
         return str(os.fspath(checkpoint))
+    checkpoint = tokenizer_in(checkpoint)
     return str(getattr(checkpoint, "name_or_path", "") or getattr(checkpoint, "name", "") or "your tokenizer")
 
 

@@ -24,6 +24,7 @@ class AuditKeys(TypedDict, total=False):
     max_new_tokens: int | None
     chat_template: str | None
     chat_template_kwargs: Object | None
+    processor_kwargs: Object | None
     max_length: int | None
     truncation_side: Literal["left", "right"] | None
 

@@ -6,6 +6,9 @@ INPUTS = 1_024
 CHARACTERS = 1_000_000
 CELLS = 4_000_000
 TEMPLATE_SECONDS = 5
+# Of one picture. A processor scales a long thin one up until its short side is long enough.
+PIXELS = 64_000_000
+ASPECT_RATIO = 200
 # Room for every field of a batch at the limit of cells, as Python prints it.
 PRINTED_CHARACTERS = 200_000_000
 # Also the most that a guest may have the server download for one tokenizer.

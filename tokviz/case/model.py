@@ -147,6 +147,7 @@ class Case(BaseModel):
     chat_template: StrictStr | None = _key("a Jinja template")
     tools: tuple[Object, ...] | None = _key("a list of JSON schemas")
     chat_template_kwargs: Object | None = _key('an object, such as {"enable_thinking": false}')
+    processor_kwargs: Object | None = _key('an object, such as {"do_image_splitting": false}')
     batch: Object | None = _key("an object with input_ids")
 
     padding: Annotated[StrictBool | Literal["longest", "max_length", "do_not_pad"], Word] | None = _key(

@@ -7,12 +7,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from tokviz.checkpoints.facts.model import Kind, ModelFacts
-from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts, find_token
+from tokviz.checkpoints.processor import Processor
 
 # A call over this many characters or cells takes some tens of milliseconds.
 _HEAVY = 30_000
@@ -58,6 +59,9 @@ class Checkpoint:
     before_changes: Checkpoint | None = None
     # Whether guests use it. Their heavy calls then run on a spare copy, so that nobody's keystroke waits for them.
     is_shared: bool = False
+    # For a checkpoint that takes pictures: its processor, or why that cannot be used.
+    processor: Processor | None = None
+    processor_fault: str | None = None
     _lock: threading.RLock = field(default_factory=threading.RLock)
     _spare: _Spare = field(default_factory=_Spare)
     _cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
@@ -65,7 +69,7 @@ class Checkpoint:
     def __reduce__(self) -> tuple[Any, ...]:
         """For another process, which has locks and a cache of its own."""
         fields = self.origin, self.facts, self.model, self.model_origin, self.copy_tokenizer(), self.before_changes
-        return Checkpoint, fields
+        return Checkpoint, (*fields, False, self.processor, self.processor_fault)
 
     @property
     def unchanged(self) -> Checkpoint:
@@ -95,6 +99,15 @@ class Checkpoint:
     def vocabulary_size(self) -> int:
         """How many ids there are: a model may have spare rows, and a tokenizer may have grown."""
         return max((self.model and self.model.rows) or 0, self.facts.size)
+
+    @cached_property
+    def image_id(self) -> int | None:
+        """The id in whose place the model puts the features of a picture."""
+        if self.processor is None:
+            return self.model.image_id if self.model else None
+        with self.borrow() as tokenizer:
+            found = find_token(tokenizer, self.processor.token)
+        return found.id if found else None
 
     @property
     def stop_ids(self) -> frozenset[int]:

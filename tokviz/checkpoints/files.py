@@ -17,6 +17,7 @@ TOKENIZER_FILES = (
     "merges.txt", "bpe.codes", "dict.txt", "emoji.json",
     "chat_template.jinja", "chat_template.json", "additional_chat_templates/*.jinja",
     "config.json", "generation_config.json", "adapter_config.json",
+    "processor_config.json", "preprocessor_config.json",
     "sentence_bert_config.json", "1_Pooling/config.json",
 )  # fmt: skip
 

@@ -35,8 +35,9 @@ def encode(case: Case, checkpoint: Checkpoint) -> Batch:
 
 
 def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batch:
-    strings, plan = read_strings(case, checkpoint, is_target), make_plan(case, checkpoint.facts)
-    refusal = None
+    strings = read_strings(case, checkpoint, is_target)
+    case = _as_the_processor_calls(case, strings[0], checkpoint)
+    plan, refusal = make_plan(case, checkpoint.facts), None
     if quickly := in_one_call(case, checkpoint, plan, strings, is_target):
         sources, rows = quickly
     else:
@@ -44,6 +45,19 @@ def _encode(case: Case, checkpoint: Checkpoint, is_target: bool = False) -> Batc
         rows, refusal = _nearest_rows(case, checkpoint, plan, sources, is_target)
     rows = with_labels(rows, case, sources, checkpoint)
     return Batch(case, checkpoint, plan, with_losses(sources, checkpoint), tuple(rows), refusal, is_target=is_target)
+
+
+def _as_the_processor_calls(case: Case, first: Source, checkpoint: Checkpoint) -> Case:
+    """Unlike a tokenizer's `apply_chat_template`, a processor's adds special tokens unless the first chat has BOS."""
+    if first.chat is None or (passed := first.chat.media.arguments) is None:
+        return case
+    facts = checkpoint.facts
+    has_bos = facts.bos is not None and first.text.startswith(facts.bos.token)
+    adds = passed.get("add_special_tokens", True) and facts.added_to_text > 0 and not has_bos
+    usual = {"padding_side": facts.padding_side}
+    implied = {**passed, "add_special_tokens": adds}
+    changes = {key: value for key, value in implied.items() if value and value != usual.get(key)}
+    return case.model_copy(update={key: value for key, value in changes.items() if getattr(case, key) is None})
 
 
 def _nearest_rows(

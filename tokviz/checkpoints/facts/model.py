@@ -62,6 +62,7 @@ class ModelFacts:
     label_ids: Mapping[str, int]
     # The special ids that the files themselves name, by file and role: ("config.json", "eos").
     declared_ids: Mapping[tuple[str, str], tuple[int, ...]]
+    image_id: int | None = None
     # Whether these are of an object in memory. A model may have been changed since its files were read.
     is_live: bool = False
     # What prompt tuning puts before each row. `positions` is the room that is left.
@@ -157,6 +158,7 @@ def describe_model(file: dict[str, Any], generation: dict[str, Any] | None, name
         stop_ids=_ids(generating.get("eos_token_id")),
         decoder_start_id=_number(config.get("decoder_start_token_id")),
         starts_from_last_label=model_type in _STARTS_FROM_LAST_LABEL,
+        image_id=_number(config.get("image_token_id") or config.get("image_token_index")),
         label_ids=_label_ids(file.get("id2label")),
         declared_ids={
             (file_name, role): ids

@@ -20,10 +20,12 @@ from tokviz.checkpoints.loading.changes import with_changes
 from tokviz.checkpoints.loading.hub_cache import discard_damaged
 from tokviz.checkpoints.loading.locating import locate
 from tokviz.checkpoints.loading.lone_files import locate_tokenizer
-from tokviz.checkpoints.loading.objects import private_copy
+from tokviz.checkpoints.loading.objects import private_copy, tokenizer_in
+from tokviz.checkpoints.loading.processors import read_processor
 from tokviz.checkpoints.loading.sanitizing import sanitized_copy
 from tokviz.checkpoints.loading.tokenizer import read_as_file_says, read_tokenizer
 from tokviz.checkpoints.policy import Policy
+from tokviz.checkpoints.processor import Processor, takes_pictures
 from tokviz.checkpoints.reference import Changes, Reference
 from tokviz.errors import PassingError, TokvizError, first_line, is_fault
 
@@ -90,8 +92,11 @@ def _refuse_idle_keys(reference: Reference, checkpoint: Checkpoint) -> None:
 
 
 def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
-    """A checkpoint around a copy of someone's own tokenizer object, which stays as it was."""
-    copied = private_copy(tokenizer)
+    """A checkpoint around a copy of someone's tokenizer or processor, which stays as it was."""
+    copied = private_copy(tokenizer_in(tokenizer))
+    processor = Processor(tokenizer) if takes_pictures(tokenizer) else None
+    if template := getattr(tokenizer, "chat_template", None):
+        copied.chat_template = template
     if reference.follow_file:
         raise TokvizError("A tokenizer object has no file to follow: pass the checkpoint's name or folder.")
     if reference.add_prefix_space is not None:
@@ -105,7 +110,7 @@ def adopt(tokenizer: Any, reference: Reference) -> Checkpoint:
         with suppress(TokvizError):  # The findings make do without a config.
             model = locate(str(copied.name_or_path), None, _OWNER)
     origin = Origin("object", reference.name, is_bare=not hasattr(tokenizer, "save_pretrained"))
-    base = Checkpoint(origin, read_facts(copied), *_model(model, _OWNER), copied)
+    base = Checkpoint(origin, read_facts(copied), *_model(model, _OWNER), copied, processor=processor)
     _refuse_idle_keys(reference, base)
     return with_changes(base, reference.changes) if reference.changes else base
 
@@ -157,7 +162,7 @@ def _read_base(origin: Origin, model: Origin | None, policy: Policy, times: tupl
         if facts is None:
             raise TokvizError(f"model is {model.name}, which has no config.json: name the model's own checkpoint.")
         return replace(_base(origin, None, policy, _times(origin)), model=facts, model_origin=model_origin)
-    tokenizer = _read(origin)
+    tokenizer, processor = _read(origin)
     try:
         tokenizer_facts = read_facts(tokenizer)
     except TokvizError:
@@ -166,25 +171,27 @@ def _read_base(origin: Origin, model: Origin | None, policy: Policy, times: tupl
         raise TokvizError(
             f"The tokenizer in {origin.name} loads but cannot encode a text ({first_line(error)}): pick another."
         ) from error
-    return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer, None, policy.is_guest)
+    of_pictures = (None, processor) if isinstance(processor, str) else (processor, None)
+    return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer, None, policy.is_guest, *of_pictures)
 
 
-def _read(origin: Origin) -> Any:
+def _read(origin: Origin) -> tuple[Any, Processor | str | None]:
     if origin.file:
         read = reader_of(origin.file)
         assert read
-        return bridge(read(origin.file, origin.name, origin.pattern))
+        return bridge(read(origin.file, origin.name, origin.pattern)), None
     if origin.folder is None:
-        return bridge(read_named(origin.name))
+        return bridge(read_named(origin.name)), None
     sanitized = sanitized_copy(origin.folder, origin.name) if origin.is_untrusted else None
     with ExitStack() as removal:
         folder = Path(removal.enter_context(sanitized)) if sanitized else origin.folder
         tokenizer = read_tokenizer(folder, origin)
         if origin.follow_file:
             tokenizer = read_as_file_says(tokenizer, folder, origin.name)
+        processor = read_processor(folder, origin.name, tokenizer, origin.is_untrusted)
         if not tokenizer.is_fast:  # Copying a Python tokenizer reads its files again.
             weakref.finalize(tokenizer, removal.pop_all().close)
-    return tokenizer
+    return tokenizer, processor
 
 
 def _model(origin: Origin | None, policy: Policy) -> tuple[ModelFacts | None, Origin | None]:

@@ -22,9 +22,8 @@ def with_changes(base: Checkpoint, changes: Changes) -> Checkpoint:
             for token in changes.added_tokens
         ]
     )
-    return Checkpoint(
-        base.origin, read_facts(tokenizer), base.model, base.model_origin, tokenizer, base, base.is_shared
-    )
+    loaded = base.origin, read_facts(tokenizer), base.model, base.model_origin, tokenizer
+    return Checkpoint(*loaded, base, base.is_shared, base.processor, base.processor_fault)
 
 
 def _fix_pad(tokenizer: Any, base: Checkpoint, changes: Changes) -> None:

@@ -7,6 +7,12 @@ from tokviz.checkpoints.formats.bridge import bridge
 from tokviz.checkpoints.formats.tiktoken import read_live
 from tokviz.checkpoints.loading.tokenizer import is_mistral_common
 from tokviz.errors import TokvizError
+from tokviz.recorder.models import class_names
+
+
+def tokenizer_in(given: Any) -> Any:
+    """A processor's tokenizer, and anything else as it is."""
+    return getattr(given, "tokenizer", given) if "ProcessorMixin" in class_names(given) else given
 
 
 def private_copy(given: Any) -> Any:

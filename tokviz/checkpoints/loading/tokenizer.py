@@ -47,7 +47,7 @@ def read_tokenizer(folder: Path, origin: Origin) -> Any:
             folder, trust_remote_code=False, local_files_only=True, **options
         )
     except ImportError as error:
-        raise TokvizError(f"The tokenizer of {name} needs {_missing_package(error)}: install it with pip.") from error
+        raise TokvizError(f"The tokenizer of {name} needs {missing_package(error)}: install it with pip.") from error
     except Exception as error:  # The Rust backend raises a bare Exception for a malformed file.
         if not has_vocabulary:
             raise NoVocabularyError(name) from error
@@ -83,7 +83,7 @@ def _named_config(folder: Path, name: str) -> Any:
     return config
 
 
-def _missing_package(error: ImportError) -> str:
+def missing_package(error: ImportError) -> str:
     named = re.search(r"(?:pip install|need to install|requires the) ([\w.-]*\w)", str(error))
     package = named[1] if named else error.name
     return f"the package {package}" if package else f"a package that is missing ({first_line(error)})"

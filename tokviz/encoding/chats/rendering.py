@@ -17,6 +17,7 @@ from tokviz.encoding.chats.learning import Markers, learn
 from tokviz.encoding.chats.marking import Part, locate, mark
 from tokviz.encoding.chats.mends import Chat, all_mends, best_mends
 from tokviz.encoding.chats.messages import calls_in, lost_calls
+from tokviz.encoding.chats.pictures import Media, as_the_processor_reads, media_in
 from tokviz.encoding.chats.probes import ANSWER, GENERATION_TAG, TOOLS, USER, USER_2, Probes, run_probes
 from tokviz.encoding.chats.process import EndlessTemplateError, run_template
 from tokviz.errors import TokvizError
@@ -32,6 +33,9 @@ assistant:{% generation %} {{ message.content }}{{ eos_token }}{% endgeneration 
 {% endif %}
 {% endfor %}
 {% if add_generation_prompt %}assistant:{% endif %}"""
+
+
+_NO_MEDIA = Media()
 
 
 class NoTemplateError(TokvizError):
@@ -58,6 +62,7 @@ class Rendered:
     # Where the turns do not show the answers: what each adds to its prompt, and the marker that was taken to end it.
     added: tuple[Span, ...] | None = None
     end_marker: str = ""
+    media: Media = _NO_MEDIA
 
     def split(self, appended: str = "") -> list[Turn]:
         """The turns. The contents are blanked first, so that a marker inside a message cannot pass for a turn."""
@@ -69,7 +74,8 @@ class Rendered:
 
     def _split(self, appended: str) -> list[Turn]:
         blanked, reached = [], 0
-        for start, stop in sorted(span for part in self.parts for span in part.spans):
+        spans = [*(span for part in self.parts for span in part.spans), *(each.span for each in self.media.pictures)]
+        for start, stop in sorted(spans):
             blanked += [self.text[reached:start], "\ufdd0" * (stop - max(start, reached))]
             reached = max(reached, stop)
         return self.grammar.split("".join([*blanked, self.text[reached:], appended])) if self.grammar else []
@@ -129,7 +135,7 @@ class Rendered:
 def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
     template, prompt = template_of(case, checkpoint), bool(case.add_generation_prompt)
     tracks = bool(GENERATION_TAG.search(template)) and not _variables(case, checkpoint).get("continue_final_message")
-    chats = case.chats or ()
+    chats = [as_the_processor_reads(chat, checkpoint) for chat in case.chats or ()]
     markings = [mark(chat) for chat in chats]
     jobs = [
         {"chats": chats, "prompt": prompt, "track": tracks, "counts": True, "asks": case.task == "train"},
@@ -165,12 +171,29 @@ def render_chats(case: Case, checkpoint: Checkpoint) -> list[Rendered]:
                 turn_end=turn_end,
             )
         )
-    return rendered if tracks else _with_answers(rendered, case, checkpoint)
+    rendered = rendered if tracks else _with_answers(rendered, chats, case, checkpoint)
+    return [_with_media(each, chat, case, checkpoint) for each, chat in zip(rendered, chats, strict=True)]
 
 
-def _with_answers(rendered: list[Rendered], case: Case, checkpoint: Checkpoint) -> list[Rendered]:
+def _with_media(rendered: Rendered, chat: Chat, case: Case, checkpoint: Checkpoint) -> Rendered:
+    media, expansion = media_in(chat, rendered.text, case, checkpoint)
+    if expansion is None or (text := expansion.text) == rendered.text:
+        return rendered if media == _NO_MEDIA else replace(rendered, media=media)
+    return replace(
+        rendered,
+        text=text,
+        media=media,
+        parts=tuple(part._replace(spans=tuple(map(expansion.moved, part.spans))) for part in rendered.parts),
+        asking=rendered.asking and expansion.of(rendered.asking),
+        generated=rendered.generated and tuple(map(expansion.moved, rendered.generated)),
+        added=rendered.added and tuple(map(expansion.moved, rendered.added)),
+    )
+
+
+def _with_answers(
+    rendered: list[Rendered], chats: Sequence[Chat], case: Case, checkpoint: Checkpoint
+) -> list[Rendered]:
     """Where a chat's turns do not show its answers, each is rendered as it is asked for and as it is given."""
-    chats = case.chats or ()
     doubtful = [
         number
         for number, each in enumerate(rendered)
