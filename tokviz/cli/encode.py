@@ -41,6 +41,7 @@ def encode(
     template_file: Annotated[Path | None, Option("--chat-template", help="A file with a Jinja template.")] = None,
     tools_file: Annotated[Path | None, Option("--tools", help="A file with a JSON list of tools.")] = None,
     variables: Annotated[str | None, Option("--chat-template-kwargs", help="Template variables, as JSON.")] = None,
+    costs: Annotated[str | None, Option("--processor-kwargs", help="Settings for pictures, as JSON.")] = None,
     padding: Annotated[str | None, Option(help="true, false, longest or max_length.")] = None,
     padding_side: Annotated[str | None, Option(help="left or right.")] = None,
     truncation: Annotated[str | None, Option(help="true, false, longest_first, only_first or only_second.")] = None,
@@ -93,6 +94,8 @@ def encode(
         settings["tools"] = read_value(*read_file(tools_file))
     if variables:
         settings["chat_template_kwargs"] = read_value(variables, "--chat-template-kwargs")
+    if costs:
+        settings["processor_kwargs"] = read_value(costs, "--processor-kwargs")
     if case and (name or chat):
         raise TokvizError("--case brings its own checkpoint and texts: give either, not both.")
     if case:
