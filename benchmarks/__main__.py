@@ -7,6 +7,7 @@ from statistics import mean
 import tokviz
 from benchmarks import auditing, classroom, lengths, pages, recording, reports
 from benchmarks.checkpoints import check_and_load, scan_megabytes
+from benchmarks.pictures import measure as of_pictures
 from benchmarks.processes import Usage
 from benchmarks.texts import messy_rows, plain_rows
 from tests.support.running import BERT, GPT2, SMOL
@@ -116,6 +117,11 @@ def chats() -> list[bool]:
     return _lengths(lengths.of_chats(SMOL), ("datasets.map", 1), ("on one core", 0.65))
 
 
+def pictures() -> list[bool]:
+    print("tokviz lengths on 10,000 chats with pictures of 36 sizes, with SmolVLM", flush=True)
+    return _lengths(of_pictures(), ("the processor on each", 0.2))
+
+
 def audit() -> list[bool]:
     print("tokviz.audit on an SFTTrainer with 5,000 rows", flush=True)
     times = {size: auditing.milliseconds(size) for size in auditing.SIZES}
@@ -141,7 +147,10 @@ def run() -> list[bool]:
 
 GROUPS = {
     group.__name__: group
-    for group in (keystrokes, long, start, toggles, report, checkpoints, texts, messy, chats, audit, run, shared)
+    for group in (
+        *(keystrokes, long, start, toggles, report, checkpoints),
+        *(texts, messy, chats, pictures, audit, run, shared),
+    )
 }
 if unknown := set(sys.argv[1:]) - GROUPS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}: use {' or '.join(GROUPS)}.")

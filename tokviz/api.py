@@ -12,6 +12,7 @@ from tokviz.case import Case, Task, limits, settings_only
 from tokviz.case.inputs import strings
 from tokviz.case.keywords import AuditKeys, EncodeKeys
 from tokviz.case.pasted import plain_batch, read_batch
+from tokviz.case.pictures import with_sizes
 from tokviz.case.trainers import with_completions_joined
 from tokviz.checkpoints import Checkpoint, Policy, Reference, adopt, load
 from tokviz.checkpoints.facts.model import ModelFacts, describe_live_model
@@ -86,10 +87,11 @@ def encode(checkpoint: Any, texts: Any = None, **keys: Unpack[EncodeKeys]) -> Re
     It may also be a whole `Case`, whose keys the other arguments then override.
     `texts` is a string or several. `keys` are those of a case, such as `padding=True` or `max_length=8`;
     `chats=` or `words=` take the place of `texts`. `model=` may be a model or a config, as it is now.
+    A picture in a chat may be a PIL image, an array, a path or base64. Only its size is kept.
     Raises `TokvizError` for input that cannot be run; what is wrong with a batch comes as a finding.
     """
     given = {**keys, **({} if texts is None else {"texts": texts.tolist() if hasattr(texts, "tolist") else texts})}
-    return _run(checkpoint, given)
+    return _run(checkpoint, given | ({"chats": with_sizes(given["chats"], Path())} if "chats" in given else {}))
 
 
 def audit(

@@ -3,12 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any
 
 from tokviz.case import limits
 from tokviz.case.files import parse_json, without_asides
+from tokviz.case.pictures import Folder, media_in_row, with_sizes
+from tokviz.case.placeholders import with_media
 from tokviz.case.printed import Reader
 from tokviz.case.trainers import TRAINER_FIELDS, with_completions_joined
 from tokviz.errors import TokvizError
@@ -143,8 +145,13 @@ def _lists(value: Any, depth: int) -> Any:
     return value if is_json else str(value)[:40]
 
 
-def read_chats(text: str, name: str = "the chat") -> dict[str, Any]:
-    """The `chats` (and `tools`) of a case: from messages, chats, or `{"messages": ...}` objects, one or a line each."""
+def read_chats(
+    text: str, name: str = "the chat", folder: Folder = None, takes_pictures: Callable[[], bool] = lambda: True
+) -> dict[str, Any]:
+    """The `chats` (and `tools`) of a case: from messages, chats, or `{"messages": ...}` objects, one or a line each.
+
+    The paths of pictures start at `folder`. `takes_pictures` is asked only where some stand beside the messages.
+    """
     text = without_asides(text)
     lines = [line for line in text.split("\n") if line.strip()]
     if not lines:
@@ -157,10 +164,23 @@ def read_chats(text: str, name: str = "the chat") -> dict[str, Any]:
         value = read_value(text, name)
     items = value if isinstance(value, list) else [value]
     if not any(isinstance(item, list) or (isinstance(item, dict) and "messages" in item) for item in items):
-        return {"chats": [items]}
+        return {"chats": [with_sizes(items, folder)]}
     tools = next((item["tools"] for item in items if isinstance(item, dict) and item.get("tools")), None)
-    chats = [item.get("messages") if isinstance(item, dict) else item for item in items]
+    chats = [with_sizes(item.get("messages") if isinstance(item, dict) else item, folder) for item in items]
+    media = [media_in_row(item, folder) if isinstance(item, dict) else {} for item in items]
+    if any(parts for each in media for parts in each.values()) and takes_pictures():
+        chats = [with_media(chat, each) if _is_chat(chat) else chat for chat, each in zip(chats, media, strict=True)]
     return {"chats": chats, **({"tools": tools} if tools else {})}
+
+
+def _is_chat(chat: Any) -> bool:
+    """The case says what is wrong with any other."""
+
+    def is_message(each: Any) -> bool:
+        has_content = isinstance(each, dict) and isinstance(each.get("content"), str | list)
+        return (has_content and "role" in each) or (isinstance(each, dict) and each.get("role") == "assistant")
+
+    return isinstance(chat, list) and bool(chat) and all(map(is_message, chat))
 
 
 def read_value(text: str, name: str, first_line: int = 1) -> Any:

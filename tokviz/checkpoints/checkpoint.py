@@ -100,6 +100,11 @@ class Checkpoint:
         """How many ids there are: a model may have spare rows, and a tokenizer may have grown."""
         return max((self.model and self.model.rows) or 0, self.facts.size)
 
+    @property
+    def takes_pictures(self) -> bool:
+        """Even if its processor does not load here."""
+        return bool(self.processor or self.processor_fault)
+
     @cached_property
     def image_id(self) -> int | None:
         """The id in whose place the model puts the features of a picture."""

@@ -83,6 +83,7 @@ def _audit_set(
     as_json: bool,
     fail_on: FailOn,
 ) -> None:
+    from tokviz.dataset.checking.checker import as_read_by
     from tokviz.dataset.checking.report import SetReport
     from tokviz.dataset.lengths.survey import start_helpers_if_large, survey
     from tokviz.views.terminal.report import set_text
@@ -90,9 +91,10 @@ def _audit_set(
     start_helpers_if_large(files)
     with progress_bar() as progress:
         data = reading.open(files, progress)
-        tokenizing.say_unused(data.columns.kind)
-        measured = survey(data, load(Reference.of(settings_only(settings))), settings, progress)
-    report = SetReport(measured.tally, measured.findings(max_length), max_length, left_out=data.left_out)
+        loaded = load(Reference.of(settings_only(settings)))
+        tokenizing.say_unused(as_read_by(loaded, data).columns.kind)
+        measured = survey(data, loaded, settings, progress)
+    report = SetReport(measured.tally, measured.findings(max_length), max_length, left_out=measured.data.left_out)
     if as_json:
         print(json.dumps(report.to_dict()))
     else:

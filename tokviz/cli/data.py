@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from tokviz.case import settings_only
+from tokviz.case.pasted import read_value
 from tokviz.checkpoints import Policy
 from tokviz.cli.inputs import read_file
 from tokviz.cli.output import PatternOption
@@ -78,6 +79,7 @@ class Tokenizing:
     pad_fix: Annotated[str | None, Option(help="How it got its PAD: eos-as-pad, add-pad or register-pad.")] = None
     pad_token: Annotated[str | None, Option(help="The token for add-pad or register-pad.")] = None
     chat_template: Annotated[Path | None, Option(help="A file with the Jinja template that the trainer uses.")] = None
+    processor_kwargs: Annotated[str | None, Option(help="The processor's settings for pictures, as JSON.")] = None
     task: Annotated[str | None, Option(help="What it is for: inspect, classify, generate or train.")] = None
     append_eos: Annotated[bool | None, Option(help="Whether the trainer ends each text in EOS.")] = None
     label_rule: Annotated[str | None, Option(help="How the trainer labels texts: pad-id, mask or answer.")] = None
@@ -87,12 +89,14 @@ class Tokenizing:
         """The keys that are set, as a case spells their values."""
         template = read_file(self.chat_template)[0] if self.chat_template else None
         keys = {"checkpoint": checkpoint, **asdict(self), "chat_template": template}
+        if self.processor_kwargs is not None:
+            keys["processor_kwargs"] = read_value(self.processor_kwargs, "--processor-kwargs")
         case = settings_only(keys)
         return {key: getattr(case, key) or value for key, value in keys.items() if value is not None}
 
     def say_unused(self, kind: str) -> None:
         """Name the flags that do nothing to rows of this kind."""
-        unused = {"ids": ("append_eos", "label_rule"), "chats": ()}.get(kind, ("chat_template",))
+        unused = {"ids": ("append_eos", "label_rule"), "chats": ()}.get(kind, ("chat_template", "processor_kwargs"))
         for name in unused:
             if getattr(self, name) is not None:
                 say_unused(name, "the rows are token ids already" if kind == "ids" else "the rows are no chats")
@@ -130,7 +134,8 @@ def data_files(paths: Sequence[str]) -> "Iterator[list[DataFile]]":
         files: list[DataFile] = []
         for number, path in enumerate(dict.fromkeys(paths)):
             if path in pipes:
-                files.append(DataFile(pipes[path], _spooled(path, pipes[path], Path(folder, str(number)))))
+                copy = _spooled(path, pipes[path], Path(folder, str(number)))
+                files.append(DataFile(pipes[path], copy, is_piped=True))
             else:
                 files += find_files(path, Policy())
         yield files

@@ -1,16 +1,19 @@
 """`tokviz encode`: a case from flags or from a file."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from tokviz.case import Case
+from tokviz.case import Case, settings_only
 from tokviz.case.files import read_cases
 from tokviz.case.pasted import read_chats, read_value
 from tokviz.case.printed import read_items
+from tokviz.checkpoints import Reference, load
+from tokviz.checkpoints.reference import LOADING_KEYS
 from tokviz.cli.inputs import read_bytes, read_file, read_texts
 from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, Output, PatternOption, run_cases
 from tokviz.errors import TokvizError
@@ -101,7 +104,9 @@ def encode(
     if case:
         cases = [_with(each, settings) for each in read_cases(read_bytes(case), case.name)]
     elif name:
-        cases = [Case.from_dict({"checkpoint": name, **_inputs(given or [], chat, split), **settings})]
+        keys = {"checkpoint": name, **settings}
+        inputs = {"texts": given or None, **_chats(chat, keys)} if chat else _texts(given or [], split)
+        cases = [Case.from_dict(inputs | keys)]
     else:
         raise TokvizError('Give a checkpoint and a text, as in `tokviz encode demo:bpe "Hello"`, or --case FILE.')
     run_cases(cases, forms[0] if forms else "report", fail_on)
@@ -115,9 +120,17 @@ def _with(case: Case | TokvizError, settings: dict[str, Any]) -> Case | TokvizEr
         return error
 
 
-def _inputs(given: list[str], chat: Path | None, split: bool) -> dict[str, Any]:
-    if chat:
-        return {"texts": given or None, **read_chats(*read_file(chat))}
+def _chats(file: Path, keys: dict[str, Any]) -> dict[str, Any]:
+    def takes_pictures() -> bool:
+        loading = {key: keys[key] for key in LOADING_KEYS if key in keys}
+        if not (takes := load(Reference.of(settings_only(loading))).takes_pictures):
+            print("The pictures beside the messages are left out, as this checkpoint takes none.", file=sys.stderr)
+        return takes
+
+    return read_chats(*read_file(file), file.parent, takes_pictures)
+
+
+def _texts(given: list[str], split: bool) -> dict[str, Any]:
     return (
         {"words": [list(map(str, read_items(text, "the words"))) for text in read_texts(given)]}
         if split

@@ -36,6 +36,7 @@ def lengths(
       tokviz lengths openai-community/gpt2 "data/*.parquet" --sample 10000 --max-length 512
     """
     # These import NumPy, which `--help` need not wait for.
+    from tokviz.dataset.checking.checker import as_read_by
     from tokviz.dataset.lengths.survey import start_helpers_if_large, survey
     from tokviz.dataset.lengths.timing import time_calls
     from tokviz.views.exports.survey import survey_csv, survey_dict
@@ -49,8 +50,9 @@ def lengths(
         if not sample:
             start_helpers_if_large(files)
         data = reading.open(files, progress)
-        tokenizing.say_unused(data.columns.kind)
-        measured = survey(data, load(Reference.of(case)), settings, progress, sample)
+        loaded = load(Reference.of(case))
+        tokenizing.say_unused(as_read_by(loaded, data).columns.kind)
+        measured = survey(data, loaded, settings, progress, sample)
         timing = time_calls(measured, progress) if timed else None
     costs = measured.costs(max_length, batch_size, pad_to_multiple_of)
     report = survey_dict(measured, costs, case)

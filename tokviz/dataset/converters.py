@@ -124,6 +124,10 @@ def from_chat_completion(row: dict[str, Any]) -> list[dict[str, Any]]:
     return [after_prompt(row, as_messages(row["prompt"], "user"), as_messages(row["completion"], "assistant"))]
 
 
+def from_prompt(row: dict[str, Any]) -> list[dict[str, Any]]:
+    return [chat_of(row, as_messages(row["prompt"], "user"))]
+
+
 def from_text_completion(row: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"prompt": row["prompt"], "completion": row["completion"]}]
 

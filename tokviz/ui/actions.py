@@ -100,13 +100,21 @@ class PasteChats(Action):
     text: str
 
     def perform(self, visit: Visit) -> None:
+        label = "Pasted a chat"
+
+        def takes_pictures() -> bool:
+            nonlocal label
+            if not (takes := visit.checkpoint().takes_pictures):
+                label += " without its pictures, as this checkpoint takes none"
+            return takes
+
         try:
-            keys = read_chats(self.text)
+            keys = read_chats(self.text, takes_pictures=takes_pictures)
             case = Case.from_dict({"checkpoint": visit.values["checkpoint"], **keys}).to_dict()
         except TokvizError as error:
             visit.session.answer(PasteRefusal(str(error)))
         else:
-            visit.apply("Pasted a chat", {key: case[key] for key in keys})
+            visit.apply(label, {key: case[key] for key in keys})
             visit.revise()  # Closes the menu, even if nothing changed.
 
 

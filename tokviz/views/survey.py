@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from typing_extensions import TypedDict
 
-from tokviz.dataset.checking.counts import Flagged
+from tokviz.dataset.checking.counts import Flagged, LengthCounts
 from tokviz.dataset.checking.doubts import left_out_line
-from tokviz.dataset.checking.report import learned_line
+from tokviz.dataset.checking.report import learned_line, pictures_line
 from tokviz.dataset.checking.tally import WHOLE_WORD
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import PERCENTS, Survey
 from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.delimited import SEPARATORS
+from tokviz.dataset.readers.media import content_text
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.wording import character_name, count, listing, percent, quote, visible
 
@@ -30,6 +31,7 @@ class SurveyLines(TypedDict):
 
     summary: str
     learned: str | None
+    pictures: str | None
     leftOut: str | None
     recommendation: str
     covers: list[Cover]
@@ -70,7 +72,9 @@ def row_text(survey: Survey, row: DataRow) -> str:
     if survey.tally.kind == "ids":
         return excerpt(survey.tally.checkpoint.decode(given.get("input_ids", given.get("chosen_ids"))[:_EXCERPT]))
     if survey.tally.kind == "chats":
-        return excerpt(" ‖ ".join(f"{each['role']}: {each.get('content', '')}" for each in given["messages"]))
+        return excerpt(
+            " ‖ ".join(f"{each['role']}: {content_text(each.get('content', ''))}" for each in given["messages"])
+        )
     if survey.tally.kind == "words":
         return excerpt(" ".join(given["tokens"]))
     return excerpt(" ‖ ".join((given["prompt"], given["completion"]) if isinstance(given, dict) else row.inputs))
@@ -106,10 +110,12 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
         "summary": " · ".join([*totals, f"{tally.skipped.total:,} skipped"] if tally.skipped.total else totals),
         "recommendation": survey.recommendation(costs.batch_size, costs.multiple),
         "learned": learned_line(tally),
+        "pictures": pictures_line(tally),
         "leftOut": left_out_line(survey.data.left_out),
         "covers": covers,
         "cut": [
-            *_answers_cut(survey, costs.max_length),
+            *_rows_with_cut("picture", tally.picture_ends, costs.max_length),
+            *_rows_with_cut("answer", tally.answer_ends, costs.max_length),
             (
                 "row cut" if costs.rows_cut == 1 else "rows cut",
                 f"{costs.rows_cut:,}",
@@ -139,10 +145,9 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
     }
 
 
-def _answers_cut(survey: Survey, max_length: int) -> list[tuple[str, str, str]]:
-    ends = survey.tally.answer_ends
+def _rows_with_cut(what: str, ends: LengthCounts, max_length: int) -> list[tuple[str, str, str]]:
     cut = ends.beyond(max_length).rows
-    name = f"{'row' if cut == 1 else 'rows'} with a cut answer"
+    name = f"{'row' if cut == 1 else 'rows'} with a cut {what}"
     return [(name, f"{cut:,}", percent(cut / ends.counts.total()))] if ends.counts else []
 
 

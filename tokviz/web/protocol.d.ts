@@ -1079,6 +1079,7 @@ export interface RowTemplate {
 export interface SurveyPayload {
   summary: string;
   learned: string | null;
+  pictures: string | null;
   leftOut: string | null;
   recommendation: string;
   covers: Cover[];
@@ -1097,8 +1098,8 @@ export interface SurveyPayload {
   histogram: Histogram;
   limit: number | null;
   least: number;
-  recommended: number;
-  maxLength: number;
+  recommended: number | null;
+  maxLength: number | null;
   batchSize: number;
   counts: {
     [k: string]: number;

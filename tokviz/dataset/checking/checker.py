@@ -4,15 +4,20 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 from tokviz.case import Case, limits
+from tokviz.case.pictures import kind_of
 from tokviz.case.trainers import has_preferences
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.converters import with_plain_contents
+from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.rows import REFUSED, DataRow, Skipped
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.encoding import Batch, encode
+from tokviz.encoding.chats.mends import Chat
+from tokviz.encoding.chats.pictures import media_in
 from tokviz.encoding.chats.process import EndlessTemplateError
 from tokviz.encoding.chats.rendering import NoTemplateError, takes_parts, template_of, texts_of
 from tokviz.encoding.plan import call_arguments
@@ -34,6 +39,8 @@ class Checker:
 
     def __post_init__(self) -> None:
         if self.columns.kind == "chats":
+            # Settings that the processor refuses are no fault of any row.
+            self._with_pictures([], "", self.case)
             try:
                 template_of(self.case, self.checkpoint)
             except NoTemplateError as error:
@@ -76,7 +83,7 @@ class Checker:
         """The keys of `CHANGES` that hold for the row."""
         first, eos = row.inputs[0], self.checkpoint.facts.eos
         changes = {*self.columns.changes, *(first.get("changes", ()) if self.columns.convert else ())}
-        if self.columns.kind == "chats" and has_parts(row) and self.joins_parts:
+        if self.columns.kind == "chats" and self._joins(row):
             is_text = (
                 isinstance(part.get("text") if isinstance(part, dict) else part, str)
                 for content in _lists_of_parts(row)
@@ -89,6 +96,12 @@ class Checker:
         if is_unasked and eos and not (first.endswith(eos.token) or self.checkpoint.facts.adds_eos):
             changes.add("eos")
         return changes
+
+    def _joins(self, row: DataRow) -> bool:
+        """Joining would lose the pictures of a checkpoint that takes them."""
+        contents = _lists_of_parts(row)
+        keeps = self.columns.places_media and any(kind_of(part) for content in contents for part in content)
+        return bool(contents) and not keeps and self.joins_parts
 
     def learns_completions(self, row: DataRow) -> bool:
         """Whether all that follows the row's prompt is learned, as in TRL, and not only the answers in it."""
@@ -128,9 +141,10 @@ class Checker:
             tags = [each["ner_tags"] for each in inputs] if inputs[0].get("ner_tags") and has_offsets else None
             return {**shared, "words": [each["tokens"] for each in inputs], "tags": tags}
         if kind == "chats":
-            chats = [each["messages"] for each in inputs]
-            if any(map(has_parts, rows)) and self.joins_parts:
-                chats = list(map(with_plain_contents, chats))
+            chats = [
+                with_plain_contents(each["messages"]) if joins else each["messages"]
+                for each, joins in zip(inputs, cycle(map(self._joins, rows)))
+            ]
             variables = {**(self.case.chat_template_kwargs or {}), **inputs[0]["variables"]}
             given = {"chats": chats, "tools": inputs[0]["tools"], "chat_template_kwargs": variables or None}
             given |= {"add_generation_prompt": True} if self.columns.are_prompts else {}
@@ -187,9 +201,14 @@ class Checker:
         chats = zip(batch.case.chats, rows, strict=False)  # The sides of a preference have one prompt.
         prompts = [chat[: row.inputs[0]["prompt_messages"]] for chat, row in chats]
         texts = texts_of(batch.case, self.checkpoint, list(prompts), prompt=True)
-        ids = self.checkpoint.plain_ids([text or "" for text in texts], split_special_tokens=False)
+        written = (self._with_pictures(chat, text or "", batch.case) for chat, text in zip(prompts, texts, strict=True))
+        ids = self.checkpoint.plain_ids(list(written), split_special_tokens=False)
         sources = (each.changed(prompt_ids=ids[each.sample % len(rows)] or None) for each in batch.sources)
         return replace(batch, sources=tuple(sources))
+
+    def _with_pictures(self, chat: Chat, text: str, case: Case) -> str:
+        _, expansion = media_in(chat, text, case, self.checkpoint)
+        return expansion.text if expansion else text
 
     def made_elsewhere(self, fields: dict[str, Any], are_pairs: bool | None = None) -> Batch:
         """The fields are known to hold ids, and validating each again would take longer than the rules do."""
@@ -198,6 +217,10 @@ class Checker:
             batch = batch.as_pairs() if are_pairs else replace(batch, pairs=0)
         task = batch.case.task or likely_task(batch) or ("train" if any(row.turns for row in batch.rows) else None)
         return replace(batch, case=batch.case.model_copy(update={"task": task}))
+
+
+def as_read_by(checkpoint: Checkpoint, data: Data) -> Data:
+    return data.with_media() if checkpoint.takes_pictures else data
 
 
 def alone(batch: Batch, place: int, total: int) -> Batch:
@@ -214,10 +237,6 @@ def alone(batch: Batch, place: int, total: int) -> Batch:
     inputs = {key: values[place::total] for key in _PER_ROW if (values := getattr(batch.case, key))}
     made = replace(batch, case=batch.case.model_copy(update=inputs), sources=tuple(sources), rows=tuple(rows), names=())
     return made.as_pairs() if batch.pairs else made
-
-
-def has_parts(chat: DataRow) -> bool:
-    return bool(_lists_of_parts(chat))
 
 
 def _lists_of_parts(chat: DataRow) -> list[list[Any]]:

@@ -85,6 +85,7 @@ class SetReport:
             else f"Read only the first {rows}, as {columns.says}{named}. Raise the limit to read more.",
             f"{self.collated:,} also went through the collator." if self.collated else "",
             learned_line(self.tally) or "",
+            pictures_line(self.tally) or "",
             left_out_line(self.left_out) or "",
         ]
         return " ".join(filter(None, parts))
@@ -104,6 +105,7 @@ class SetReport:
             "max": max(tally.sizes.counts, default=0),
             "max_length": self.max_length,
             "learned": learned_dict(tally),
+            "pictures": pictures_dict(tally, self.max_length),
             "read": {
                 "shape": tally.checker.columns.shape,
                 "rows": self.rows_read,
@@ -170,3 +172,26 @@ def learned_line(tally: Tally) -> str | None:
     on_answers = tally.kind in ("chats", "completions") and tally.checker.settings.get("label_rule") in (None, "answer")
     how = ", with labels on the answers alone" if on_answers else ""
     return f"{percent(tally.learned / tally.labelled).capitalize()} of the tokens are learned{how}."
+
+
+def pictures_dict(tally: Tally, max_length: int | None) -> dict[str, Any] | None:
+    rows, uncounted = tally.picture_ends.counts.total(), tally.uncounted.counts.total()
+    if not (rows or uncounted):
+        return None
+    return {
+        "rows": rows,
+        "tokens": tally.picture_tokens,
+        "share": round(_picture_share(tally), 6),
+        "rows_cut": None if max_length is None else tally.picture_ends.beyond(max_length).rows,
+        "rows_uncounted": uncounted,
+    }
+
+
+def pictures_line(tally: Tally) -> str | None:
+    if not (rows := tally.picture_ends.counts.total()):
+        return None
+    return f"{percent(_picture_share(tally)).capitalize()} of the tokens are pictures, in {count(rows, 'row')}."
+
+
+def _picture_share(tally: Tally) -> float:
+    return tally.picture_tokens / (sum(length * rows for length, rows in tally.sizes.counts.items()) or 1)

@@ -4,6 +4,7 @@ from os.path import commonprefix
 from typing import Any
 
 from tokviz.case import Span
+from tokviz.dataset.readers.media import content_text
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings.chats.turns import end_cell, is_cut_answer
@@ -47,6 +48,15 @@ def _last_answer_start(row: Row, last: int) -> int | None:
     return next((at + 1 for at in masked), None)
 
 
+def picture_end(batch: Batch, row: Row, image_id: int) -> int:
+    """How many tokens must be kept for every picture to be whole."""
+    ids = row.input_ids[row.real.start : row.real.stop]
+    if batch.plan.truncation_side == "left":
+        return len(ids) - ids.index(image_id) + _opening(batch, row)
+    closing = 0 if batch.given else batch.plan.specials - _opening(batch, row)
+    return len(ids) - ids[::-1].index(image_id) + closing
+
+
 def parting(batch: Batch, chosen: Row, rejected: Row) -> int | None:
     """How many tokens must be kept for the sides to differ, if they do."""
     one, other = (side.input_ids[side.real.start : side.real.stop] for side in (chosen, rejected))
@@ -77,7 +87,7 @@ def _needed_texts(given: Any) -> list[Any]:
         return [given]
     if messages := given.get("messages"):
         spoken = [each for each in messages if each["role"] not in ("system", "tool") and not each.get("tool_calls")]
-        return [each.get("content") or "" for each in spoken or messages]
+        return [content_text(each.get("content") or "") for each in spoken or messages]
     if "input_ids" not in given and "tokens" in given:
         return ["".join(given["tokens"])]
     return [given["completion"]] if "completion" in given else []

@@ -10,7 +10,7 @@ from typing import Any
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.checking.checker import Checker, with_row_names
 from tokviz.dataset.checking.counts import Flagged, LengthCounts
-from tokviz.dataset.checking.sizes import answer_edges, is_empty, parting
+from tokviz.dataset.checking.sizes import answer_edges, is_empty, parting, picture_end
 from tokviz.dataset.readers.rows import DataRow, Skipped
 from tokviz.encoding import IGNORED, Batch, Row, Source
 from tokviz.findings import Fault, Finding, find
@@ -39,6 +39,11 @@ class Counts:
     answer_starts: LengthCounts = field(default_factory=LengthCounts)
     answer_ends: LengthCounts = field(default_factory=LengthCounts)
     partings: LengthCounts = field(default_factory=LengthCounts)
+    # The same for keeping every picture whole, and the tokens that stand for pictures.
+    picture_ends: LengthCounts = field(default_factory=LengthCounts)
+    picture_tokens: int = 0
+    # Rows that are longer than they were measured, as a part of them could not be counted.
+    uncounted: LengthCounts = field(default_factory=LengthCounts)
     # By a finding's code and severity.
     found: defaultdict[Key, Flagged] = field(default_factory=lambda: defaultdict(Flagged))
     # By rule, for those that restate their finding.
@@ -94,7 +99,20 @@ class Counts:
             self.empty.add(length, row)
         if batch.pairs and (apart := parting(batch, *sides)):
             self.partings.add(apart, row)
+        self._count_media(length, row, batch, sides)
         return length
+
+    def _count_media(self, length: int, row: DataRow, batch: Batch, sides: Sequence[Row]) -> None:
+        media = [] if batch.given else [source.chat.media for source in batch.sources if source.chat]
+        if any(each.uncounted for each in media):
+            self.uncounted.add(length, row)
+        image_id = batch.checkpoint.image_id if batch.given or any(each.pictures for each in media) else None
+        if image_id is None:
+            return
+        tokens = [side.input_ids[side.real.start : side.real.stop].count(image_id) for side in sides]
+        if ends := [picture_end(batch, side, image_id) for side, total in zip(sides, tokens, strict=True) if total]:
+            self.picture_tokens += max(tokens)
+            self.picture_ends.add(max(ends), row)
 
     def count_labels(self, batch: Batch, prompts: Sequence[int] | None = None) -> None:
         """With `prompts`, all that follows them is learned, such as the line break after an answer's end marker."""

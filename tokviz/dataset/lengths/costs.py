@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -50,6 +50,12 @@ class Costs:
     fixed: float
     longest: float
     grouped: float
+    # False for a max_length that was neither asked for nor can be recommended, and so is not shown.
+    is_meant: bool = field(default=True, kw_only=True)
+
+    @property
+    def shown_length(self) -> int | None:
+        return self.max_length if self.is_meant else None
 
 
 def costs(lengths: Lengths, max_length: int, batch_size: int, multiple: int | None) -> Costs:

@@ -4,21 +4,30 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from tokviz.case import Case
+from tokviz.case import Case, placeholders
+from tokviz.case.pictures import MEDIA_COLUMNS
 from tokviz.dataset import converters
+from tokviz.dataset.lengths import script_pictures
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.survey import Survey
 from tokviz.dataset.readers.columns import folded
 from tokviz.findings.settings.padding import first_pad_line
 from tokviz.snippets.literals import call, literal
-from tokviz.snippets.tokenizer_lines import change_lines, import_line, load_lines
+from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines
+
+_TWO_ROWS = "# Each pair gives two rows: the chosen side, and then the rejected one."
 
 
 def settings_script(survey: Survey, costs: Costs, case: Case) -> str:
     """A script that leaves `tokenize`, for `Dataset.map`, and `collator`. `case` says how the tokenizer is loaded."""
     checkpoint, columns = survey.tally.checkpoint, survey.data.columns
+    if not survey.can_recommend:
+        return "# There is no script, as the rows have parts that tokviz could not count.\n"
+    if checkpoint.processor and columns.kind == "chats":
+        return _processor_script(survey, costs, case)
     is_pairs = columns.shape == "preference" or "chosen_ids" in columns.by_key or "chosen_input_ids" in columns.by_key
     has_labels = columns.kind == "ids" and "labels" in columns.by_key and survey.tally.labelled
     collator = "DataCollatorForSeq2Seq" if has_labels else "DataCollatorWithPadding"
@@ -42,12 +51,67 @@ def settings_script(survey: Survey, costs: Costs, case: Case) -> str:
         *(f"\n{helper}" for helper in helpers),
         "",
         "# For dataset.map(tokenize, batched=True, remove_columns=dataset.column_names).",
-        *(["# Each pair gives two rows: the chosen side, and then the rejected one."] if is_pairs else []),
+        *([_TWO_ROWS] if is_pairs else []),
         "def tokenize(rows):",
         *(f"    {line}" for line in "\n".join(body).split("\n")),
         "",
         "# Pads each batch to its longest row.",
         call(f"collator = {collator}", "tokenizer", **multiple),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _processor_script(survey: Survey, costs: Costs, case: Case) -> str:
+    """Pixels are too large to store, so here the collator gets the rows as they are, and calls `tokenize` itself."""
+    checkpoint, checker, columns = survey.tally.checkpoint, survey.tally.checker, survey.data.columns
+    media = {key: kind for key, kind in MEDIA_COLUMNS.items() if key in columns.by_key and kind == "image"}
+    pictures = " + ".join(f"picture_parts(example[{literal(key)}])" for key in media) or "[]"
+    is_placed = not columns.by_key.keys().isdisjoint(MEDIA_COLUMNS)
+    placing = f'each | {{"messages": with_media(each["messages"], {{"image": {pictures}}})}}' if is_placed else "each"
+    settings = checker.case.processor_kwargs or {}
+    body = [
+        *_examples(survey, placing),
+        'images = [[opened(part, FOLDER) for part in picture_parts_in(each["messages"])] for each in inputs]',
+        *_rendered(survey, "processor"),
+        "if tokenizer.bos_token and texts[0].startswith(tokenizer.bos_token):",
+        '    options["add_special_tokens"] = False',
+        call(
+            "return processor",
+            "text=texts",
+            "images=images if any(images) else None",
+            "**options",
+            **settings,
+            truncation=True,
+            max_length=costs.max_length,
+        ),
+    ]
+    helpers, side, folder = _sources(body), checker.case.truncation_side, survey.data.table.file.folder
+    multiple = {"pad_to_multiple_of": costs.multiple} if costs.multiple else {}
+    changes = change_lines(case, checkpoint)
+    is_saved = checkpoint.origin.kind in ("upload", "object")
+    lines = [
+        *_imports(helpers),
+        f"from transformers import {'AddedToken, ' if 'AddedToken(' in ''.join(changes) else ''}AutoProcessor",
+        "",
+        *(["# First put the processor's files in this folder."] if is_saved else []),
+        from_pretrained("processor = AutoProcessor", checkpoint.origin),
+        "tokenizer = processor.tokenizer",
+        *changes,
+        *([f"tokenizer.truncation_side = {literal(side)}"] if side else []),
+        *([first_pad_line(checkpoint)] if checkpoint.facts.pad is None else []),
+        "# Where the paths of pictures start.",
+        f"FOLDER = {literal(str(folder.absolute()) if isinstance(folder, Path) else '.')}",
+        *(f"\n{helper}" for helper in helpers),
+        "",
+        *([_TWO_ROWS] if columns.shape == "preference" else []),
+        "def tokenize(rows, **options):",
+        textwrap.indent("\n".join(body), "    "),
+        "",
+        "# It takes the rows as they are: set remove_unused_columns=False. Each batch is padded to its longest row.",
+        "def collator(examples):",
+        "    names = {name for example in examples for name in example}",
+        "    rows = {name: [example.get(name) for example in examples] for name in names}",
+        textwrap.indent(call("return tokenize", "rows", padding=True, **multiple, return_tensors="pt"), "    "),
     ]
     return "\n".join(lines) + "\n"
 
@@ -102,7 +166,7 @@ def _ended(survey: Survey, max_length: int, with_eos: bool, *firsts: str) -> lis
     ]
 
 
-def _examples(survey: Survey) -> list[str]:
+def _examples(survey: Survey, made: str = "each") -> list[str]:
     columns = survey.data.columns
     assert columns.convert
     return [
@@ -110,11 +174,19 @@ def _examples(survey: Survey) -> list[str]:
         *(f"    {literal(key)}: {_column(survey, name)}," for key, name in columns.by_key.items()),
         "}",
         "examples = [dict(zip(columns, values)) for values in zip(*columns.values())]",
-        f"inputs = [each for example in examples for each in {columns.convert.__name__}(example)]",
+        f"inputs = [{made} for example in examples for each in {columns.convert.__name__}(example)]",
     ]
 
 
 def _chats(survey: Survey, max_length: int) -> list[str]:
+    return [
+        *_examples(survey),
+        *_rendered(survey, "tokenizer"),
+        _tokenized("texts", max_length=max_length, add_special_tokens=False, **_reading_specials(survey)),
+    ]
+
+
+def _rendered(survey: Survey, renderer: str) -> list[str]:
     case, columns = survey.tally.checker.case, survey.data.columns
     messages = 'with_plain_contents(each["messages"])' if "parts" in survey.tally.changes else 'each["messages"]'
     variables = [literal(case.chat_template_kwargs)] if case.chat_template_kwargs else []
@@ -129,13 +201,11 @@ def _chats(survey: Survey, max_length: int) -> list[str]:
     ]
     ended = "[text if text.rstrip().endswith(tokenizer.eos_token) else text + tokenizer.eos_token for text in texts]"
     return [
-        *_examples(survey),
         "texts = [",
-        f"    tokenizer.apply_chat_template({', '.join(given)})",
+        f"    {renderer}.apply_chat_template({', '.join(given)})",
         "    for each in inputs",
         "]",
         *([f"texts = {ended}"] if case.append_eos else []),
-        _tokenized("texts", max_length=max_length, add_special_tokens=False, **_reading_specials(survey)),
     ]
 
 
@@ -198,7 +268,8 @@ _BODIES: dict[str, Callable[[Survey, int], list[str]]] = {
 
 def _sources(lines: list[str]) -> list[str]:
     """The converters that the lines call, and those that they call in turn."""
-    known = {name: inspect.getsource(each) for name, each in vars(converters).items() if inspect.isfunction(each)}
+    named = {**vars(converters), **vars(placeholders), **vars(script_pictures)}
+    known = {name: inspect.getsource(each) for name, each in named.items() if inspect.isfunction(each)}
     needed, code = [], "\n".join(lines)
     for name in reversed(known):  # Each calls only those above it.
         if re.search(rf"(?<![\w\"']){name}[(,]", code):
@@ -208,5 +279,6 @@ def _sources(lines: list[str]) -> list[str]:
 
 
 def _imports(helpers: list[str]) -> list[str]:
-    modules = [f"import {name}" for name in ("ast", "json", "re") if re.search(rf"\b{name}\.", "".join(helpers))]
+    modules = [f"import {name}" for name in ("ast", "io", "json", "re") if re.search(rf"\b{name}\.", "".join(helpers))]
+    modules += ["from pathlib import Path"] if "Path(" in "".join(helpers) else []
     return [*modules, "from typing import Any", ""] if helpers else []

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from tokviz.checkpoints import Checkpoint
-from tokviz.dataset.checking.checker import Checker
+from tokviz.dataset.checking.checker import Checker, as_read_by
 from tokviz.dataset.checking.cores import start_helpers
 from tokviz.dataset.checking.doubts import reading_doubts
 from tokviz.dataset.checking.findings import SetFinding, set_findings
@@ -46,13 +47,23 @@ class Survey:
     def skipped(self) -> list[tuple[DataRow, str]]:
         return self.tally.skipped.first
 
+    @property
+    def can_recommend(self) -> bool:
+        """Rows of unknown length must be among the 1% that a recommendation may cut."""
+        return 100 * self.tally.uncounted.counts.total() <= self.lengths.rows
+
+    @cached_property
+    def _known(self) -> Lengths:
+        """Without the rows that have an uncounted part."""
+        return Lengths(self.tally.sizes.counts - self.tally.uncounted.counts) if self.can_recommend else self.lengths
+
     def recommended(self, multiple: int | None) -> int:
         """A length that covers 99% of the rows, or all where that takes little more, and that the model takes."""
         step, limit = multiple or 8, self.tally.checkpoint.limit
-        most = self.lengths.percentile(99)
-        wanted = round_up(
-            max(self.lengths.longest if self.lengths.longest <= 1.25 * most else most, self.tally.specials + 1), step
-        )
+        most, longest = self._known.percentile(99), self._known.longest
+        # A cut picture does not shorten its row, but makes the model raise.
+        whole = max(self.tally.picture_ends.counts, default=0)
+        wanted = round_up(max(longest if longest <= 1.25 * most else most, whole, self.tally.specials + 1), step)
         return min(wanted, limit // step * step or limit) if limit else wanted
 
     def costs(self, max_length: int | None, batch_size: int, multiple: int | None) -> Costs:
@@ -62,20 +73,26 @@ class Survey:
                 f"max_length {max_length} leaves no room for text: with {count(self.tally.specials, 'special token')} "
                 f"it must be at least {self.tally.specials + 1}."
             )
-        return costs(self.lengths, max_length or self.recommended(multiple), batch_size, multiple)
+        found = costs(self.lengths, max_length or self.recommended(multiple), batch_size, multiple)
+        return replace(found, is_meant=bool(max_length) or self.can_recommend)
 
     def recommendation(self, batch_size: int, multiple: int | None) -> str:
-        best = self.costs(None, batch_size, multiple)
+        unknown = self.tally.uncounted.counts.total()
+        with_parts = f"{count(unknown, 'row')} {'has' if unknown == 1 else 'have'} a part that is not counted"
+        if not self.can_recommend:
+            return f"No max_length is recommended: {with_parts}, so the real lengths are greater."
+        best = costs(self._known, self.recommended(multiple), batch_size, multiple)
         limit = self.tally.checkpoint.limit
-        is_capped = limit is not None and self.lengths.percentile(99) > limit
-        cuts = f"cuts {count(best.rows_cut, 'row')} ({percent(best.rows_cut / self.lengths.rows)})"
+        is_capped = limit is not None and self._known.percentile(99) > limit
+        cuts = f"cuts {count(best.rows_cut, 'row')} ({percent(best.rows_cut / self._known.rows)})"
         outcome = cuts if best.rows_cut else "cuts nothing"
         if is_capped:
             outcome = f"is all that the model takes and {cuts}, so consider windows"
         padding = f"pad each batch to its longest row ({percent(best.longest)} padding"
         if best.longest - best.grouped > 0.1:
             padding += f", or {percent(best.grouped)} in batches grouped by length"
-        return f"Truncate at max_length={best.max_length}, which {outcome}, and {padding})."
+        aside = f" {with_parts}, and had no say in this." if unknown else ""
+        return f"Truncate at max_length={best.max_length}, which {outcome}, and {padding}).{aside}"
 
     def place(self, row: DataRow) -> str:
         """Where a row stands in its file: "line 12", or "b.csv, line 12" among several."""
@@ -96,6 +113,7 @@ def survey(
 ) -> Survey:
     """Measure and check every row, or `sample` rows drawn from all. `show` gets the figures so far, now and then."""
     start = shown_at = time.perf_counter()
+    data = as_read_by(checkpoint, data)
     tally = Tally(checker=Checker(checkpoint, data.columns, settings))
 
     def read() -> Iterator[list[DataRow]]:

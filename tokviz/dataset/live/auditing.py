@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tokviz.case.pasted import plain_batch
+from tokviz.case.pictures import MEDIA_COLUMNS
 from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.checkpoints.facts.model import live_model
-from tokviz.dataset.checking.checker import Checker
+from tokviz.dataset.checking.checker import Checker, as_read_by
 from tokviz.dataset.checking.counts import Flagged
 from tokviz.dataset.checking.doubts import reading_doubts
 from tokviz.dataset.checking.findings import SetFinding, counted, in_order, set_findings
@@ -31,8 +32,9 @@ from tokviz.dataset.readers.data import columns_left_out, open_data
 from tokviz.dataset.readers.files import LeftOut
 from tokviz.dataset.readers.folders import find_files
 from tokviz.dataset.readers.inputs import id_fields, row_inputs
+from tokviz.dataset.readers.media import few_at_once
 from tokviz.dataset.readers.rows import DataRow, in_chunks
-from tokviz.dataset.readers.shapes import Columns, choose_columns
+from tokviz.dataset.readers.shapes import Columns, choose_columns, with_media_columns
 from tokviz.dataset.readers.table import HEAD_ROWS, Bad, ReadOptions
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding
@@ -96,7 +98,7 @@ def audit_source(
 def audit_files(path: Path, checkpoint: Checkpoint, settings: dict[str, Any], limit: int | None) -> SetReport:
     settings = {key: value for key, value in settings.items() if value is not None}
     max_length = settings.pop("max_length", None)
-    data = open_data(find_files(str(path), Policy()), ReadOptions())
+    data = as_read_by(checkpoint, open_data(find_files(str(path), Policy()), ReadOptions()))
     tally = Tally(checker=Checker(checkpoint, data.columns, settings))
     rows = chain.from_iterable(data.chunks(tally.skipped, lambda *_: None))
     for _ in check_chunks(tally, in_chunks((row, len(str(row.inputs))) for row in islice(rows, limit))):
@@ -149,7 +151,7 @@ class _Auditing:
         if _holds_batches(head[0]) and not self.source.text_column:
             self._take_batches(chain(head, items), limit)
             return
-        head += islice(items, min(HEAD_ROWS, limit or HEAD_ROWS) - 1)
+        head = next(few_at_once(chain(head, items), min(HEAD_ROWS, limit or HEAD_ROWS)))
         try:
             self.tally.checker = self._checker_for(head, limit)
         except TokvizError as error:
@@ -197,10 +199,15 @@ class _Auditing:
             rows = (
                 islice(self.source.items(), limit) if isinstance(data, Sized) and hasattr(data, "__getitem__") else head
             )
-            return checker if _holds_ids(head[0]) else replace(checker, columns=_columns_of(rows, None))
+            return (
+                checker
+                if _holds_ids(head[0])
+                else replace(checker, columns=_columns_of(rows, None, checker.checkpoint))
+            )
         if name not in head[0]:
             raise TokvizError(f"The rows have no column named “{name}”: rename the one that holds it.")
-        columns = replace(_columns_of([{name: each.get(name)} for each in head], name), has_answers=False)
+        read = [{name: each.get(name)} | {key: each[key] for key in MEDIA_COLUMNS if key in each} for each in head]
+        columns = replace(_columns_of(read, name, checker.checkpoint), has_answers=False)
         settings, bos = dict(checker.settings), checker.checkpoint.facts.bos
         if columns.kind == "chats":
             settings["add_generation_prompt"] = True
@@ -230,7 +237,7 @@ class _Auditing:
                 fields = id_fields(item)
             else:
                 fields = dict(zip(columns.by_key, values_of(item, columns.names), strict=True))
-            inputs, size = row_inputs(fields, list(fields.values()), columns)
+            inputs, size = row_inputs(fields, list(fields.values()), columns, Path())
             row = unread_row(self.read)._replace(inputs=inputs)
             if isinstance(size, Bad):
                 self.tally.skipped.add(row, size)
@@ -252,17 +259,18 @@ def _removed_before_its_transform(source: Source) -> str | None:
     return None
 
 
-def _columns_of(items: Iterable[Any], column: str | None) -> Columns:
+def _columns_of(items: Iterable[Any], column: str | None, checkpoint: Checkpoint) -> Columns:
     census = Census("The data")
     for _ in _counted(iter(items), census):
         pass
     if not census.columns:
         raise TokvizError("The data holds no rows: give a list of objects or of strings.")
-    return choose_columns(census, ReadOptions(column=column))
+    columns = choose_columns(census, reading := ReadOptions(column=column))
+    return with_media_columns(columns, census, reading) if checkpoint.takes_pictures else columns
 
 
 def _counted(items: Iterator[Any], census: Census) -> Iterator[Any]:
-    while some := list(islice(items, HEAD_ROWS)):
+    for some in few_at_once(items, HEAD_ROWS):
         census.take(some)
         yield from some
 

@@ -1,11 +1,14 @@
 """Someone's data, and what happens to it on its way to the model."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from tokviz.dataset.live.streams import spare_stream
 from tokviz.dataset.live.untouched import copy_of_row
+from tokviz.dataset.readers.arrow import rows_in
+from tokviz.dataset.readers.media import MEDIA_ROWS_AT_ONCE
 
 # What was not checked, and why.
 Gap = tuple[str, str]
@@ -40,6 +43,9 @@ class Source:
     def items(self) -> Iterator[Any]:
         """In the data's own order, so that no sampler is drawn from."""
         data: Any = () if self.data is None else self.data
+        if self.collator is None and _decodes_media(data):
+            tables = data.with_format("arrow", data.format["columns"]).iter(MEDIA_ROWS_AT_ONCE)
+            data = (row for table in tables for row in rows_in(table))
         is_indexed = hasattr(data, "__len__") and not hasattr(data, "__iter__")
         yield from (data[index] for index in range(len(data))) if is_indexed else data
 
@@ -52,6 +58,12 @@ class Source:
             )
             for item in items
         ]
+
+
+def _decodes_media(data: Any) -> bool:
+    """Whether it is a plain `datasets.Dataset` that would decode each picture, of which the header is enough."""
+    is_plain = type(data).__module__.startswith("datasets.") and getattr(data, "format", {}).get("type", "") is None
+    return is_plain and bool(re.search(r"\b(Image|Video|Audio)\(", repr(data.features)))
 
 
 def source_of(given: Any) -> Source:

@@ -1,15 +1,19 @@
 """Parquet and Arrow."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tokviz.dataset.readers.columns import folded
 from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.media import MEDIA_ROWS_AT_ONCE
 from tokviz.dataset.readers.objects import object_table
 from tokviz.dataset.readers.table import Items, ReadOptions, Table
 
 _BATCH_ROWS = 1_000
+# Without a buffer, a column of a whole row group is read at once.
+_BUFFER_BYTES = 2**20
 
 
 def read_arrow(file: DataFile, reading: ReadOptions) -> list[Table]:
@@ -22,14 +26,26 @@ def read_arrow(file: DataFile, reading: ReadOptions) -> list[Table]:
 
         with file.open() as stream:
             if file.format == "Parquet":
-                source = pyarrow.parquet.ParquetFile(stream)
-                parts = source.iter_batches(_BATCH_ROWS, columns=needed(source.schema_arrow.names))
+                source = pyarrow.parquet.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+                schema = source.schema_arrow
+                parts = source.iter_batches(_rows_at_once(schema), columns=needed(schema.names))
             else:
                 parts = (part.select(needed(part.schema.names)) for part in _batches(stream, file.start))
-            slices = (part.slice(at, _BATCH_ROWS) for part in parts for at in range(0, len(part), _BATCH_ROWS))
-            yield from enumerate((row for part in slices for row in _rows(part if names else _shortened(part))), 1)
+            slices = (each for part in parts for each in _slices(part))
+            yield from enumerate((row for part in slices for row in rows_in(part if names else _shortened(part))), 1)
 
     return [object_table(file, items, "row", reading)]
+
+
+def _rows_at_once(schema: Any) -> int:
+    """Photographs are bytes, or base64 under a name such as "image" or "image_url"."""
+    may_be_heavy = re.search("binary|image|video|audio", schema.to_string(show_schema_metadata=False), re.IGNORECASE)
+    return MEDIA_ROWS_AT_ONCE if may_be_heavy else _BATCH_ROWS
+
+
+def _slices(part: Any) -> Iterator[Any]:
+    step = _rows_at_once(part.schema)
+    return (part.slice(at, step) for at in range(0, len(part), step))
 
 
 def _batches(stream: Any, start: bytes) -> Any:
@@ -51,7 +67,7 @@ def _shortened(part: Any) -> Any:
     return part
 
 
-def _rows(part: Any) -> list[dict[str, Any]]:
+def rows_in(part: Any) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = part.to_pylist()
     for field in (field for field in part.schema if "arrow.json" in str(field.type)):
         for row in rows:

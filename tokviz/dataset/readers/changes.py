@@ -22,6 +22,14 @@ CHANGES = {
         "TRL passes the list on, so the template raises or prints it. Join them first.",
     ),
     "other parts": ("Parts with no “text”, such as images, are left out.", "Their tokens are not counted."),
+    "marks": (
+        "“<image>” in a text is read as the place of a picture.",
+        "LLaVA and LLaMA-Factory do that. TRL leaves it in the text, and puts the pictures before the first question.",
+    ),
+    "texts as chats": (
+        "Texts beside pictures are read as a chat, in the checkpoint's template.",
+        "TRL gives such texts to the processor as they are, so they must hold its image token.",
+    ),
     "system": ("The system column is put before the prompt.", "TRL does not read that column."),
     "second system": (
         "The system column is left out where the chat has a system message.",

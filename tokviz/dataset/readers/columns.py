@@ -38,7 +38,8 @@ def fields_of(item: object) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in item.items():
         fields[str(name)] = value
-        if isinstance(value, dict) and not is_chat(value):
+        # `datasets` writes a picture or a sound as its bytes and its path.
+        if isinstance(value, dict) and not is_chat(value) and value.keys() != {"bytes", "path"}:
             fields |= {f"{name}.{key}": each for key, each in value.items()}
     return fields
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from tokviz.dataset.readers.arrow import read_arrow
@@ -15,6 +16,7 @@ from tokviz.dataset.readers.delimited import read_delimited
 from tokviz.dataset.readers.files import DataFile, LeftOut
 from tokviz.dataset.readers.folders import unpacked
 from tokviz.dataset.readers.json_files import read_json
+from tokviz.dataset.readers.media import few_at_once, to_show
 from tokviz.dataset.readers.sheets import read_workbook
 from tokviz.dataset.readers.table import Bad, ReadOptions, Table
 from tokviz.errors import TokvizError
@@ -48,7 +50,9 @@ class Part:
         """The first good rows with their lines, to show and never to decide by."""
         names = list(self.census.columns)
         first = islice(self.table.items(names), _ROWS_SHOWN)
-        return [(line, values_of(item, names)) for line, item in first if type(item) is not Bad]
+        return [
+            (line, list(map(to_show, names, values_of(item, names)))) for line, item in first if type(item) is not Bad
+        ]
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def read_contents(files: Sequence[DataFile], reading: ReadOptions, progress: Pro
         for table in _READERS.get(file.format, read_delimited)(file, reading) if file.start else ():
             census, rows, items = Census(quote(file.name)), 0, table.items(None)
             census.declare(table.columns)
-            while some := [item for _, item in islice(items, _ROWS_AT_ONCE)]:
+            for some in few_at_once(map(itemgetter(1), items), _ROWS_AT_ONCE):
                 census.take([item for item in some if type(item) is not Bad])
                 rows, seen = rows + len(some), seen + len(some)
                 if seen % _ROWS_A_STEP < len(some):

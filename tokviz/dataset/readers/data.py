@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tokviz.dataset.readers.census import Census
 from tokviz.dataset.readers.columns import folded, values_of
 from tokviz.dataset.readers.contents import Contents, Part, read_contents
-from tokviz.dataset.readers.files import DataFile, LeftOut
+from tokviz.dataset.readers.files import MEDIA_FILE, DataFile, LeftOut
 from tokviz.dataset.readers.inputs import row_inputs
+from tokviz.dataset.readers.media import is_media_column
 from tokviz.dataset.readers.rows import DataRow, RowOrigin, Skipped, in_chunks
-from tokviz.dataset.readers.shapes import SHAPES, Columns, choose_columns
+from tokviz.dataset.readers.shapes import SHAPES, Columns, choose_columns, with_media_columns
 from tokviz.dataset.readers.table import Bad, ReadOptions, Table
 from tokviz.encoding.chats.process import start_ahead
 from tokviz.jobs import Progress
@@ -31,6 +32,12 @@ class Data:
     @classmethod
     def of(cls, contents: Contents, reading: ReadOptions) -> "Data":
         return cls(contents, reading, choose_columns(contents.census, reading))
+
+    def with_media(self) -> "Data":
+        """As a checkpoint that takes pictures reads it."""
+        if self.columns.places_media:
+            return self
+        return replace(self, columns=with_media_columns(self.columns, self.census, self.reading))
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -74,7 +81,8 @@ class Data:
         ]
         inside = [each for part in whole.parts for each in part.table.left_out if id(part) in read or each.may_be_rows]
         columns = columns_left_out(self.census, self.columns)
-        return sorted({*whole.left_out, *tables, *inside, *columns}, key=lambda each: (not each.may_be_rows, each))
+        files = [each for each in whole.left_out if not (self.columns.places_media and each.why == MEDIA_FILE.why)]
+        return sorted({*files, *tables, *inside, *columns}, key=lambda each: (not each.may_be_rows, each))
 
     @property
     def unread(self) -> list[str]:
@@ -90,13 +98,14 @@ class Data:
         for table in (part.table for part in self.parts):
             name = f"{table.file.name}, {table.part}" if len(self.parts) > files and table.part else table.file.name
             origin, is_text = RowOrigin(name, table.unit), names == ("text",)
+            folder = table.file.folder
             for line, item in table.items([*names, by] if by else names):
                 number += 1
                 if type(item) is Bad:
                     size: int | Bad = item
                 else:
                     values = (item,) if is_text and type(item) is str else values_of(item, names)
-                    inputs, size = row_inputs(keys, values, columns)
+                    inputs, size = row_inputs(keys, values, columns, folder)
                 if isinstance(size, Bad):
                     skipped.add(DataRow(number, origin, line, ()), size)
                     if skipped.total % _SKIPS_A_STEP == 0:
@@ -126,12 +135,16 @@ def columns_left_out(census: Census, columns: Columns) -> list[LeftOut]:
 
 
 def unread_columns(census: Census, columns: Columns) -> list[str]:
-    """Those that hold text. An object counts by the columns inside it."""
+    """Those that hold text or media. An object counts by the columns inside it."""
     read, counted = set(map(folded, columns.names)), census.columns
     objects = {name.partition(".")[0] for name in counted if "." in name}
+
+    def is_media(name: str) -> bool:
+        return is_media_column(name) and counted[name].filled > 0 and name not in objects
+
     return sorted(
         name
         for name, column in counted.items()
-        if (column.characters or (column.has_inner_text and name not in objects))
+        if (column.characters or (column.has_inner_text and name not in objects) or is_media(name))
         and not read & {folded(name), folded(name.partition(".")[0])}
     )

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from tokviz.case import limits
+from tokviz.case.pictures import Folder
 from tokviz.errors import TokvizError, first_line
 from tokviz.wording import quote
 
@@ -45,6 +46,9 @@ class LeftOut(NamedTuple):
     may_be_rows: bool = False
 
 
+MEDIA_FILE = LeftOut("media file", "no text")
+
+
 @dataclass
 class DataFile:
     name: str
@@ -53,6 +57,15 @@ class DataFile:
     left_out: LeftOut | None = None
     # The split that `datasets` saved it under.
     split: str | None = None
+    # Whether it came through a pipe, and `source` is only a copy.
+    is_piped: bool = False
+
+    @property
+    def folder(self) -> Folder:
+        """Where the paths in it start. An upload has no such place, unless it is an archive."""
+        if isinstance(self.source, bytes):
+            return None
+        return Path() if self.is_piped else cast(Folder, self.source.parent)
 
     @cached_property
     def format(self) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from tokviz.checkpoints import Policy
-from tokviz.dataset.readers.files import FORMATS, KNOWN, DataFile, LeftOut, suffix_of
+from tokviz.dataset.readers.files import FORMATS, KNOWN, MEDIA_FILE, DataFile, LeftOut, suffix_of
 from tokviz.errors import TokvizError, first_line
 from tokviz.wording import quote, unquoted
 
@@ -87,7 +87,7 @@ def _sorted_out(name: str, place: Place) -> DataFile:
     elif _NOTES.fullmatch(place.name) or (place.name.startswith("cache-") and suffix == ".arrow"):
         why = LeftOut("file", "no data, by its name")
     elif (mimetypes.guess_type(place.name)[0] or "").startswith(("image/", "audio/", "video/")):
-        why = LeftOut("media file", "no text")
+        why = MEDIA_FILE
     elif suffix not in FORMATS and (suffix or not re.search(r"\d", place.name)):
         why = LeftOut("file", "of no format that tokviz reads", may_be_rows=True)
     return DataFile(name, place, why, folder.name if splits else None)

@@ -8,9 +8,12 @@ from tokviz.case import limits
 from tokviz.case.inputs import strings
 from tokviz.case.missing import missing_name
 from tokviz.case.pasted import plain_batch
+from tokviz.case.pictures import MEDIA_COLUMNS, Folder, Part, with_sizes
+from tokviz.case.placeholders import parts_in, with_media
 from tokviz.case.trainers import has_completions, with_completions_joined
 from tokviz.dataset.converters import parsed
 from tokviz.dataset.readers.changes import changes_in
+from tokviz.dataset.readers.media import media_parts
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.dataset.readers.table import Bad
 from tokviz.errors import TokvizError
@@ -19,12 +22,14 @@ _CHARACTERS_A_TOKEN = 4
 _LABELS = {"labels", "label", "start_positions", "end_positions"}
 
 
-def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> tuple[Sequence[Any], int | Bad]:
-    """The inputs, and about how many characters they have."""
+def row_inputs(
+    keys: Iterable[str], values: Sequence[Any], columns: Columns, folder: Folder = None
+) -> tuple[Sequence[Any], int | Bad]:
+    """The inputs, and about how many characters they have. The paths of pictures start at `folder`."""
     if columns.kind in ("texts", "pairs"):
         return values, _size(values, columns)
     row = dict(zip(keys, values, strict=True))
-    if sum(len(value) for value in values if isinstance(value, str)) > limits.CHARACTERS:
+    if sum(len(row[key]) for key in row if isinstance(row[key], str) and key not in MEDIA_COLUMNS) > limits.CHARACTERS:
         return (), Bad(f"is over {limits.CHARACTERS:,} characters long")
     try:
         if columns.kind == "ids":
@@ -36,6 +41,8 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
             columns.convert(row) if columns.convert else [{key: parsed(value or None) for key, value in row.items()}]
         )
         changes = {*changes_in(row, columns.convert, columns.by_key.get("prompt", ""))} if columns.convert else None
+        if columns.kind == "chats" and changes is not None and not any(map(_flaw, inputs)):
+            changes |= _take_in_media(inputs, media_parts(row, folder) if columns.places_media else None, folder)
     except (ValueError, SyntaxError, TypeError, LookupError, AttributeError, RecursionError, MemoryError):
         missing = [columns.by_key[key] for key, value in list(row.items())[:2] if value is None]
         return (), Bad(f"has no {missing[0]}" if missing else f"does not hold {columns.says}")
@@ -43,6 +50,20 @@ def row_inputs(keys: Iterable[str], values: Sequence[Any], columns: Columns) -> 
     if changes is not None:
         inputs[0] |= {"changes": changes, "has_prompt_inside": "chosen" in row and not row.get("prompt")}
     return inputs, size
+
+
+def _take_in_media(sides: list[dict[str, Any]], media: dict[str, list[Part]] | None, folder: Folder) -> set[str]:
+    """Give each side's pictures their sizes and their places. It gives the keys of `CHANGES` for that."""
+    changes = set()
+    for side in sides:
+        side["messages"] = chat = with_sizes(side["messages"], folder)
+        if media is None:
+            continue
+        if not parts_in(chat, "image") and any("<image>" in text for text in strings(chat)):
+            changes.add("marks")
+        if media or changes:
+            side["messages"] = with_media(chat, {"image": []} | media)
+    return changes
 
 
 def id_fields(item: Any) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """The shape of a table's rows: which columns are read, and what a trainer would build from them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from tokviz.case.pictures import MEDIA_COLUMNS
 from tokviz.case.trainers import TRAINER_FIELDS
 from tokviz.dataset import converters
 from tokviz.dataset.readers.census import Census
@@ -69,6 +70,8 @@ class Columns:
     are_prompts: bool = False
     # The keys of `CHANGES` that hold for every row.
     changes: tuple[str, ...] = ()
+    # Whether the checkpoint takes pictures, so that the rows' own are put into their chats.
+    places_media: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -76,6 +79,8 @@ class Columns:
 
     @property
     def says(self) -> str:
+        if self.convert is converters.from_prompt:
+            return "texts, each as a chat"
         if self.shape in SHAPES:
             return SHAPES[self.shape].says + (", joined and ended with EOS" if self.kind == "completions" else "")
         return {"pairs": "pairs of texts", "chats": "prompts with their answers, each as a chat"}.get(
@@ -105,6 +110,21 @@ def choose_columns(census: Census, reading: ReadOptions) -> Columns:
         if is_whole or not reading.column:
             return found
     return _as_named(census, reading)
+
+
+def with_media_columns(columns: Columns, census: Census, reading: ReadOptions) -> Columns:
+    """For a checkpoint that takes pictures. Those need a chat to stand in, so texts beside them become one."""
+    found = _found(census, tuple(MEDIA_COLUMNS)).items()
+    media = {key: name for key, name in found if census.columns[name].filled and name not in columns.names}
+    if media and columns.kind == "completions":
+        convert = converters.from_chat_preference if "chosen" in columns.by_key else converters.from_chat_completion
+        columns = Columns(columns.shape, "chats", columns.by_key, convert, changes=("texts as chats",))
+    elif media and columns.kind == "texts" and not reading.column:
+        by_key, are_prompts = {"prompt": columns.names[0]}, folded(columns.names[0]) == "prompt"
+        columns = Columns(PLAIN, "chats", by_key, converters.from_prompt, False, are_prompts, ("texts as chats",))
+    return (
+        replace(columns, by_key={**columns.by_key, **media}, places_media=True) if columns.kind == "chats" else columns
+    )
 
 
 def _rows_with(census: Census, columns: Columns) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NotRequired, TypedDict
 
 from tokviz.case import Case
-from tokviz.dataset.checking.report import learned_dict, left_out_dicts
+from tokviz.dataset.checking.report import learned_dict, left_out_dicts, pictures_dict
 from tokviz.dataset.checking.tally import WHOLE_WORD
 from tokviz.dataset.lengths.costs import Costs
 from tokviz.dataset.lengths.script import settings_script
@@ -54,11 +54,13 @@ class SurveyExport(TypedDict):
     limit: int | None
     sample: Sample | None
     read: dict[str, object]
-    max_length: int
-    rows_cut: int
-    tokens_lost: int
+    # None where no length was given and none can be recommended.
+    max_length: int | None
+    rows_cut: int | None
+    tokens_lost: int | None
     answers_cut: int | None
     learned: Mapping[str, float] | None
+    pictures: Mapping[str, float | None] | None
     findings: list[Mapping[str, object]]
     padding: dict[str, float | None]
     recommendation: str
@@ -82,7 +84,7 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> SurveyExport:
         name: [{**where(row), "length": length, "text": row_text(survey, row)} for length, row in rows]
         for name, rows in shown_rows(survey).items()
     }
-    flagged = flagged_rows(survey)
+    flagged, max_length = flagged_rows(survey), costs.shown_length
     intervals = {str(each): lengths.interval(each) for each in PERCENTS}
     return {
         "count": lengths.rows,
@@ -101,12 +103,13 @@ def survey_dict(survey: Survey, costs: Costs, case: Case) -> SurveyExport:
             "left_out": left_out_dicts(survey.data.left_out),
             **{key: getattr(table, key) for key in ("encoding", "separator", "header_line", "sheet")},
         },
-        "max_length": costs.max_length,
-        "rows_cut": costs.rows_cut,
-        "tokens_lost": costs.tokens_lost,
-        "answers_cut": tally.answer_ends.beyond(costs.max_length).rows if tally.answer_ends.counts else None,
+        "max_length": max_length,
+        "rows_cut": costs.rows_cut if max_length else None,
+        "tokens_lost": costs.tokens_lost if max_length else None,
+        "answers_cut": tally.answer_ends.beyond(max_length).rows if max_length and tally.answer_ends.counts else None,
         "learned": learned_dict(tally),
-        "findings": [each.finding.to_dict() for each in survey.findings(costs.max_length)],
+        "pictures": pictures_dict(tally, max_length),
+        "findings": [each.finding.to_dict() for each in survey.findings(max_length)],
         "padding": {
             "batch_size": costs.batch_size,
             "pad_to_multiple_of": costs.multiple,

@@ -56,8 +56,8 @@ class SurveyPayload(SurveyLines):
     histogram: Histogram
     limit: int | None
     least: int
-    recommended: int
-    maxLength: int
+    recommended: int | None
+    maxLength: int | None
     batchSize: int
     counts: dict[str, int]
     python: str
@@ -113,14 +113,14 @@ def survey_payload(survey: Survey, costs: Costs, python: str) -> SurveyPayload:
         "skipped": lines["skipped"][:_MOST_SKIPPED],
         "findings": [
             {**finding_payload(each.finding), "rows": [row.number for row in each.rows[:_MOST_OPENED]]}
-            for each in survey.findings(costs.max_length)
+            for each in survey.findings(costs.shown_length)
         ],
         "speed": f"{survey.lengths.rows / survey.seconds:,.0f} rows a second",
         "histogram": histogram(survey, 96, reach),
         "limit": limit,
         "least": survey.tally.specials + 1,
-        "recommended": recommended,
-        "maxLength": costs.max_length,
+        "recommended": recommended if survey.can_recommend else None,
+        "maxLength": costs.shown_length,
         "batchSize": costs.batch_size,
         "python": python,
         "counts": {

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.reference import CHAT_MODEL, LOADING_KEYS
+from tokviz.dataset.checking.checker import as_read_by
 from tokviz.dataset.checking.report import case_of
 from tokviz.dataset.lengths.script import settings_script
 from tokviz.dataset.lengths.survey import Survey, survey
@@ -28,6 +29,7 @@ from tokviz.views.payloads.survey import DataSource, SurveyPayload, encoding_nam
 from tokviz.views.survey import shown_rows
 
 T = TypeVar("T")
+_SETTINGS = (*LOADING_KEYS, "chat_template", "processor_kwargs")
 
 
 class RowTemplate(TypedDict):
@@ -88,10 +90,11 @@ def _fill(shown: DatasetData, visit: Visit, state: DatasetState) -> None:
     data = Data.of(opened, reading)
     shown["source"] = source_payload(opened, data)
     checkpoint, sample = visit.checkpoint(), whole_number("The number of rows to measure", state.sample)
-    batching = state.batching()
+    batching, data = state.batching(), as_read_by(checkpoint, data)
+    shown["source"] = source_payload(opened, data)
     if data.columns.kind == "chats":
         _add_template(shown, visit, checkpoint)
-    settings = {key: visit.values[key] for key in (*LOADING_KEYS, "chat_template") if visit.values.get(key) is not None}
+    settings = {key: visit.values[key] for key in _SETTINGS if visit.values.get(key) is not None}
     key = (opening, checkpoint, sample, settings)
     if state.jobs.get("survey", (None,))[0] != key:
         state.so_far = []
@@ -238,7 +241,7 @@ class OpenRow(Action):
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(DatasetState)
         measured = _measured(state, so_far_will_do=True)
-        max_length = state.costs(measured).max_length
+        max_length = state.costs(measured).shown_length
         listed = [row for rows in shown_rows(measured).values() for _, row in rows]
         listed += [row for each in measured.findings(max_length) for row in each.rows]
         row = next((row for row in listed if row.number == self.row), None)

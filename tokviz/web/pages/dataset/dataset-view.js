@@ -67,10 +67,10 @@ export class DatasetView {
     const maxLength = answered ?? (typed ? plain : recommended);
     const max = histogram.step * histogram.counts.length;
     Object.assign(this.slider, { min: 0, max, value: maxLength ?? 0 });
-    Object.assign(this.field, { min: least, placeholder: recommended });
-    if (document.activeElement !== this.field) this.field.value = typed || recommended;
-    this.reset.textContent = `Back to the recommended ${number(recommended)}`;
-    this.reset.hidden = maxLength === recommended;
+    Object.assign(this.field, { min: least, placeholder: recommended ?? "" });
+    if (document.activeElement !== this.field) this.field.value = typed || (recommended ?? "");
+    this.reset.textContent = `Back to the recommended ${number(recommended ?? 0)}`;
+    this.reset.hidden = recommended === null || maxLength === recommended;
     this.chart.show(histogramView, { ...histogram, covers, limit, maxLength, summary });
   }
 
@@ -102,6 +102,7 @@ export class DatasetView {
       recommendation,
       findings: survey.findings,
       learned: survey.learned,
+      pictures: survey.pictures,
       leftOut: survey.leftOut,
       isEarly: Boolean(isEarly),
       showsFindings: !refusal,
@@ -113,6 +114,7 @@ export class DatasetView {
 }
 
 function costsView({ move }, { maxLength, cut, overLimit, covers, padding, batchSize }) {
+  if (maxLength === null) return [];
   const figure = ([name, amount, share]) =>
     el("div", {}, el("b.tv-figure", {}, amount), el("span.tv-quiet", {}, ` ${name} (${share})`));
   const cover = ({ percent, length, sure }) => [

@@ -10,11 +10,12 @@ import { findingsView as callouts } from "../../report/findings-view.js";
 /**
  * It is green only when all rows are read and nothing is wrong.
  * @param {Context} _
- * @param {Pick<SurveyPayload, "recommendation" | "findings" | "learned" | "leftOut"> & {isEarly: boolean, showsFindings: boolean}} shown
+ * @param {Pick<SurveyPayload, "recommendation" | "findings" | "learned" | "pictures" | "leftOut"> & {isEarly: boolean, showsFindings: boolean}} shown
  */
-export function verdictView(_, { recommendation, findings, learned, leftOut, isEarly, showsFindings }) {
+export function verdictView(_, { recommendation, findings, learned, pictures, leftOut, isEarly, showsFindings }) {
   const faults = findings.filter(({ severity }) => severity !== "note").length;
   const more = [
+    pictures,
     learned,
     showsFindings && faults > 0 && `See the finding${findings.length > 1 ? "s" : ""} under the chart.`,
   ];
