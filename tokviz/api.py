@@ -51,12 +51,12 @@ class Result:
             raise TokvizError(" ".join(f"[{each.severity} {each.code}] {each.message}" for each in found))
 
     def open(self) -> str:
-        """Show the case, or a set's worst rows, in the explorer until Python exits. It gives the address."""
+        """Show the case, a set's worst rows or a run's batches in the explorer until Python exits; give the address."""
         from tokviz.opening import open_in_explorer
 
         if isinstance(self._report, Inspection | Diff):
             raise TokvizError("This result has no rows to open: run “tokviz serve” and go to Checkpoint or Compare.")
-        return open_in_explorer(self._report if isinstance(self._report, Report) else self._report.worst)
+        return open_in_explorer(self._report)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON that the command of the same name prints with `--json`."""
@@ -131,11 +131,11 @@ def _is_path(given: Any) -> bool:
 
 def _recording_in(file: Path) -> "RunReport | None":
     from tokviz.dataset.readers.files import DataFile
-    from tokviz.runs.recording import is_recording, read_recording
-    from tokviz.runs.report import RunReport
+    from tokviz.runs.recording import is_recording
+    from tokviz.runs.saved import judge_saved
 
     is_one = file.is_file() and is_recording(DataFile(file.name, file).start)
-    return RunReport.of(read_recording(file.read_bytes(), file.name)) if is_one else None
+    return judge_saved(file.read_bytes(), file.name) if is_one else None
 
 
 def _batch_in(file: Path, max_length: int | None) -> dict[str, Any] | None:

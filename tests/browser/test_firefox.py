@@ -1,10 +1,12 @@
 """The main paths in a stock Firefox. Playwright drives only a build of its own, so Mozilla's driver does this."""
 
+import json
 import shutil
 from types import SimpleNamespace
 
 import pytest
 
+from tests.released.recording_1 import recording
 from tests.support.driving import eventually, free_port, require, serving
 from tests.support.quick import skip_if_quick
 from tokviz.case import Case
@@ -86,3 +88,16 @@ def test_a_chat_shows_its_turns_and_a_menu_opens(firefox):
 def test_each_other_page_draws(firefox, path, selector):
     firefox.open(path, checkpoint="demo:bpe", texts=["the", "the sky"], padding=True)
     eventually(lambda: firefox.use(selector, lambda node: node.is_displayed()))
+
+
+def test_a_recording_opens_and_is_stepped_through(firefox, tmp_path):
+    (file := tmp_path / "kept").write_text(json.dumps(recording()))
+    firefox.open(checkpoint="demo:wordpiece", texts=["the"])
+    firefox.shows(TOKENS, ["[CLS]", "the", "[SEP]"])
+    picker = firefox.use('input[aria-label^="Case file"]', lambda field: field)
+    picker.marionette.execute_script("arguments[0].hidden = false", [picker])  # The driver fills no hidden field.
+    picker.send_keys(str(file))
+    firefox.click('[data-name="Next"]')
+    eventually(lambda: firefox.texts('[data-code="ragged-batch"]'))
+    firefox.click(".tv-run option:last-child")
+    firefox.shows(TOKENS, ["the", "sky"])

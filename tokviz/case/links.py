@@ -11,14 +11,20 @@ from tokviz.errors import TokvizError
 PARAMETER = "case"
 # The path of a case file that the app opens with. A case that is too large for a link comes this way.
 CASE_VARIABLE = "TOKVIZ_CASE"
+# Likewise for a recording. The names of a recording's checkpoints start with the prefix.
+RECORDING_VARIABLE = "TOKVIZ_OPENED_RUN"
+RECORDED = "recording:"
 
 
 def to_link(case: Case, address: str) -> str:
     """The URL that reopens `case` in the app at `address`."""
-    if any(
-        name.startswith("upload:")
-        for name in (case.checkpoint, case.model or "", *(other.checkpoint for other in case.compare or ()))
-    ):
+    names = case.checkpoint, case.model or "", *(other.checkpoint for other in case.compare or ())
+    if any(name.startswith(RECORDED) for name in names):
+        raise TokvizError(
+            "A link cannot carry a recorded tokenizer: share the file of tokviz run --save, "
+            "or export the views as HTML."
+        )
+    if any(name.startswith("upload:") for name in names):
         raise TokvizError("A link cannot carry uploaded files: share a Hub name, or export the views as HTML.")
     text = json.dumps(case.to_dict(), ensure_ascii=False, separators=(",", ":"))
     packed = base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")

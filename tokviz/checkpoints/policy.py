@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tokviz.checkpoints.checkpoint import Checkpoint
 from tokviz.checkpoints.reference import DEMOS, SUGGESTED
 
 # `tokviz serve` hands its flags to the app through these. A list has a name on each line.
@@ -27,6 +28,8 @@ class Policy:
     # The only models that run for a guest.
     models: tuple[str, ...] = ()
     uploads: Mapping[str, Path] = field(default_factory=dict, hash=False, compare=False)
+    # The tokenizers of the recording that this visitor has open, each with the facts of its live model.
+    recorded: Mapping[str, Checkpoint] = field(default_factory=dict, hash=False, compare=False)
 
     @property
     def hub_cache(self) -> Path | None:

@@ -57,8 +57,8 @@ def audit(
 
 
 def _audit_recording(path: str, as_json: bool, fail_on: FailOn) -> None:
-    from tokviz.runs.recording import is_recording, read_recording
-    from tokviz.runs.report import RunReport
+    from tokviz.runs.recording import is_recording
+    from tokviz.runs.saved import judge_saved
     from tokviz.views.terminal.report import run_text
 
     data = read_bytes(Path(path)) if is_one_file(path) else b""
@@ -66,7 +66,7 @@ def _audit_recording(path: str, as_json: bool, fail_on: FailOn) -> None:
         raise TokvizError(
             f"{quote(path, 100)} is no recording from tokviz run --save: give a checkpoint, and then a file or -."
         )
-    report = RunReport.of(read_recording(data, path))
+    report = judge_saved(data, path)
     if as_json:
         print(json.dumps(report.to_dict()))
     else:

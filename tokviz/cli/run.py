@@ -60,7 +60,7 @@ def run(
 def _judge(recording: "Recording", report: Path | None, save: Path | None, opens: bool) -> set[str]:
     """It gives the severities that were found. The imports come after the run, which then starts without them."""
     from tokviz.cli.output import draw
-    from tokviz.opening import open_in_explorer
+    from tokviz.opening import show_until_stopped
     from tokviz.runs.report import RunReport
     from tokviz.views.terminal.report import run_text
 
@@ -72,8 +72,8 @@ def _judge(recording: "Recording", report: Path | None, save: Path | None, opens
     if report:
         report.write_text(json.dumps(judged.to_dict()) + "\n", encoding="utf-8")
     draw(run_text(judged), stderr=True)
-    if opens and judged.worst_first:
-        open_in_explorer(judged.worst)
+    if opens:
+        show_until_stopped(judged)
     return {finding.severity for finding in judged.findings}
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from tokviz.checkpoints import Checkpoint, Reference, adopt, load
 from tokviz.checkpoints.facts.model import live_facts
 from tokviz.checkpoints.loading.cache import read_untrusted
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, is_fault
 from tokviz.recorder.vocabularies import files_of, settings_of
 from tokviz.runs.recording import Call, Recording, Tokenizer
 
@@ -54,7 +54,9 @@ class Readers:
             recorded = self.recording.tokenizers[key]
             try:
                 self._loaded[key] = _read(recorded, self.recording.vocabularies[recorded.vocabulary])
-            except (TokvizError, ValueError, LookupError, TypeError) as error:
+            except BaseException as error:
+                if not is_fault(error):
+                    raise
                 self._loaded[key], self.faults[recorded.name] = None, str(error)
         return self._loaded[key]
 

@@ -11,10 +11,11 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from tokviz.checkpoints.facts.model import LiveModel
 from tokviz.dataset.readers.files import RECORDING_START
 from tokviz.errors import TokvizError, first_line
-from tokviz.wording import quote
+from tokviz.wording import harmless, quote
 
 VERSION = 1
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
+Count = Annotated[int, Field(ge=0, le=10**15)]
 
 
 class Error(BaseModel):
@@ -22,7 +23,7 @@ class Error(BaseModel):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.type}: {first_line(Exception(self.message))}" if self.message.strip() else self.type
+        return harmless(f"{self.type}: {first_line(Exception(self.message))}" if self.message.strip() else self.type)
 
 
 class Ending(Error):
@@ -41,14 +42,14 @@ class Call(BaseModel):
     # Whether the user's own code made it, rather than a library.
     is_direct: bool = False
     # Among the calls of its kind to its model, from 1.
-    number: int = 0
+    number: Count = 0
     error: Error | None = None
     # Keys of the recording's tokenizers that may have made the batch, the likeliest first.
     tokenizers: list[str] = []
     # For a call to a model: its key, its tensors' values and shapes, and the names of those that hold floats.
     model: str | None = None
     fields: dict[str, Any] = {}
-    shapes: dict[str, list[int]] = {}
+    shapes: dict[str, list[Count]] = {}
     floats: list[str] = []
     # For a call to a tokenizer or a collator: its arguments.
     given: dict[str, Any] = {}
@@ -100,12 +101,20 @@ def is_recording(start: bytes) -> bool:
 def read_recording(data: bytes, name: str) -> Recording:
     try:
         whole = json.loads(data)
-        if whole["tokviz_recording"] != VERSION:
-            raise TokvizError(f"{quote(name)} was recorded by a newer tokviz: upgrade this one to open it.")
-        return Recording.model_validate(whole)
+        if not (type(version := whole["tokviz_recording"]) is int and version > VERSION):
+            return Recording.model_validate(whole)
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else first_line(error)
-        raise TokvizError(f"{quote(name)} is no whole recording ({cause}): save it again with --save.") from None
+        raise damaged(name, error) from None
+    raise TokvizError(f"{quote(name)} was recorded by a newer tokviz: upgrade this one to open it.")
+
+
+def damaged(name: str, error: BaseException) -> TokvizError:
+    cause = first_line(error)
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        cause = f"{quote(place)}: {fault['msg']}" if place else fault["msg"].removeprefix("Value error, ")
+    return TokvizError(f"{quote(name)} is no whole recording ({cause}): save it again with --save.")
 
 
 def collect(folder: Path, has_failed: bool, was_stopped: bool = False) -> Recording:

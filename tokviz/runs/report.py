@@ -48,7 +48,7 @@ class RunReport:
         batches = self.batches
         for number, each in enumerate([*batches, *(each for each in self.judged if not each.call.model)]):
             for finding in each.findings:
-                found = alike[finding.code, finding.severity, self._where(each.call)]
+                found = alike[finding.code, finding.severity, self.where(each.call)]
                 found.insert(0 if each.call.error else len(found), (number, finding))
         findings = []
         for (_, _, where), found in alike.items():
@@ -112,7 +112,7 @@ class RunReport:
             "not_checked": [{"what": what, "why": why} for what, why in coverage.not_checked],
         }
 
-    def _where(self, call: Call) -> str | None:
+    def where(self, call: Call) -> str | None:
         """A worker that was started afresh has none of the user's frames."""
         endings = (each.where for each in self.recording.endings if is_fatal(call, self.recording))
         return call.where or next(endings, None)
@@ -149,7 +149,7 @@ class RunReport:
                 f"Call {call.number:,} to the model" if call.number else "A step" if call.model else f"The {call.kind}"
             )
             cause = f"See {listing(causes)} below." if causes else "Nothing in what it was given explains that."
-            where = f" at {place}" if (place := self._where(call)) else ""
+            where = f" at {place}" if (place := self.where(call)) else ""
             lines.append(f"{what}{where} raised {str(call.error).rstrip('.')}. {cause}")
         if not any(is_fatal(each.call, self.recording) for each in raised):
             lines += [

@@ -13,6 +13,7 @@ from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding
 from tokviz.findings.hints import hint
+from tokviz.runs.recording import is_recording
 from tokviz.ui.case_keys import Inputs
 from tokviz.ui.examples import EXAMPLES
 from tokviz.ui.page import Action, send_file
@@ -88,8 +89,14 @@ class OpenFile(Action):
     def perform(self, visit: Visit) -> None:
         name = quote(self.name)
         if self.content is None:
-            raise TokvizError(f"{name} is over 20 MB, too large for a case: pick the file that Export saved.")
-        first, *others = read_cases(base64.b64decode(self.content), name)
+            raise TokvizError(
+                f"{name} is over 20 MB, too large for a case: pick the file that Export saved, "
+                "or give a recording to “Revision, upload, versions” in the sidebar."
+            )
+        if is_recording(data := base64.b64decode(self.content)):
+            visit.open_recording(self.name, data)
+            return
+        first, *others = read_cases(data, name)
         if isinstance(first, TokvizError):
             raise first
         visit.open(f"Opened the first of {len(others) + 1} cases in {name}" if others else f"Opened {name}", first)
@@ -153,7 +160,8 @@ class Export(Action):
         if self.what == "html":
             send_file(visit, "tokviz.html", html_page(report).encode())
         elif report.batch is None:
-            raise TokvizError("There is no batch to export: pick a checkpoint that loads.")
+            remedy = "this call has no rows, so export it as HTML" if visit.recorded else "pick a checkpoint that loads"
+            raise TokvizError(f"There is no batch to export: {remedy}.")
         elif self.what == "python":
             send_file(visit, "batch.py", report.python.encode())
         else:

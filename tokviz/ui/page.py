@@ -50,6 +50,8 @@ class Page(Generic[Data]):
     has_inputs: bool = True
     # Whether Share and Export apply: they carry the case, which not every page shows.
     shares: bool = True
+    # Whether it steps through an open recording.
+    shows_runs: bool = False
     # The names of further checkpoints that are still to be loaded, and how to load them.
     pending: Callable[[Visit], list[str]] = lambda _: []
     load: Callable[[Visit], None] = lambda _: None

@@ -21,7 +21,9 @@ def _load() -> None:
     # A first visitor enters by the same module, and so waits for these imports and never crosses them.
     import tokviz.ui.frame  # noqa: F401
     from tokviz.ui.examples import opening_case
+    from tokviz.ui.session.runs import opening_tour
 
     with suppress(TokvizError):  # The page says it.
         policy = guest_policy() if os.environ.get(SHARED_VARIABLE) else Policy()
-        load(Reference.of(settings_only(opening_case())), policy)
+        if not opening_tour():
+            load(Reference.of(settings_only(opening_case())), policy)

@@ -26,6 +26,7 @@ from tokviz.ui.session.session import Reply, Session
 from tokviz.ui.session.visit import Visit
 from tokviz.views.assets import asset
 from tokviz.views.payloads import to_json
+from tokviz.views.payloads.run import RunPayload, run_payload
 from tokviz.wording import listing
 
 _serials = count()
@@ -66,6 +67,7 @@ class Screen(TypedDict):
     """A lesson's case is not the visitor's own, which the browser keeps over a reload."""
     lessons: dict[str, str]
     """The lesson that explains a finding, by the finding's code."""
+    run: RunPayload | None
     notices: list[Notice]
     replies: list[tuple[int, Reply]]
 
@@ -161,6 +163,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
         "shares": page.shares,
         "isMainCase": is_main,
         "lessons": _lessons_by_finding() if links_lessons else {},
+        "run": run_payload(*visit.place, not visit.recorded) if page.shows_runs and visit.place else None,
         "notices": notices(visit, results.failure),
         "replies": list(session.replies.items()),
     }

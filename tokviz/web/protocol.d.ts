@@ -24,6 +24,7 @@ export interface Protocol {
     | OpenTab
     | ExplainToken
     | SlideLength
+    | ShowCall
     | RunAttention
     | StopAttention
     | ChooseRow
@@ -208,6 +209,13 @@ export interface ExplainToken {
 export interface SlideLength {
   type: "length";
   value: number;
+}
+/**
+ * Goes to a step of the recording. A click on Next counts from where the last click led, shown yet or not.
+ */
+export interface ShowCall {
+  type: "call";
+  to: number | ("previous" | "next");
 }
 export interface RunAttention {
   type: "attend";
@@ -429,6 +437,7 @@ export interface Screen {
   lessons: {
     [k: string]: string;
   };
+  run: RunPayload | null;
   notices: Notice[];
   replies: [number, SavedFile | ShareLink | PasteRefusal][];
 }
@@ -441,6 +450,20 @@ export interface ExamplePayload {
   group: string;
   title: string;
   note: string;
+}
+export interface RunPayload {
+  calls: string[];
+  at: number;
+  /**
+   * Whether the case is no longer that call's.
+   */
+  isChanged: boolean;
+  error: string | null;
+  remarks: string[];
+  /**
+   * About the whole run.
+   */
+  lines: string[];
 }
 export interface Notice {
   message: string;

@@ -9,9 +9,10 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from tokviz.case.links import RECORDED
 from tokviz.checkpoints.checkpoint import Checkpoint, Origin
 from tokviz.checkpoints.facts.model import ModelFacts, read_model_facts
-from tokviz.checkpoints.facts.tokenizer import read_facts
+from tokviz.checkpoints.facts.tokenizer import TokenizerFacts, read_facts
 from tokviz.checkpoints.files import adapter_base, file_times, is_tokenizer_file
 from tokviz.checkpoints.formats.bridge import bridge
 from tokviz.checkpoints.formats.reading import reader_of
@@ -28,6 +29,7 @@ from tokviz.checkpoints.policy import Policy
 from tokviz.checkpoints.processor import Processor, takes_pictures
 from tokviz.checkpoints.reference import Changes, Reference
 from tokviz.errors import PassingError, TokvizError, first_line, is_fault
+from tokviz.wording import quote
 
 # The library's lazy imports are not safe to start from two threads at once.
 _IMPORT_LOCK = threading.Lock()
@@ -51,6 +53,10 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
     with _IMPORT_LOCK:
         from transformers import AutoConfig, AutoTokenizer  # noqa: F401
 
+    # The cache keeps a policy as part of its key, and must not keep a visitor's recording with it.
+    recorded, policy = policy.recorded, replace(policy, recorded={})
+    if reference.name.startswith(RECORDED):
+        return _recorded(reference, recorded.get(reference.name), policy)
     origin = replace(
         locate_tokenizer(reference, policy),
         add_prefix_space=reference.add_prefix_space,
@@ -77,6 +83,21 @@ def load(reference: Reference, policy: Policy = _OWNER, keep: bool = True) -> Ch
         cause = f"The tokenizer of {origin.name} crashes the library ({first_line(error)})"
         raise TokvizError(f"{cause}: its tokenizer.json is damaged, so get that file again.") from error
     _refuse_idle_keys(reference, base)
+    return _variant(base, reference.changes) if reference.changes else base
+
+
+def _recorded(reference: Reference, base: Checkpoint | None, policy: Policy) -> Checkpoint:
+    if base is None:
+        raise TokvizError(
+            f"{quote(reference.name)} belongs to a recording that is not open: "
+            "upload that recording on Explore, or name a checkpoint."
+        )
+    for key in ("revision", "follow_file", "add_prefix_space"):
+        if getattr(reference, key):
+            raise TokvizError(f"{key} cannot apply to a tokenizer that was recorded: unset it.", **{key: None})
+    _refuse_idle_keys(reference, base)
+    if reference.model:
+        base = _with_model(base, locate(reference.model, None, policy), policy)
     return _variant(base, reference.changes) if reference.changes else base
 
 
@@ -119,13 +140,14 @@ def is_in_memory(reference: Reference, policy: Policy) -> bool:
     """Whether `load` has read this tokenizer already."""
     with _loading:
         held = [(origin.name, origin.revision, loaded_under) for origin, _, loaded_under, _ in _bases]
-    return (reference.name, reference.revision, policy) in held
+    return (reference.name, reference.revision, policy) in held or reference.name in policy.recorded
 
 
 def read_untrusted(folder: Path, name: str) -> Checkpoint:
     """Someone's tokenizer object, from files that describe it and that may be deleted afterwards."""
-    read = _read_base(Origin("upload", name, folder, is_untrusted=True), None, _OWNER, ())
-    return replace(read, origin=Origin("object", name), model=None, model_origin=None)
+    # No model is looked for, since an adapter's config among the files could name any folder or repository.
+    tokenizer, _ = _read(Origin("upload", name, folder, is_untrusted=True))
+    return Checkpoint(Origin("object", name), _facts(tokenizer, name), None, None, tokenizer)
 
 
 def forget(folder: Path) -> None:
@@ -158,21 +180,32 @@ def _base(*key: Any) -> Checkpoint:
 
 def _read_base(origin: Origin, model: Origin | None, policy: Policy, times: tuple[Any, ...]) -> Checkpoint:
     if model:
-        facts, model_origin = _model(model, policy)
-        if facts is None:
-            raise TokvizError(f"model is {model.name}, which has no config.json: name the model's own checkpoint.")
-        return replace(_base(origin, None, policy, _times(origin)), model=facts, model_origin=model_origin)
+        return _beside(_base(origin, None, policy, _times(origin)), model, policy)
     tokenizer, processor = _read(origin)
+    facts = _facts(tokenizer, origin.name)
+    of_pictures = (None, processor) if isinstance(processor, str) else (processor, None)
+    return Checkpoint(origin, facts, *_model(origin, policy), tokenizer, None, policy.is_guest, *of_pictures)
+
+
+def _beside(base: Checkpoint, model: Origin, policy: Policy) -> Checkpoint:
+    facts, model_origin = _model(model, policy)
+    if facts is None:
+        raise TokvizError(f"model is {model.name}, which has no config.json: name the model's own checkpoint.")
+    return replace(base, model=facts, model_origin=model_origin)
+
+
+_with_model = cached(_variants, condition=_loading)(_beside)
+
+
+def _facts(tokenizer: Any, name: str) -> TokenizerFacts:
     try:
-        tokenizer_facts = read_facts(tokenizer)
+        return read_facts(tokenizer)
     except TokvizError:
         raise
     except Exception as error:  # Some load and then refuse plain text, such as those that want layout boxes.
         raise TokvizError(
-            f"The tokenizer in {origin.name} loads but cannot encode a text ({first_line(error)}): pick another."
+            f"The tokenizer in {name} loads but cannot encode a text ({first_line(error)}): pick another."
         ) from error
-    of_pictures = (None, processor) if isinstance(processor, str) else (processor, None)
-    return Checkpoint(origin, tokenizer_facts, *_model(origin, policy), tokenizer, None, policy.is_guest, *of_pictures)
 
 
 def _read(origin: Origin) -> tuple[Any, Processor | str | None]:

@@ -1,6 +1,6 @@
 """Explore: what the model receives, and what is wrong with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import NonNegativeInt
@@ -56,13 +56,15 @@ def _results(visit: Visit) -> Results[ExploreData]:
 
 def _explored(visit: Visit, reader: _Reader) -> str:
     case = visit.case()
-    checkpoint = visit.loaded() if visit.policy.is_guest and is_heavy(case) else None
+    # A recorded tokenizer is only in this process.
+    goes_apart = visit.policy.is_guest and case.checkpoint not in visit.policy.recorded and is_heavy(case)
+    checkpoint = visit.loaded() if goes_apart else None
     if checkpoint is None:
         return explored(visit.report(), reader.tab, reader.focus)
     visit.forget_report()
     asked = case, checkpoint, reader.tab, reader.focus
     if reader.heavy is None or reader.heavy[0] != asked:
-        reader.heavy = asked, explored_apart(case, visit.policy, reader.tab, reader.focus)
+        reader.heavy = asked, explored_apart(case, replace(visit.policy, recorded={}), reader.tab, reader.focus)
     return reader.heavy[1]
 
 
@@ -93,11 +95,23 @@ class ExplainToken(Action):
         visit.session.state(_Reader).focus = self.source, self.index
 
 
+class ShowCall(Action):
+    """Goes to a step of the recording. A click on Next counts from where the last click led, shown yet or not."""
+
+    type: Literal["call"]
+    to: NonNegativeInt | Literal["previous", "next"]
+
+    def perform(self, visit: Visit) -> None:
+        if visit.place:
+            visit.step_to(self.to if isinstance(self.to, int) else visit.place[1] + (1 if self.to == "next" else -1))
+
+
 PAGE = Page(
     name="explore",
     title="Explore",
     about="Type some texts, and see the tokens, ids and mask that the model receives for them.",
     results=_results,
     widgets=call_sidebar,
-    actions=(OpenTab, ExplainToken, SlideLength, *ATTENTION_ACTIONS),
+    shows_runs=True,
+    actions=(OpenTab, ExplainToken, SlideLength, ShowCall, *ATTENTION_ACTIONS),
 )

@@ -63,7 +63,7 @@ def _results(visit: Visit) -> Results[FixPaddingData]:
         raise TokvizError(
             "A PAD fix cannot change pasted ids: audit them on Explore, or switch to Texts to compare the fixes."
         )
-    report, choices = visit.report(), visit.session.state(_Choices)
+    report, choices = visit.usual_report(), visit.session.state(_Choices)
     if report.batch is None:
         return Results({"report": report_payload(report, ())})
     case, checkpoint, options = report.case, report.batch.checkpoint, None
@@ -144,7 +144,7 @@ class Prove(Action):
     type: Literal["prove"]
 
     def perform(self, visit: Visit) -> None:
-        visit.state(ProofPanel).start(_batch_to_prove(visit, visit.report().batch), visit.policy)
+        visit.state(ProofPanel).start(_batch_to_prove(visit, visit.usual_report().batch), visit.policy)
 
 
 PAGE = Page(

@@ -14,18 +14,22 @@ from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
 from tokviz.findings.text.vocabulary import no_vocabulary
 from tokviz.report import Report, report
+from tokviz.runs.recording import is_recording
+from tokviz.runs.tour import Step, Tour
 from tokviz.ui.case_keys import CaseKeys, Inputs
 from tokviz.ui.examples import opening_case
 from tokviz.ui.session.draft import Draft
 from tokviz.ui.session.history import History, Way
 from tokviz.ui.session.modes import ANSWER_MODES, answer_mode, mode_keys, parse_typed, starter
+from tokviz.ui.session.runs import opening_tour, uploaded_tour
 from tokviz.ui.session.session import S, State
 from tokviz.ui.session.uploads import Uploads
-from tokviz.wording import listing
+from tokviz.wording import listing, quote
 
 # These share one button.
 _APART_OR_JOINED = ("completions", "targets")
 _OF_ONE_CHECKPOINT = ("revision", "model", "follow_file", "pattern", "pad_fix", "pad_token")
+_MOST_TOURS = 3
 
 
 def _new_revision() -> str:
@@ -53,10 +57,35 @@ class Visit(State):
     _report: Report | None = None
     _case: tuple[Mapping[str, object], Case] | None = None
     _settings_case: tuple[str, Case] | None = None
+    _tours: dict[int, Tour] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if tour := opening_tour():
+            self._tours[0] = tour
+            self.history = History(Draft(_keys_of(tour.steps[0].report.case), place=(0, 0)))
 
     @property
     def policy(self) -> Policy:
-        return replace(self.session.policy, uploads=self.uploads.folders)
+        recorded = self.place[0].checkpoints if self.place else {}
+        return replace(self.session.policy, uploads=self.uploads.folders, recorded=recorded)
+
+    @property
+    def place(self) -> tuple[Tour, int] | None:
+        """The recording that is open, and the step of it that was last shown."""
+        place = self.history.now.place
+        return (self._tours[place[0]], place[1]) if place and place[0] in self._tours else None
+
+    @property
+    def recorded(self) -> Step | None:
+        """That step, for as long as the case is the recorded one."""
+        step = self.place[0].steps[self.place[1]] if self.place else None
+        return step if step and self._is_at(step) else None
+
+    def _is_at(self, step: Step) -> bool:
+        try:
+            return self.case().model_copy(update={"compare": None}) == step.report.case
+        except TokvizError:
+            return False
 
     @property
     def values(self) -> Mapping[str, object]:
@@ -81,6 +110,7 @@ class Visit(State):
 
     def end(self) -> None:
         self.uploads.end()
+        self._tours.clear()
 
     def revise(self) -> None:
         self._last_revision, self.revision = self.revision, _new_revision()
@@ -97,7 +127,11 @@ class Visit(State):
         """
         settings_only(values)
         kept = {key: value for key, value in values.items() if value is not None}
-        self.history, self.revision = History(Draft(kept)), revision or _new_revision()
+        place, steps = self.history.now.place, self.place[0].steps if self.place else ()
+        self.history, self.revision = History(Draft(kept, place=place)), revision or _new_revision()
+        if place:
+            at = next((at for at, step in enumerate(steps) if self._is_at(step)), place[1])
+            self.history.now = Draft(kept, place=(place[0], at))
 
     def take_typed(self, inputs: Mapping[str, object], revision: str, step: str | None) -> None:
         """Take the browser's inputs. Keystrokes in a row are undone together, and a named `step` by itself."""
@@ -153,8 +187,36 @@ class Visit(State):
         )
         self._picked = name
 
-    def take_upload(self, files: Iterable[tuple[str, bytes]]) -> None:
-        self.pick(self.uploads.add(files, self.settings["checkpoint"]))
+    def take_upload(self, files: list[tuple[str, bytes]]) -> None:
+        if not any(is_recording(data) for _, data in files):
+            self.pick(self.uploads.add(files, self.settings["checkpoint"]))
+        elif len(files) > 1:
+            raise TokvizError("A recording has its own tokenizer: upload it alone.")
+        else:
+            self.open_recording(*files[0])
+
+    def open_recording(self, name: str, data: bytes) -> None:
+        tour, main = uploaded_tour(data, name, self.policy), self.session.state(Visit)
+        number = max(main._tours, default=0) + 1
+        main._tours = dict([*main._tours.items(), (number, tour)][-_MOST_TOURS:])
+        main._show(f"Opened {quote(name)}", number, 0)
+        if self.session.last_page != "explore":
+            self.session.go("explore")
+
+    def step_to(self, at: int) -> None:
+        place = self.history.now.place
+        if place and self.place and 0 <= at < len(self.place[0].steps):
+            self._show(f"Went to {at + 1:,} of {len(self.place[0].steps):,}", place[0], at)
+
+    def _show(self, label: str, number: int, at: int) -> None:
+        keys = {
+            **dict.fromkeys(self.values.keys() - {"compare"}),
+            **_keys_of(self._tours[number].steps[at].report.case),
+        }
+        self.history.record(label, replace(self.history.now.changed(keys), place=(number, at)))
+        self.complaint = self._report = self._tried = None
+        self.revise()
+        self.load()
 
     def set_task(self, task: Task) -> None:
         """An EOS that was appended for training would end every prompt, so it leaves with that task."""
@@ -257,6 +319,10 @@ class Visit(State):
         self._report = None
 
     def report(self) -> Report:
+        """A recorded call has the findings that its run gave it, until it is changed."""
+        return step.report if (step := self.recorded) else self.usual_report()
+
+    def usual_report(self) -> Report:
         case = self.case()
         try:
             checkpoint = self.checkpoint()

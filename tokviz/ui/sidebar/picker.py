@@ -19,7 +19,7 @@ def picker(visit: Visit) -> None:
     notes = [f"- `{name}`: {SUGGESTED[name]}" for name in policy.offered if name in SUGGESTED]
     st.selectbox(
         "Checkpoint",
-        list(dict.fromkeys([*policy.offered, *policy.uploads, current])),
+        list(dict.fromkeys([*policy.offered, *policy.uploads, *policy.recorded, current])),
         accept_new_options=not policy.only_named,
         filter_mode="contains",
         placeholder=kinds,
@@ -43,11 +43,11 @@ def _details(visit: Visit, checkpoint: Checkpoint | None) -> None:
         _follow_file(visit)
     controls.line(visit, "model", "Another checkpoint whose config.json the findings use.", "this checkpoint")
     st.container(key="upload").file_uploader(
-        "Tokenizer files",
+        "Tokenizer files, or a recording",
         accept_multiple_files=True,
         disabled=visit.policy.only_named,
         help="tokenizer.json, with tokenizer_config.json and config.json if you have them. You can add those later. "
-        "Or one .gguf, .tiktoken or .model file, or tekken.json.",
+        "Or one .gguf, .tiktoken or .model file, or tekken.json. Or the file of `tokviz run --save`.",
         **controls.bind_upload(visit, "upload", visit.take_upload),
     )
     with st.container(key="versions"):

@@ -6,6 +6,7 @@ import { callout } from "../report/findings-view.js";
 import { DirectLine } from "./direct.js";
 import { dropLink, keepOverReload, keptOverReload } from "./keeping.js";
 import { Outbox } from "./outbox.js";
+import { runBar } from "./run-bar.js";
 import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
 
 /**
@@ -88,12 +89,14 @@ class App {
     this.share = shareMenu(act);
     this.undo = new Stage(this.host, el("span.tv-undo", { role: "status" }));
     this.notices = new Stage(this.host, el("div.tv-findings", { "aria-live": "polite" }));
+    this.run = new Stage(this.host, el("section.tv-run", { "aria-label": "Recording" }));
     this.poll = 0;
     const { lead, body, after } = this.view;
     const { modes, tools } = this.editor;
     const toolbar = el("div.tv-bar", {}, modes, this.undo.node, examplesMenu(screen.examples, act), tools);
     const about = screen.about ? el("p.tv-about", {}, screen.about) : null;
-    this.node = el("div.tv.tv-app", {}, about, lead, toolbar, this.editor.node, this.notices.node, body, after);
+    const above = [about, this.run.node, lead, toolbar];
+    this.node = el("div.tv.tv-app", {}, above, this.editor.node, this.notices.node, body, after);
     this.node.classList.toggle("tv-no-inputs", !screen.hasInputs);
     this.node.classList.toggle("tv-lesson", !screen.isMainCase);
     const sharing = el("span.tv-tools", { hidden: !screen.shares }, this.share, exportMenu(act));
@@ -126,6 +129,7 @@ class App {
       return;
     }
     this.showCase(screen);
+    this.run.show(runBar, screen.run);
     this.notices.show(noticesView, { notices: screen.notices, loading: screen.loading });
     this.showResults(screen, results);
     for (const [number, reply] of screen.replies) if (number > seen) this.take(reply);

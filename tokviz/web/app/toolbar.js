@@ -48,8 +48,7 @@ export function exportMenu(act) {
   const picker = el("input", {
     type: "file",
     hidden: "",
-    accept: ".json,.jsonl,.ndjson,.txt",
-    "aria-label": "Case file",
+    "aria-label": "Case file or recording",
   });
   picker.addEventListener("change", () => {
     const [file] = picker.files;
@@ -66,7 +65,7 @@ export function exportMenu(act) {
     save("The script, as Python", "rebuilds this batch", "python"),
     save("The case, as JSON", "opens again here or in the terminal", "case"),
     el("hr"),
-    menuItem("Open a case file…", "", () => (node.close(), picker.click())),
+    menuItem("Open a case file…", "or a recording from tokviz run --save", () => (node.close(), picker.click())),
   ]);
   node.append(picker);
   return node;
