@@ -187,7 +187,8 @@ class Visit(State):
         )
         self._picked = name
 
-    def take_upload(self, files: list[tuple[str, bytes]]) -> None:
+    def take_upload(self, files: Iterable[tuple[str, bytes]]) -> None:
+        files = list(files)
         if not any(is_recording(data) for _, data in files):
             self.pick(self.uploads.add(files, self.settings["checkpoint"]))
         elif len(files) > 1:
