@@ -297,3 +297,31 @@ def test_a_late_column_is_measured_in_a_list_and_named_in_a_stream():
     rows = [{"instruction": "Go", "output": "Yes"}] * 250 + [{"instruction": "Go", "input": LONG, "output": "Yes"}]
     whole, streamed = (tokviz.audit(data, DEMO, chat_template=TEMPLATE).to_dict() for data in (rows, iter(rows)))
     assert (whole["max"] > len(LONG.split()), left_out(whole), left_out(streamed)) == (True, "", "“input”")
+
+
+def test_sentences_inside_a_list_get_the_note_too(save, measure):
+    path = save("a.jsonl", jsonl([{"text": "a", "tags": ["new york"], "context": [{"title": "b", "body": [LONG]}]}]))
+    assert "The text in “context” is not" in codes(measure(path))["columns-not-read"]["message"]
+
+
+def test_a_lone_column_loses_no_first_row_in_silence(save, measure):
+    assert measure(save("a.csv", "the same row\n" * 9 + LONG))["count"] == 10
+    rows = "".join(f"This is review number {n} and it is fine\n" for n in range(9))
+    assert "header-guessed" in codes(measure(save("b.csv", f"Great phone\n{rows}")))
+
+
+def test_a_number_in_place_of_a_text_is_named_by_its_column(save, measure):
+    rows = [{"instruction": "Add.", "output": "Two."}, {"instruction": "Add.", "input": 12, "output": "Two."}]
+    assert measure(save("a.jsonl", jsonl(rows)))["skipped_rows"][0]["reason"].startswith("has a number as its input")
+
+
+@pytest.mark.parametrize(("size", "is_named"), [(300, True), (3, False)])
+def test_labels_that_are_longer_than_any_input_are_named(save, lengths, size, is_named):
+    path = save("a.jsonl", jsonl([{"input_ids": [7, 8, 9, 1], "labels": [7] * size + [1]}]))
+    assert ("targets-longer" in codes(lengths(path, checkpoint="google-t5/t5-small"))) == is_named
+
+
+def test_a_call_that_the_template_drops_is_named_though_a_content_has_the_name_of_its_tool(save, measure):
+    call = {"type": "function", "function": {"name": "search", "arguments": {}}}
+    rows = [{"messages": [chat("Please search", "")[0], {"role": "assistant", "content": "", "tool_calls": [call]}]}]
+    assert "template-drops-content" in codes(measure(save("a.jsonl", jsonl(rows))))

@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 
 import datasets
+import pandas
 import pytest
 import transformers
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
@@ -152,6 +153,10 @@ def scores_as_classes(load):
     model(**padded(tokenizer), labels=torch.tensor([0.0, 1.0]))
 
 
+def calling(name, call):
+    return lambda load: call(*load(name))
+
+
 PADDING = transformers.DataCollatorWithPadding
 CRASHES = {
     "an id without a row": (without_a_row, "id-out-of-range", "IndexError: index out of range in self"),
@@ -173,6 +178,28 @@ CRASHES = {
     ),
     "ragged labels": (lambda load: collated(load, PADDING, labels=[[1], [1, 2]]), "ragged-labels", "Unable to create"),
     "a text column": (lambda load: collated(load, PADDING, title=["a", "b"]), "column-not-numbers", "Unable to create"),
+    "a list for a tensor": (calling("bert", lambda t, m: m(**t("the sky"))), "input-type", "Error"),
+    "no unpacking": (calling("chat", lambda t, m: m.generate(padded(t))), "input-type", "Error"),
+    "float ids": (calling("bert", lambda _, m: m(torch.Tensor([[2, 70, 3]]))), "input-type", "RuntimeError"),
+    "one row": (calling("bert", lambda _, m: m(torch.tensor([2, 70, 3]))), "input-type", "Error"),
+    "an array of texts": (calling("bert", lambda t, _: t(pandas.Series(TEXTS))), "input-type", "Error"),
+    "rows of one": (calling("bert", lambda _, m: m(torch.tensor([[[2, 70, 3]]] * 2))), "shape-mismatch", "Error"),
+    "a label a row": (
+        calling("chat", lambda t, m: m(**padded(t), labels=torch.tensor([[5], [6]]))),
+        "shape-mismatch",
+        "ValueError",
+    ),
+    "a long reply": (
+        calling("gpt2", lambda t, m: m.generate(**t("a", return_tensors="pt"), min_new_tokens=70, max_new_tokens=70)),
+        "no-room-to-reply",
+        "IndexError",
+    ),
+    "an empty prompt": (
+        calling("gpt2", lambda t, m: m.generate(**t("", return_tensors="pt"))),
+        "empty-prompt",
+        "Error",
+    ),
+    "decoding labels": (calling("bert", lambda t, _: t.batch_decode([[5, -100]])), "id-out-of-range", "Overflow"),
     "torch's collator": (lambda load: collated(load, None), "ragged-batch", "equal size"),
     "the user's collator": (lambda load: collated(load, stacking), "ragged-batch", "expected sequence of length"),
 }
@@ -181,11 +208,37 @@ CRASHES = {
 @pytest.mark.parametrize("name", CRASHES)
 def test_a_crash_gets_its_cause_beside_the_message_of_the_library_however_late_it_comes(load, name):
     program, code, says = CRASHES[name]
-    with pytest.raises((IndexError, RuntimeError, ValueError, TypeError)), tokviz.watch(batches=2) as run:
+    with (
+        pytest.raises((IndexError, RuntimeError, ValueError, TypeError, AttributeError, OverflowError)),
+        tokviz.watch(batches=2) as run,
+    ):
         program(load)
     (cause,) = [each for each in run.result.findings if each.severity == "error"]
     assert (cause.code, says in cause.message, "test_watch.py:" in cause.where) == (code, True, True)
     assert f"See {code} below" in run.result.to_dict()["summary"]
+
+
+def test_an_error_of_a_tokenizer_that_the_program_deals_with_is_a_note(load):
+    tokenizer, _ = load("gpt2")
+    with tokviz.watch() as run, suppress(ValueError):
+        padded(tokenizer)
+    assert [(each.code, each.severity) for each in run.result.findings] == [("no-pad-token", "note")]
+
+
+@pytest.mark.parametrize(("max_length", "want"), [(6, ["rows-cut-short"]), (60, [])])
+def test_rows_that_are_cut_to_a_few_tokens_are_named(load, max_length, want):
+    tokenizer, model = load("bert")
+    with tokviz.watch() as run:
+        model(**padded(tokenizer, [text * 4 for text in TEXTS], truncation=True, max_length=max_length))
+    assert grave(run) == want
+
+
+def test_blocks_of_a_long_text_get_no_warning(load):
+    tokenizer, model = load("gpt2")
+    blocks = torch.tensor(tokenizer(TEXTS[1] * 9)["input_ids"][:48]).view(4, 12)
+    with tokviz.watch() as run:
+        model.train()(blocks, labels=blocks)
+    assert grave(run) == []
 
 
 def failing(*_):

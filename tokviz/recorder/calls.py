@@ -87,7 +87,8 @@ class Recorder:
         except Exception as error:
             with self.guard():
                 if method != "__init__":
-                    given = plain(_by_name(getattr(type(tokenizer), method), args, kwargs))
+                    named = _by_name(getattr(type(tokenizer), method), args, kwargs)
+                    given = {**plain(named), "text_type": type(named.get("text")).__name__}
                     keys = [self.tokenizers.note(tokenizer).write(self.journal)]
                     self._write_raised(
                         {"kind": "tokenizer", "method": method, "given": given, "tokenizers": keys}, error
@@ -97,7 +98,7 @@ class Recorder:
             state.in_tokenizer = False
         try:
             seen = self.tokenizers.note(tokenizer)
-            if method != "__init__":
+            if method not in ("__init__", "decode", "batch_decode"):
                 seen.was_called, seen.last_ids = True, result.get("input_ids") if hasattr(result, "get") else result
         except Exception as error:
             self.fault(error)
@@ -207,22 +208,30 @@ class Recorder:
             layers = (described["generation"] or {}, config.to_dict() if config else {}, given)
             stated = {key: plain(each[key]) for each in layers for key in _OF_GENERATING if each.get(key) is not None}
             described["generation"] = {**layers[0], **stated}
-        event = {"kind": kind, "method": method, "model": self.journal.share("model", described)}
+        event: dict[str, Any] = {"kind": kind, "method": method, "model": self.journal.share("model", described)}
         try:
             batch = batch_of(given)
         except Exception:
             if after is None:
                 raise
-            return {**event, **self._place()}  # After an assert on the GPU, its tensors can no longer be read.
+            return {
+                **event,
+                **self._place(),
+                "is_unread": True,
+            }  # After an assert on the GPU, its tensors can no longer be read.
         ids = batch["fields"].get("input_ids")
         if isinstance(self.state.step, Mapping) and ids is not None:
             whole = batch_of(self.state.step)
             if whole["fields"].get("input_ids") == ids:
                 batch = {key: batch[key] + whole[key] if key == "floats" else whole[key] | batch[key] for key in batch}
-        keys = []
+        if ids is None and given.get("input_ids") is not None:
+            event["given"] = {"ids_type": type(given["input_ids"]).__name__}
+        keys, cuts = [], []
         for seen in self.tokenizers.candidates(ids[0] if ids and isinstance(ids, list) else None):
             with self.guard():
                 keys.append(seen.write(self.journal))
+                cuts += seen.cuts_at()
+        event["cuts_at"] = cuts
         return {**event, **batch, "tokenizers": keys, **self._place()}
 
     def _place(self) -> dict[str, Any]:

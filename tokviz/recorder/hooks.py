@@ -28,7 +28,7 @@ _TARGETS = (
         r"transformers\.tokenization_utils_base",
         "PreTrainedTokenizerBase",
         "tokenizer",
-        ("__init__", "__call__", "pad", "encode", "apply_chat_template"),
+        ("__init__", "__call__", "pad", "encode", "apply_chat_template", "decode", "batch_decode"),
     ),
     (r"transformers\.data\.data_collator", r"\w*DataCollator\w*", "collator", ("__call__",)),
     (r"torch\.utils\.data\._utils\.fetch", "_BaseDatasetFetcher", "collator", ("fetch",)),

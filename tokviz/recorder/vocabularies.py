@@ -29,6 +29,11 @@ class Seen:
         ids = self.last_ids.tolist() if hasattr(self.last_ids, "tolist") else self.last_ids
         return isinstance(ids, list) and (ids == row or any(isinstance(each, list) and each == row for each in ids))
 
+    def cuts_at(self) -> list[int]:
+        """A call leaves its truncation on the backend."""
+        truncation = getattr(_backend(self.tokenizer), "truncation", None)
+        return [truncation["max_length"]] if truncation else []
+
     def write(self, journal: Journal) -> str:
         settings = settings_of(self.tokenizer)
         backend = _backend(self.tokenizer)

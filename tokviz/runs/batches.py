@@ -53,7 +53,13 @@ def _task(call: Call, checkpoint: Checkpoint) -> Task | None:
     """None where the labels decide."""
     if call.kind == "generate":
         return "generate"
+    if "labels" in call.fields and writes(checkpoint):
+        return "train"
     return "classify" if checkpoint.head in _CLASSIFIERS and "labels" not in call.fields else None
+
+
+def writes(checkpoint: Checkpoint) -> bool:
+    return bool(checkpoint.model and str(checkpoint.model.architecture).endswith(("CausalLM", "LMHeadModel")))
 
 
 def _fields(call: Call, checkpoint: Checkpoint, gaps: list[Gap]) -> dict[str, Any]:
@@ -64,7 +70,7 @@ def _fields(call: Call, checkpoint: Checkpoint, gaps: list[Gap]) -> dict[str, An
     has_targets = len(shapes.get("labels", ())) == 2 and "inputs_embeds" not in shapes and checkpoint.facts.size > 1
     if "input_ids" not in fields and not has_targets:
         why = "its tensors could not be read after the error, so run it once on the CPU"
-        gaps.append(("a call that raised", why) if call.error and not shapes else ("some calls", "they have no ids"))
+        gaps.append(("a call that raised", why) if call.is_unread else ("some calls", "they have no ids"))
         return {}
     if "input_ids" not in fields:  # The mask is that of the sound or the picture.
         return plain_batch({name: fields.get(name) for name in ("labels", "decoder_input_ids")})

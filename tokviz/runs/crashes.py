@@ -9,7 +9,9 @@ from typing import Any
 
 from tokviz.case import Case
 from tokviz.case.inputs import strings
+from tokviz.case.labels import IGNORED
 from tokviz.case.missing import missing_in
+from tokviz.case.trainers import id_rows
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.live import failures
 from tokviz.encoding import Batch
@@ -18,6 +20,7 @@ from tokviz.findings import Fault, Finding, Fix
 from tokviz.findings.labels.kinds import class_count
 from tokviz.findings.registry import reports
 from tokviz.report import Report, report
+from tokviz.runs.batches import writes
 from tokviz.runs.recording import Call, Recording
 
 _PADDED = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask")
@@ -46,7 +49,7 @@ def is_fatal(call: Call, recording: Recording) -> bool:
 def replayed(call: Call, checkpoint: Checkpoint) -> Report | None:
     """A tokenizer's call on texts or chats, as a case."""
     given = call.given
-    if call.kind != "tokenizer" or call.method == "pad":
+    if call.kind != "tokenizer" or call.method in ("pad", "decode", "batch_decode"):
         return None
     keys = {key: given[key] for key in _OF_THE_CALL if given.get(key) is not None}
     if call.method == "apply_chat_template":
@@ -66,6 +69,15 @@ def causes_in_arguments(call: Call, checkpoint: Checkpoint) -> Iterator[Finding]
     if call.method == "apply_chat_template":
         if not (given.get("chat_template") or checkpoint.facts.chat_template):
             yield _no_chat_template()
+    elif call.method in ("decode", "batch_decode"):
+        ids = given.get("sequences", given.get("token_ids"))
+        if any(IGNORED in row for row in id_rows(ids if isinstance(ids, list) else [ids]) if isinstance(row, list)):
+            yield _labels_decoded()
+    elif given.get("text_type") not in (None, "NoneType", "str", "list", "tuple", "float"):
+        yield _wrong_input(
+            f"The tokenizer is given a {given['text_type']}, and takes a string or a list of strings.",
+            "Pass list(texts).",
+        )
     elif call.kind == "tokenizer" and call.method != "pad":
         texts = [given[name] for name in ("text", "text_pair", "text_target") if given.get(name) is not None] or [None]
         for column in (each if isinstance(each, list) else [each] for each in texts):
@@ -115,8 +127,38 @@ def causes_in_types(call: Call, batch: Batch) -> Iterator[Finding]:
             yield failures.labels_not_floats("labels", labels[0][0])
 
 
+def causes_in_the_call(call: Call, checkpoint: Checkpoint) -> Iterator[Finding]:
+    """For a call to a model: those causes that a pasted batch would not show."""
+    assert call.error
+    shape, labels, given = call.shapes.get("input_ids"), call.shapes.get("labels"), call.given.get("ids_type")
+    is_per_token = writes(checkpoint) or checkpoint.head in ("TokenClassification", "MaskedLM")
+    if given:
+        advice = 'Call the tokenizer with return_tensors="pt".' if given == "list" else "Unpack it with **."
+        yield _wrong_input(f"The model is given a {given} as input_ids, and takes a tensor.", advice)
+    elif "input_ids" in call.floats:
+        yield _wrong_input("input_ids holds floats.", "Make it with torch.tensor, since torch.Tensor makes floats.")
+    elif shape and len(shape) == 1:
+        yield _wrong_input("input_ids is one row, and the model takes a batch of rows.", "Call unsqueeze(0) on it.")
+    elif shape and len(shape) == 3 and shape[1] == 1:
+        yield failures.extra_dimension()
+    elif shape and labels and labels != shape and is_per_token:
+        yield _labels_misfit(shape, labels)
+    elif call.method.endswith("_step") and not labels and "did not return a loss" in call.error.message:
+        yield failures.labels_missing(["labels"], [], checkpoint)
+
+
+def is_the_cause(finding: Finding, call: Call, checkpoint: Checkpoint) -> bool:
+    """Two warnings about `generate` raise in the end: on a table of positions, and on a row without tokens."""
+    if call.error is None or finding.code == "nothing-to-learn":
+        return False
+    if finding.code == "no-room-to-reply":
+        return call.error.type == "IndexError" and bool(checkpoint.model and checkpoint.model.absolute_positions)
+    return finding.severity == "error" or (finding.code == "empty-prompt" and 0 in call.shapes.get("input_ids", ()))
+
+
 def with_the_error(finding: Finding, call: Call) -> Finding:
-    return replace(finding, detail=f"{finding.detail} The call raised {str(call.error).rstrip('.')}.".strip())
+    detail = f"{finding.detail} The call raised {str(call.error).rstrip('.')}."
+    return replace(finding, severity="error", detail=detail.strip())
 
 
 def _columns(rows: Any) -> dict[str, list[Any]]:
@@ -134,6 +176,39 @@ def _missing_text(number: int, total: int) -> Fault:
     """
     fix = Fix("Drop those rows", advice="An empty cell of a CSV file is read as a missing value.")
     return Fault(f"Text {number:,} of {total:,} is None or NaN.", "The tokenizer takes only strings.", fixes=(fix,))
+
+
+@reports("input-type", "error", "data set")
+def _wrong_input(headline: str, advice: str) -> Fault:
+    """A model or a tokenizer is given another type than it takes, such as a list for a tensor.
+
+    Fix: convert it.
+    """
+    return Fault(headline, "", fixes=(Fix("Convert it", advice=advice),))
+
+
+@reports("shape-mismatch", "error", "data set")
+def _labels_misfit(ids: list[int], labels: list[int]) -> Fault:
+    """A model that takes a label for each token gets another number of them.
+
+    Fix: a label for each token.
+    """
+    sizes = (" × ".join(f"{each:,}" for each in shape) for shape in (ids, labels))
+    fix = Fix("Give each token a label", advice="Those that are not to be learned get -100.")
+    return Fault(
+        "input_ids is {}, but labels is {}.".format(*sizes), "The model takes one for each token.", fixes=(fix,)
+    )
+
+
+@reports("id-out-of-range", "error", "data set")
+def _labels_decoded() -> Fault:
+    """A tokenizer is asked to decode -100.
+
+    Fix: put PAD in its place.
+    """
+    code = "ids = numpy.where(ids == -100, tokenizer.pad_token_id, ids)"
+    fix = Fix("Put PAD in its place", advice="A Trainer pads its predictions with -100 too.", code=code)
+    return Fault("The ids to decode hold -100.", "It marks what is not learned, and is no token.", fixes=(fix,))
 
 
 @reports("no-chat-template", "error", "data set")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tokviz.checkpoints import Checkpoint
+from tokviz.dataset.live.harms import Cuts
 from tokviz.dataset.live.weights import Weights, new_token_frozen, weigh
 from tokviz.encoding import Batch
 from tokviz.findings import Finding, find
@@ -15,6 +16,7 @@ from tokviz.runs.batches import Gap, batches_of
 from tokviz.runs.readers import Readers, Whose
 from tokviz.runs.recording import Call, Recording
 
+_OF_LEARNING = (eos_not_learned.code, "answer-truncated")
 # These hold whatever the tokens are.
 _WITHOUT_A_TOKENIZER = (
     "id-out-of-range",
@@ -49,7 +51,7 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
     for call in recording.calls:
         checkpoint, whose = readers.of(call)
         if call.model is None:
-            judged += [_of_arguments(call, checkpoint, whose)] if crashes.is_a_crash(call, recording) else []
+            judged += [_of_arguments(call, checkpoint, whose, recording)] if crashes.is_a_crash(call, recording) else []
             continue
         model = recording.models[call.model]
         if checkpoint not in weights and whose == "program":
@@ -62,6 +64,9 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
         findings = gravest_first(
             {(each.code, each.severity): each for one in reports[::-1] for each in one.findings}.values()
         )
+        if call.error and not any(each.severity == "error" for each in findings):
+            causes = (crashes.with_the_error(each, call) for each in crashes.causes_in_the_call(call, checkpoint))
+            findings = (*causes, *findings)
         judged.append(Judged(call, findings, tuple(reports), checkpoint, whose))
     gaps += [("the program's tokenizer", why.rstrip(".")) for why in readers.faults.values()]
     return _with_stops_of_the_whole_run(judged), gaps
@@ -69,24 +74,33 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
 
 def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Iterator[Finding]:
     found = [*find(batch), *(crashes.causes_in_types(call, batch) if call.error else ())]
+    cuts = Cuts()
+    for number, row in enumerate(batch.rows if batch.width in call.cuts_at else ()):
+        cuts.add(number, None, row.input_ids[row.real.start : row.real.stop])
+    found += [cut[0]] if (cut := cuts.finding(batch.checkpoint, call.cuts_at)) else []
     found += [weights.mismatch] if weights.mismatch else []
     if call.kind == "training" and (ids := frozenset().union(*map(weights.frozen_in, batch.rows))):
         found.append(new_token_frozen(ids, weights, batch.checkpoint))
     for finding in found:
         if whose == "none" and not (finding.code in _WITHOUT_A_TOKENIZER and finding.severity == "error"):
             continue
-        if finding.code == eos_not_learned.code and (call.kind != "training" or batch.rows[0].labels is None):
+        if finding.code in _OF_LEARNING and (call.kind != "training" or batch.rows[0].labels is None):
             continue
-        is_cause = call.error and finding.severity == "error" and finding.code != "nothing-to-learn"
-        yield crashes.with_the_error(finding, call) if is_cause else finding
+        yield (
+            crashes.with_the_error(finding, call) if crashes.is_the_cause(finding, call, batch.checkpoint) else finding
+        )
 
 
-def _of_arguments(call: Call, checkpoint: Checkpoint, whose: Whose) -> Judged:
+def _of_arguments(call: Call, checkpoint: Checkpoint, whose: Whose, recording: Recording) -> Judged:
     is_known = whose == "program" or call.kind == "collator"
     shown = crashes.replayed(call, checkpoint) if is_known else None
     causes = [each for each in shown.findings if each.severity == "error"] if shown else []
     causes = causes or (list(crashes.causes_in_arguments(call, checkpoint)) if is_known else [])
     findings = tuple(crashes.with_the_error(each, call) for each in causes)
+    if not recording.has_failed:
+        findings = tuple(
+            replace(each, severity="note", detail=f"{each.detail} The program went on.") for each in findings
+        )
     return Judged(call, findings, (shown,) if shown else (), checkpoint, whose)
 
 
@@ -99,16 +113,17 @@ def _with_stops_of_the_whole_run(judged: list[Judged]) -> list[Judged]:
     }
 
     def softened(finding: Finding, each: Judged) -> Finding:
-        if finding.code != eos_not_learned.code or each.call.model not in stopping or len(each.reports) > 1:
+        if finding.code != eos_not_learned.code or len(each.reports) > 1 or not (batch := each.reports[0].batch):
             return finding
-        batch = each.reports[0].batch
-        assert batch
         if any(batch.rows[row].input_ids[at] in batch.checkpoint.stop_ids for row, at, _ in finding.cells):
             return finding
-        return replace(
-            finding, severity="note", headline="The model learns to stop from other rows, and not from these."
-        )
+        if each.call.model in stopping:
+            return replace(finding, severity="note", headline="The model learns to stop from other rows, not these.")
+        if len(batch.rows) > 1 and len(widths) == 1 and not any(row.turns for row in batch.rows):
+            return replace(finding, severity="note", headline="These rows may be blocks of a longer text.")
+        return finding
 
+    widths = {len(row.real) for each in judged for one in each.reports if one.batch for row in one.batch.rows}
     return [replace(each, findings=gravest_first(softened(one, each) for one in each.findings)) for each in judged]
 
 

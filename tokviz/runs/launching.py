@@ -50,7 +50,8 @@ def _run(command: Sequence[str], environment: Mapping[str, str], enough: Path) -
         try:
             child = subprocess.Popen(command, env=environment, close_fds=False)
         except OSError as error:
-            raise TokvizError(f"{quote(command[0])} cannot be run ({error.strerror}): check the command.") from None
+            remedy = "put python before it" if command[0].endswith(".py") else "check the command"
+            raise TokvizError(f"{quote(command[0])} cannot be run ({error.strerror}): {remedy}.") from None
         while not (is_enough := enough.exists()) and _runs_on(child):
             while caught:
                 number = caught.pop(0)

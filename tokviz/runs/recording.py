@@ -51,7 +51,10 @@ class Call(BaseModel):
     fields: dict[str, Any] = {}
     shapes: dict[str, list[Count]] = {}
     floats: list[str] = []
-    # For a call to a tokenizer or a collator: its arguments.
+    # Whether those could not be read after the error, and the lengths at which its tokenizers had last cut.
+    is_unread: bool = False
+    cuts_at: list[int] = []
+    # For a call to a tokenizer or a collator: its arguments. For one to a model: the type of ids that are no tensor.
     given: dict[str, Any] = {}
     # The process's working folder, in which a model's name may be a path.
     folder: str = Field("", exclude=True)

@@ -65,7 +65,9 @@ class RunReport:
     def lines(self) -> list[str]:
         """What was recorded, and how the program ended."""
         faults = [f"The recorder had a fault, so some calls may be missing: {each}" for each in self.recording.faults]
-        stopped = ["The command was stopped there."] if self.recording.was_stopped else []
+        has_trained = any(each.call.kind == "training" for each in self.judged)
+        stop = f"The command was stopped there{'' if has_trained else ', before any call for training'}."
+        stopped = [stop] if self.recording.was_stopped else []
         return [*(list(self._given()) or [NO_MODEL]), *stopped, *self._crashes(), *faults]
 
     @property
@@ -144,7 +146,10 @@ class RunReport:
         raised = [each for each in self.judged if each.call.error]
         lines = []
         for each in sorted(raised, key=lambda each: not is_fatal(each.call, self.recording)):
-            call, causes = each.call, [one.code for one in each.findings if one.severity == "error"]
+            call, causes = (
+                each.call,
+                [one.code for one in each.findings if one.severity == "error" or not each.call.model],
+            )
             what = (
                 f"Call {call.number:,} to the model" if call.number else "A step" if call.model else f"The {call.kind}"
             )
@@ -154,7 +159,7 @@ class RunReport:
         if not any(is_fatal(each.call, self.recording) for each in raised):
             lines += [
                 f"The program ended in {str(each).rstrip('.')}{f', at {each.where}' if each.where else ''}. "
-                "No model, tokenizer or collator raised that."
+                "It came from no call that tokviz watches."
                 for each in self.recording.endings[:1]
             ]
         lines = list(dict.fromkeys(lines))

@@ -123,6 +123,8 @@ def _of_the_whole(tally: Tally) -> Iterator[Counted]:
         others = f" The same holds for {listing(quote(tag) for tag in slips if tag != slip)}." if len(slips) > 1 else ""
         headline = f"Other rows write {quote(slip)} as {quote(slips[slip])}."
         yield unknown_tag.finding(Fault(headline, f"Each spelling gets a number of its own.{others}")), tally.tags[slip]
+    if (longer := tally.longer_targets.beyond(max(tally.sizes.counts, default=0))).rows:
+        yield _targets_longer(longer), longer
     if tally.changes:
         yield _trainers_differ(tally), tally.changed
     yield _row_unchecked(tally.unchecked), tally.unchecked
@@ -149,6 +151,18 @@ def _empty_text(tally: Tally) -> Fault:
         return Fault(headline, detail, severity="warning")
     return Fault(
         headline, "Where it is the answer, the row teaches the model to say nothing." if tally.labelled else ""
+    )
+
+
+@reports("targets-longer", "note", "data set")
+def _targets_longer(rows: Flagged) -> Fault:
+    """An encoder-decoder's labels are longer than any of its inputs, which alone are measured.
+
+    Fix: a `max_length` of their own.
+    """
+    return Fault(
+        f"The labels of {_first(rows)} have {count(rows.first[0][0], 'token')}, more than any input.",
+        "The lengths here are those of input_ids, so choose another max_length for the targets.",
     )
 
 

@@ -12,6 +12,7 @@ from tokviz.dataset.readers.columns import NUMBER, fields_of, folded, is_chat
 from tokviz.encoding.chats.messages import usual_role
 
 _ROLE = re.compile(r"""["'](?:role|from)["']\s*:\s*["'](\w+)""")
+_MOST_IN_A_NAME = 8
 _PRINTED_LIST = re.compile(r"\s*\[")
 
 
@@ -25,8 +26,9 @@ class Column:
     # Of the strings and chats that are no mere numbers.
     words: int = 0
     characters: int = 0
-    # Whether any row has words inside a list or an object, and whether any chat has more than a prompt.
+    # Whether any row has words or a sentence inside a list or an object, and whether any chat has more than a prompt.
     has_inner_text: bool = False
+    has_inner_sentences: bool = False
     has_answers: bool = False
 
     @property
@@ -35,7 +37,7 @@ class Column:
 
     @property
     def holds_sentences(self) -> bool:
-        return self.words > 2 * max(self.texts, self.chats)
+        return self.has_inner_sentences or self.words > 2 * max(self.texts, self.chats)
 
     @property
     def holds_chats(self) -> bool:
@@ -59,7 +61,9 @@ class Column:
         self.chats += len(chats)
         self.words += len(worded) + "".join(worded).count(" ")
         self.characters += sum(map(len, worded))
-        self.has_inner_text = self.has_inner_text or any(text.strip() for each in wordy for text in strings(each))
+        inner = [] if self.has_inner_sentences else [text for each in wordy for text in strings(each) if text.strip()]
+        self.has_inner_text = self.has_inner_text or bool(inner)
+        self.has_inner_sentences = self.has_inner_sentences or any(text.count(" ") > _MOST_IN_A_NAME for text in inner)
         roles = (role for chat in chats for role in _ROLE.findall(str(chat)))
         self.has_answers = self.has_answers or any(usual_role(role) not in ("system", "user") for role in roles)
 

@@ -85,7 +85,11 @@ def find_header(head: Iterable[SplitLine], reading: ReadOptions) -> Header | Non
     if candidates[0].has_usual:
         return candidates[0]
     likeness = _header_likeness(full[0], rows) if full else -1
-    return headless if likeness < 0 else replace(full[0], is_doubtful=likeness == 0)
+    if likeness < 0:
+        return headless
+    # A lone column has no other to show by its numbers that the first line is a header.
+    is_phrase = len(full[0].cells) == 1 and " " in full[0].cells[0].strip()
+    return replace(full[0], is_doubtful=likeness == 0 or is_phrase)
 
 
 def _fits(cells: list[str], width: int) -> bool:
@@ -104,7 +108,7 @@ def _header_likeness(header: Header, rows: list[tuple[int, list[str]]]) -> int:
     """Each cell is held against the values under it. Above 0 the row is a header, and below 0 it is data."""
     if header.cells == [str(index) for index in range(len(header.cells))]:  # pandas' names for unnamed columns
         return 1
-    under = [cells for line, cells in rows if line > header.line and cells != header.cells]
+    under = [cells for line, cells in rows if line > header.line and (cells != header.cells or len(cells) == 1)]
     return sum(
         _cell_likeness(
             cell.strip(), [value for cells in under for each in cells[index : index + 1] if (value := each.strip())]

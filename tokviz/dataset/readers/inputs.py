@@ -45,7 +45,8 @@ def row_inputs(
             changes |= _take_in_media(inputs, media_parts(row, folder) if columns.places_media else None, folder)
     except (ValueError, SyntaxError, TypeError, LookupError, AttributeError, RecursionError, MemoryError):
         missing = [columns.by_key[key] for key, value in list(row.items())[:2] if value is None]
-        return (), Bad(f"has no {missing[0]}" if missing else f"does not hold {columns.says}")
+        numbers = (_not_text(value, columns.by_key[key]) for key, value in row.items() if type(value) in (int, float))
+        return (), Bad(f"has no {missing[0]}") if missing else next(numbers, Bad(f"does not hold {columns.says}"))
     size = next(filter(None, map(_flaw, inputs)), None) or _size(strings(inputs), columns)
     if changes is not None:
         inputs[0] |= {"changes": changes, "has_prompt_inside": "chosen" in row and not row.get("prompt")}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from tokviz.case.inputs import strings
 from tokviz.encoding.chats.grammar import ROLES
 from tokviz.encoding.chats.marking import Message
 
@@ -60,7 +61,12 @@ def calls_in(chat: Sequence[Message]) -> list[tuple[int, str]]:
 
 
 def lost_calls(chat: Sequence[Message], text: str, has_tools: bool) -> tuple[tuple[int, str], ...]:
-    """The list of tools names each of them too, before the first message."""
+    """The list of tools names each of them too, before the first message, and so may a content."""
     question = next((message.get("content") for message in chat if message["role"] == "user"), None)
     start = max(text.find(question.strip()), 0) if has_tools and isinstance(question, str) else 0
-    return tuple((number, name) for number, name in calls_in(chat) if text.find(name, start) < 0)
+    if not (calls := list(calls_in(chat))):
+        return ()
+    rest = text[start:]
+    for content in strings([message.get("content") for message in chat]):
+        rest = rest.replace(content.strip(), " ", 1) if any(name in content for _, name in calls) else rest
+    return tuple((number, name) for number, name in calls if name not in rest)
