@@ -144,6 +144,7 @@ def test_a_picture_counts_as_cut_exactly_where_truncation_takes_one_of_its_token
     def rows_cut(max_length):
         rows = [{"messages": [ASKED, ANSWER]}]
         report = tokviz.audit(rows, folders[family], max_length=max_length, truncation_side=side).to_dict()
+        assert by_code(report).get("image-tokens-mismatch", {"count": 0})["count"] == report["pictures"]["rows_cut"]
         return report["pictures"]["rows_cut"]
 
     least = next(each for each in range(16, 200) if pictures_kept(truncation=True, max_length=each) == pictures_kept())
@@ -189,6 +190,15 @@ def test_on_a_checkpoint_without_pictures_a_mark_stays_text_and_the_column_is_na
     bare = lengths(write([{"conversations": row["conversations"]}]), checkpoint=SMOL)
     assert (report["lengths"], report["pictures"]) == (bare["lengths"], None)
     assert "<image>" in report["longest"][0]["text"]
+
+
+def test_questions_about_pictures_are_read_with_their_answers_once_those_are_named(lengths, write, save, folders):
+    row = {"question": "What is it?", "answer": "A red square."}
+    save("b.jsonl", json.dumps(row))
+    folder, llava = write([row | {"image": "wide.jpg"}]).parent, folders["llava"]
+    assert "answers-not-read" in by_code(lengths(folder, checkpoint=llava))
+    report = lengths(folder, "--column", "question", "--completion", "answer", checkpoint=llava)
+    assert report["lengths"] == histogram(ids_of(built("llava"), [[ASKED, ANSWER], PLAIN]))
 
 
 def test_an_upload_opens_no_path_but_those_inside_its_own_archive(write, folders, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tokviz.dataset.converters import from_prompt
 from tokviz.dataset.readers.columns import folded
 from tokviz.dataset.readers.data import Data
 from tokviz.dataset.readers.files import LeftOut
@@ -50,7 +51,8 @@ def _header_guessed(data: Data) -> Fault | None:
 
 
 def _unread_answers(data: Data) -> list[str]:
-    if data.columns.kind != "texts" or data.reading.column:
+    is_one_text = data.columns.kind == "texts" or data.columns.convert is from_prompt
+    if not is_one_text or data.reading.column:
         return []
     columns = data.census.columns
     return [

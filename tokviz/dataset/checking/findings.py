@@ -94,6 +94,8 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[Counted]:
         return
     at = f"At max_length {max_length:,},"
     idle, cut, same = (each.beyond(max_length) for each in (tally.answer_starts, tally.answer_ends, tally.partings))
+    torn = tally.picture_ends.beyond(max_length)
+    yield _picture_cut(f"{at} a picture of {_first(torn)} is cut."), torn
     left = tally.checker.cuts_left
     filler = "What follows the answer" if left else "The prompt"
     detail = f"{filler} fills the row, and a batch of such rows has a loss of NaN."
@@ -164,6 +166,16 @@ def _targets_longer(rows: Flagged) -> Fault:
         f"The labels of {_first(rows)} have {count(rows.first[0][0], 'token')}, more than any input.",
         "The lengths here are those of input_ids, so choose another max_length for the targets.",
     )
+
+
+@reports("image-tokens-mismatch", "error", "data set")
+def _picture_cut(headline: str) -> Fault:
+    """`max_length` cuts into the tokens of a row's picture.
+
+    Fix: a greater `max_length`, or smaller pictures through `processor_kwargs`.
+    """
+    detail = "The processor raises, or else the model does: “Image features and image tokens do not match”."
+    return Fault(headline, detail, fixes=_RAISE_IT)
 
 
 @reports("trainers-differ", "note", "data set")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tokviz.case.pictures import MEDIA_COLUMNS
 from tokviz.dataset.readers.census import Census
 from tokviz.dataset.readers.columns import folded, values_of
 from tokviz.dataset.readers.contents import Contents, Part, read_contents
@@ -116,7 +117,8 @@ class Data:
     def _lacks(self, part: Part) -> str | None:
         """The columns that the shape cannot do without, and that no row of this table has."""
         needs = len(SHAPES[self.columns.shape].needs) if self.columns.shape in SHAPES else None
-        needed = self.columns.names[: needs or (1 if self.columns.by_key.get("messages") else None)]
+        names = [name for key, name in self.columns.by_key.items() if key not in MEDIA_COLUMNS]
+        needed = names[: needs or (1 if self.columns.by_key.get("messages") else None)]
         has = set(map(folded, part.census.columns))
         missing = [quote(name) for name in needed if folded(name) not in has]
         # A table of bad rows alone has no columns, and its rows are listed as skipped.
