@@ -114,3 +114,46 @@ def processed(processor, chats, add_generation_prompt=False, **kwargs):
         add_generation_prompt=add_generation_prompt,
         processor_kwargs=kwargs,
     )
+
+
+@cache
+def seeing(family):
+    """A processor that makes small pictures, and a model with random weights that suits it."""
+    import torch
+
+    processor = small(family)
+    tokenizer = processor.tokenizer
+    layers = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    ids = {f"{role}_token_id": getattr(tokenizer, f"{role}_token_id") for role in ("pad", "bos", "eos")}
+    text = {**layers, **ids, "num_key_value_heads": 2, "vocab_size": len(tokenizer), "max_position_embeddings": 4096}
+    id_of = tokenizer.convert_tokens_to_ids
+    if family == "llava":
+        # The processor counts no token for CLIP's class, so this one has none.
+        vision = {**layers, "model_type": "siglip_vision_model", "image_size": 56, "patch_size": 14}
+        more = {"image_token_index": id_of("<image>"), "vision_feature_select_strategy": "full"}
+        config = transformers.LlavaConfig(vision_config=vision, text_config=text, vision_feature_layer=-1, **more)
+    elif family == "gemma3":
+        vision = {**layers, "image_size": 32, "patch_size": 8}
+        more = {"image_token_index": id_of("<image_soft_token>"), "mm_tokens_per_image": 16}
+        config = transformers.Gemma3Config(vision_config=vision, text_config=text | {"head_dim": 8}, **more)
+    elif family == "qwen2_vl":
+        vision = {"depth": 1, "embed_dim": 16, "hidden_size": 16, "num_heads": 2}
+        text["rope_parameters"] = {"rope_type": "default", "mrope_section": [1, 1, 2], "rope_theta": 1e4}
+        names = {"image": "image_pad", "video": "video_pad", "vision_start": "vision_start", "vision_end": "vision_end"}
+        more = {f"{key}_token_id": id_of(f"<|{name}|>") for key, name in names.items()}
+        config = transformers.Qwen2VLConfig(vision_config=vision, text_config=text, **more)
+    else:
+        vision = {**layers, "image_size": 64, "patch_size": 8}
+        more = {"image_token_id": id_of("<image>"), "scale_factor": 2, "pad_token_id": tokenizer.pad_token_id}
+        config = transformers.Idefics3Config(vision_config=vision, text_config=text, **more)
+    torch.manual_seed(0)
+    return processor, transformers.AutoModelForImageTextToText.from_config(config)
+
+
+@cache
+def small(family):
+    """ "idefics3" is SmolVLM's own processor, with small tiles."""
+    if family != "idefics3":
+        return built(family)
+    sizes = {"size": {"longest_edge": 128}, "max_image_size": {"longest_edge": 64}}
+    return transformers.AutoProcessor.from_pretrained(folder_of(SMOLVLM), image_seq_len=16, **sizes)

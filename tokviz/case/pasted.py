@@ -10,6 +10,7 @@ from typing import Any
 from tokviz.case import limits
 from tokviz.case.files import parse_json, without_asides
 from tokviz.case.pictures import Folder, media_in_row, with_sizes
+from tokviz.case.pixels import GRIDS, PIXELS, grids_in, of_examples, pixels_in
 from tokviz.case.placeholders import with_media
 from tokviz.case.printed import Reader
 from tokviz.case.trainers import TRAINER_FIELDS, with_completions_joined
@@ -84,7 +85,7 @@ def _read_printed(text: str, name: str) -> dict[str, Any]:
         label = reader.label()
         while label is not None and (further := reader.label()) is not None:  # A title, or "input ids:".
             label = f"{label}_{further}" if f"{label}_{further}".lower() in _FIELDS else further
-        value = _line_of_numbers(reader) if reader.kind == "number" else reader.value()
+        value = _line_of_numbers(reader) if reader.kind == "number" else reader.value_of(label)
         if label is None:
             bare.append(value)
         else:
@@ -122,9 +123,17 @@ def plain_batch(batch: Any) -> dict[str, Any]:
         ):
             return only
         batch = {key: [example.get(key) for example in batch] for key in dict.fromkeys(chain(*batch))}
+        batch |= (
+            {PIXELS: of_examples(batch[PIXELS])}
+            if any(each is not None for each in batch.get(PIXELS, ()))
+            else {PIXELS: None}
+        )
     if not isinstance(batch, Mapping):
         batch = {"input_ids": batch}
     fields = {name: _lists(value, 0) for key, value in batch.items() if (name := _field(key)) and value is not None}
+    if fields.get("input_ids") is not None:
+        fields |= {PIXELS: pixels_in(batch[PIXELS])} if batch.get(PIXELS) is not None else {}
+        fields |= {GRIDS: grids} if (grids := grids_in(batch.get(GRIDS))) else {}
     return fields or {"input_ids": None}
 
 

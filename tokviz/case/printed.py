@@ -31,6 +31,7 @@ class Reader:
     def __init__(self, text: str, name: str) -> None:
         self._text, self._name = text, name
         self._end = 0
+        self._is_in_pixels = False
         self.advance()
 
     def advance(self) -> None:
@@ -56,14 +57,30 @@ class Reader:
         _ = self.take(":") or self.take("=")
         return name
 
+    def value_of(self, key: str | None, depth: int = 0) -> Any:
+        """Of pixels and sound at most the shape matters, so they may be shortened, or be just that shape."""
+        before = self._is_in_pixels
+        self._is_in_pixels = before or (key or "").startswith(("pixel_", "input_features", "input_values"))
+        value = self.value(depth)
+        self._is_in_pixels = before
+        return value
+
+    @property
+    def _printing(self) -> str:
+        value = 'value.shape if "pixel" in key else value.tolist()' if "pixel_" in self._text else "value.tolist()"
+        return f"print({{key: {value} for key, value in batch.items()}})."
+
     def value(self, depth: int = 0) -> Any:
         kind, token = self.kind, self.token
         if depth > _DEEPEST:
             self.fail("fewer levels of brackets")
+        if kind == "dots" and self._is_in_pixels:
+            self.advance()
+            return ...
         if kind == "dots":
             raise TokvizError(
-                f"Python shortened {self._name} with “...”, so some of it is missing: print it whole with "
-                "print({key: value.tolist() for key, value in batch.items()})."
+                f"Python shortened {self._name} with “...”, so some of it is missing: "
+                f"print it whole with {self._printing}"
             )
         if kind == "number":
             return self._number()
@@ -75,10 +92,9 @@ class Reader:
             return self._items(_CLOSERS[token], depth)
         if kind != "name" or not (token.lower() in _CONSTANTS or self._text.startswith("(", self._end)):
             self.fail("a value")
-        if token in ("torch.Size", "Size", "TensorShape"):
+        if token in ("torch.Size", "Size", "TensorShape") and not self._is_in_pixels:
             raise TokvizError(
-                f"{token}(…) is only the shape of a tensor, not its values: print the batch with "
-                "print({key: value.tolist() for key, value in batch.items()})."
+                f"{token}(…) is only the shape of a tensor, not its values: print the batch with {self._printing}"
             )
         self.advance()
         return self._call(depth) if self.take("(") else _CONSTANTS[token.lower()]
@@ -135,7 +151,7 @@ class Reader:
             if key is None:
                 self.fail("a key in quotes, or “}”")
             self.take(":")
-            mapping[key] = self.value(depth + 1)
+            mapping[key] = self.value_of(key, depth + 1)
             self.take(",")
         return mapping
 

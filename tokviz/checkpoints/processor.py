@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache
 
 from tokviz.case import Case, limits
+from tokviz.case.pixels import PIXELS, pixels_in
 from tokviz.errors import TokvizError, first_line
 from tokviz.wording import listing, quote
 
@@ -31,6 +32,8 @@ class Processed(NamedTuple):
     is_all_text: bool
     # For each picture, the rows and columns of its tokens, where the output tells them.
     grids: tuple[tuple[int, int], ...]
+    # That of pixel_values.
+    shape: tuple[int, ...] = ()
 
 
 class Processor:
@@ -98,7 +101,8 @@ class Processor:
         given = given if isinstance(given, str) else given[0]
         is_all_text = isinstance(given, str) and ids == _listed(output["input_ids"])
         implied = {key: arguments[key] for key in _IMPLIED if arguments.get(key) is not None}
-        return Processed(given if is_all_text else text, implied, is_all_text, grids)
+        shape = tuple(pixels_in(output.get(PIXELS))["shape"])
+        return Processed(given if is_all_text else text, implied, is_all_text, grids, shape)
 
     def _check(self, kwargs: Mapping[str, Any]) -> None:
         """The library only logs a name that it does not know, and allocates whatever size it is given."""

@@ -11,7 +11,7 @@ from tokviz.findings.settings.padding import first_pad_line, pad_fixes
 from tokviz.snippets import literal
 from tokviz.snippets.fix_script import RESIZE
 from tokviz.snippets.tokenizer_lines import from_pretrained
-from tokviz.wording import count, listing, quote
+from tokviz.wording import count, listing, quote, visible
 
 
 def _edit(label: str, file: str, line: str) -> tuple[Fix, ...]:
@@ -30,6 +30,17 @@ def no_pad_token(checkpoint: Checkpoint) -> Fault | None:
     code = first_pad_line(checkpoint) + (f"\n{RESIZE}" if is_new else "")
     fix = Fix("Give it one", advice="The Fix padding page compares the ways.", code=code)
     return Fault("There is no PAD token,", "so any call that pads raises.", fixes=(fix,))
+
+
+@rule("processor-not-loaded", "warning", "checkpoint")
+def processor_not_loaded(checkpoint: Checkpoint) -> Fault | None:
+    """The checkpoint takes pictures, and its processor cannot be loaded."""
+    if checkpoint.processor_fault is None:
+        return None
+    return Fault(
+        f"Only the tokenizer was checked, as {visible(checkpoint.processor_fault[:300])}.",
+        "The tokens of pictures cannot be counted without the processor.",
+    )
 
 
 @rule("pad-not-registered", "warning", "checkpoint")

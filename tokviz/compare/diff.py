@@ -11,7 +11,7 @@ from tokviz.compare.pair import Difference, Pair, is_ranks
 from tokviz.compare.texts import of_texts
 from tokviz.findings import Fault, Finding
 from tokviz.findings.registry import reports
-from tokviz.wording import listing, quote
+from tokviz.wording import listing, quote, visible
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,12 @@ def of_pair(pair: Pair) -> Diff:
     served = (each for each in pair.both if each.facts.engine and each.facts.engine.frames_chats)
     if any(map(chats.templates, pair.both)) and not all(map(chats.templates, served)):
         notes.append("A server will put chats into a template of its own choice, which can make the replies worse.")
+    for letter, each in zip("AB", pair.both, strict=True):
+        if each.processor_fault:
+            notes.append(f"Only the tokenizer of {letter} was compared, as {visible(each.processor_fault[:300])}.")
+    if any(each.processor or each.processor_fault for each in pair.both):
+        left_out.append("tokens of pictures")
+        notes.append("The tokens that a processor writes for pictures were not compared.")
     notes += _suspects(pair, differences)
     names, libraries = (pair.a.origin.name, pair.b.origin.name), (facts[0].library, facts[1].library)
     return Diff(names, differences, compared, (*gaps, *left_out), libraries, tuple(notes))

@@ -25,6 +25,8 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
         target = _targets(id_rows(fields["labels"]), case, checkpoint, labels_alone)
         return with_target(target, target).target or target
     ids = id_rows(fields["input_ids"])
+    if has_several_positions(fields):
+        del fields["position_ids"]
     tables = {name: _table(fields[name]) for name in _PER_TOKEN if name in fields}
     if len(tables.get("position_ids") or ()) == 1 and len(ids) > 1:  # Models broadcast it.
         tables["position_ids"] = (tables["position_ids"] or []) * len(ids)
@@ -68,6 +70,14 @@ def read_given(case: Case, checkpoint: Checkpoint) -> Batch:
     if not (is_seq2seq and targets and _table(targets) == targets and max(_lengths(targets)) > 1):
         return batch
     return with_target(batch, _targets(targets, case, checkpoint, replace(given, has_mask=True)))
+
+
+def has_several_positions(fields: Mapping[str, Any]) -> bool:
+    """Some models that see give each token a position in time, in height and in width."""
+    planes, ids = fields.get("position_ids"), _table(fields.get("input_ids"))
+    if not (ids and isinstance(planes, list) and len(planes) in (3, 4)):
+        return False
+    return all(_table(plane) == plane and _lengths(plane or []) == _lengths(ids) for plane in planes)
 
 
 def _are_pairs(rows: list[Row], fields: Mapping[str, Any]) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tokviz.encoding import Batch, Row
+from tokviz.encoding.features import cost_of, has_pixels, tokens_needed
+from tokviz.encoding.pasted import has_several_positions
 from tokviz.findings.labels.kinds import class_count, label_kind
 from tokviz.wording import listing, sentence_case
 
@@ -47,12 +49,27 @@ def coverage(batch: Batch) -> Coverage:
         "ids": no_inputs or no_config,
         "length": None if checkpoint.limit else "no file gives the model's limit",
         "padding side": no_inputs or no_task or (no_config if task != "generate" else None),
+        **({"positions": "each token has several"} if has_several_positions(batch.case.batch or {}) else {}),
+        **_picture_reasons(batch),
         **_label_reasons(batch, no_task),
     }
     return Coverage(
         tuple(what for what, why in reasons.items() if why is None),
         tuple((what, why) for what, why in reasons.items() if why),
     )
+
+
+def _picture_reasons(batch: Batch) -> dict[str, str | None]:
+    checkpoint = batch.checkpoint
+    if not (batch.given and (has_pixels(batch) or any(checkpoint.image_id in row.distinct_ids for row in batch.rows))):
+        return {}
+    if checkpoint.processor is None:
+        # A model such as CLIP takes pixels beside its ids, with no token for them.
+        why = checkpoint.processor_fault or "that takes the processor, and only a tokenizer was given"
+        return {} if checkpoint.image_id is None else {"number of image tokens": why}
+    needed = (cost := cost_of(checkpoint)) and tokens_needed(batch, cost)
+    why = "the shape of pixel_values does not tell it" if has_pixels(batch) else "the batch has no pixel_values"
+    return {"number of image tokens": None if needed and len(needed) == 1 else why}
 
 
 def _may_be_packed(row: Row) -> bool:

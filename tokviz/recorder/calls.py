@@ -17,16 +17,18 @@ from . import ENOUGH
 from .journal import Journal
 from .models import describe, transformer_in
 from .places import callers, is_the_users, place_of
-from .values import batch_of, plain
+from .values import batch_of, plain, sizes_of
 from .vocabularies import Tokenizers
 
 Call = Callable[..., Any]
+OF_A_PROCESSOR = "processor"
 # A program that catches its errors may raise without end. Past these, each takes the place of the last.
 _MOST_RAISED = 20
 _MOST_MODELS = 100
 _MOST_FAULTS = 5
 _SECONDS_TO_BE_STOPPED = 30
 _MOST_MESSAGE = 2_000
+_OF_PROCESSING = ("text", "truncation", "max_length")
 _OF_GENERATING = ("pad_token_id", "eos_token_id", "max_new_tokens")
 
 
@@ -103,6 +105,24 @@ class Recorder:
         except Exception as error:
             self.fault(error)
         return result
+
+    def processor(self, method: str, call: Call, processor: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        try:
+            return call(processor, *args, **kwargs)
+        except Exception as error:
+            with self.guard():
+                if method != "__init__" and not (self.state.in_model or self._is_written(error)):
+                    keys = [seen.write(self.journal) for seen in [self.tokenizers.note_processor(processor)] if seen]
+                    given = _by_name(type(processor).__call__, args, kwargs)
+                    given.update(given.get("text_kwargs") or {})
+                    sizes = sizes_of(given.get("images"))
+                    given = {"sizes": sizes, **{key: plain(given.get(key)) for key in _OF_PROCESSING}}
+                    event = {"kind": "tokenizer", "method": OF_A_PROCESSOR, "given": given, "tokenizers": keys}
+                    self._write_raised(event, error)
+            raise
+        finally:
+            with self.guard():
+                self.tokenizers.note_processor(processor)
 
     def collator(self, _: str, call: Call, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Around a collator of transformers, or a DataLoader's fetcher, which calls any collator."""

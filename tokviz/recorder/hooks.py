@@ -30,6 +30,9 @@ _TARGETS = (
         "tokenizer",
         ("__init__", "__call__", "pad", "encode", "apply_chat_template", "decode", "batch_decode"),
     ),
+    (r"transformers\.(processing_utils|models\.\w+\.processing_\w+)", "ProcessorMixin", "processor", ("__call__",)),
+    # Not that of a subclass, whose code object `from_pretrained` reads to learn which settings it takes.
+    (r"transformers\.processing_utils", "ProcessorMixin", "processor", ("__init__",)),
     (r"transformers\.data\.data_collator", r"\w*DataCollator\w*", "collator", ("__call__",)),
     (r"torch\.utils\.data\._utils\.fetch", "_BaseDatasetFetcher", "collator", ("fetch",)),
     (r"transformers\.trainer", "Trainer", "step", ("training_step", "prediction_step")),

@@ -23,7 +23,16 @@ def batch_of(given: Mapping[str, Any]) -> dict[str, Any]:
         if len(shape) <= 3 and not name.startswith("pixel") and (not is_float or name in _FLOATS_THAT_MATTER):
             cells = _product(shape[1:])
             fields[name] = (value[: MOST_CELLS // cells] if shape and shape[0] * cells > MOST_CELLS else value).tolist()
+        elif name == "pixel_values" and len(shape) == 5:  # Rows are padded with tiles of zeros.
+            fields[name] = {"shape": shape, "tiles": int((value != 0).any(-1).any(-1).any(-1).sum())}
     return {"fields": fields, "shapes": shapes, "floats": floats}
+
+
+def sizes_of(images: Any) -> list[Any]:
+    """The width and height of each picture, or None for one that is no PIL image."""
+    if isinstance(images, (list, tuple)):
+        return [size for each in images for size in sizes_of(each)]
+    return [] if images is None else [list(images.size) if hasattr(images, "getbands") else None]
 
 
 def _product(sizes: list[int]) -> int:

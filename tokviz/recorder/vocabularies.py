@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import base64
+import inspect
+import json
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from .journal import Journal
+from .models import class_names
 
 _MOST_KEPT = 8
 _SETTINGS = (
@@ -20,6 +23,7 @@ class Seen:
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
+        self.processor: Any = None
         self.last_ids: Any = None
         self.was_called = False
         # Its state when its files were last written, and their key.
@@ -43,7 +47,8 @@ class Seen:
         if self._written is None or self._written[0] != state:
             self._written = state, journal.share("vocabulary", files_of(self.tokenizer))
         name = str(self.tokenizer.name_or_path or "")
-        return journal.share("tokenizer", {"name": name, "settings": settings, "vocabulary": self._written[1]})
+        written = {"name": name, "settings": settings, "vocabulary": self._written[1]}
+        return journal.share("tokenizer", {**written, "processor": processor_files(self.processor)})
 
 
 class Tokenizers:
@@ -57,6 +62,14 @@ class Tokenizers:
         if len(self._seen) > _MOST_KEPT:
             kept = list(self._seen.items())
             self._seen.pop(min(kept[:-1], key=lambda each: each[1].was_called)[0], None)
+        return seen
+
+    def note_processor(self, processor: Any) -> Seen | None:
+        tokenizer = getattr(processor, "tokenizer", None)
+        if "PreTrainedTokenizerBase" not in class_names(tokenizer):
+            return None
+        seen = self.note(tokenizer)
+        seen.processor = processor
         return seen
 
     def candidates(self, row: list[Any] | None) -> list[Seen]:
@@ -81,6 +94,23 @@ def settings_of(tokenizer: Any) -> dict[str, Any]:
             settings[key] = tokenizer.convert_ids_to_tokens(id)
     others = [str(token) for token in tokenizer.all_special_tokens if token not in named.values()]
     return {**settings, "additional_special_tokens": others}
+
+
+def processor_files(processor: Any) -> dict[str, Any]:
+    """The contents of the files from which a processor for pictures is built anew."""
+    if getattr(processor, "image_processor", None) is None:
+        return {}
+    # The user's subclass has the settings of the class that it extends.
+    name = next(each.__name__ for each in type(processor).__mro__ if each.__module__.startswith("transformers."))
+    taken = inspect.signature(type(processor).__init__).parameters
+    settings = {key: value for key, value in vars(processor).items() if key in taken and key != "chat_template"}
+    plain = {key: value for key, value in settings.items() if isinstance(value, (str, int, float))}
+    template = getattr(processor, "chat_template", None)
+    return {
+        "processor_config.json": {**plain, "processor_class": name},
+        "preprocessor_config.json": json.loads(processor.image_processor.to_json_string()),
+        **({"chat_template.json": {"chat_template": template}} if isinstance(template, str) else {}),
+    }
 
 
 def files_of(tokenizer: Any) -> dict[str, dict[str, str]]:

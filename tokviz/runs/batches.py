@@ -5,6 +5,7 @@ from typing import Any
 
 from tokviz.case import Case, Task, limits
 from tokviz.case.pasted import plain_batch
+from tokviz.case.pixels import GRIDS, PIXELS
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch, encode
 from tokviz.errors import TokvizError
@@ -84,6 +85,11 @@ def _fields(call: Call, checkpoint: Checkpoint, gaps: list[Gap]) -> dict[str, An
         gaps.append(("the mask", "it has a value for each pair of tokens"))
         pad = checkpoint.facts.pad
         fields["attention_mask"] = [_without_padding(row, pad.id if pad else None) for row in fields["input_ids"]]
+    if PIXELS in shapes:
+        fields.setdefault(PIXELS, {"shape": shapes[PIXELS]})
+    if shapes["input_ids"][:1] > [min(limits.INPUTS, len(fields["input_ids"] or ()))]:
+        # They are the pictures of all rows, and a case has only some.
+        fields = {name: value for name, value in fields.items() if name not in (PIXELS, GRIDS)}
     return plain_batch(fields)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from tokviz.case import Case
+from tokviz.case import Case, limits
 from tokviz.case.inputs import strings
 from tokviz.case.labels import IGNORED
 from tokviz.case.missing import missing_in
@@ -15,16 +15,22 @@ from tokviz.case.trainers import id_rows
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.live import failures
 from tokviz.encoding import Batch
+from tokviz.encoding.features import is_refused
 from tokviz.errors import TokvizError
 from tokviz.findings import Fault, Finding, Fix
 from tokviz.findings.labels.kinds import class_count
+from tokviz.findings.pictures.calls import cut_refused, placeholders_refused
 from tokviz.findings.registry import reports
+from tokviz.recorder.calls import OF_A_PROCESSOR
 from tokviz.report import Report, report
 from tokviz.runs.batches import writes
 from tokviz.runs.recording import Call, Recording
 
 _PADDED = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask")
 _LABELS = ("labels", "label", "label_ids")
+# Each may take the processor a second.
+_MOST_PICTURES = 64
+_WRITTEN = "\ufdd0"
 _OF_THE_CALL = (
     "padding", "truncation", "max_length", "stride", "pad_to_multiple_of", "padding_side", "add_special_tokens",
     "return_overflowing_tokens", "return_tensors", "add_generation_prompt", "chat_template",
@@ -49,7 +55,7 @@ def is_fatal(call: Call, recording: Recording) -> bool:
 def replayed(call: Call, checkpoint: Checkpoint) -> Report | None:
     """A tokenizer's call on texts or chats, as a case."""
     given = call.given
-    if call.kind != "tokenizer" or call.method in ("pad", "decode", "batch_decode"):
+    if call.kind != "tokenizer" or call.method in ("pad", "decode", "batch_decode", OF_A_PROCESSOR):
         return None
     keys = {key: given[key] for key in _OF_THE_CALL if given.get(key) is not None}
     if call.method == "apply_chat_template":
@@ -66,7 +72,9 @@ def causes_in_arguments(call: Call, checkpoint: Checkpoint) -> Iterator[Finding]
     """For a call to a tokenizer or a collator: those causes that no case can hold."""
     assert call.error
     given, message = call.given, call.error.message
-    if call.method == "apply_chat_template":
+    if call.method == OF_A_PROCESSOR:
+        yield from _in_a_processors_call(given, checkpoint)
+    elif call.method == "apply_chat_template":
         if not (given.get("chat_template") or checkpoint.facts.chat_template):
             yield _no_chat_template()
     elif call.method in ("decode", "batch_decode"):
@@ -91,6 +99,40 @@ def causes_in_arguments(call: Call, checkpoint: Checkpoint) -> Iterator[Finding]
             yield failures.not_tokenized(list(columns))
         else:
             yield from _in_columns(columns, call, message, checkpoint)
+
+
+def _in_a_processors_call(given: Mapping[str, Any], checkpoint: Checkpoint) -> Iterator[Finding]:
+    """For errors that do not say what is wrong. The processor writes out blank pictures of the same sizes."""
+    processor, texts = checkpoint.processor, strings(given.get("text"))[::-1]
+    sizes, length = given.get("sizes"), given.get("max_length")
+    if not (processor and texts and isinstance(sizes, list) and all(map(_is_a_size, sizes))):
+        return
+    placeholders = [text.count(processor.placeholder) for text in texts]
+    if sum(placeholders) != len(sizes):
+        if is_refused(checkpoint, sum(placeholders), len(sizes)):
+            yield placeholders_refused()
+    elif (
+        given.get("truncation") not in (None, False, "do_not_truncate")
+        and type(length) is int
+        and len(sizes) <= _MOST_PICTURES
+    ):
+        left = iter(sizes)
+        for text, total in zip(texts, placeholders, strict=True):
+            with suppress(TokvizError):
+                for size in list(islice(left, total)):
+                    alone = processor.run(checkpoint.borrow, processor.placeholder, ((size[0], size[1]),), {}).text
+                    # The mark keeps what was written from being taken for the next placeholder.
+                    text = text.replace(processor.placeholder, alone.replace(processor.placeholder, _WRITTEN), 1)
+                (ids,) = checkpoint.plain_ids([text.replace(_WRITTEN, processor.placeholder)])
+                cut = ids[length:] if checkpoint.facts.truncation_side == "right" else ids[: max(len(ids) - length, 0)]
+                if checkpoint.image_id in cut:
+                    yield cut_refused()
+                    return
+
+
+def _is_a_size(size: Any) -> bool:
+    are_edges = isinstance(size, list) and len(size) == 2 and all(type(each) is int and each > 0 for each in size)
+    return are_edges and size[0] * size[1] <= limits.PIXELS and max(size) <= limits.ASPECT_RATIO * min(size)
 
 
 def _in_columns(columns: dict[str, list[Any]], call: Call, message: str, checkpoint: Checkpoint) -> Iterator[Finding]:

@@ -9,6 +9,8 @@ from tokviz.dataset.live.weights import Weights, new_token_frozen, weigh
 from tokviz.encoding import Batch
 from tokviz.findings import Finding, find
 from tokviz.findings.finding import SEVERITIES, gravest_first
+from tokviz.findings.pictures.calls import pictures_not_passed, refusal_in
+from tokviz.findings.pictures.counts import image_tokens_mismatch
 from tokviz.findings.task.training import eos_not_learned
 from tokviz.report import Report
 from tokviz.runs import crashes
@@ -24,6 +26,7 @@ _WITHOUT_A_TOKENIZER = (
     "label-out-of-range",
     "exceeds-model-limit",
     "shape-mismatch",
+    "image-tokens-mismatch",
 )
 
 
@@ -78,6 +81,7 @@ def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Itera
     for number, row in enumerate(batch.rows if batch.width in call.cuts_at else ()):
         cuts.add(number, None, row.input_ids[row.real.start : row.real.stop])
     found += [cut[0]] if (cut := cuts.finding(batch.checkpoint, call.cuts_at)) else []
+    found = _with_pictures(found, call, batch)
     found += [weights.mismatch] if weights.mismatch else []
     if call.kind == "training" and (ids := frozenset().union(*map(weights.frozen_in, batch.rows))):
         found.append(new_token_frozen(ids, weights, batch.checkpoint))
@@ -91,10 +95,21 @@ def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Itera
         )
 
 
+def _with_pictures(found: list[Finding], call: Call, batch: Batch) -> list[Finding]:
+    """What the model did with the image tokens outweighs what was worked out for them."""
+    errors = [each for each in found if (each.code, each.severity) == (image_tokens_mismatch.code, "error")]
+    if call.error is None:
+        detail = "This model did not raise on that, so it may get only a part of the picture, or none."
+        found = [replace(each, severity="warning", detail=detail) if each in errors else each for each in found]
+    said = refusal_in(call.error.message) if call.error and not errors else None
+    return [*found, *filter(None, [said, pictures_not_passed(batch, call.shapes)])]
+
+
 def _of_arguments(call: Call, checkpoint: Checkpoint, whose: Whose, recording: Recording) -> Judged:
     is_known = whose == "program" or call.kind == "collator"
     shown = crashes.replayed(call, checkpoint) if is_known else None
     causes = [each for each in shown.findings if each.severity == "error"] if shown else []
+    causes = causes or list(filter(None, [refusal_in(call.error.message if call.error else "")]))
     causes = causes or (list(crashes.causes_in_arguments(call, checkpoint)) if is_known else [])
     findings = tuple(crashes.with_the_error(each, call) for each in causes)
     if not recording.has_failed:

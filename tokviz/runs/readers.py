@@ -115,6 +115,7 @@ def _read(recorded: Tokenizer, files: dict[str, Any]) -> Checkpoint:
         contents["tokenizer_config.json"] = json.dumps(
             recorded.settings | {"tokenizer_class": "PreTrainedTokenizerFast"}
         )
+    contents |= {name: json.dumps(content) for name, content in recorded.processor.items()}
     with tempfile.TemporaryDirectory(prefix="tokviz-run-") as folder:
         for name, content in contents.items():
             Path(folder, name).write_bytes(content.encode() if isinstance(content, str) else content)

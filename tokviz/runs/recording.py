@@ -64,6 +64,8 @@ class Tokenizer(BaseModel):
     name: str
     settings: dict[str, Any]
     vocabulary: str
+    # The files of the processor that it belongs to, if that takes pictures.
+    processor: dict[Literal["processor_config.json", "preprocessor_config.json", "chat_template.json"], Any] = {}
 
 
 class Recording(BaseModel):

@@ -10,6 +10,7 @@ from tokviz.errors import TokvizError
 from tokviz.findings import Finding
 from tokviz.findings.coverage import Coverage
 from tokviz.findings.finding import gravest_first
+from tokviz.recorder.calls import OF_A_PROCESSOR
 from tokviz.report import Report
 from tokviz.runs.batches import Gap
 from tokviz.runs.crashes import is_fatal
@@ -151,7 +152,11 @@ class RunReport:
                 [one.code for one in each.findings if one.severity == "error" or not each.call.model],
             )
             what = (
-                f"Call {call.number:,} to the model" if call.number else "A step" if call.model else f"The {call.kind}"
+                f"Call {call.number:,} to the model"
+                if call.number
+                else "A step"
+                if call.model
+                else f"The {OF_A_PROCESSOR if call.method == OF_A_PROCESSOR else call.kind}"
             )
             cause = f"See {listing(causes)} below." if causes else "Nothing in what it was given explains that."
             where = f" at {place}" if (place := self.where(call)) else ""

@@ -21,6 +21,8 @@ class Watching:
         for each in variables:
             if "PreTrainedTokenizerBase" in class_names(each):
                 self._recorder.tokenizers.note(each)
+            elif "ProcessorMixin" in class_names(each):
+                self._recorder.tokenizers.note_processor(each)
         self._hooks = Hooks(self._recorder)
         sys.meta_path.insert(0, self._hooks)
 

@@ -74,7 +74,7 @@ def answer_span_lines(batch: Batch) -> list[str]:
             "",
             "answers = [assistant_spans(chat) for chat in chats]",
         ]
-    pattern = _answer_pattern(chat.grammar) if chat and chat.grammar else None
+    pattern = answer_pattern(chat.grammar) if chat and chat.grammar else None
     if pattern and all(_finds_answers(pattern, source) for source in batch.sources):
         return [
             "import re",
@@ -111,7 +111,7 @@ def _rendering_lines(case: Case, end: str) -> list[str]:
     ]
 
 
-def _answer_pattern(grammar: Grammar) -> str:
+def answer_pattern(grammar: Grammar) -> str:
     answering = [opener for opener in grammar.openers if opener.role == "assistant"]
     headers = [grammar.prompt, *(opener.header for opener in answering if not opener.follows)]
     headers += [opener.key + prompt for opener in answering if opener.follows for prompt in (grammar.prompt, "")]

@@ -5,13 +5,19 @@ import re
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.checkpoint import Origin
-from tokviz.encoding import IGNORED, Batch
+from tokviz.encoding import IGNORED, Batch, encode
 from tokviz.encoding.labels import label_rule
 from tokviz.encoding.plan import call_arguments
 from tokviz.snippets.batch_script import batch_script, side_lines
 from tokviz.snippets.causal_labels import causal_label_lines
 from tokviz.snippets.input_lines import input_lines
 from tokviz.snippets.literals import call, literal
+from tokviz.snippets.processor_lines import (
+    processor_call_lines,
+    processor_label_lines,
+    processor_load_lines,
+    uses_processor,
+)
 from tokviz.snippets.task_labels import task_label_lines
 from tokviz.snippets.tokenizer_lines import change_lines, from_pretrained, import_line, load_lines, tokenizer_class
 
@@ -30,6 +36,8 @@ def model_class(case: Case, checkpoint: Checkpoint) -> str:
     task = case.task
     if case.tags or case.answer_spans:
         return "AutoModelForTokenClassification" if case.tags else "AutoModelForQuestionAnswering"
+    if checkpoint.processor and task != "classify":
+        return "AutoModelForImageTextToText"
     if task == "classify":
         return "AutoModelForSequenceClassification"
     architecture = (checkpoint.model and checkpoint.model.architecture) or ""
@@ -51,34 +59,45 @@ def fix_script(batch: Batch) -> str:
     auto = model_class(case, checkpoint)
     is_demo = checkpoint.model_origin is not None and checkpoint.model_origin.kind == "demo"
     stem = re.sub(r"[^\w.-]+", "-", checkpoint.origin.name.rstrip("/\\").rsplit("/", 1)[-1])[-40:]
-    inputs, names = input_lines(batch)
+    by_processor = uses_processor(batch)
+    inputs, names = input_lines(batch, by_processor)
+    if by_processor:
+        loading, calling = processor_load_lines(case, checkpoint, auto), _processor_lines(batch)
+        saved, reloading = (
+            "processor",
+            ["processor = AutoProcessor.from_pretrained(folder)", "tokenizer = processor.tokenizer"],
+        )
+    else:
+        imports = filter(None, [collator_class(batch), "AutoConfig" if is_demo else None])
+        loading = [import_line(case, checkpoint, auto, *imports), "", *load_lines(checkpoint)]
+        calling = _collator_lines(batch, names) if collator_class(batch) else _tensor_lines(batch, names)
+        saved, reloading = "tokenizer", [f"tokenizer = {tokenizer_class(case.follow_file)}.from_pretrained(folder)"]
     lines = [
         "import tempfile",
         "",
-        import_line(case, checkpoint, auto, *filter(None, [collator_class(batch), "AutoConfig" if is_demo else None])),
-        "",
-        *load_lines(checkpoint),
+        *loading,
         *_model_lines(batch, auto),
         "",
         *change_lines(case, checkpoint),
         RESIZE,
         "model.config.pad_token_id = tokenizer.pad_token_id",
+        *(["model.config.get_text_config().pad_token_id = tokenizer.pad_token_id"] if checkpoint.processor else []),
         "if model.can_generate():",
         "    model.generation_config.pad_token_id = tokenizer.pad_token_id",
         "",
         "# Save the two together, in a new folder, and check what was saved.",
         f'folder = tempfile.mkdtemp(prefix={literal(f"{stem}-with-pad-")}, dir=".")',
         "model.save_pretrained(folder)",
-        "tokenizer.save_pretrained(folder)",
+        f"{saved}.save_pretrained(folder)",
         'print("Saved in", folder)',
-        f"tokenizer = {tokenizer_class(case.follow_file)}.from_pretrained(folder)",
+        *reloading,
         f"model = {auto}.from_pretrained(folder)",
         "assert tokenizer.pad_token_id == model.config.pad_token_id",
         "assert len(tokenizer) <= model.get_input_embeddings().num_embeddings",
         "",
         *side_lines(batch),
         *inputs,
-        *(_collator_lines(batch, names) if collator_class(batch) else _tensor_lines(batch, names)),
+        *calling,
         'ids, mask = batch["input_ids"], batch["attention_mask"]',
         "assert ids.shape == mask.shape",
         "assert (ids[mask == 0] == tokenizer.pad_token_id).all()",
@@ -121,6 +140,18 @@ def _tensor_lines(batch: Batch, names: list[str]) -> list[str]:
     if batch.plan.windows:
         lines.append('del batch["overflow_to_sample_mapping"]')
     return [*lines, 'batch.convert_to_tensors("pt")'] if labels else lines
+
+
+def _processor_lines(batch: Batch) -> list[str]:
+    """A processor pads by itself, since no collator of the library can stack pictures of several sizes."""
+    if batch.is_ragged:
+        batch = encode(
+            batch.case.model_copy(update={"padding": "longest", "truncation": batch.plan.truncation or False}),
+            batch.checkpoint,
+        )
+    labels = processor_label_lines(batch)
+    lines = processor_call_lines(batch, return_tensors="pt", return_attention_mask=True)
+    return [*lines, *labels, 'batch.convert_to_tensors("pt")'] if labels else lines
 
 
 def collator_line(batch: Batch) -> str:
@@ -168,12 +199,13 @@ def _task_lines(batch: Batch, auto: str) -> list[str]:
         return [*lines, "", "output = model(**batch)", 'print("loss", output.loss.item())']
     if case.tags or case.answer_spans or case.targets:
         return ["", "output = model(**batch)", 'print("loss", output.loss.item())']
-    if auto == "AutoModelForSeq2SeqLM" or (case.task == "generate" and auto == "AutoModelForCausalLM"):
+    if auto == "AutoModelForSeq2SeqLM" or (case.task == "generate" and auto.endswith(("CausalLM", "TextToText"))):
         reply = "output" if auto == "AutoModelForSeq2SeqLM" else "output[:, ids.shape[1] :]"
+        given = ["**batch"] if uses_processor(batch) else ["ids", "attention_mask=mask"]
         options = {"max_new_tokens": case.max_new_tokens or 20, "do_sample": False}
         return [
             "",
-            call("output = model.generate", "ids", "attention_mask=mask", **options),
+            call("output = model.generate", *given, **options),
             f"print(tokenizer.batch_decode({reply}, skip_special_tokens=True))",
         ]
     shown = "output.logits.softmax(-1)" if case.task == "classify" else "output[0].shape"

@@ -4,16 +4,21 @@ import keyword
 
 from tokviz.case import Case
 from tokviz.encoding import Batch
+from tokviz.encoding.chats.pictures import as_the_processor_reads
 from tokviz.encoding.sources import appends_eos
 from tokviz.snippets.literals import bracket, literal
 
 
-def input_lines(batch: Batch) -> tuple[list[str], list[str]]:
+def input_lines(batch: Batch, by_processor: bool = False) -> tuple[list[str], list[str]]:
     """The lines, and the names to pass to the tokenizer."""
     case = batch.case
     names = {"pairs": ["texts", "pairs"], "words": ["words"]}.get(case.mode, ["texts"])
     if case.chats:
-        lines = [f"chats = {literal(case.chats)}", *_chat_option_lines(case), f"texts = {render_call(case, 'chats')}"]
+        chats = [as_the_processor_reads(chat, batch.checkpoint) for chat in case.chats]
+        rendering = render_call(case, "chats")
+        if by_processor:
+            rendering = rendering.replace("tokenizer", "processor", 1)
+        lines = [f"chats = {literal(chats)}", *_chat_option_lines(case), f"texts = {rendering}"]
     elif case.completions:
         lines = [
             f"prompts = {literal(case.texts)}",

@@ -146,8 +146,9 @@ def is_in_memory(reference: Reference, policy: Policy) -> bool:
 def read_untrusted(folder: Path, name: str) -> Checkpoint:
     """Someone's tokenizer object, from files that describe it and that may be deleted afterwards."""
     # No model is looked for, since an adapter's config among the files could name any folder or repository.
-    tokenizer, _ = _read(Origin("upload", name, folder, is_untrusted=True))
-    return Checkpoint(Origin("object", name), _facts(tokenizer, name), None, None, tokenizer)
+    tokenizer, processor = _read(Origin("upload", name, folder, is_untrusted=True))
+    of_pictures = (None, processor) if isinstance(processor, str) else (processor, None)
+    return Checkpoint(Origin("object", name), _facts(tokenizer, name), None, None, tokenizer, None, False, *of_pictures)
 
 
 def forget(folder: Path) -> None:

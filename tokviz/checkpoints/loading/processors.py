@@ -59,6 +59,9 @@ def _built(kind: Any, folder: Path, tokenizer: Any) -> Any:
     names = kind.get_attributes() if hasattr(kind, "get_attributes") else kind.attributes
     unchecked: Any = type(kind.__name__, (kind,), {"check_argument_for_proper_class": lambda *_: None})
     settings, _ = kind.get_processor_dict(folder, local_files_only=True)
-    processor = unchecked.from_args_and_dict([parts.get(each) for each in names], settings)
+    if hasattr(kind, "from_dict"):  # Where this exists, the other prints that it is deprecated.
+        processor = unchecked.from_dict(settings, **{each: parts.get(each) for each in names})
+    else:
+        processor = unchecked.from_args_and_dict([parts.get(each) for each in names], settings)
     processor.__class__ = kind
     return processor

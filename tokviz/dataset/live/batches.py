@@ -8,6 +8,7 @@ from typing import Any
 
 from tokviz.case.inputs import batch_rows
 from tokviz.case.pasted import plain_batch
+from tokviz.case.pixels import GRIDS
 from tokviz.case.trainers import has_preferences, id_rows, model_fields, with_completions_joined
 from tokviz.dataset.checking.checker import Checker, with_row_names
 from tokviz.dataset.checking.tally import Key, Tally, key_of
@@ -40,6 +41,7 @@ def rows_of(batch: Batch, first: int) -> list[DataRow]:
     """For a batch whose rows are known only from the batch itself."""
     fields, total = batch.case.batch or {}, batch.pairs or len(batch.rows)
     columns = {name: values for name, values in fields.items() if isinstance(values, list) and len(values) >= total}
+    columns.pop(GRIDS, None)  # It has an entry for each picture, not for each row.
     inputs = ([{name: values[place] for name, values in columns.items()}] for place in range(total))
     return [DataRow(number, _ORIGIN, number, each) for number, each in enumerate(inputs, first)]
 

@@ -1,9 +1,11 @@
 """Taking every row through a collator, and a few of its batches through the trainer's step."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
+from tokviz.checkpoints.loading.objects import tokenizer_in
 from tokviz.dataset.checking.counts import Flagged
 from tokviz.dataset.checking.findings import counted
 from tokviz.dataset.checking.tally import Tally
@@ -22,6 +24,7 @@ from tokviz.encoding import Batch
 from tokviz.errors import TokvizError, first_line
 from tokviz.findings import Finding
 from tokviz.findings.chats.answers import nothing_to_learn
+from tokviz.findings.pictures.calls import cut_refused, refusal_in
 from tokviz.findings.settings.length import exceeds_model_limit
 
 # Looking for a cause takes many calls, so it is given up after this many batches without one.
@@ -35,7 +38,8 @@ class Collating:
         self.source, self.tally, self.weights = source, tally, weights
         self.collator = copy_of(source.collator)
         brought = source.trainer and tokenizer_of(source.trainer)
-        self.tokenizers = [getattr(self.collator, "tokenizer", None), tokenizer, brought]
+        held = (getattr(self.collator, key, None) for key in ("tokenizer", "processor"))
+        self.tokenizers = list(map(tokenizer_in, [*held, tokenizer, brought]))
         self.collated = self.unexplained = 0
         self.cuts = Cuts()
         self.gaps: list[Gap] = []
@@ -192,6 +196,9 @@ class Collating:
         try:
             step(self._collate(group))
         except Exception as error:  # It is the user's own code.
+            if found := refusal_in(str(error)):
+                self._note(found, [number for number, _ in group], found.headline)
+                return
             if self._explain(lambda rows: step(self.collator(rows)), group):
                 return
             numbers = [number for number, _ in group]
@@ -201,11 +208,25 @@ class Collating:
                 self._note(failures.step_raises(f"A step on {failures.rows_named(numbers)}", error), numbers)
 
     def _blame_collator(self, group: Group, error: Exception) -> None:
-        if self.unexplained < _MOST_UNEXPLAINED and self._explain(self.collator, group):
+        found = refusal_in(str(error)) or (cut_refused() if self._passes_uncut(group) else None)
+        if not found and self.unexplained < _MOST_UNEXPLAINED and self._explain(self.collator, group):
             return
-        self.unexplained += 1
         numbers = [row[0] for row in group if self._raises([row] * len(group))] or [number for number, _ in group]
-        self._note(failures.collator_raises(numbers, error), numbers)
+        self.unexplained += not found
+        self._note(found or failures.collator_raises(numbers, error), numbers, found.headline if found else "")
+
+    def _passes_uncut(self, group: Group) -> bool:
+        """Whether the rows pass without the collator's `max_length`, and have image tokens where that cuts."""
+        checkpoint, length = self.tally.checkpoint, getattr(self.collator, "max_length", None)
+        if not (checkpoint.processor and type(length) is int):
+            return False
+        try:
+            (uncut := copy(self.collator)).max_length = None
+            batch = as_batch(self.tally.checker, uncut(self.source.kept([item for _, item in group])))
+        except Exception:  # It is the user's own code.
+            return False
+        cut = slice(length, None) if checkpoint.facts.truncation_side == "right" else slice(-length)
+        return any(checkpoint.image_id in source.ids[cut] for source in batch.sources)
 
     def _raises(self, group: Group) -> bool:
         try:

@@ -11,6 +11,7 @@ from tokviz.dataset.live.sources import Gap, Source
 from tokviz.dataset.readers.rows import DataRow
 from tokviz.encoding import IGNORED, Batch, Row
 from tokviz.findings import Fault, Finding, Fix
+from tokviz.findings.pictures.calls import pictures_not_passed
 from tokviz.findings.registry import reports
 from tokviz.findings.task.masking import nothing_masked
 from tokviz.internals.datasets import filtered_out
@@ -28,6 +29,8 @@ def harms_in(batch: Batch, made: Any, rows: Sequence[DataRow]) -> Iterator[tuple
     """`made` is the batch as the collator gave it. Each finding comes with the rows that it holds for."""
     if finding := nothing_masked(batch):
         yield finding, rows
+    if isinstance(made, Mapping) and (finding := pictures_not_passed(batch, made)):
+        yield finding, [rows[number] for number, _, _ in finding.cells] if len(batch.rows) == len(rows) else rows
     if len(batch.rows) == len(rows) and batch.predicts_next:
         if lost := [row for row, after in zip(rows, batch.rows, strict=True) if _is_unmasked(row.inputs[0], after)]:
             yield _labels_overwritten(lost[0].number), lost
@@ -152,6 +155,8 @@ def dropped_rows(source: Source) -> tuple[Finding | None, Gap | None]:
     args, data = source.trainer.args, cast(Any, source.data)
     length = getattr(args, "max_length", None)
     is_skipped = (getattr(args, "dataset_kwargs", None) or {}).get("skip_prepare_dataset")
+    # TRL leaves rows with pictures as they are, for its collator.
+    is_skipped = is_skipped or hasattr(source.collator, "processor")
     packs = getattr(args, "packing", False) and (source.is_trained_on or args.eval_packing is not False)
     if not (length and hasattr(source.trainer, "_prepare_dataset")) or is_skipped or packs or source.text_column:
         return None, None

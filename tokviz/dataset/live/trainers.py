@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
+from tokviz.checkpoints.loading.objects import tokenizer_in
+from tokviz.checkpoints.processor import takes_pictures
 from tokviz.dataset.live.sources import Source
 from tokviz.dataset.live.streams import spare_stream
 from tokviz.errors import TokvizError
 from tokviz.internals.transformers import kept_columns
+from tokviz.recorder.models import class_names
 
 _LIBRARIES = ("transformers", "trl", "sentence_transformers")
 
@@ -17,9 +21,16 @@ def is_trainer(given: object) -> bool:
 
 
 def tokenizer_of(trainer: Any) -> Any:
-    processor = trainer.processing_class
-    found = getattr(processor, "tokenizer", processor)
-    return getattr(trainer.data_collator, "tokenizer", None) if found is None else found
+    """Its processor, where that takes pictures. A trainer for sound is often given only the feature extractor."""
+    held = [
+        trainer.processing_class,
+        *(getattr(trainer.data_collator, key, None) for key in ("processor", "tokenizer")),
+    ]
+    tokenizers = (getattr(each, "tokenizer", each) for each in held if each is not None)
+    usable = (
+        each for each in tokenizers if {"FeatureExtractionMixin", "ImageProcessingMixin"}.isdisjoint(class_names(each))
+    )
+    return next(chain(filter(takes_pictures, held), usable), None)
 
 
 def pad_id_set_by(trainer: Any) -> int | None:
@@ -45,7 +56,7 @@ def _sets(trainer: Any) -> Iterator[Source]:
     args, settings = trainer.args, {"chat_template": getattr(trainer, "chat_template", None)}
     # TRL cuts by its own setting, and never by the tokenizer's.
     side = {"keep_start": "right", "keep_end": "left"}.get(getattr(args, "truncation_mode", ""))
-    if side and side != getattr(tokenizer_of(trainer), "truncation_side", side):
+    if side and side != getattr(tokenizer_in(tokenizer_of(trainer)), "truncation_side", side):
         settings["truncation_side"] = side
     columns = kept_columns(trainer) if args.remove_unused_columns else None
     sizes = {"train_dataset": args.per_device_train_batch_size, "eval_dataset": args.per_device_eval_batch_size}

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from tokviz.checkpoints.loading.objects import tokenizer_in
+
 
 def copy_of(collator: Any) -> Any:
     """A collator can count its calls or own a generator. A model that it holds is only read, and too large to copy."""
@@ -34,7 +36,7 @@ def leaving_no_trace(*tokenizers: Any) -> Iterator[None]:
         later.callback(np.random.set_state, np.random.get_state())
         if torch := sys.modules.get("torch"):
             later.enter_context(torch.random.fork_rng(devices=None if torch.cuda.is_initialized() else []))
-        for backend in filter(None, (getattr(each, "backend_tokenizer", None) for each in tokenizers)):
+        for backend in filter(None, (getattr(tokenizer_in(each), "backend_tokenizer", None) for each in tokenizers)):
             later.callback(_restore, backend, backend.padding, backend.truncation)
         yield
 

@@ -12,7 +12,14 @@ def part_uncounted(batch: Batch) -> Fault | None:
 
     Fix: the picture's size.
     """
-    found = [(source, each) for source in batch.sources if source.chat for each in source.chat.media.uncounted]
+    found = [
+        (source, each)
+        for source in batch.sources
+        if source.chat
+        for each in source.chat.media.uncounted
+        # Unequal numbers are image-tokens-mismatch.
+        if each.kind != "picture" or source.chat.media.parts == source.chat.media.placeholders
+    ]
     if not found:
         return None
     (source, first), *others = found

@@ -11,6 +11,7 @@ from tokviz.checkpoints import Checkpoint, NoVocabularyError, per_checkpoint
 from tokviz.checkpoints.unknown import spells
 from tokviz.encoding import Batch, Source
 from tokviz.encoding.chats.probes import ANSWER, USER, run_probes
+from tokviz.encoding.features import picture_ids
 from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import Hits, reports, rule
 from tokviz.findings.rewriting import rewritten
@@ -181,8 +182,10 @@ def special_token_in_text(batch: Batch, hits: Hits) -> Fault:
 
 
 def _is_meant(source: Source, token: int, case: Case, checkpoint: Checkpoint) -> bool:
-    """A prompt of BOS alone, a stop that ends a training text or was appended, or a template's own marker."""
+    """A prompt of BOS alone, a stop that ends a training text or was appended, or a template's or picture's marker."""
     facts = checkpoint.facts
+    if source.ids[token] in picture_ids(checkpoint):
+        return True
     if case.task == "generate" and facts.bos and source.ids == [facts.bos.id]:
         return True
     if source.ids[token] in checkpoint.stop_ids:

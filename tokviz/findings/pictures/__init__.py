@@ -1,0 +1,1 @@
+"""Rules about the tokens that stand for pictures."""
