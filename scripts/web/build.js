@@ -12,6 +12,7 @@ const REPORT_STYLES = [
   "report/report",
   "report/conversations",
   "report/tokens",
+  "report/pictures/pictures",
   "report/why/why",
   "report/attention/attention",
   "report/length/length",

@@ -5,9 +5,11 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 
 from tests.released.recording_1 import recording
 from tests.support.driving import eventually, free_port, require, serving
+from tests.support.processors import SMOLVLM
 from tests.support.quick import skip_if_quick
 from tokviz.case import Case
 from tokviz.case.links import to_link
@@ -74,6 +76,23 @@ def test_a_chat_shows_its_turns_and_a_menu_opens(firefox):
     firefox.shows(".tv-role", ["user", "assistant"])
     firefox.click('[data-name="Share"]')
     assert "?case=" in firefox.use('input[aria-label="Link"]', lambda field: field.get_property("value"))
+
+
+@pytest.mark.parametrize("ending", ["jpg", "png", "webp"])
+def test_a_picture_is_turned_tiled_and_opened(firefox, tmp_path, ending):
+    exif, file = Image.Exif(), tmp_path / f"turned.{ending}"
+    exif[0x112] = 6
+    Image.new("RGB", (300, 200)).save(file, exif=exif)
+    firefox.open(checkpoint=SMOLVLM, chats=[[{"role": "user", "content": "What is it?"}]])
+
+    def choose(field):
+        field.marionette.execute_script("arguments[0].hidden = false", [field])  # The driver types only in sight.
+        field.send_keys(str(file))
+
+    firefox.use('.tv-additions [type="file"]', choose)
+    firefox.shows("figcaption", ["message 1 · 200 × 300 · 12 tiles · 832 tokens"])
+    firefox.click(".tv-canvas img ~ .tv-tile")
+    eventually(lambda: firefox.texts(".tv-token").count("<image>") == 64)
 
 
 @pytest.mark.parametrize(

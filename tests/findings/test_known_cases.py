@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.support.processors import SMOLVLM
 from tests.support.running import V4, codes, execute, ids, known_cases, run_case, since_v5
 from tokviz.case import Case
 from tokviz.ui.examples import EXAMPLES
@@ -70,6 +71,8 @@ def test_every_finding_points_inside_the_batch_and_its_first_fix_clears_it(known
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
 def test_an_example_shows_its_one_thing(example):
+    if V4 and example.case["checkpoint"] == SMOLVLM:
+        pytest.skip("Pictures are tested on transformers 5.")
     report = run_case(Case.from_dict(example.case))
     if example.shows and not (V4 and example.shows == "class-drift"):
         assert codes(report)[0] == example.shows

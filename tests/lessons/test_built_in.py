@@ -19,7 +19,8 @@ from tokviz.lessons.prose import NotApplicableError
 from tokviz.lessons.quiz import quiz
 from tokviz.ui.pages.learn.learner import stand_ins
 
-LESSONS = catalog().lessons
+# That on pictures needs a processor, and has its own tests.
+LESSONS = {name: lesson for name, lesson in catalog().lessons.items() if name != "pictures"}
 ARGUMENTS = ("add_special_tokens", "padding", "padding_side", "truncation", "max_length", "stride")
 
 

@@ -62,6 +62,12 @@ class Processor:
         """Those of its image processor."""
         return dict(self._processor.image_processor.to_dict())
 
+    @property
+    def setting_names(self) -> set[str]:
+        """All that its image processor takes, whether the checkpoint sets them or not."""
+        images = self._processor.image_processor
+        return {*getattr(getattr(images, "valid_kwargs", None), "__annotations__", ()), *vars(images)}
+
     def run(self, borrow: Any, text: str, sizes: tuple[Size, ...], kwargs: Mapping[str, Any]) -> Processed:
         """`borrow` lends the tokenizer."""
         key = text, sizes, repr(kwargs)
@@ -106,10 +112,10 @@ class Processor:
 
     def _check(self, kwargs: Mapping[str, Any]) -> None:
         """The library only logs a name that it does not know, and allocates whatever size it is given."""
-        images, nested = self._processor.image_processor, kwargs.get("images_kwargs")
+        nested = kwargs.get("images_kwargs")
         flat = {key: value for key, value in kwargs.items() if key != "images_kwargs" or not isinstance(nested, dict)}
         flat |= nested if isinstance(nested, dict) else {}
-        known = {*getattr(getattr(images, "valid_kwargs", None), "__annotations__", ()), *vars(images)}
+        known = self.setting_names
         known |= inspect.signature(self._processor.__call__).parameters.keys() - {"text", "images", "videos", "audio"}
         for key in flat:
             if key in Case.model_fields or key not in known:

@@ -10,6 +10,7 @@ from tokviz.case import AddedToken, Case, PadFix
 DEMOS = {f"demo:{name}": Path(__file__).parent / "demos" / name for name in ("wordpiece", "bpe")}
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PICTURE_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 SUGGESTED = {
     "google-bert/bert-base-uncased": "WordPiece",
     "openai-community/gpt2": "byte-level BPE, no PAD",
@@ -19,6 +20,7 @@ SUGGESTED = {
     "FacebookAI/xlm-roberta-base": "multilingual Unigram",
     "google-bert/bert-base-chinese": "Chinese",
     CHAT_MODEL: "chat",
+    PICTURE_MODEL: "chat with pictures",
     "gpt-4o": "OpenAI's o200k_base",
     "demo:wordpiece": "works offline",
     "demo:bpe": "works offline, no PAD",

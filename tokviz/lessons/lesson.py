@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 View = Literal[
     "text", "tokens", "input_ids", "offsets", "attention_mask", "special_tokens_mask", "token_type_ids", "labels",
     "attention", "position_ids", "weights", "findings", "proof", "characters", "rendered", "square", "model_attention",
-    "words", "training",
+    "words", "training", "pictures",
 ]  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from tokviz.encoding import Batch, Row
+from tokviz.encoding.chats.pictures import Picture
 from tokviz.errors import TokvizError
 from tokviz.lessons.training import Training, train
 from tokviz.lessons.weights import weights
@@ -51,6 +52,7 @@ def _text(batch: Batch, number: int) -> dict[str, Any]:
     word = max(re.finditer(r"\w+", source.text), key=lambda found: len(found[0]), default=None)
     return {
         "longest_word": word and {"text": word[0], "count": len(source.tokens_in(word.span()))},
+        "pictures": [_picture(batch, number, each) for each in (source.chat.media.pictures if source.chat else ())],
         "unknown": len(batch.unknown(number)),
         "in_messages": len(source.message_tokens),
         "text": source.text,
@@ -64,6 +66,19 @@ def _text(batch: Batch, number: int) -> dict[str, Any]:
         "cut": lost,
         "cut_text": " … ".join(source.excerpt(first, stop).strip() for first, stop in cut),
         "keeps_end": not cut or cut[-1][1] < len(source.ids),
+    }
+
+
+def _picture(batch: Batch, number: int, picture: Picture) -> dict[str, Any]:
+    source = batch.sources[number]
+    tokens = [at for at in source.tokens_in(picture.span) if source.ids[at] == batch.checkpoint.image_id]
+    return {
+        "width": picture.size[0],
+        "height": picture.size[1],
+        "tiles": sum(map(bool, picture.tiles)),
+        "runs": len(picture.tiles),
+        "count": len(tokens),
+        "kept": len(batch.kept(number, tokens)),
     }
 
 

@@ -20,6 +20,7 @@ from tokviz.ui.page import Action, send_file
 from tokviz.ui.session.session import PasteRefusal, ShareLink
 from tokviz.ui.session.visit import Visit
 from tokviz.views.exports.html import html_page
+from tokviz.views.payloads.costs import deciding, with_setting
 from tokviz.wording import quote
 
 
@@ -193,6 +194,18 @@ class SetTruncation(Action):
         visit.set({"truncation": self.name})
 
 
+class SetCost(Action):
+    type: Literal["cost"]
+    name: str
+    value: bool | int
+
+    def perform(self, visit: Visit) -> None:
+        checkpoint = visit.checkpoint()
+        if checkpoint.processor and self.name in deciding(checkpoint):
+            given = visit.settings_case().processor_kwargs
+            visit.set({"processor_kwargs": with_setting(checkpoint.processor, given, self.name, self.value)})
+
+
 class Pick(Action):
     type: Literal["pick"]
     name: str
@@ -243,6 +256,6 @@ class Poll(Action):
 
 COMMON: tuple[type[Action], ...] = (
     *(Edit, Restore, SwitchMode, PasteChats, EditTemplate, UndoOrRedo),
-    *(ApplyFix, FollowHint, SetTruncation, Pick, Unset, Retry, Dismiss),
+    *(ApplyFix, FollowHint, SetTruncation, SetCost, Pick, Unset, Retry, Dismiss),
     *(OpenExample, OpenFile, Share, Export, Go, Poll),
 )

@@ -3,7 +3,10 @@
 That process has a low priority. Heavy cases wait for each other, and nobody else waits.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
+from math import prod
 
 import psutil
 
@@ -19,13 +22,25 @@ from tokviz.workers import Worker, WorkerError, WorkerTimeoutError
 
 # In the app's own process, a case of this many characters or cells holds the others up for some tens of milliseconds.
 _HEAVY = 50_000
+# The processor runs once for each size of picture, for up to a quarter of a second, and longer on a large one.
+_MOST_SIZES, _MOST_PIXELS = 3, 25_000_000
 _SECONDS = 180
 
 
 def is_heavy(case: Case) -> bool:
     rows = len(case.texts or case.chats or case.words or ())
     padding = rows * (case.max_length or 0) if case.padding == "max_length" else 0
-    return len(case.model_dump_json(exclude_none=True)) + padding > _HEAVY
+    sizes = set(_picture_sizes(case))
+    has_heavy_pictures = len(sizes) > _MOST_SIZES or sum(map(prod, sizes)) > _MOST_PIXELS
+    return has_heavy_pictures or len(case.model_dump_json(exclude_none=True)) + padding > _HEAVY
+
+
+def _picture_sizes(case: Case) -> Iterator[tuple[int, int]]:
+    for message in chain.from_iterable(case.to_dict()["chats"] if case.chats else ()):
+        for part in message["content"] if isinstance(message.get("content"), list) else ():
+            match part:
+                case {"width": int(width), "height": int(height)}:
+                    yield width, height
 
 
 def _initialize() -> None:

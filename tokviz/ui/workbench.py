@@ -36,6 +36,8 @@ class EditorPayload(TypedDict):
     revision: str
     mode: Mode
     inputs: Inputs
+    takesPictures: bool | None
+    """None while no checkpoint is loaded."""
 
 
 class ExamplePayload(TypedDict):
@@ -145,12 +147,18 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
     drawn = to_json(results.data)
     # Only a finding links to a lesson, and reading the lessons would hold up the first screen.
     links_lessons = is_main and '"severity":' in drawn
+    checkpoint = visit.loaded() if visit.mode == "chats" else None
     screen: Screen = {
         "session": session.id,
         "done": done,
         "page": page.name,
         "about": page.about,
-        "editor": {"revision": visit.revision, "mode": visit.mode, "inputs": visit.inputs},
+        "editor": {
+            "revision": visit.revision,
+            "mode": visit.mode,
+            "inputs": visit.inputs,
+            "takesPictures": checkpoint and checkpoint.processor is not None,
+        },
         "settings": visit.settings,
         "examples": [
             {"group": name, "title": each.title, "note": each.note} for name in GROUPS for each in GROUPS[name]

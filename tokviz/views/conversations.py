@@ -11,6 +11,7 @@ from tokviz.encoding.chats.grammar import Turn
 from tokviz.encoding.turns import piece_texts
 from tokviz.findings import Finding
 from tokviz.findings.labels.kinds import token_labels
+from tokviz.views.pictures import folded
 from tokviz.wording import count
 
 # A long run that is all learned or all masked keeps this many tokens at each end, where the faults are.
@@ -26,6 +27,8 @@ class Said:
     learned: bool
     isMarker: bool = False
     isFlagged: bool = False
+    # More than one for a run of image tokens.
+    times: int = 1
 
 
 @dataclass(frozen=True)
@@ -112,19 +115,21 @@ class _Drawing:
         ids, learned = row.input_ids[cells.start : cells.stop], set(row.learned(cells))
         texts = piece_texts(ids, pieces(checkpoint, ids))
 
-        def said(at: int) -> Said:
+        def said(span: range) -> Said:
+            at = span.start
             is_marker = at not in turn.content or row.input_ids[at] in checkpoint.facts.specials
-            is_flagged = any(at in fault for fault in self.faults.get(number, ()))
-            return Said(at, texts[at - cells.start], at in learned, is_marker, is_flagged)
+            is_flagged = any(fault.start < span.stop and at < fault.stop for fault in self.faults.get(number, ()))
+            return Said(at, texts[at - cells.start], at in learned, is_marker, is_flagged, len(span))
 
-        for place, (is_learned, group) in enumerate(groupby(cells, learned.__contains__)):
+        spans = folded(self.batch, row, cells)
+        for place, (is_learned, group) in enumerate(groupby(spans, lambda span: span.start in learned)):
             run = list(group)
             if place > _EDGE:
-                yield Said(None, f" … {count(cells.stop - run[0], 'more token')}, learned here and there", False)
+                yield Said(None, f" … {count(cells.stop - run[0].start, 'more token')}, learned here and there", False)
                 return
             if len(run) <= 3 * _EDGE:
                 yield from map(said, run)
                 continue
             yield from map(said, run[:_EDGE])
-            yield Said(None, f" … {count(len(run) - 2 * _EDGE, 'more token')} … ", is_learned)
+            yield Said(None, f" … {count(run[-_EDGE].start - run[_EDGE].start, 'more token')} … ", is_learned)
             yield from map(said, run[-_EDGE:])

@@ -11,6 +11,7 @@ export interface Protocol {
     | ApplyFix
     | FollowHint
     | SetTruncation
+    | SetCost
     | Pick
     | Unset
     | Retry
@@ -153,6 +154,11 @@ export interface FollowHint {
 export interface SetTruncation {
   type: "truncation";
   name: "longest_first" | "only_first" | "only_second";
+}
+export interface SetCost {
+  type: "cost";
+  name: string;
+  value: boolean | number;
 }
 export interface Pick {
   type: "pick";
@@ -445,6 +451,10 @@ export interface EditorPayload {
   revision: string;
   mode: "texts" | "pairs" | "chats" | "completions" | "targets" | "words" | "batch";
   inputs: Inputs;
+  /**
+   * None while no checkpoint is loaded.
+   */
+  takesPictures: boolean | null;
 }
 export interface ExamplePayload {
   group: string;
@@ -550,6 +560,7 @@ export interface Said {
   learned: boolean;
   isMarker?: boolean;
   isFlagged?: boolean;
+  times?: number;
 }
 export interface BatchPayload {
   shape: string;
@@ -635,6 +646,28 @@ export interface SourcePayload {
    * In a rendered chat: the characters of each message, and its role.
    */
   contents?: [number, number, string][];
+  /**
+   * Each run of image tokens: its range of tokens, and then of characters.
+   */
+  images?: [number, number, number, number][];
+  pictures?: ShownPicture[];
+}
+export interface ShownPicture {
+  message: number;
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  size: [number, number];
+  first: number;
+  stop: number;
+  tiles: Tile[];
+  grid: [number, number] | null;
+}
+export interface Tile {
+  first: number;
+  stop: number;
+  place: [number, number] | null;
 }
 export interface RowPayload {
   label: string;
@@ -768,6 +801,7 @@ export interface DecodedPayload {
   rows: DecodedRow[];
   more: number;
   cleansUp: boolean;
+  imageToken: string | null;
 }
 export interface DecodedRow {
   label: string;
@@ -808,6 +842,7 @@ export interface ExploreData {
   report: ReportPayload;
   tab: "table" | "why" | "decoded" | "python";
   length: LengthPayload | null;
+  costs: CostsPayload | null;
   seesAttention: boolean;
   attention: AttentionStatus | null;
 }
@@ -830,6 +865,22 @@ export interface LengthPayload {
    */
   pad: [number, [string, string, number]] | null;
   previews: boolean;
+}
+export interface CostsPayload {
+  settings: Cost[];
+  /**
+   * The case's processor_kwargs.
+   */
+  given: {
+    [k: string]: unknown;
+  } | null;
+}
+export interface Cost {
+  /**
+   * A dot leads into a setting that has several values, as in size.longest_edge.
+   */
+  name: string;
+  value: boolean | number;
 }
 export interface AttentionStatus {
   offer?: string;

@@ -1,6 +1,6 @@
 """Examples of how tokenizing and padding work, and of how they go wrong."""
 
-from tokviz.checkpoints.reference import CHAT_MODEL
+from tokviz.checkpoints.reference import CHAT_MODEL, PICTURE_MODEL
 from tokviz.ui.case_keys import CaseKeys
 from tokviz.ui.examples.example import Example
 
@@ -8,6 +8,7 @@ _BERT = "google-bert/bert-base-uncased"
 _GPT2 = "openai-community/gpt2"
 _SMALL_GPT2 = "distilbert/distilgpt2"
 _CHAT = [{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]
+_PICTURE = [{"type": "image", "width": 300, "height": 200}, {"type": "text", "text": "What is in this picture?"}]
 _SHORT_AND_LONG = ["The reply was helpful.", "The answer was unbelievably helpful, but it came three days too late."]
 _PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]
 
@@ -80,6 +81,17 @@ HOW_IT_WORKS = (
             "task": "train",
             "label_rule": "answer",
             "append_eos": True,
+        },
+    ),
+    Example(
+        "One picture, 832 tokens",
+        "SmolVLM",
+        {
+            "checkpoint": PICTURE_MODEL,
+            "chats": [[{"role": "user", "content": _PICTURE}]],
+            "add_generation_prompt": True,
+            "truncation": True,
+            "max_length": 1024,
         },
     ),
 )

@@ -21,6 +21,7 @@ from tokviz.views.captions import (
     types_line,
 )
 from tokviz.views.colours import token_colours
+from tokviz.views.pictures import ShownPicture, image_runs, pictures
 
 
 class SourcePayload(TypedDict):
@@ -47,6 +48,9 @@ class SourcePayload(TypedDict):
     """The character at which a completion starts."""
     contents: NotRequired[list[tuple[int, int, str]]]
     """In a rendered chat: the characters of each message, and its role."""
+    images: NotRequired[list[tuple[int, int, int, int]]]
+    """Each run of image tokens: its range of tokens, and then of characters."""
+    pictures: NotRequired[list[ShownPicture]]
 
 
 class RowPayload(TypedDict):
@@ -145,6 +149,10 @@ def _source(batch: Batch, number: int, counts: str) -> SourcePayload:
         shown["boundary"] = source.answers[0][0]
     if chat := source.chat:
         shown["contents"] = sorted((*span, chat.roles[part.message]) for part in chat.parts for span in part.spans)
+    if runs := image_runs(batch, source):
+        shown["images"] = list(runs)
+    if drawn := list(pictures(batch, source)):
+        shown["pictures"] = drawn
     return shown
 
 

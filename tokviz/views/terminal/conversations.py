@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tokviz.views.conversations import Conversations, ShownTurn
+from tokviz.views.pictures import run_label
 from tokviz.wording import visible
 
 _LEARNED = "#1f2430 on #cdf0d6"
@@ -34,6 +35,6 @@ def conversations_text(found: Conversations) -> Iterator[RenderableType]:
 def _text(turn: ShownTurn) -> Text:
     text = Text()
     for is_learned, run in groupby(turn.tokens, lambda said: said.learned):
-        words = visible("".join(said.text for said in run))
+        words = visible("".join(f"[{run_label(said.times)}]" if said.times > 1 else said.text for said in run))
         text.append(f"⟦{words}⟧" if is_learned else words, _LEARNED if is_learned else "dim")
     return text

@@ -1,6 +1,7 @@
 """A report for the terminal. Whatever colour shows is also written out, so it reads the same through a pipe."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 
 from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
@@ -23,13 +24,15 @@ from tokviz.views.conversations import conversations
 from tokviz.views.explainers import additions, additions_line, strategies
 from tokviz.views.labels import answers, tagged_words, tags_line
 from tokviz.views.payloads.inspection import inspection_payload
+from tokviz.views.pictures import folded, image_runs, pictures, run_label
 from tokviz.views.terminal.conversations import conversations_text
-from tokviz.wording import visible
+from tokviz.wording import count, visible
 
 _PALETTE = [
     f"#1f2430 on #{colour}" for colour in ("ffdfba", "cdf0d6", "f3d7f7", "fff0a8", "c9eef2", "ffd6d6", "d6e2ff")
 ]
 _SPECIAL = "white on #394256"
+_IMAGE = "white on #6b3fc4"
 _SEVERITY = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
 _FOLD_FROM = 8
 _MOST_ROWS = 64
@@ -64,17 +67,30 @@ def _texts_and_rows(batch: Batch, width: int) -> Iterator[Text]:
         label = batch.sources[number].label
         yield Text.assemble((f"{label}  ", "dim"), _split_text(batch, number, colours[number]))
         yield Text(f"{' ' * len(label)}  {visible(counts)}", "dim")
+        yield from (Text(f"{' ' * len(label)}  {line}", "dim") for line in _picture_lines(batch, number))
     yield Text.assemble(
         (f"\nWhat the {'decoder' if batch.is_target else 'model'} receives", "bold"), "  ", (shape_line(batch), "dim")
     )
     for note in filter(None, (stand_in_line(batch), types_line(batch))):
         yield Text(visible(note), "dim")
-    for number, row in enumerate(batch.rows[:_MOST_ROWS]):
-        yield from _grid(row, batch.row_label(number), _fields(row, batch), piece, colours, width)
-    longest = max(len(each) for each in (*(row.real for row in batch.rows), *(s.ids for s in batch.sources)))
+    for number in range(min(len(batch.rows), _MOST_ROWS)):
+        yield from _grid(batch, number, piece, colours, width)
+    lengths = [len(s.ids) - sum(run.stop - run.first - 1 for run in image_runs(batch, s)) for s in batch.sources]
+    drawn = (islice(folded(batch, row, row.real), _MOST_TOKENS + 1) for row in batch.rows[:_MOST_ROWS])
+    longest = max(*lengths, *(len(list(cells)) for cells in drawn))
     if max(len(batch.rows), len(batch.sources)) > _MOST_ROWS or longest > _MOST_TOKENS:
         limits = f"{_MOST_ROWS} rows and {_MOST_TOKENS:,} tokens of each"
         yield Text(f"\nOnly the first {limits} are drawn. --json has them all.", "dim")
+
+
+def _picture_lines(batch: Batch, number: int) -> Iterator[str]:
+    for picture in pictures(batch, batch.sources[number]):
+        tokens = [token for tile in picture.tiles for token in range(tile.first, tile.stop)]
+        tiles, cut = sum(bool(tile.place) for tile in picture.tiles), len(tokens) - len(batch.kept(number, tokens))
+        layout = "{} rows of {} patches, ".format(*picture.grid) if picture.grid else ""
+        layout = f"{count(tiles, 'tile')}, " if tiles else layout
+        name = "picture of {:,} × {:,} in message {}".format(*picture.size, picture.message + 1)
+        yield f"{name}: {layout}{count(len(tokens), 'image token')}" + (f", {cut:,} cut" if cut else "")
 
 
 def _labels(batch: Batch) -> Iterator[Text]:
@@ -194,12 +210,17 @@ def _changes(fix: Fix, taken: Collection[str] | None) -> str:
 def _split_text(batch: Batch, number: int, colours: bytes) -> Text:
     """The text with a bar after each token, and what was cut in «guillemets»."""
     source = batch.sources[number]
+    runs, cut = image_runs(batch, source), batch.cut(number)
     if source.spans is None:
-        return Text(visible(source.text[: 8 * _MOST_TOKENS]))
-    cut = batch.cut(number)
+        folded_text = source.text
+        for run in reversed(runs):
+            folded_text = f"{folded_text[: run.start]}[{run_label(run.stop - run.first)}]{folded_text[run.end :]}"
+        return Text(visible(folded_text[: 8 * _MOST_TOKENS]))
+    inner = {token for run in runs for token in range(run.first + 1, run.stop)}.difference(*cut)
+    edges = list(islice((at for at in range(len(source.ids) + 1) if at not in inner), _MOST_TOKENS + 1))
     text, reached, marked = Text(), 0, False
-    for token, (start, end) in enumerate(source.spans[:_MOST_TOKENS]):
-        start = max(start, reached)
+    for token, after in pairwise(edges):
+        start, end = max(source.spans[token][0], reached), source.spans[after - 1][1]
         text.append(visible(source.text[reached:start]))
         if any(token == first for first, _ in cut):
             text.append("«cut: ", "dim")
@@ -208,12 +229,14 @@ def _split_text(batch: Batch, number: int, colours: bytes) -> Text:
             marked = True
         if end > start:
             is_cut = any(first <= token < stop for first, stop in cut)
-            text.append(visible(source.text[start:end]), "dim strike" if is_cut else _PALETTE[colours[token]])
+            is_run = after - token > 1
+            shown = f"[{run_label(after - token)}]" if is_run else visible(source.text[start:end])
+            text.append(shown, "dim strike" if is_cut else _IMAGE if is_run else _PALETTE[colours[token]])
             text.append("" if is_cut else "│", "dim")
-        if any(token == stop - 1 for _, stop in cut):
+        if any(after == stop for _, stop in cut):
             text.append("»", "dim")
         reached = max(start, end)
-    return text.append("…" if len(source.ids) > _MOST_TOKENS else visible(source.text[reached:]))
+    return text.append("…" if edges[-1] < len(source.ids) else visible(source.text[reached:]))
 
 
 def _explainers(batch: Batch) -> Iterator[Text]:
@@ -242,35 +265,38 @@ def _fields(row: Row, batch: Batch) -> Fields:
     return {name: values for name, values in fields.items() if values is not None}
 
 
-def _grid(
-    row: Row, label: str, fields: Fields, piece: dict[int, Piece], colours: list[bytes], width: int
-) -> Iterator[Text]:
+def _grid(batch: Batch, number: int, piece: dict[int, Piece], colours: list[bytes], width: int) -> Iterator[Text]:
+    row = batch.rows[number]
+    fields = _fields(row, batch)
     style = {run.at + n: _PALETTE[colours[run.source][run.first + n]] for run in row.runs for n in range(run.length)}
     columns: list[Column] = []
-    for position in _unfolded(row):
-        if isinstance(position, str):
-            columns.append([Text(position, "dim"), *(Text("…", "dim") for _ in fields)])
+    for cells in _unfolded(batch, row):
+        if isinstance(cells, str):
+            columns.append([Text(cells, "dim"), *(Text("…", "dim") for _ in fields)])
             continue
+        position = cells.start
         token = piece[row.input_ids[position]]
         look = style.get(position, _SPECIAL) if row.attention_mask[position] else "dim"
-        values = (field[position] if position < len(field) else "missing" for field in fields.values())
+        held = (set(field[position : cells.stop]) or {"missing"} for field in fields.values())
+        values = (each.pop() if len(each) == 1 else "…" for each in held)
+        name = f"<{token.text}>" if token.is_bytes else visible(token.token)
         columns.append(
             [
-                Text(f"<{token.text}>" if token.is_bytes else visible(token.token), look),
+                Text(f"[{run_label(len(cells))}]", _IMAGE) if len(cells) > 1 else Text(name, look),
                 *(Text(str(value), "dim" if look == "dim" or value == IGNORED else "") for value in values),
             ]
         )
-    yield from _wrapped([label, *fields], columns, width)
+    yield from _wrapped([batch.row_label(number), *fields], columns, width)
 
 
-def _unfolded(row: Row) -> list[int | str]:
+def _unfolded(batch: Batch, row: Row) -> list[range | str]:
     """The positions to draw, with the middle of a long run of padding replaced by its count."""
-    positions: list[int | str] = []
+    positions: list[range | str] = []
     for stretch in (range(row.real.start), row.real, range(row.real.stop, len(row))):
         if stretch is not row.real and len(stretch) >= _FOLD_FROM:
-            positions += [*stretch[:2], f"… {len(stretch) - 3:,} more", stretch[-1]]
+            positions += [stretch[:1], stretch[1:2], f"… {len(stretch) - 3:,} more", stretch[-1:]]
         else:
-            positions += stretch[:_MOST_TOKENS]
+            positions += islice(folded(batch, row, stretch), _MOST_TOKENS)
     return positions
 
 

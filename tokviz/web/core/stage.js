@@ -51,6 +51,8 @@ export const freshState = () => ({
   // In a lesson: the prediction that is being typed.
   typed: "",
   unfolded: new Set(),
+  // The runs of image tokens that are drawn token by token.
+  opened: /** @type {Set<string>} */ (new Set()),
   scroll: /** @type {Record<string, unknown>} */ ({}),
   // The token that the arrow keys go on from.
   cursor: null,
@@ -62,7 +64,7 @@ export const freshState = () => ({
  */
 export function forgetPlace(state) {
   for (const name of Object.keys(state.scroll)) delete state.scroll[name];
-  Object.assign(state, { unfolded: new Set(), cursor: null, masksOff: [], merges: 0 });
+  Object.assign(state, { unfolded: new Set(), opened: new Set(), cursor: null, masksOff: [], merges: 0 });
 }
 
 export class Stage {

@@ -3,6 +3,7 @@
 import { batchEditor } from "./batch-editor.js";
 import { chatEditor } from "./chat-editor.js";
 import { choice, el, fill } from "../core/dom.js";
+import { notePhotos, partsOf, recallPhotos } from "../core/photos.js";
 import { completionsEditor, pairsEditor, targetsEditor, textsEditor, wordsEditor } from "./texts-editor.js";
 
 /**
@@ -25,6 +26,7 @@ const MODES = {
  *
  * @typedef {object} Editing What a mode's editor works with.
  * @property {Record<string, any>} inputs The case's input keys, changed in place.
+ * @property {?boolean} takesPictures Null until a checkpoint has loaded.
  * @property {() => void} typed Report a change.
  * @property {(focus?: ?number, step?: string) => void} restructure Report a change that adds or removes fields, and
  *   draw again. One that is named as a step can be undone.
@@ -38,6 +40,8 @@ export class Editor {
   mode = "texts";
   /** @type {EditorPayload["inputs"]} */
   inputs = {};
+  /** @type {?boolean} */
+  takesPictures = null;
   node = el("div.tv-editor");
   modes = el("span");
   tools = el("span.tv-tools");
@@ -48,9 +52,17 @@ export class Editor {
   }
 
   /** @param {EditorPayload} server */
-  update({ revision, mode, inputs }) {
-    if (revision === this.revision) return;
+  update({ revision, mode, inputs, takesPictures }) {
+    const took = this.takesPictures;
+    this.takesPictures = takesPictures ?? took;
+    if (revision === this.revision) {
+      if (took === this.takesPictures) return;
+      const isAlike = !this.takesPictures && !took && !(this.inputs.chats ?? []).flat().flatMap(partsOf).length;
+      if (!isAlike) this.draw([...this.node.querySelectorAll("textarea")].findIndex((area) => area.matches(":focus")));
+      return;
+    }
     Object.assign(this, { revision, mode, inputs: structuredClone(inputs) });
+    recallPhotos(this.inputs.chats ?? []);
     const hadFocus = this.modes.contains(document.activeElement);
     // Answers are joined to their prompts or kept apart, as the model needs it, under one button.
     const offered = Object.entries(MODES).filter(([name]) => name !== (mode === "targets" ? "completions" : "targets"));
@@ -64,6 +76,7 @@ export class Editor {
 
   /** @param {string} [step] */
   send(step) {
+    notePhotos(this.inputs.chats ?? []);
     this.act({ type: "edit", revision: this.revision ?? "", inputs: this.inputs, step });
   }
 
@@ -71,6 +84,7 @@ export class Editor {
   draw(focus) {
     const { body, tools, refuse } = MODES[this.mode][1]({
       inputs: this.inputs,
+      takesPictures: this.takesPictures,
       typed: () => this.send(),
       restructure: (field, step) => (this.draw(field), this.send(step)),
       act: this.act,

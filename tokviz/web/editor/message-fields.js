@@ -1,6 +1,8 @@
 // One message of a chat: its role and content, and an assistant's reasoning and tool calls.
 import { button, el } from "../core/dom.js";
 import { removeButton, textField } from "../core/fields.js";
+import { contentFields, hasOtherParts, textCount } from "./content-fields.js";
+import { pictureAdders } from "./picture-fields.js";
 
 /**
  * @import { Editing } from "./editor.js"
@@ -22,7 +24,8 @@ export const callsOf = ({ tool_calls }) =>
 export const functionOf = (call) => (call.function && typeof call.function === "object" ? call.function : call);
 
 /** How many text areas a message has. @param {Message} message */
-export const fieldCount = (message) => 1 + Math.min(reasoningKeys(message).length, 1) + 2 * callsOf(message).length;
+export const fieldCount = (message) =>
+  textCount(message) + Math.min(reasoningKeys(message).length, 1) + 2 * callsOf(message).length;
 
 /**
  * @param {Editing} editing
@@ -30,10 +33,11 @@ export const fieldCount = (message) => 1 + Math.min(reasoningKeys(message).lengt
  * @param {{name: string, first: number, remove: ?(() => void)}} place `first` counts the text areas before it.
  */
 export function messageFields(editing, message, { name, first, remove }) {
-  const { typed, restructure } = editing;
+  const { restructure } = editing;
+  const caret = first + Math.min(reasoningKeys(message).length, 1);
   const choose = (/** @type {{target: HTMLSelectElement}} */ { target }) => {
     message.role = target.value;
-    restructure(first + Math.min(reasoningKeys(message).length, 1));
+    restructure(caret);
   };
   const role = el(
     "select.tv-button",
@@ -42,21 +46,21 @@ export function messageFields(editing, message, { name, first, remove }) {
       el("option", { selected: each === message.role, value: each }, each),
     ),
   );
-  const isText = !Array.isArray(message.content);
-  const content = textField(
-    `Content of ${name}`,
-    isText ? (message.content ?? "") : JSON.stringify(message.content),
-    (/** @type {string} */ value) => ((message.content = value), typed()),
-    message.role === "tool" ? "What the tool returned" : "Type a message",
+  const content = contentFields(editing, message, name);
+  const others = Object.keys(message).filter(
+    (key) => !EDITED.includes(key) || (key === "content" && hasOtherParts(message)),
   );
-  content.readOnly = !isText;
-  const others = Object.keys(message).filter((key) => !EDITED.includes(key) || (key === "content" && !isText));
   const note = others.length > 0 && el("span.tv-quiet", {}, `Edit its ${others.join(" and ")} under Paste JSON.`);
+  const line = el("div.tv-input.tv-chat-line", {}, role, content, remove && removeButton(name, remove), note);
+  const links = [
+    ...(editing.takesPictures ? pictureAdders(editing, message, name, line, caret) : []),
+    ...(message.role === "assistant" ? additions(editing, message, name, first) : []),
+  ];
   return [
     reasoningLine(editing, message, name),
-    el("div.tv-input.tv-chat-line", {}, role, content, remove && removeButton(name, remove), note),
+    line,
     callsOf(message).map((call, index) => callLine(editing, message, call, `call ${index + 1} of ${name}`)),
-    message.role === "assistant" && additions(editing, message, name, first),
+    links.length > 0 && el("div.tv-bar.tv-additions", {}, links),
   ];
 }
 
@@ -71,12 +75,7 @@ function additions({ restructure, inputs }, message, name, first) {
   };
   /** @param {string} what @param {() => void} add */
   const link = (what, add) => button(`+ ${what}`, add, { "aria-label": `Add ${what} to ${name}` }, "tv-link");
-  return el(
-    "div.tv-bar.tv-additions",
-    {},
-    reasoningKeys(message).length === 0 && link("reasoning", addReasoning),
-    link("tool call", addCall),
-  );
+  return [reasoningKeys(message).length === 0 && link("reasoning", addReasoning), link("tool call", addCall)];
 }
 
 /** @param {Editing} editing @param {Message} message @param {string} name */

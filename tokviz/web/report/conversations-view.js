@@ -1,7 +1,8 @@
 // What is learned: each row as text, turn by turn.
-import { el, fill, heading } from "../core/dom.js";
+import { el, fill, heading, range } from "../core/dom.js";
 import { glyphs } from "../core/glyphs.js";
 import { scroller } from "../core/scrolling.js";
+import { imageChip } from "./pictures/chips.js";
 
 /**
  * @import { Context } from "../core/stage.js"
@@ -17,7 +18,7 @@ export function conversationsView(context, { summary, shown, more }) {
   const view = scroller("turns", context, [blocks, more && el("p.tv-quiet", {}, more)]);
   view.tabIndex = 0;
   linker.follow(view, (/** @type {string} */ key) => {
-    const node = view.querySelector(`[data-k="${key}"]`);
+    const node = view.querySelector(`[data-k="${model.folds.drawnKey(key)}"]`);
     if (node) view.reveal({ top: node.offsetTop, height: node.offsetHeight });
   });
   return fill(
@@ -44,16 +45,25 @@ function conversationView(model, { label, turns, branches }, isNamed) {
 /** @param {Model} model @param {ShownTurn} turn */
 function turnView(model, { row, role, says, opensConversation, tokens }) {
   /** @param {Said} said */
-  const token = ({ position, text, learned, isMarker, isFlagged }) => {
+  const token = ({ position, text, learned, isMarker, isFlagged, times = 1 }) => {
     const looks = [learned && "tv-taught", isMarker && "tv-scaffold", isFlagged && "tv-flagged"].filter(Boolean);
     if (position == null) return el(["span.tv-skipped", ...looks].join("."), {}, text);
     // A header's line breaks are shown and not made, so that a short turn stays on one line.
-    const nodes = glyphs(text).filter((node) => !(isMarker && node === "\n"));
-    return el(
-      [learned ? "mark" : "span", "tv-said", ...looks].join("."),
-      { "data-k": model.cell(row, position).key },
-      nodes,
-    );
+    const said = (/** @type {number} */ at) => {
+      const { key, source = -1, index = 0 } = model.cell(row, at);
+      const isFrame = model.folds.isBetweenTiles(source, index);
+      const nodes = glyphs(text).filter((node) => !((isMarker || isFrame) && node === "\n"));
+      const name = [learned ? "mark" : "span", "tv-said", ...looks, ...(isFrame ? ["tv-frame"] : [])].join(".");
+      return el(name, { "data-k": key }, nodes);
+    };
+    const first = model.cell(row, position);
+    const fold = times > 1 && model.folds.of(first);
+    // While max_length is dragged, the row may no longer hold the run.
+    if (!fold) return times > 1 ? el("span.tv-skipped", {}, " … ") : said(position);
+    return [
+      imageChip(fold, times, first, `turn ${row}`, looks.join(".")),
+      fold.isOpen && range(position, position + times).map(said),
+    ];
   };
   return el(
     `div.tv-turn${opensConversation ? ".tv-further" : ""}`,

@@ -1,19 +1,22 @@
 // What `decode` gives back, beside what went in.
 import { el, number, toggle } from "../core/dom.js";
-import { glyphs } from "../core/glyphs.js";
+import { foldedDecoding } from "./pictures/chips.js";
 
-export function decodedView({ state, change }, { rows, more, cleansUp }) {
+export function decodedView({ state, change }, { rows, more, cleansUp, imageToken }) {
   const clean = state.cleanUp ?? cleansUp;
   const variant = (row, cleaned) => row.variants[`${Number(state.skipSpecial)}${Number(cleaned)}`];
-  const line = (name, stretches, tag) => [
+  const line = (name, stretches, tag, row) => [
     el("span.tv-quiet", {}, name),
     el(
       "div.tv-block",
       { dir: "auto" },
-      stretches.map(([text, differs]) => (differs ? el(tag, {}, glyphs(text)) : glyphs(text))),
+      stretches.map(([text, differs], at) => {
+        const nodes = foldedDecoding(text, imageToken, state.opened, `${name} ${row} ${at}`);
+        return differs ? el(tag, {}, nodes) : nodes;
+      }),
     ),
   ];
-  const comparisons = rows.map((row) => {
+  const comparisons = rows.map((row, place) => {
     const [input, decoded] = variant(row, clean);
     const same = ![...input, ...decoded].some(([, differs]) => differs);
     const verdict =
@@ -23,8 +26,8 @@ export function decodedView({ state, change }, { rows, more, cleansUp }) {
       {},
       el("b", {}, row.label),
       el("span.tv-quiet", {}, verdict),
-      !same && line("input", input, "del"),
-      line("decoded", decoded, "ins"),
+      !same && line("input", input, "del", place),
+      line("decoded", decoded, "ins", place),
     );
   });
   const idle = rows.every((row) => JSON.stringify(variant(row, true)) === JSON.stringify(variant(row, false)));

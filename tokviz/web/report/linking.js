@@ -12,7 +12,7 @@ const STEPS = {
 
 export class Linker {
   /** @param {HTMLElement} root @param {import("./model.js").Model} model @param {object} context A stage's. */
-  constructor(root, model, { signal, state, mounted }) {
+  constructor(root, model, { signal, state, mounted, change }) {
     Object.assign(this, { state, mounted });
     this.listen = (node, type, listener, options) => node.addEventListener(type, listener, { ...options, signal });
     this.root = root;
@@ -34,11 +34,25 @@ export class Linker {
     this.listen(root, "pointerdown", () => (this.cursor = this.key));
     /** @type {?(key: string) => void} Called when a token is clicked, or Enter is pressed on it. */
     this.onChoose = null;
+    const flip = (run) => {
+      const opened = new Set(state.opened);
+      if (!opened.delete(run)) opened.add(run);
+      change({ opened });
+    };
+    this.listen(root, "focusin", ({ target }) => target.matches(".tv-image") && hover({ target }));
+    this.listen(root, "focusout", ({ target }) => target.matches(".tv-image") && this.light(null));
     this.listen(root, "click", ({ target }) => {
-      if (this.owns(target) && viewOf(target) && keyOf(target) && getSelection().isCollapsed)
+      const run = this.owns(target) && target.closest("[data-fold]")?.dataset.fold;
+      if (run) flip(run);
+      else if (this.owns(target) && viewOf(target) && keyOf(target) && getSelection().isCollapsed)
         this.onChoose?.(keyOf(target));
     });
-    this.listen(root, "keydown", ({ key }) => key === "Enter" && this.focusedKey() && this.onChoose?.(this.cursor));
+    this.listen(root, "keydown", ({ key }) => {
+      if (key !== "Enter" || !this.focusedKey()) return;
+      const fold = model.folds.of(model.find(this.cursor));
+      if (fold) flip(fold.run);
+      else this.onChoose?.(this.cursor);
+    });
   }
 
   get cursor() {
@@ -73,7 +87,8 @@ export class Linker {
     for (const node of this.root.querySelectorAll(".tv-lit")) if (this.owns(node)) node.classList.remove("tv-lit");
     for (const node of this.root.querySelectorAll(".tv-predicts")) node.classList.remove("tv-predicts");
     if (!this.key) return;
-    for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]`))
+    const run = this.model.folds.of(this.model.find(this.key))?.run;
+    for (const node of this.root.querySelectorAll(`[data-k~="${this.key}"]${run ? `, [data-fold="${run}"]` : ""}`))
       if (this.owns(node)) node.classList.add("tv-lit");
     const before = this.model.predictor(this.key);
     if (before)
@@ -133,7 +148,14 @@ export class Linker {
         vertical && event.key.startsWith("Arrow") ? STEPS[event.key].toReversed() : STEPS[event.key];
       let line = only ?? place[0] + down;
       while (down && only == null && lines[line]?.ids.length === 0) line += down;
-      if (lines[line]) go([line, Math.max(0, Math.min(place[1] + right, lines[line].ids.length - 1))]);
+      if (!lines[line]) return;
+      const around = (index) => {
+        const folds = over === "rows" ? model.folds.inRow(line) : model.folds.shut(line);
+        return folds.find(({ first, stop }) => first <= index && index < stop);
+      };
+      const next = right === 1 ? (around(place[1])?.stop ?? place[1] + 1) : place[1] + right;
+      const index = Math.max(0, Math.min(next, lines[line].ids.length - 1));
+      go([line, around(index)?.first ?? index]);
     });
   }
 }

@@ -1,6 +1,7 @@
 // A batch as the views see it. A token of a text has the key "t<source>.<index>" wherever it appears;
 // a cell that no text stands behind (a special token, padding) has "c<row>.<position>".
 import { spelled } from "../core/glyphs.js";
+import { Folds } from "./pictures/folds.js";
 
 /**
  * @import { BatchPayload } from "../protocol.js"
@@ -30,7 +31,7 @@ function wordIds(steps) {
 
 export class Model {
   /** @param {BatchPayload} batch */
-  constructor(batch, raw) {
+  constructor(batch, raw, opened = new Set()) {
     Object.assign(this, batch);
     this.sources = batch.sources.map((source) => ({ ...source, spans: source.steps && summed(source.steps) }));
     this.rows = batch.rows.map((row) => ({ ...row, words: row.wordSteps && wordIds(row.wordSteps) }));
@@ -41,6 +42,7 @@ export class Model {
     this.unknown = batch.sources.map(({ unknown }) => new Set(unknown));
     this.characters = new Map();
     this.names = new Map();
+    this.folds = new Folds(this, opened);
   }
 
   isBytes(id) {
@@ -160,6 +162,7 @@ export class Model {
     return [
       spelled(raw),
       before && `its label is predicted at position ${before.at}, after ${this.name(before.id)}`,
+      this.folds.describe(token),
       `id ${token.id}`,
       this.isBytes(token.id) && `bytes ${text}`,
       span && `characters ${span[0]}–${span[1]}`,

@@ -1,7 +1,7 @@
 // What a chat template made of each chat, with its own markers set apart from the messages.
 import { el, fill, heading, number } from "../core/dom.js";
-import { glyphs } from "../core/glyphs.js";
 import { scroller } from "../core/scrolling.js";
+import { foldedText } from "./pictures/chips.js";
 
 const MOST_CHARACTERS = 8000;
 
@@ -11,9 +11,10 @@ export function renderedSection(context) {
   const chats = [];
   for (const [source, { contents, label }] of model.sources.entries()) {
     if (budget <= 0) break;
-    const end = Math.min(model.letters(source).length, budget);
+    const end = Math.min(model.letters(source).length, model.folds.reach(source, budget));
     let reached = 0;
-    const upTo = (to) => glyphs(model.slice(source, reached, (reached = Math.max(reached, Math.min(to, end)))));
+    const upTo = (to) =>
+      foldedText(model, source, reached, (reached = Math.max(reached, Math.min(to, end))), "rendered");
     const nodes = contents
       .filter(([start]) => start < end)
       .map(([start, stop, role]) => [
@@ -24,7 +25,7 @@ export function renderedSection(context) {
     chats.push(
       el("div.tv-text", {}, el("span.tv-number", {}, label.split(" ").at(-1)), el("div.tv-blocks", {}, block)),
     );
-    budget -= end + 40;
+    budget -= end + 40 - (model.folds.reach(source, budget) - budget);
   }
   const more =
     budget <= 0 && el("p.tv-quiet", {}, `Only the first ${number(MOST_CHARACTERS)} characters are shown here.`);

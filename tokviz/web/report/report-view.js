@@ -6,9 +6,11 @@ import { button, choice, codeBlock, el, fill, heading } from "../core/dom.js";
 import { additionsView, strategiesView } from "./explainers-view.js";
 import { findingsView } from "./findings-view.js";
 import { answersView, tagsView, targetView } from "./labels-view.js";
+import { lengthSlider } from "./length/controls.js";
 import { atLength } from "./length/preview.js";
 import { Linker } from "./linking.js";
 import { Model } from "./model.js";
+import { picturesSection } from "./pictures/pictures-view.js";
 import { renderedSection } from "./rendered-view.js";
 import { tableView } from "./table-view.js";
 import { textView } from "./text-view.js";
@@ -31,7 +33,7 @@ export function reportView(outer, report) {
   const { length, attention } = report;
   const previewed = length && outer.state.length != null && atLength(report.batch, length, outer.state.length);
   root.classList.toggle("tv-previewing", Boolean(previewed));
-  const model = new Model(previewed || report.batch, outer.state.raw);
+  const model = new Model(previewed || report.batch, outer.state.raw, outer.state.opened);
   const context = { ...outer, model, length, attention, linker: new Linker(root, model, outer) };
   const split = fill(
     outer.keep("split", "section.tv-section"),
@@ -45,9 +47,11 @@ export function reportView(outer, report) {
     answersView(report.answers),
     additionsView(report.additions),
   ];
-  const batch = [findings, batchSection(context, report.findings)];
+  const pictures = picturesSection(context, report.costs, length && lengthSlider);
+  const batch = [findings, batchSection(context, report.findings, !pictures)];
   fill(
     root,
+    pictures,
     report.conversations ? [conversationsView(context, report.conversations), batch, text] : [text, batch],
     targetView(outer, report.target, report.findings),
     tabs(context, report),

@@ -2,6 +2,7 @@
 import { el, fill, floorIndex, patch, range } from "../core/dom.js";
 import { clipped, spelled } from "../core/glyphs.js";
 import { scroller } from "../core/scrolling.js";
+import { imageChip } from "./pictures/chips.js";
 
 const [LINE, SIGHT] = [26, 15];
 // Browsers cap an element's height, so a longer table scrolls in proportion.
@@ -12,9 +13,15 @@ export function tableView(context) {
   const { rows } = model;
   const stretches = rows
     .map(({ mask }, row) => ({ row, start: mask.indexOf("1"), stop: mask.lastIndexOf("1") + 1 }))
-    .filter(({ start }) => start >= 0);
+    .filter(({ start }) => start >= 0)
+    .flatMap(({ row, start, stop }) => {
+      const folds = model.folds.inRow(row).filter((fold) => start <= fold.first && fold.stop <= stop);
+      const edges = [start, ...folds.flatMap((fold) => [fold.first, fold.stop]), stop];
+      return edges.slice(1).map((end, at) => ({ row, start: edges[at], stop: end, isFolded: at % 2 === 1 }));
+    })
+    .filter(({ start, stop }) => start < stop);
   const firstLines = [0];
-  for (const { start, stop } of stretches) firstLines.push(firstLines.at(-1) + stop - start);
+  for (const { start, stop, isFolded } of stretches) firstLines.push(firstLines.at(-1) + (isFolded ? 1 : stop - start));
   const total = firstLines.pop();
   const varies = (read) => {
     const first = total && read(rows[stretches[0].row], stretches[0].start, stretches[0].row);
@@ -50,16 +57,18 @@ export function tableView(context) {
 
   function lineNode(line, top) {
     const index = floorIndex(firstLines, line);
-    const { row, start } = stretches[index];
+    const { row, start, stop, isFolded } = stretches[index];
     const attributes = { role: "row", style: `top:${top}px` };
     const at = start + line - firstLines[index];
     const token = model.cell(row, at);
-    const chip = el(
-      `span.tv-cell.${token.look}${clipped(model.name(token.id))}`,
-      { "data-k": token.key },
-      model.name(token.id),
-    );
-    const cells = columns.map(([name, read]) => cell(name, read ? String(read(rows[row], at, row)) : chip));
+    const chip = isFolded
+      ? imageChip(model.folds.of(token), stop - start, token, `table ${row}`, "tv-cell")
+      : el(`span.tv-cell.${token.look}${clipped(model.name(token.id))}`, { "data-k": token.key }, model.name(token.id));
+    const shown = (read) => {
+      const [first, last] = [at, isFolded ? stop - 1 : at].map((each) => String(read(rows[row], each, row)));
+      return first === last ? first : `${first.split("–")[0]}–${last.split("–").at(-1)}`;
+    };
+    const cells = columns.map(([name, read]) => cell(name, read ? shown(read) : chip));
     return el("div.tv-record", { ...attributes, "data-k": token.key }, cells);
   }
 
@@ -92,7 +101,7 @@ export function tableView(context) {
       ({ row, start, stop }) => row === place?.[0] && start <= place[1] && place[1] < stop,
     );
     if (index < 0) return;
-    const line = firstLines[index] + place[1] - stretches[index].start;
+    const line = firstLines[index] + (stretches[index].isFolded ? 0 : place[1] - stretches[index].start);
     // The foot of the table is often below the screen, so the line is kept in its upper part.
     view.reveal({
       top: (line * scale + 1) * LINE,

@@ -3,6 +3,7 @@ import { banded, windowsOf } from "./bands.js";
 import { el, fill, floorIndex, patch, pointIn } from "../core/dom.js";
 import { glyphs } from "../core/glyphs.js";
 import { scroller } from "../core/scrolling.js";
+import { foldedText, imageChip } from "./pictures/chips.js";
 
 const BLOCK = 400;
 // How much is shown of a text that has no offsets to draw it in blocks by.
@@ -18,22 +19,24 @@ export function textView(context, name = "texts") {
   const lines = model.sources.map(({ label, ids, counts }, source) => {
     const starts = blocksOf[source];
     const windows = windowsOf(model, source);
+    const hasBars = model.sources[source].pictures?.some(({ first }) => model.folds.isBetweenTiles(source, first));
     const blocks = starts.map((first, number) => {
       const stop = starts[number + 1] ?? ids.length;
       const block = keep(`${name}${source}.${number}`, windows ? "div.tv-block.tv-windowed" : "div.tv-block", {
         dir: "auto",
       });
-      const tail = stop === ids.length && el("bdi.tv-counts", {}, counts);
+      const tail = stop === ids.length && el("bdi.tv-counts", {}, counts, hasBars && " · thin bars mark the tiles");
+      const size = stop - first - model.folds.hidden(source, first, stop);
       const draw = () => {
         patch(block, tokenNodes(model, source, first, stop, windows), tail);
         block.removeAttribute("style");
       };
       if (budget > 0) draw();
       else {
-        block.style.minHeight = `${block.drawnHeight ?? Math.ceil(((stop - first) * 42) / context.width) * 30}px`;
+        block.style.minHeight = `${block.drawnHeight ?? Math.ceil((size * 42) / context.width) * 30}px`;
         pending.set(fill(block), draw);
       }
-      budget -= stop - first + 20;
+      budget -= size + 20;
       return block;
     });
     return fill(
@@ -76,7 +79,7 @@ export function textView(context, name = "texts") {
     const { source, index } = model.find(key);
     if (source == null) return;
     show(lines[source].lastChild.children[floorIndex(blocksOf[source], index)]);
-    wanted = key;
+    wanted = model.folds.drawnKey(key);
     reveal();
   });
   return view;
@@ -88,7 +91,7 @@ function blockStarts(model, source) {
   const starts = [0];
   if (!spans || ids.length < 1.5 * BLOCK) return starts;
   const letters = model.letters(source);
-  const isClean = (index) => spans[2 * index] >= spans[2 * index - 1];
+  const isClean = (index) => spans[2 * index] >= spans[2 * index - 1] && !model.folds.hidden(source, index, index + 1);
   const wishes = [
     (index) => letters[spans[2 * index] - 1] === "\n",
     (index) => letters[spans[2 * index] - 1] === " " || letters[spans[2 * index]] === " ",
@@ -97,8 +100,8 @@ function blockStarts(model, source) {
   const firstNear = (from, wish) => {
     for (let index = from; index < from + 0.4 * BLOCK; index++) if (isClean(index) && wish(index)) return index;
   };
-  while (starts.at(-1) + 1.5 * BLOCK <= ids.length) {
-    const from = starts.at(-1) + BLOCK;
+  while (model.folds.ahead(source, starts.at(-1), 1.5 * BLOCK) <= ids.length) {
+    const from = model.folds.ahead(source, starts.at(-1), BLOCK);
     starts.push(wishes.reduce((found, wish) => found ?? firstNear(from, wish), null) ?? from);
   }
   return starts;
@@ -107,7 +110,10 @@ function blockStarts(model, source) {
 function tokenNodes(model, source, first, stop, windows) {
   const { ids, spans, text, boundary } = model.sources[source];
   if (!text) return el("span.tv-quiet", {}, "(empty)");
-  if (!spans) return [glyphs(text.slice(0, UNTRACED), model.dropped), text.length > UNTRACED && "…"];
+  if (!spans) {
+    const until = model.folds.reach(source, UNTRACED);
+    return [foldedText(model, source, 0, until, "text", model.dropped), model.letters(source).length > until && "…"];
+  }
   const start = (index) => spans[2 * index];
   const end = (index) => spans[2 * index + 1];
   const last = stop < ids.length ? start(stop) : model.letters(source).length;
@@ -130,6 +136,15 @@ function tokenNodes(model, source, first, stop, windows) {
     const tokens = [model.token(source, index)];
     const gap = advance(start(index));
     if (gap.length) put(index, index, tokens[0].look === "tv-cut" ? el("span.tv-cut", {}, gap) : gap);
+    const fold = model.folds.of(tokens[0]);
+    if (fold?.first === index && fold.stop - index > 1) {
+      const chip = imageChip(fold, fold.stop - index, tokens[0], "text", looks(model, tokens[0]));
+      put(index, fold.isOpen ? index : fold.stop, chip);
+      if (!fold.isOpen) {
+        reached = end((index = fold.stop) - 1);
+        continue;
+      }
+    }
     // A lone "▁" borrows its neighbour's span, and RoBERTa trims the span of a space to nothing.
     const borrows = index + 1 < stop && start(index + 1) < end(index) && model.isBlank(ids[index]);
     if (borrows || end(index) <= reached) {
@@ -165,7 +180,7 @@ function insideGraphemes(text, offset) {
 function looks(model, { look, source, index }) {
   const isLearned =
     look !== "tv-cut" && model.sources[source].learned?.some(([first, stop]) => first <= index && index < stop);
-  return isLearned ? `${look}.tv-learned` : look;
+  return look + (isLearned ? ".tv-learned" : "") + (model.folds.isBetweenTiles(source, index) ? ".tv-frame" : "");
 }
 
 /** Characters with the one token that covers them, or over the several that share them. */

@@ -20,7 +20,11 @@ export default function page(host) {
     show(data, serial) {
       const endsPreview = state.length != null && !state.dragging && !host.awaits?.("length");
       if (endsPreview) state.length = null;
-      stage.show(reportView, data && { ...data.report, length: data.length, attention: data.attention }, serial);
+      stage.show(
+        reportView,
+        data && { ...data.report, length: data.length, costs: data.costs, attention: data.attention },
+        serial,
+      );
       if (endsPreview) stage.redraw();
       if (data && !host.awaits?.("tab")) made = { tab: data.tab, attention: data.seesAttention };
       askForViews();

@@ -46,7 +46,7 @@ export function padView(context, page) {
 
 function ownPad(context, { own, report }) {
   const root = el("div");
-  const model = new Model(report.batch, context.state.raw);
+  const model = new Model(report.batch, context.state.raw, context.state.opened);
   const example = button("See GPT-2, which has none", () =>
     context.act({ type: "example", title: "“Asking to pad” raises" }),
   );
@@ -102,7 +102,7 @@ function cardView(context, card, isBest) {
 
 function gridWithCaption(context, { caption, batch, marks, fault }, name) {
   const root = context.keep(name, "div.tv-preview");
-  const model = new Model(batch, context.state.raw);
+  const model = new Model(batch, context.state.raw, context.state.opened);
   const fields = ["tokens", "input_ids", "attention_mask", ...(model.rows[0].labels ? ["labels"] : [])];
   const [, firstDifference, lastDifference] = marks.flatMap(({ cells }) => cells)[0] ?? [];
   // What matters is where the padding meets the text.

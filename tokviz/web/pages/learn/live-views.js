@@ -9,6 +9,7 @@ import { findingMarks, legend } from "../../report/grid/batch-section.js";
 import { gridView } from "../../report/grid/grid-view.js";
 import { Linker } from "../../report/linking.js";
 import { Model } from "../../report/model.js";
+import { picturesSection } from "../../report/pictures/pictures-view.js";
 import { renderedSection } from "../../report/rendered-view.js";
 import { textView } from "../../report/text-view.js";
 import { trainingView } from "./training-view.js";
@@ -27,7 +28,7 @@ const section = (title, note, ...content) => el("section.tv-section", {}, headin
 /** @param {Context} outer @param {LiveViews} views @param {?AttentionStatus} [attention] */
 export function liveViews(outer, { names, batch, findings, weights, training }, attention) {
   const root = el("div.tv-report");
-  const model = /** @type {Batch} */ (new Model(batch, null));
+  const model = /** @type {Batch} */ (new Model(batch, null, outer.state.opened));
   const context = { ...outer, model, attention, linker: new Linker(root, model, outer) };
   const [row] = model.rows;
   const has = (/** @type {string} */ name) => names.includes(name);
@@ -37,6 +38,7 @@ export function liveViews(outer, { names, batch, findings, weights, training }, 
   const hasSquare = has("attention") || has("square");
   return fill(
     root,
+    has("pictures") && picturesSection(context),
     has("rendered") && model.sources[0].contents ? renderedSection(context) : null,
     has("text") && section(model.title, context.linker.status, textView(context)),
     has("characters") && section("Character by character", "", model.sources.slice(0, 8).map(characters)),

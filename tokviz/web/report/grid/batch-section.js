@@ -8,7 +8,7 @@ import { maskView } from "./mask-view.js";
 
 const LAYOUTS = { text: "By text", ids: "input_ids", mask: "attention_mask", attention: "Who sees whom" };
 
-export function batchSection(context, findings) {
+export function batchSection(context, findings, slides) {
   const { model, state, change } = context;
   const [{ types, labels, ids, sequences, words, positions, answer }] = model.rows;
   const showsTypes = Boolean(types) && (state.types ?? model.rows.some((row) => row.types.some(Boolean)));
@@ -56,6 +56,7 @@ export function batchSection(context, findings) {
   const seeMask =
     state.layout !== "attention" &&
     button("See what the mask does", () => change({ layout: "attention" }), {}, "tv-link");
+  const fold = model.folds.hasOpen && button("Fold image tokens", () => change({ opened: new Set() }), {}, "tv-link");
   return fill(
     context.keep("batch", "section.tv-section"),
     heading(
@@ -67,9 +68,9 @@ export function batchSection(context, findings) {
     model.noTypes && el("p.tv-quiet", {}, model.noTypes),
     // The grid draws only what is in sight, so this is what a screen reader or a page search can rely on.
     el("p.tv-offscreen", {}, `input_ids of ${model.rows[0].label}: ${ids.slice(0, 64).join(" ")}`),
-    context.length && lengthSlider(context),
+    slides && context.length && lengthSlider(context),
     views[state.layout](),
-    el("div.tv-bar", {}, el("span.tv-quiet.tv-grow", {}, legend(model), seeMask && [" · ", seeMask]), toggles),
+    el("div.tv-bar", {}, el("span.tv-quiet.tv-grow", {}, legend(model), seeMask && [" · ", seeMask]), fold, toggles),
   );
 }
 

@@ -18,8 +18,15 @@ export function foldedColumns(model, open, folds = true) {
   const isIgnored = all((row, position) => row.labels?.[position] === IGNORED);
   const kind = (position) => mayFold && (isPadding(position) ? "padding" : isIgnored(position) ? "not learned" : null);
   const [starts, folded] = [[], new Map()];
+  const images = model.folds.columns();
   const single = (start, stop) => {
-    for (let at = start; at < stop; at++) starts.push(at);
+    for (let at = start; at < stop; ) {
+      let next = at + 1;
+      while (next < stop && images[at] && images[next] === images[at]) next += 1;
+      if (next - at > 1) folded.set(starts.length, { stop: next, holds: "image" });
+      starts.push(at);
+      at = next;
+    }
   };
   for (let start = 0; start < model.width; ) {
     const holds = kind(start);
@@ -52,7 +59,7 @@ export function columnEdges(model, { starts, folded }, showsTokens, left) {
     if (hasTags)
       labels?.forEach((id, at) => (widest[at] = Math.max(widest[at], pixels(model.tagNames[id]?.length ?? 0))));
   }
-  for (const column of folded.keys()) widest[starts[column]] = pixels(15);
+  for (const column of folded.keys()) widest[starts[column]] = folded.get(column).holds === "image" ? 164 : pixels(15);
   const edges = Array(starts.length + 1).fill(left);
   for (let column = 0; column < starts.length; column++) edges[column + 1] = edges[column] + widest[starts[column]];
   return edges;

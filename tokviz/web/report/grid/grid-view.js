@@ -4,6 +4,7 @@ import { clipped, spelled } from "../../core/glyphs.js";
 import { columnEdges, foldedColumns } from "./grid-columns.js";
 import { IGNORED } from "../model.js";
 import { cutLine, followCutLine } from "../length/controls.js";
+import { imageChip } from "../pictures/chips.js";
 import { scroller } from "../../core/scrolling.js";
 
 const [LINE, RULER, GAP, SIGHT] = [24, 18, 7, 420];
@@ -63,8 +64,8 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
   function cellNode(rowNumber, field, column, rowMarks) {
     const row = model.rows[rowNumber];
     const start = starts[column];
-    if (folded.has(column)) {
-      const { stop, holds } = folded.get(column);
+    const { stop = start + 1, holds } = folded.get(column) ?? {};
+    if (holds && holds !== "image") {
       const onclick = () => context.change({ unfolded: new Set([...state.unfolded, start]) });
       if (field !== fields[0]) return el("span.tv-cell.tv-plain", { style: box(column) }, "…");
       const title = `Show these ${number(stop - start)} positions`;
@@ -75,11 +76,15 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
       );
     }
     const token = model.cell(rowNumber, start);
-    const [text, look] = FIELDS[field](model, row, start, token);
-    const mark = rowMarks.find(
-      (each) => each.field === field && each.cells.some(([, a, b]) => a <= start && start < b),
-    );
+    const [value, look] = FIELDS[field](model, row, start, token);
+    const text = holds && FIELDS[field](model, row, stop - 1, token)[0] !== value ? "…" : value;
+    const mark = rowMarks.find((each) => each.field === field && each.cells.some(([, a, b]) => a < stop && start < b));
     const attributes = { style: box(column), "data-k": token.key, "data-field": field };
+    if (holds && field === fields[0]) {
+      const fold = model.folds.of(token);
+      if (!fold) return el(`span.tv-cell.${look}`, attributes, `${number(stop - start)} padding`);
+      return imageChip(fold, stop - start, token, `${name} ${rowNumber}`, `tv-cell.${mark?.look ?? look}`, attributes);
+    }
     return el(`span.tv-cell.${look}${clipped(text)}${mark ? `.${mark.look}` : ""}`, attributes, String(text));
   }
 
@@ -110,7 +115,15 @@ export function gridView(context, fields, marks = [], name = "grid", opensAt = 0
       Math.min(Math.ceil((top + SIGHT) / pitch), model.rows.length),
     );
     const ruler = shown.map((column) =>
-      el("span.tv-cell", { style: box(column) }, folded.has(column) ? "" : String(starts[column])),
+      el(
+        "span.tv-cell",
+        { style: box(column) },
+        folded.get(column)?.holds === "image"
+          ? `${starts[column]}–${folded.get(column).stop - 1}`
+          : folded.has(column)
+            ? ""
+            : String(starts[column]),
+      ),
     );
     const label = (text) => el("span.tv-label", { style: `width:${labelWidth}px` }, text);
     const body = rows.map((rowNumber) => {

@@ -1,22 +1,50 @@
 // The attention_mask alone, rows by positions, scaled so that the whole batch is in sight.
-import { el, fill, number, pointIn, range } from "../../core/dom.js";
+import { el, fill, floorIndex, number, pointIn, range } from "../../core/dom.js";
 import { scroller } from "../../core/scrolling.js";
+import { runLabel } from "../pictures/chips.js";
+import { foldedColumns } from "./grid-columns.js";
 
-const [RIGHT, TOP] = [110, 20];
+const [RIGHT, TOP, FOLD] = [110, 20, 5];
 
 export function maskView(context) {
   const { model, linker } = context;
   const { rows, width } = model;
   const margin = rows.at(-1).label.length * 7 + 20;
-  const across = Math.min(30, Math.max(context.width - margin - RIGHT - 16, 60) / Math.max(width, 1));
+  const { starts, folded } = foldedColumns(model, new Set(), false);
+  const [positions, units] = [[...starts, width], [0]];
+  for (const column of starts.keys()) units.push(units[column] + (folded.has(column) ? FOLD : 1));
+  const across = Math.min(30, Math.max(context.width - margin - RIGHT - 16, 60) / Math.max(units.at(-1), 1));
   const down = Math.max(5, Math.min(24, Math.floor(350 / rows.length)));
-  const x = (position) => margin + position * across;
+  const x = (position) => margin + between(positions, units, position) * across;
   const y = (row) => TOP + row * down;
   const labelEvery = Math.ceil(15 / down);
   const cursor = el("g");
   const nodes = rows.map(({ label, mask }, row) => [
     runRects(mask, x, y(row), down - 1),
-    across >= 13 && down >= 14 && digits(mask, x, across, y(row) + down / 2),
+    across >= 13 &&
+      down >= 14 &&
+      digits(
+        mask,
+        starts.filter((at, column) => at < mask.length && !folded.has(column)),
+        x,
+        across,
+        y(row) + down / 2,
+      ),
+    Array.from(folded, ([column, { stop }]) => {
+      const fold = starts[column] < mask.length && model.folds.of(model.cell(row, starts[column]));
+      const [left, size, length] = [x(starts[column]), FOLD * across, stop - starts[column]];
+      const text = size >= 140 ? runLabel(length) : size >= 7 * number(length).length + 4 && number(length);
+      return (
+        fold &&
+        el(
+          "g.tv-image-run",
+          { "data-fold": fold.run },
+          el("title", {}, runLabel(length)),
+          el("rect", { x: left, y: y(row), width: size, height: down - 1 }),
+          down >= 14 && el("text", { x: left + size / 2, y: y(row) + down / 2, "text-anchor": "middle" }, text),
+        )
+      );
+    }),
     row % labelEvery === 0 && [
       el("text.tv-axis", { x: margin - 8, y: y(row) + down / 2, "text-anchor": "end" }, label),
       el(
@@ -34,13 +62,14 @@ export function maskView(context) {
       role: "img",
       "aria-label": `attention_mask, ${model.shape}`,
     },
-    ticks(width, across).map((at) =>
-      el("text.tv-axis", { x: x(at + 0.5), y: TOP / 2, "text-anchor": "middle" }, String(at)),
-    ),
+    ticks(starts.length, across * Math.min(1, String(starts.length).length / String(width).length))
+      .map((column) => starts[column])
+      .map((at) => el("text.tv-axis", { x: x(at + 0.5), y: TOP / 2, "text-anchor": "middle" }, String(at))),
     nodes,
     across >= 5 &&
       el("path.tv-rules", {
-        d: range(1, width)
+        d: starts
+          .slice(1)
           .map((at) => `M${x(at)} ${TOP}V${y(rows.length)}`)
           .join(""),
       }),
@@ -48,7 +77,7 @@ export function maskView(context) {
   );
   const view = scroller("mask", context, picture);
   const mark = (key) => {
-    const box = ([row, at]) => ({ x: x(at), y: y(row), width: Math.max(across, 2), height: down - 1 });
+    const box = ([row, at]) => ({ x: x(at), y: y(row), width: Math.max(x(at + 1) - x(at), 2), height: down - 1 });
     fill(
       cursor,
       model.places(key).map((place) => el("rect.tv-cursor", { ...box(place), "data-k": key })),
@@ -56,7 +85,10 @@ export function maskView(context) {
   };
   picture.addEventListener("pointermove", (event) => {
     const point = pointIn(picture, event);
-    const [row, at] = [Math.floor((point.y - TOP) / down), Math.floor((point.x - margin) / across)];
+    const [row, at] = [
+      Math.floor((point.y - TOP) / down),
+      Math.floor(between(units, positions, (point.x - margin) / across)),
+    ];
     const key = at >= 0 && at < rows[row]?.ids.length ? model.cell(row, at).key : null;
     if (key && key !== linker.key) mark(key);
     linker.light(key, view);
@@ -82,9 +114,14 @@ export function runRects(bits, x, y, height) {
   );
 }
 
-function digits(bits, x, across, y) {
-  return Array.from(bits, (bit, at) =>
-    el(`text.tv-bit${bit}`, { x: x(at) + across / 2, y, "text-anchor": "middle" }, bit),
+function between(from, to, value) {
+  const at = Math.min(floorIndex(from, value), from.length - 2);
+  return at < 0 ? value : to[at] + ((value - from[at]) / (from[at + 1] - from[at])) * (to[at + 1] - to[at]);
+}
+
+function digits(bits, places, x, across, y) {
+  return places.map((at) =>
+    el(`text.tv-bit${bits[at]}`, { x: x(at) + across / 2, y, "text-anchor": "middle" }, bits[at]),
   );
 }
 
