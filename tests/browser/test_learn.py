@@ -48,11 +48,14 @@ def test_with_no_network_every_lesson_runs_on_the_demos_beside_a_teachers_lesson
         page = tab(address + "learn")
         expect(page.get_by_text("so this runs on the small demo:wordpiece")).to_be_visible(timeout=90_000)
         expect(page.get_by_text("“broken.md”: It does not start with its settings")).to_be_visible()
-        for _ in range(sum(len(lesson.questions) for lesson in catalog().lessons.values())):
+        for _ in range(sum(len(lesson.questions) for name, lesson in catalog().lessons.items() if name != "pictures")):
             page.locator(".tv-question:not(:has(.tv-verdict)) button").last.click()
             expect(page.locator(".tv-verdict")).to_be_visible()
             expect(page.locator("[data-problem]")).to_have_count(0)
             page.get_by_role("button", name="Next ").click()
+        # No demo has a processor.
+        expect(page.locator(".tv-app")).to_contain_text("a checkpoint that takes pictures")
+        page.get_by_test_id("stSidebar").get_by_text("Mine").click()
         button(page, "Just show me").click()
         expect(page.locator(".tv-question")).to_contain_text("The answer is: 1.Done")
         assert "broken.md" in log()

@@ -7,6 +7,7 @@ from tests.support.running import SMOL, run_case
 from tests.support.tab import Tab
 from tokviz.case import Case
 from tokviz.checkpoints import Policy
+from tokviz.compare.splits import plain_texts
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.prose import NotApplicableError
 from tokviz.lessons.quiz import quiz
@@ -35,6 +36,11 @@ def test_pictures_and_their_setting_outlast_another_mode_and_another_checkpoint(
     assert tab.act("mode", mode="texts").problem == ""
     assert tab.act("mode", mode="chats").act("pick", name=SMOL).data["editor"]["takesPictures"] is False
     assert tab.act("pick", name=SMOLVLM).visit.case() == before
+
+
+def test_the_words_beside_a_picture_are_compared():
+    chat = [*CHAT, {"role": "assistant", "content": "Red."}]
+    assert plain_texts(Case.from_dict({"checkpoint": SMOLVLM, "chats": [chat]})) == ["What is it?", "Red."]
 
 
 def test_many_sizes_or_a_huge_one_are_heavy_and_many_pictures_of_one_size_are_not():

@@ -37,9 +37,10 @@ def plain_texts(case: Case) -> list[str]:
     if case.batch is not None:
         raise TokvizError("Pasted ids belong to one tokenizer: switch to Texts to compare.")
     if case.chats:
-        return [
-            content for chat in case.chats for message in chat if isinstance(content := message.get("content"), str)
-        ]
+        contents = (message.get("content") for chat in case.chats for message in chat)
+        parts = (part for each in contents for part in (each if isinstance(each, list) else [each]))
+        texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+        return [text for text in texts if isinstance(text, str)]
     if case.completions:
         return [text + completion for text, completion in zip(case.texts or (), case.completions, strict=True)]
     return [*(case.texts or ()), *(case.pairs or case.targets or ()), *(" ".join(words) for words in case.words or ())]
