@@ -70,4 +70,7 @@ def test_every_question_can_be_asked_where_no_checkpoint_loads():
     learner.unreachable |= {name for each in lessons for question in each.questions for name in question.checkpoints}
     for lesson, number in ((each, number) for each in lessons for number in range(len(each.questions))):
         learner.begin(lesson, number)
-        assert (tab.data["lesson"].get("misfit"), tab.problem) == (None, ""), (lesson.name, number)
+        # No demo has a processor, so the lesson on pictures can only say what it needs.
+        misfit = tab.data["lesson"].get("misfit")
+        assert "a checkpoint that takes pictures" in misfit if lesson.name == "pictures" else misfit is None
+        assert tab.problem == "", (lesson.name, number)

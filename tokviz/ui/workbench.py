@@ -157,7 +157,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
             "revision": visit.revision,
             "mode": visit.mode,
             "inputs": visit.inputs,
-            "takesPictures": checkpoint and checkpoint.processor is not None,
+            "takesPictures": checkpoint.processor is not None if checkpoint else None,
         },
         "settings": visit.settings,
         "examples": [
