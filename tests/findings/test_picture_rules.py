@@ -10,6 +10,7 @@ from tests.support.processors import FAMILIES, picture, processed, said, save, s
 from tests.support.quick import import_torch
 from tests.support.running import codes, execute, finding, fixed, ids, run, since_v5
 from tokviz.case.pasted import read_batch
+from tokviz.checkpoints import Policy, Reference, load
 from tokviz.snippets.batch_script import batch_script
 from tokviz.snippets.fix_script import fix_script
 
@@ -216,6 +217,13 @@ def test_the_fix_script_runs_the_model_on_pictures(folders, family, keys, tmp_pa
     report = run(folder, chats=CHATS, pad_fix="add-pad", pad_token="[PAD]", **{**keys, "padding": True})
     made = execute(fix_script(report.batch))["batch"]
     assert (made["input_ids"].tolist(), "pixel_values" in made) == (ids(report), True)
+
+
+def test_a_guests_processor_may_not_ask_for_endless_image_tokens(tmp_path):
+    file = save("gemma3", tmp_path) / "processor_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"image_seq_length": 10**5}))
+    checkpoint = load(Reference("upload:files"), Policy(True, uploads={"upload:files": tmp_path}))
+    assert "image_seq_length is 100,000" in checkpoint.processor_fault
 
 
 def test_check_and_diff_name_a_processor_that_does_not_load(folders, tmp_path):

@@ -22,6 +22,10 @@ def read_processor(folder: Path, name: str, tokenizer: Any, is_untrusted: bool) 
         kind = getattr(transformers, named, None)
         if not (isinstance(kind, type) and issubclass(kind, transformers.ProcessorMixin)):
             return f"its processor, {named}, is not in transformers {transformers.__version__}"
+        stated = read_json(folder, "processor_config.json", name) if is_untrusted else {}
+        # A processor writes out that many tokens, and some do so as they are built.
+        if fault := next(outsized({key: stated[key] for key in stated if "seq_len" in key}, {}), None):
+            return f"in its processor, {fault}"
         processor = _built(kind, folder, tokenizer)
     except ImportError as error:
         return f"its processor needs {missing_package(error)}"
