@@ -118,6 +118,7 @@ def test_chips_and_tiles_light_each_other_and_open_by_click_and_by_key(app, tab)
     expect(page.locator(".tv-status")).to_contain_text("row 3, column 2")
     chips(page, "texts").nth(1).click()
     expect(tokens).to_have_count(64)
+    assert page.locator('[data-view="rendered"]').inner_text().count("<image>") == 64
     tokens.nth(5).hover()
     expect(tiles.nth(1)).to_contain_class("tv-lit")
     chips(page, "texts").nth(1).press("Enter")

@@ -40,9 +40,10 @@ export function foldedText(model, source, from, to, view, dropped) {
   const upTo = (/** @type {number} */ end) => glyphs(model.slice(source, reached, (reached = end)), dropped);
   for (const run of model.folds.whole(source)) {
     if (run.start < reached || run.start >= to || run.start === run.end) continue;
+    const after = reached;
     const [text, token] = [upTo(run.start), model.token(source, run.first)];
     const [markers, chip] = [
-      shortened(model, source, run.first, from),
+      shortened(model, source, run.first, after),
       imageChip(run, run.stop - run.first, token, view),
     ];
     nodes.push(markers ? el("span.tv-named-run", {}, markers, chip) : [...text, chip]);
@@ -53,14 +54,15 @@ export function foldedText(model, source, from, to, view, dropped) {
 
 /**
  * Of the markers between two tiles, the last, which names the tile.
- * @param {Model} model @param {number} source @param {number} first The second tile's first token. @param {number} from
+ * @param {Model} model @param {number} source @param {number} first The second tile's first token.
+ * @param {number} from The first character that is not drawn yet.
  */
 function shortened(model, source, first, from) {
   const tiles = model.sources[source].pictures?.find((each) => each.first <= first && first < each.stop)?.tiles ?? [];
   const before = tiles[tiles.findIndex((tile) => tile.first === first) - 1];
   if (!before || !model.folds.isBetweenTiles(source, first - 1)) return null;
   const [[start], [last, end]] = [model.span(source, before.stop), model.span(source, first - 1)];
-  if (start < from) return null;
+  if (start !== from) return null;
   const title = model.slice(source, start, end);
   return el("span.tv-markers", { title }, start < last && "…", model.slice(source, last, end));
 }

@@ -86,7 +86,11 @@ function share({ model }, pictures) {
     ),
     lost > 0
       ? el("p.tv-cut-count", {}, `Truncation cuts ${number(lost)} of them.`)
-      : el("p.tv-quiet", {}, "None of them is cut."),
+      : el(
+          "p.tv-quiet",
+          {},
+          model.rows.length > model.sources.length ? "Each is in some window." : "None of them is cut.",
+        ),
   );
 }
 
