@@ -316,7 +316,7 @@ def test_a_number_in_place_of_a_text_is_named_by_its_column(save, measure):
 
 
 @pytest.mark.parametrize(("size", "is_named"), [(300, True), (3, False)])
-def test_labels_that_are_longer_than_any_input_are_named(save, lengths, size, is_named):
+def test_labels_that_are_longer_than_the_recommended_length_are_named(save, lengths, size, is_named):
     path = save("a.jsonl", jsonl([{"input_ids": [7, 8, 9, 1], "labels": [7] * size + [1]}]))
     assert ("targets-longer" in codes(lengths(path, checkpoint="google-t5/t5-small"))) == is_named
 

@@ -93,6 +93,8 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[Counted]:
     if max_length is None:
         return
     at = f"At max_length {max_length:,},"
+    if (longer := tally.targets.beyond(max_length)).rows:
+        yield _targets_longer(longer), longer
     idle, cut, same = (each.beyond(max_length) for each in (tally.answer_starts, tally.answer_ends, tally.partings))
     torn = tally.picture_ends.beyond(max_length)
     yield _picture_cut(f"{at} a picture of {_first(torn)} is cut."), torn
@@ -125,8 +127,6 @@ def _of_the_whole(tally: Tally) -> Iterator[Counted]:
         others = f" The same holds for {listing(quote(tag) for tag in slips if tag != slip)}." if len(slips) > 1 else ""
         headline = f"Other rows write {quote(slip)} as {quote(slips[slip])}."
         yield unknown_tag.finding(Fault(headline, f"Each spelling gets a number of its own.{others}")), tally.tags[slip]
-    if (longer := tally.longer_targets.beyond(max(tally.sizes.counts, default=0))).rows:
-        yield _targets_longer(longer), longer
     if tally.changes:
         yield _trainers_differ(tally), tally.changed
     yield _row_unchecked(tally.unchecked), tally.unchecked
@@ -158,12 +158,12 @@ def _empty_text(tally: Tally) -> Fault:
 
 @reports("targets-longer", "note", "data set")
 def _targets_longer(rows: Flagged) -> Fault:
-    """An encoder-decoder's labels are longer than any of its inputs, which alone are measured.
+    """An encoder-decoder's labels are longer than the `max_length`, which goes by the inputs alone.
 
     Fix: a `max_length` of their own.
     """
     return Fault(
-        f"The labels of {_first(rows)} have {count(rows.first[0][0], 'token')}, more than any input.",
+        f"The labels of {_first(rows)} have {count(rows.first[0][0], 'token')}, more than max_length.",
         "The lengths here are those of input_ids, so choose another max_length for the targets.",
     )
 

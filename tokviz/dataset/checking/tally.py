@@ -35,8 +35,8 @@ class Counts:
     # Whole rows with their special tokens, and their longest samples, which are shorter where a row is packed.
     sizes: LengthCounts = field(default_factory=LengthCounts)
     widths: LengthCounts = field(default_factory=LengthCounts)
-    # An encoder-decoder's labels, where they are longer than the row.
-    longer_targets: LengthCounts = field(default_factory=LengthCounts)
+    # An encoder-decoder's labels.
+    targets: LengthCounts = field(default_factory=LengthCounts)
     # The least max_length that keeps something to learn, the last answer whole, and a preference's sides apart.
     answer_starts: LengthCounts = field(default_factory=LengthCounts)
     answer_ends: LengthCounts = field(default_factory=LengthCounts)
@@ -92,8 +92,8 @@ class Counts:
         """
         length = max(len(side.real) for side in sides)
         self.sizes.add(length, row)
-        if batch.target and isinstance(target := sides[0].target, list) and len(target) > len(sides[0]):
-            self.longer_targets.add(len(target), row)
+        if batch.target and isinstance(target := sides[0].target, list):
+            self.targets.add(len(target), row)
         self.widths.add(min(max((len(each) for side in sides for each in side.samples), default=0), room), row)
         of_sides = (answer_edges(batch, side, prompts[at] if prompts else None) for at, side in enumerate(sides))
         if batch.predicts_next and (edges := list(filter(None, of_sides))):
