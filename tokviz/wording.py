@@ -1,4 +1,4 @@
-"""Numbers, lists and other people's text, as they appear inside a sentence."""
+"""Numbers, lists, words and other people's text, as they appear inside a sentence."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -8,6 +8,10 @@ import regex
 _ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _UNSEEN = regex.compile(r"(?V1)[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]--[ \p{Cn}]]")
 _STEERING = regex.compile(r"[\p{Cc}\p{Cs}\p{Bidi_Control}]")
+# A letter or digit of a script that puts spaces between its words. It needs regex's V1.
+SPACED = r"[[\p{L}\p{N}\p{M}\p{Join_Control}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+# The \w of `re` lacks vowel signs and joiners. Some scripts have an apostrophe, a dot or a hyphen inside a word.
+WORD = regex.compile(r"[\p{L}\p{N}]\w*(?:['’·׳״\xad\u0f0b\u180e\u2060-]\w+)*")
 
 
 def count(number: int, noun: str) -> str:

@@ -98,7 +98,7 @@ def test_the_browsers_back_returns_to_each_question_the_first_included(app):
         page.go_back()
         expect(page.locator(".tv-question")).to_contain_text(asks)
     shown, question = (box(page.locator(name)) for name in (".tv-exhibit", ".tv-question"))
-    assert shown["x"] + shown["width"] <= question["x"]
+    assert shown["y"] + shown["height"] <= question["y"]
 
 
 def test_a_learner_types_lines_and_merges_until_the_trainer_agrees(app):

@@ -17,7 +17,7 @@ from tokviz.checkpoints import Reference, load
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.prose import NotApplicableError
 from tokviz.lessons.quiz import quiz
-from tokviz.ui.pages.learn.learner import stand_ins
+from tokviz.ui.pages.learn.lesson_visit import stand_ins
 
 # That on pictures needs a processor, and has its own tests.
 LESSONS = {name: lesson for name, lesson in catalog().lessons.items() if name != "pictures"}

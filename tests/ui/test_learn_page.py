@@ -67,7 +67,9 @@ def test_try_again_is_offered_only_where_a_second_try_can_go_otherwise(name, may
 def test_every_question_can_be_asked_where_no_checkpoint_loads():
     tab, lessons = Tab("learn"), catalog().lessons.values()
     learner = tab.session.state(Learner)
-    learner.unreachable |= {name for each in lessons for question in each.questions for name in question.checkpoints}
+    learner.visit.unreachable |= {
+        name for each in lessons for question in each.questions for name in question.checkpoints
+    }
     for lesson, number in ((each, number) for each in lessons for number in range(len(each.questions))):
         learner.begin(lesson, number)
         # No demo has a processor, so the lesson on pictures can only say what it needs.

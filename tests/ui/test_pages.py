@@ -29,7 +29,7 @@ def saved(tab):
 def offline_lesson():
     tab = Tab("learn")
     learner = tab.session.state(Learner)
-    learner.unreachable |= {name for question in learner.lesson.questions for name in question.checkpoints}
+    learner.visit.unreachable |= {name for question in learner.lesson.questions for name in question.checkpoints}
     return tab.act("question", number=0)
 
 

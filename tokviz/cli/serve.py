@@ -33,8 +33,6 @@ def serve(
     """Open the app in the browser."""
     if checkpoint:
         os.environ[CHECKPOINT_VARIABLE] = checkpoint
-    if lessons:
-        _offer_lessons(lessons)
     for variable, names in ((ALLOW_VARIABLE, allow), (MODELS_VARIABLE, allow_model)):
         if names:
             if not all(map(str.strip, names)):
@@ -42,19 +40,32 @@ def serve(
             os.environ[variable] = "\n".join(names)
     if shared or allow or allow_model or host not in _LOOPBACK:
         os.environ[SHARED_VARIABLE] = "1"
+    if lessons:
+        _offer_lessons(lessons)
     options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
     sys.argv = ["streamlit", "run", str(_app_file()), *options]
     runpy.run_module("streamlit", run_name="__main__")
 
 
 def _offer_lessons(folder: Path) -> None:
-    from tokviz.lessons.catalog import LESSONS_VARIABLE, catalog
+    from tokviz.checkpoints import DEMOS
+    from tokviz.checkpoints.policy import guest_policy
+    from tokviz.lessons.catalog import LESSONS_VARIABLE, catalog, how_to_open
 
     if not folder.is_dir():
         raise TokvizError(f"There is no folder {quote(str(folder), 100)}: give the one that holds the .md files.")
+    built_in = catalog().lessons
     os.environ[LESSONS_VARIABLE] = str(folder.resolve())
-    for fault in catalog().faults:
+    offered = catalog()
+    for fault in offered.faults:
         print(f"Lesson left out. {fault}", file=sys.stderr)
+    for mistake in offered.mistakes:
+        print(f"Mistake in a lesson. {mistake}", file=sys.stderr)
+    added = [lesson for name, lesson in offered.lessons.items() if lesson != built_in.get(name)]
+    names = {name for lesson in added for question in lesson.questions for name in question.checkpoints}
+    for name in sorted(names - DEMOS.keys()) if os.environ.get(SHARED_VARIABLE) else ():
+        if remedy := how_to_open(name, guest_policy()):
+            print(f"A lesson uses {quote(name, 100)}, so it will run on a demo. {remedy}", file=sys.stderr)
 
 
 def _app_file() -> Path:

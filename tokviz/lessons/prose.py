@@ -1,7 +1,7 @@
 """A lesson's Markdown with its values filled in, as a tree in which every value is plain text."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -30,7 +30,15 @@ class NotApplicableError(TokvizError):
     """The learner has changed the case into one that the question is not about."""
 
 
-def _jinja(**options: Any) -> ImmutableSandboxedEnvironment:
+class UnfitError(NotApplicableError):
+    """An expression has failed, for this `cause`."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"This question does not fit this checkpoint and input: {cause}.")
+        self.cause = cause
+
+
+def environment(**options: Any) -> ImmutableSandboxedEnvironment:
     jinja = ImmutableSandboxedEnvironment(undefined=StrictUndefined, **options)
     jinja.filters["plural"] = count
     return jinja
@@ -38,7 +46,7 @@ def _jinja(**options: Any) -> ImmutableSandboxedEnvironment:
 
 def check_template(source: str) -> str:
     try:
-        _jinja().parse(source)
+        environment().parse(source)
     except TemplateSyntaxError as error:
         line = source.split("\n")[error.lineno - 1 : error.lineno]
         raise TokvizError(f"The line {quote(''.join(line))} has a fault in its braces ({error.message}).") from None
@@ -60,25 +68,31 @@ def _fitting() -> Iterator[None]:
     except TokvizError:
         raise
     except Exception as error:  # An expression can raise whatever Python's operators do.
-        cause = "it asks about something that they lack" if isinstance(error, UndefinedError) else first_line(error)
-        raise NotApplicableError(f"This question does not fit this checkpoint and input: {cause}.") from error
+        cause = first_line(error).rstrip(".")
+        raise UnfitError(
+            f"it asks for something that is not there ({cause})" if isinstance(error, UndefinedError) else cause
+        ) from error
 
 
-def evaluate(expression: str, values: Mapping[str, Any]) -> bool | int | str | list[Any]:
+def evaluate(expression: str, values: Mapping[str, Any]) -> bool | list[str]:
+    """A truth value, or else each value as it is written."""
     with _fitting():
-        result = _jinja().compile_expression(expression, undefined_to_none=False)(values)
-        return result if isinstance(result, int | list) else str(result)
+        result: Any = environment().compile_expression(expression, undefined_to_none=False)(values)
+        if isinstance(result, bool):
+            return result
+        is_several = isinstance(result, Iterable) and not isinstance(result, str)
+        return list(map(_written, result if is_several else [result]))
 
 
 def holds(expression: str, values: Mapping[str, Any]) -> bool:
     with _fitting(), suppress(UndefinedError):
-        return bool(_jinja().compile_expression(expression)(values))
+        return bool(environment().compile_expression(expression)(values))
     return False
 
 
 def plain(source: str, values: Mapping[str, Any]) -> str:
     with _fitting():
-        return _jinja(finalize=_shown).from_string(source).render(values)
+        return environment(finalize=_shown).from_string(source).render(values)
 
 
 def prose(source: str, values: Mapping[str, Any]) -> list[Node]:
@@ -104,9 +118,18 @@ def prose(source: str, values: Mapping[str, Any]) -> list[Node]:
                 yield [tag, *(nodes(node) if node.children else [text])]
 
     with _fitting():
-        return list(nodes(SyntaxTreeNode(_MARKDOWN.parse(_jinja(finalize=hold).from_string(source).render(values)))))
+        return list(
+            nodes(SyntaxTreeNode(_MARKDOWN.parse(environment(finalize=hold).from_string(source).render(values))))
+        )
+
+
+def _written(value: object) -> str:
+    """A division gives 2.0 where a reader expects 2, and 0.30000000000000004 for 0.3."""
+    if isinstance(value, list | tuple):
+        return " ".join(str(each) if isinstance(each, list | tuple) else _written(each) for each in value)
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _shown(value: object) -> str:
-    text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    text = _written(value)
     return visible(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
+import regex
 import yaml
 from pydantic import BaseModel, ValidationError
 
@@ -40,7 +41,7 @@ def read_lesson(data: bytes, file_name: str) -> Lesson:
 def _link_name(file_name: str) -> str:
     """“04 Padding.md” has the link ?lesson=padding, so that renumbering breaks no link."""
     stem = file_name.rsplit(".", 1)[0].lower()
-    return re.sub(r"[\W_]+", "-", re.sub(r"^\d+[ ._-]+(?=.)", "", stem)).strip("-") or stem
+    return regex.sub(r"[^\p{L}\p{M}\p{N}]+", "-", re.sub(r"^\d+[ ._-]+(?=.)", "", stem)).strip("-") or stem
 
 
 def _lesson(text: str, name: str) -> Lesson:

@@ -1,8 +1,9 @@
 """What a lesson's braces can name. docs/lessons.md lists them for teachers."""
 
-import re
 from collections import Counter
 from typing import Any
+
+import regex
 
 from tokviz.encoding import Batch, Row
 from tokviz.encoding.chats.pictures import Picture
@@ -10,6 +11,9 @@ from tokviz.errors import TokvizError
 from tokviz.lessons.training import Training, train
 from tokviz.lessons.weights import weights
 from tokviz.report import Report
+from tokviz.wording import SPACED, WORD
+
+_UNSPACED = regex.compile(rf"(?V1)[\p{{L}}--{SPACED}]")
 
 
 def lesson_values(report: Report) -> dict[str, Any]:
@@ -49,14 +53,15 @@ def _text(batch: Batch, number: int) -> dict[str, Any]:
     source, cut = batch.sources[number], batch.cut(number)
     covering = Counter(at for start, end in source.spans or () for at in range(start, end))
     lost = sum(stop - first for first, stop in cut)
-    word = max(re.finditer(r"\w+", source.text), key=lambda found: len(found[0]), default=None)
+    word = max(WORD.finditer(source.text), key=lambda found: len(found[0]), default=None)
     return {
         "longest_word": word and {"text": word[0], "count": len(source.tokens_in(word.span()))},
         "pictures": [_picture(batch, number, each) for each in (source.chat.media.pictures if source.chat else ())],
         "unknown": len(batch.unknown(number)),
-        "in_messages": len(source.message_tokens),
+        "in_messages": len(set().union(*source.message_tokens)),
         "text": source.text,
-        "words": len(source.text.split()),
+        "words": sum(bool(WORD.search(each)) for each in source.text.split()),
+        "spaced": not _UNSPACED.search(source.text),
         "tokens": batch.checkpoint.tokens(source.ids),
         "ids": source.ids,
         "count": len(source.ids),

@@ -1248,12 +1248,18 @@ export interface Lead {
   number: number;
   questions: number;
   faults: string[];
+  mistakes: string[];
+  isChanged: boolean;
   note: string | null;
   hasPrevious: boolean;
   intro?: (string | unknown[])[];
 }
 export interface QuestionPayload {
   controls: LessonControl[];
+  /**
+   * The views before and after the answer. They decide the layout, which stays when the answer is shown.
+   */
+  drawn: string[];
   /**
    * Why the question does not apply to the case as it is now.
    */

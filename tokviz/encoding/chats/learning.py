@@ -11,6 +11,8 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 from os.path import commonprefix
 
+import regex
+
 from tokviz.encoding.chats import probes as stand_in
 from tokviz.encoding.chats.grammar import PREAMBLE, UNKNOWN, Grammar, Opener
 from tokviz.encoding.chats.probes import ANSWER, ANSWER_2, REASONING, RESULT, SYSTEM, USER, USER_2, VALUE, Probes
@@ -34,7 +36,7 @@ class Markers:
         return re.compile("|".join([*map(re.escape, known), _MARKER_SHAPE]))
 
     def atoms(self, text: str) -> list[str]:
-        return re.findall(rf"{self._marker.pattern}|\w+|.", text, re.DOTALL)
+        return regex.findall(rf"{self._marker.pattern}|\w+|.", text, regex.DOTALL)  # re's \w lacks vowel signs.
 
     def within(self, text: str) -> list[str]:
         return self._marker.findall(text)

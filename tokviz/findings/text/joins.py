@@ -13,13 +13,11 @@ from tokviz.encoding import Batch, Row, Source
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.registry import Hits, rule
 from tokviz.findings.screens import PlainTexts
-from tokviz.wording import quote
+from tokviz.wording import SPACED, quote
 
-# A letter or digit of a script that puts spaces between its words.
-_SPACED = r"[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
-_INSIDE_WORD = regex.compile(rf"(?V1)(?<={_SPACED}){_SPACED}")
-_WORD_START = regex.compile(rf"(?V1r){_SPACED}{{0,30}}")
-_WORD_END = regex.compile(rf"(?V1){_SPACED}{{0,30}}")
+_INSIDE_WORD = regex.compile(rf"(?V1)(?<={SPACED}){SPACED}")
+_WORD_START = regex.compile(rf"(?V1r){SPACED}{{0,30}}")
+_WORD_END = regex.compile(rf"(?V1){SPACED}{{0,30}}")
 
 
 @rule("words-glued", "warning", "words")

@@ -28,7 +28,7 @@ from tokviz.wording import listing, quote
 
 # These share one button.
 _APART_OR_JOINED = ("completions", "targets")
-_OF_ONE_CHECKPOINT = ("revision", "model", "follow_file", "pattern", "pad_fix", "pad_token")
+OF_ONE_CHECKPOINT = ("revision", "model", "follow_file", "pattern", "pad_fix", "pad_token")
 _MOST_TOURS = 3
 
 
@@ -50,7 +50,7 @@ class Visit(State):
     # What went wrong with the last link, file or upload.
     complaint: str | None = None
     _last_revision: str | None = None
-    # The checkpoint that was just picked, until it has loaded.
+    # The checkpoint that the inputs are still to be fitted to, until it has loaded.
     _picked: str | None = None
     _tried: Reference | None = None
     _failure: TokvizError | None = None
@@ -183,7 +183,7 @@ class Visit(State):
         old = self.loaded()
         is_copy = old and self.values.get("chat_template", "") == old.facts.chat_template
         self.apply(
-            f"Picked {name}", {"checkpoint": name}, [*_OF_ONE_CHECKPOINT, *(["chat_template"] if is_copy else [])]
+            f"Picked {name}", {"checkpoint": name}, [*OF_ONE_CHECKPOINT, *(["chat_template"] if is_copy else [])]
         )
         self._picked = name
 
@@ -238,6 +238,8 @@ class Visit(State):
                 taken = {**taken, "label_rule": "answer"}
             self.apply("Changed the input", taken, mode_keys(self.values))
             self._fit_to_checkpoint()
+            if self.must_load:  # It is fitted once it has loaded.
+                self._picked = self.settings["checkpoint"]
 
     def load_if_quick(self) -> None:
         """Spare the page a drawing that would only say that the checkpoint is loading."""

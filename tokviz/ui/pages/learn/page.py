@@ -1,18 +1,19 @@
 """What the Learn page shows, and what its buttons do."""
 
+from collections.abc import Iterator
 from typing import Literal, NotRequired
 
 from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
-from tokviz.encoding.chats.rendering import PLAIN_TEMPLATE
 from tokviz.errors import TokvizError
-from tokviz.lessons.catalog import catalog
+from tokviz.lessons.catalog import catalog, how_to_open
 from tokviz.lessons.prose import Node, NotApplicableError
 from tokviz.ui.actions import Go
 from tokviz.ui.attention import ATTENTION_ACTIONS, attention_status
 from tokviz.ui.page import Action, Page, Results
 from tokviz.ui.pages.learn.learner import Learner, Prediction
+from tokviz.ui.pages.learn.lesson_visit import LessonVisit
 from tokviz.ui.pages.learn.widgets import widgets
 from tokviz.ui.proof_panel import AttentionStatus, CancelProof, ProofPanel, ProofStatus
 from tokviz.ui.session.visit import Visit
@@ -26,6 +27,8 @@ class Lead(TypedDict):
     number: int
     questions: int
     faults: list[str]
+    mistakes: list[str]
+    isChanged: bool
     note: str | None
     hasPrevious: bool
     intro: NotRequired[list[Node]]
@@ -42,6 +45,8 @@ class Outcome(TypedDict):
 
 class QuestionPayload(TypedDict):
     controls: list[LessonControl]
+    drawn: list[str]
+    """The views before and after the answer. They decide the layout, which stays when the answer is shown."""
     misfit: NotRequired[str]
     """Why the question does not apply to the case as it is now."""
     attention: NotRequired[AttentionStatus | None]
@@ -59,8 +64,13 @@ class LearnData(TypedDict):
 
 def _results(visit: Visit) -> Results[LearnData]:
     learner = visit.session.state(Learner)
+    learner.catch_up()
     question, prediction = learner.question, learner.prediction
-    shown: LearnData = {"lead": _lead(learner), "lesson": {"controls": controls_payload(question, visit.values)}}
+    controls = controls_payload(question, {**visit.values, **learner.visit.stand_ins()})
+    shown: LearnData = {
+        "lead": _lead(learner),
+        "lesson": {"controls": controls, "drawn": [*question.before, *question.after]},
+    }
     try:
         asked = learner.quiz()
     except NotApplicableError as error:
@@ -89,23 +99,30 @@ def _results(visit: Visit) -> Results[LearnData]:
 
 
 def _lead(learner: Learner) -> Lead:
-    question = learner.question
-    missing = [name for name in question.checkpoints if name in learner.unreachable]
-    stands_in = missing and learner.visit.values["checkpoint"] == question.demo
-    notes = [f"{missing[0]} did not load, so this runs on the small {question.demo}."] if stands_in else []
-    values = learner.visit.values
-    if values.get("pad_fix") and "pad_fix" not in {*question.case, *question.controls}:
-        notes.append(f"This tokenizer has no PAD token, so it was given one with {values['pad_fix']}.")
-    if values.get("chat_template") == PLAIN_TEMPLATE:
-        notes.append("It has no chat template, so a plain one stands in.")
+    lessons = catalog()
     return {
         "hasPrevious": learner.neighbour(-1) is not None,
         "title": learner.lesson.title,
         "number": learner.number,
         "questions": len(learner.lesson.questions),
-        "faults": catalog().faults,
-        "note": " ".join(notes) or None,
+        "faults": lessons.faults,
+        "mistakes": lessons.mistakes,
+        "isChanged": bool(learner.prediction or learner.visit.history.past),
+        "note": " ".join(_notes(learner.visit)) or None,
     }
+
+
+def _notes(visit: LessonVisit) -> Iterator[str]:
+    question, lacking = visit.question, visit.stand_ins()
+    missing = [name for name in question.checkpoints if name in visit.unreachable]
+    if missing and visit.values["checkpoint"] == question.demo:
+        yield f"{missing[0]} did not load, so this runs on the small {question.demo}."
+        if remedy := how_to_open(missing[0], visit.policy):
+            yield remedy
+    if pad_fix := lacking.get("pad_fix"):
+        yield f"This tokenizer has no PAD token, so it was given one with {pad_fix}."
+    if "chat_template" in lacking:
+        yield "It has no chat template, so a plain one stands in."
 
 
 def _next_label(learner: Learner) -> str | None:
@@ -166,8 +183,9 @@ class SetControl(Action):
 
     def perform(self, visit: Visit) -> None:
         # A click can arrive after its question was left.
-        for value in visit.session.state(Learner).question.controls.get(self.key, [])[self.index :][:1]:
-            visit.set({self.key: value})
+        learner = visit.session.state(Learner)
+        for value in learner.question.controls.get(self.key, [])[self.index :][:1]:
+            learner.visit.choose(self.key, value)
 
 
 class TakeAlong(Go):
@@ -201,5 +219,4 @@ PAGE = Page(
     ),
     visit=lambda session: session.state(Learner).visit,
     shares=False,
-    load=lambda visit: visit.session.state(Learner).after_loading(),
 )

@@ -1,5 +1,7 @@
 """The list of lessons, and the lesson in the address bar."""
 
+import re
+
 import streamlit as st
 
 from tokviz.lessons.catalog import catalog
@@ -11,6 +13,7 @@ from tokviz.wording import quote
 
 def widgets(visit: Visit) -> None:
     lessons, learner = catalog().lessons, visit.session.state(Learner)
+    learner.catch_up()
     _follow_address(learner)
     st.session_state["lesson"] = learner.lesson.name if learner.lesson.name in lessons else None
     titles = {name: f"{place}\\. {_unmarked(lesson.title)}" for place, (name, lesson) in enumerate(lessons.items(), 1)}
@@ -33,9 +36,12 @@ def _follow_address(learner: Learner) -> None:
     if address != learner.address and (address or learner.session.last_page == "learn"):
         name, typed = address.get("lesson", next(iter(lessons))), address.get("question", "")
         number = int(typed) - 1 if typed.isdecimal() and len(typed) < 5 else 0
+    if name not in lessons:  # A link from version 1 has hyphens for the vowel signs of a name.
+        name = next((each for each in lessons if re.sub(r"\W+", "-", each).strip("-") == name), name)
     if name not in lessons:
-        learner.visit.complaint = f"There is no lesson {quote(name)} on this server: pick one from the list."
-    elif (lessons[name], number) != (learner.lesson, learner.number):
+        if name != learner.lesson.name:  # Whoever is in a lesson goes on, even while its file is half written.
+            learner.visit.complaint = f"There is no lesson {quote(name)} on this server: pick one from the list."
+    elif (name, number) != (learner.lesson.name, learner.number):
         learner.begin(lessons[name], number)
     wanted = {"lesson": learner.lesson.name, **({"question": str(learner.number + 1)} if learner.number else {})}
     if not address and wanted == {"lesson": next(iter(lessons))}:

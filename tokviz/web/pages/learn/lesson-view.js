@@ -1,9 +1,12 @@
-// A lesson: its opening words above the inputs, and under them the live views with the question beside them.
+// A lesson: its opening words above the inputs, and under them the live views with the question.
 import { button, choice, el, range } from "../../core/dom.js";
 import { callout } from "../../report/findings-view.js";
+import { fillScreen } from "./filling.js";
 import { liveViews } from "./live-views.js";
 
-const [BESIDE_FROM, QUESTION_WIDTH] = [820, 370];
+const [WIDE_FROM, QUESTION_WIDTH, FRAME] = [820, 356, 38];
+// These, like any chat, need height more than width, so the question stands beside them.
+const TALL = ["square", "attention", "model_attention", "training", "findings"];
 
 /** Markdown as the server parsed it: strings, and lists that start with a tag or a link's address. */
 function prose(nodes) {
@@ -16,7 +19,7 @@ function prose(nodes) {
   });
 }
 
-export function leadView({ act }, { title, number, questions, faults, note, intro, hasPrevious }) {
+export function leadView({ act }, { title, number, questions, faults, mistakes, note, intro, hasPrevious, isChanged }) {
   const places = Object.fromEntries(range(0, questions).map((each) => [each, String(each + 1)]));
   const go = (to) => act({ type: "question", number: Number(to) });
   return [
@@ -24,23 +27,25 @@ export function leadView({ act }, { title, number, questions, faults, note, intr
       "div.tv-findings",
       {},
       faults.map((fault) => callout("warning", "Lesson left out", fault)),
+      mistakes.map((mistake) => callout("warning", "Mistake in a lesson", mistake)),
     ),
     el(
-      "div.tv-bar",
+      "div.tv-bar.tv-lesson-head",
       {},
       el("div.tv-lesson-title.tv-grow", { role: "heading", "aria-level": 1 }, title),
+      button("Start over", () => go(number), { disabled: !isChanged }, "tv-link.tv-restart"),
+      button("Open in Explore", () => act({ type: "go", page: "explore" }), {}, "tv-link"),
       hasPrevious && button("Back", () => act({ type: "previous" })),
       questions > 1 &&
         el("span.tv-bar", {}, el("span.tv-quiet", {}, "Question"), choice("Question", places, String(number), go)),
-      button("Start over", () => go(number)),
-      button("Open in Explore", () => act({ type: "go", page: "explore" })),
     ),
     intro && el("div.tv-prose", {}, prose(intro)),
     note && el("p.tv-quiet", {}, note),
+    el("p.tv-quiet.tv-invitation", {}, "Change this as you like"),
   ];
 }
 
-export function lessonView(context, { controls, asks, choices, outcome, views, misfit, attention, number }) {
+export function lessonView(context, { controls, drawn, asks, choices, outcome, views, misfit, attention, number }) {
   const control = ({ key, labels, chosen }) =>
     el(
       "span.tv-bar",
@@ -53,19 +58,28 @@ export function lessonView(context, { controls, asks, choices, outcome, views, m
   const wayBack = button("Back to the lesson's case", () => context.act({ type: "question", number }));
   const settings = controls.length > 0 && el("div.tv-bar.tv-controls", {}, controls.map(control));
   if (!asks) return [settings, misfit && el("div.tv-findings", {}, callout("note", null, misfit, wayBack))];
-  const isBeside = context.width >= BESIDE_FROM;
-  const width = isBeside ? context.width - QUESTION_WIDTH : context.width;
-  return el(
-    isBeside ? "div.tv-exercise.tv-side-by-side" : "div.tv-exercise",
+  const isWide = context.width >= WIDE_FROM;
+  const isChat = Boolean(views.batch.sources[0]?.contents);
+  const isBeside = isWide && (isChat || drawn.some((name) => TALL.includes(name)));
+  const width = context.width - FRAME - (isBeside ? QUESTION_WIDTH : 0);
+  const picture = liveViews({ ...context, width }, views, attention);
+  const exercise = el(
+    `div.tv-exercise${isBeside ? ".tv-side-by-side" : isWide ? ".tv-stacked" : ""}`,
     {},
-    el("div.tv-exhibit", {}, settings, liveViews({ ...context, width }, views, attention)),
+    el("div.tv-exhibit", {}, settings, picture),
     el(
       "section.tv-question",
       { "aria-label": "Question" },
-      el("div.tv-prose", {}, prose(asks)),
+      el("div.tv-prose.tv-asks", {}, prose(asks)),
       outcome ? verdict(context, outcome) : prediction(context, choices),
     ),
   );
+  const fit = () => fillScreen(exercise, picture, isWide);
+  // First of all, since the views restore their scroll positions in the size that they end up with.
+  context.mounted.unshift(fit);
+  addEventListener("resize", fit, { signal: context.signal });
+  document.fonts.addEventListener("loadingdone", fit, { signal: context.signal });
+  return exercise;
 }
 
 function prediction({ act, state }, choices) {
@@ -74,7 +88,7 @@ function prediction({ act, state }, choices) {
   const named = { "data-name": "lesson" };
   if (choices.length)
     return el(
-      "div.tv-bar",
+      "div.tv-bar.tv-predicting",
       {},
       choices.map(([value, label]) => button(label, () => predict(value), named)),
     );
@@ -88,7 +102,7 @@ function prediction({ act, state }, choices) {
     ...named,
   });
   return el(
-    "form.tv-bar",
+    "form.tv-bar.tv-predicting",
     { onsubmit: (event) => (event.preventDefault(), predict(field.value)) },
     field,
     el("button.tv-button.tv-primary", named, "Check"),
@@ -107,9 +121,9 @@ function verdict({ act }, { predicted, isRight, right, now, tells, next }) {
       el("b", {}, said),
       now !== right && ` After your change it is: ${now}.`,
     ),
-    el("div.tv-prose", {}, prose(tells)),
+    el("div.tv-prose.tv-tells", {}, prose(tells)),
     el(
-      "div.tv-bar",
+      "div.tv-bar.tv-onward",
       {},
       next && button(next, () => act({ type: "next" }), { "data-name": "lesson" }, "tv-button.tv-primary"),
       button("Hide the answer, to predict again", () => act({ type: "hide" }), { "data-name": "lesson" }, "tv-link"),

@@ -13,8 +13,9 @@ export default function page(host) {
     body: [question.node, proof.node],
     show(data) {
       lead.show(leadView, data?.lead);
-      question.show(lessonView, data && { ...data.lesson, number: data.lead.number });
+      // The question fills the room that the proof leaves.
       proof.show(proofView, data?.proof);
+      question.show(lessonView, data && { ...data.lesson, number: data.lead.number });
     },
     isBusy: (data) => data.proof?.busy ?? data.lesson.attention?.busy,
   };
