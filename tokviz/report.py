@@ -7,6 +7,7 @@ from typing import Any
 from tokviz.case import Case
 from tokviz.checkpoints import Checkpoint, NoVocabularyError, Policy, Reference, load
 from tokviz.encoding import Batch, encode
+from tokviz.encoding.filler import with_true_padding
 from tokviz.findings import Finding, find
 from tokviz.findings.coverage import Coverage, coverage
 from tokviz.findings.text.vocabulary import no_vocabulary
@@ -19,6 +20,10 @@ class Report:
     findings: tuple[Finding, ...]
     # None when the checkpoint has no vocabulary to make rows with.
     batch: Batch | None = None
+
+    def __post_init__(self) -> None:
+        # The rules judge a batch by its own mask. Every view draws it from here, with the padding where it really is.
+        object.__setattr__(self, "batch", self.batch and with_true_padding(self.batch))
 
     @property
     def name(self) -> str:

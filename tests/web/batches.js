@@ -7,6 +7,7 @@ export const paddedRow = (length, width) => ({
   label: "row",
   ids: range(0, width).map((at) => (at < length ? at + 1 : 0)),
   mask: "1".repeat(length).padEnd(width, "0"),
+  content: "1".repeat(length).padEnd(width, "0"),
   runs: [[0, 0, 0, length]],
 });
 

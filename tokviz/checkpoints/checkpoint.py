@@ -159,6 +159,8 @@ class Checkpoint:
         return fresh
 
     def has_id(self, id: int) -> bool:
+        if (engine := self.facts.engine) and 0 <= id < len(engine.tokens):
+            return bool(engine.tokens[id])
         return 0 <= id < self.facts.size or id in self.facts.added
 
     def tokens(self, ids: list[int]) -> list[str]:

@@ -37,7 +37,7 @@ def search(checkpoint: Checkpoint, query: str, only: Only) -> list[int]:
     if query:
         places.sort(key=lambda place: exact not in spellings[place])
     found = [ids[place] for place in places]
-    if query.strip().isdecimal() and len(query) < 20 and checkpoint.has_id(typed_id := int(query)):
+    if query.strip().isdecimal() and len(query) < 20 and (typed_id := int(query)) in ids:
         found = [typed_id, *(id for id in found if id != typed_id)]
     if only == "bytes":
         maybe = found if facts.byte_level else [ids[place] for place in places if "<0x" in spellings[place]]

@@ -87,7 +87,7 @@ def _print(report: Report, form: Output) -> None:
         print(report.python, end="")
     elif report.batch:
         for row in report.batch.rows:
-            print(" ".join(map(str, row.input_ids)) if form == "ids" else sum(row.attention_mask))
+            print(" ".join(map(str, row.input_ids)) if form == "ids" else sum(row.content))
 
 
 @contextmanager

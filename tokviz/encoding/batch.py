@@ -17,7 +17,7 @@ from tokviz.checkpoints.facts.tokenizer import TokenizerFacts
 from tokviz.checkpoints.unknown import unknown_places
 from tokviz.encoding.chats.grammar import Grammar, Turn
 from tokviz.encoding.chats.rendering import Rendered
-from tokviz.encoding.plan import Plan, Refusal
+from tokviz.encoding.plan import Plan, Refusal, hidden_by_generate
 
 # Row, first position, and the position after the last.
 Cells = tuple[int, int, int]
@@ -129,6 +129,8 @@ class Row(_Changeable):
     given_answer: Span | None = None
     # None where no template says how turns look, and empty where the row is no conversation.
     turns: tuple[Turn, ...] | None = None
+    # In a report's batch, where a given mask is wrong about the padding: the mask that it should be.
+    right_mask: list[int] | None = None
 
     def __len__(self) -> int:
         return len(self.input_ids)
@@ -137,10 +139,15 @@ class Row(_Changeable):
     def distinct_ids(self) -> frozenset[int]:
         return frozenset(self.input_ids)
 
+    @property
+    def content(self) -> list[int]:
+        """0 on padding and 1 elsewhere. Every view asks this which cells are padding, since a mask can be wrong."""
+        return self.right_mask or self.attention_mask
+
     @cached_property
     def real(self) -> range:
         """The positions from the first token that is not padding to the last."""
-        mask = self.attention_mask
+        mask = self.content
         seen = range(mask.index(1), len(mask) - mask[::-1].index(1)) if 1 in mask else range(0)
         return self._without_filler(seen) if self.position_ids and self.labels else seen
 
@@ -281,6 +288,13 @@ class Batch:
             return self.given.has_mask
         asked = self.case.return_attention_mask
         return self.checkpoint.facts.returns_mask if asked is None else asked
+
+    @property
+    def applies_mask(self) -> bool:
+        """Whether the model works with the rows' masks. If not, it reads every cell."""
+        pad = self.checkpoint.facts.pad
+        is_remade = pad is not None and pad.id == hidden_by_generate(self.case, self.checkpoint)
+        return bool(self.given) or self.returns_mask or self.is_target or is_remade
 
     @cached_property
     def lengths(self) -> list[tuple[int, ...]]:

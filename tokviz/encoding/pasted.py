@@ -123,14 +123,21 @@ def _with_answer(row: Row, answer: Span) -> Row:
 
 def _decoded(rows: list[Row], case: Case, checkpoint: Checkpoint, given: Given, is_target: bool = False) -> Batch:
     """The rows as a batch whose texts are what they decode to."""
+    labels = [f"{'target' if is_target else 'row'} {number + 1}" for number in range(len(rows))]
+    plan = make_plan(Case(checkpoint=case.checkpoint, truncation_side=case.truncation_side), checkpoint.facts)
+    return Batch(case, checkpoint, plan, *with_texts(rows, labels, checkpoint), given=given, is_target=is_target)
+
+
+def with_texts(
+    rows: list[Row], labels: list[str], checkpoint: Checkpoint
+) -> tuple[tuple[Source, ...], tuple[Row, ...]]:
+    """What each row decodes to without its padding, and the rows as they point to that."""
     sources, traced = [], []
-    for number, row in enumerate(rows):
+    for number, (row, label) in enumerate(zip(rows, labels, strict=True)):
         real = row.input_ids[row.real.start : row.real.stop]
-        label = f"{'target' if is_target else 'row'} {number + 1}"
         sources.append(Source(number, 0, label, checkpoint.decode(real), real))
         traced.append(row.changed(runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
-    plan = make_plan(Case(checkpoint=case.checkpoint, truncation_side=case.truncation_side), checkpoint.facts)
-    return Batch(case, checkpoint, plan, tuple(sources), tuple(traced), given=given, is_target=is_target)
+    return tuple(sources), tuple(traced)
 
 
 def _target_row(number: int, labels: list[int], fed: list[int] | None, checkpoint: Checkpoint) -> Row:

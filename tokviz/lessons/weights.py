@@ -19,7 +19,7 @@ class Weight:
 
 def weights(row: Row) -> list[Weight]:
     """The softmax of made-up scores, without the mask and with it. A real model's scores come from its weights."""
-    padding = [at for at, seen in enumerate(row.attention_mask) if not seen]
+    padding = [at for at, seen in enumerate(row.content) if not seen]
     columns = sorted([*row.real, *padding[:1]])
     times = {at: 1 if at in row.real else len(padding) for at in columns}
     scores = {at: 1 + row.input_ids[at] % 2 if at in row.real else 0 for at in columns}

@@ -1,4 +1,4 @@
-"""A model's attention weights for one row, with its mask and without."""
+"""A model's attention weights for one row, with the right mask and without."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,9 @@ class Attention:
     # NumPy arrays by layer, head, the token that looks, and the token that it looks at.
     masked: Any
     unmasked: Any
+    # The right mask, and the one that the model gets. Where they differ, `unmasked` is of the latter.
     mask: tuple[int, ...]
+    given: tuple[int, ...]
 
     def on_padding(self, weights: Any) -> Any:
         """For each layer and head, the share of a real token's attention that goes to padding, on average."""

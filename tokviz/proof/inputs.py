@@ -1,6 +1,6 @@
 """What the model's process is told of a batch. A batch itself holds a tokenizer and its locks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokviz.encoding import Batch, Row
@@ -39,7 +39,9 @@ def for_attention(batch: Batch, folder: Path, kind: ProofKind, number: int) -> M
         raise TokvizError(f"The weights are drawn for a row of 1 to {widest} tokens: change the text or max_length.")
     if min(row.input_ids) < 0 or max(row.input_ids) >= batch.checkpoint.vocabulary_size:
         raise TokvizError("This row has ids that the model lacks: pick the checkpoint that made it.")
-    return _model_inputs(batch, folder, kind, [number], len(row), [])
+    inputs = _model_inputs(batch, folder, kind, [number], len(row), [])
+    unmasked = row.changed(attention_mask=[1] * len(row), right_mask=row.content)
+    return inputs if batch.applies_mask else replace(inputs, rows=[unmasked])
 
 
 def _model_inputs(

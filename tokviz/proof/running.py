@@ -59,21 +59,21 @@ def prove(inputs: ModelInputs) -> Proof:
 
 
 def attend(inputs: ModelInputs) -> Attention:
-    """The weights of one row as it stands, with its mask and with ones in its place."""
+    """The weights of one row as it stands, with the right mask, and with its own wrong one or else with none."""
     model, (row,) = _model(inputs), inputs.rows
     call_back("progress", "Running the row", None)
     fields = {"input_ids": row.input_ids, "position_ids": row.position_ids}
     if getattr(model.config, "type_vocab_size", 0) > 1:
         fields["token_type_ids"] = row.token_type_ids
     tensors = {name: torch.tensor([values] * 2) for name, values in fields.items() if values}
-    masks = torch.tensor([row.attention_mask, [1] * len(row)])
+    masks = torch.tensor([row.content, [1] * len(row) if row.attention_mask == row.content else row.attention_mask])
     reader = model.get_encoder() if inputs.kind == "encoder-decoder" else model.base_model
     with torch.inference_mode():
         layers = getattr(reader(**tensors, attention_mask=masks, output_attentions=True), "attentions", None)
     if not layers or any(layer is None or layer.shape[-2:] != (len(row), len(row)) for layer in layers):
         raise ModelFault("does not give a square of attention weights")
     masked, unmasked = torch.stack(list(layers), dim=1).numpy()
-    return Attention(masked, unmasked, tuple(row.attention_mask))
+    return Attention(masked, unmasked, tuple(row.content), tuple(row.attention_mask))
 
 
 def _model(inputs: ModelInputs) -> Any:
@@ -138,7 +138,7 @@ def _run(model: Any, inputs: ModelInputs, way: Way, barred: list[int]) -> list[_
     # Ones stand for a mask that is left out, since `generate` would otherwise guess one from the PAD id.
     tensors = {
         "input_ids": padded([row.input_ids for row in rows], pad),
-        "attention_mask": padded([row.attention_mask for row in rows], 0 if way.mask else 1),
+        "attention_mask": padded([row.content for row in rows], 0 if way.mask else 1),
     }
     forward = dict(tensors)
     if way.position_ids:

@@ -28,6 +28,13 @@ RESIZE_CAVEAT = (
     "With an adapter, resize the base model before attaching it, each time, and train and save the embeddings with "
     "it (modules_to_save). A quantised model may refuse: resize the full-precision one, then quantise again."
 )
+_CHANCES = """\
+if model.config.num_labels == 1 or model.config.problem_type == "regression":
+    print(output.logits)  # scores
+elif model.config.problem_type == "multi_label_classification":
+    print(output.logits.sigmoid())
+else:
+    print(output.logits.softmax(-1))"""
 _HEADS = ("SequenceClassification", "TokenClassification", "QuestionAnswering", "MaskedLM")
 
 
@@ -111,6 +118,8 @@ def _model_lines(batch: Batch, auto: str) -> list[str]:
     head: dict[str, object] = {}
     if batch.case.tags and checkpoint.head != "TokenClassification":
         head["num_labels"] = max(2, *(label + 1 for row in batch.rows for label in row.labels or [0]))
+    elif auto == "AutoModelForSequenceClassification" and origin and "Classification" not in (checkpoint.head or ""):
+        head["num_labels"] = 2  # A config may name a single label, as distilgpt2's does, whose chance is always 1.
     if origin and origin.kind == "demo":
         config = from_pretrained("AutoConfig", origin, **head)
         return [f"config = {config}", f"model = {auto}.from_config(config)  # a demo has no weights"]
@@ -208,5 +217,4 @@ def _task_lines(batch: Batch, auto: str) -> list[str]:
             call("output = model.generate", *given, **options),
             f"print(tokenizer.batch_decode({reply}, skip_special_tokens=True))",
         ]
-    shown = "output.logits.softmax(-1)" if case.task == "classify" else "output[0].shape"
-    return ["", "output = model(**batch)", f"print({shown})"]
+    return ["", "output = model(**batch)", _CHANCES if case.task == "classify" else "print(output[0].shape)"]

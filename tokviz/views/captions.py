@@ -79,15 +79,17 @@ def _source_count(batch: Batch, number: int) -> str:
 def shape_line(batch: Batch) -> str:
     """The tensor's shape and its share of padding."""
     cells = sum(map(len, batch.rows))
-    padding = sum(row.attention_mask.count(0) for row in batch.rows)
+    padding = sum(row.content.count(0) for row in batch.rows)
     shape = f"{len(batch.rows):,} × {batch.width:,}"
     if batch.is_ragged:
         shape = f"{len(batch.rows):,} rows of {min(map(len, batch.rows)):,} to {batch.width:,}"
-    if not padding:
-        unmasked = "nothing masked" if batch.returns_mask else "no attention_mask, so ones are drawn"
-        return f"{shape} · {unmasked if batch.given else 'no padding'}"
-    share = padding / cells
-    return f"{shape} · {f'{share:.0%}' if 0.01 <= share <= 0.99 else f'{share:.2%}'} padding"
+    parts = [shape]
+    if padding:
+        share = padding / cells
+        parts.append(f"{f'{share:.0%}' if 0.01 <= share <= 0.99 else f'{share:.2%}'} padding")
+    if batch.given and all(all(row.attention_mask) for row in batch.rows):
+        parts.append("nothing masked" if batch.returns_mask else "no attention_mask, so ones are drawn")
+    return " · ".join(parts if len(parts) > 1 else [shape, "no padding"])
 
 
 def stand_in_line(batch: Batch) -> str | None:

@@ -574,7 +574,7 @@ export interface BatchPayload {
   tagNames: {
     [k: string]: string;
   };
-  returnsMask: boolean;
+  appliesMask: boolean;
   positions: PositionsNote;
   eos: number | null;
   prefix: string | null;
@@ -677,6 +677,10 @@ export interface RowPayload {
    * A digit for each position, as is `special`.
    */
   mask: string;
+  /**
+   * 0 on padding, whatever the mask says.
+   */
+  content: string;
   special: string;
   types: number[] | null;
   labels: number[] | null;
@@ -901,6 +905,11 @@ export interface AttentionPayload {
    */
   masked: number[][];
   unmasked: number[][];
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  titles: [string, string];
   /**
    * How much of the real tokens' attention this head gives to padding, with the mask and without.
    *

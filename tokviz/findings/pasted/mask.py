@@ -1,9 +1,9 @@
 """The rule that the mask is 0 on filler and 1 elsewhere."""
 
 from tokviz.encoding import Batch
+from tokviz.encoding.filler import right_masks
 from tokviz.findings.finding import Fault, Fix, merged
 from tokviz.findings.pasted.advice import with_fields
-from tokviz.findings.pasted.filler import right_masks
 from tokviz.findings.registry import rule
 from tokviz.wording import count, listing, quote
 

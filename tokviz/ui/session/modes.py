@@ -31,13 +31,17 @@ def mode_keys(values: Mapping[str, object]) -> dict[str, object]:
 
 
 def starter(mode: Mode, current: Batch | None) -> Mapping[str, object]:
-    """Paste ids starts with the batch on screen, as Python would print it."""
+    """Paste ids starts with the batch on screen, as Python would print it: the fields that the call returns."""
     if mode != "batch" or current is None or sum(map(len, current.rows)) > _MOST_STARTING_CELLS:
         return _STARTERS[mode]
-    fields = (name for name in ("input_ids", "attention_mask", "labels") if getattr(current.rows[0], name) is not None)
+    names = ("input_ids", "token_type_ids", *(["attention_mask"] if current.returns_mask else []), "labels")
+    fields = (name for name in names if getattr(current.rows[0], name) is not None)
     form = "{}" if current.is_ragged else "tensor({})"
     printed = (f"'{name}': {form.format([getattr(row, name) for row in current.rows])}" for name in fields)
     labels = [f"'labels': {[row.target for row in current.rows]}"] if current.target else []
+    if current.rows[0].answer is not None:
+        starts, ends = zip(*(row.answer_positions for row in current.rows), strict=True)
+        labels += [f"'start_positions': {list(starts)}", f"'end_positions': {list(ends)}"]
     template = {key: current.case.to_dict().get(key) for key in ("chat_template", "tools", "chat_template_kwargs")}
     return {"batch": "{" + ",\n ".join([*printed, *labels]) + "}", **template}
 

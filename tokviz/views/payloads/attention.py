@@ -19,6 +19,7 @@ class AttentionPayload(TypedDict):
     masked: list[list[float]]
     """For each token, its weight on each token."""
     unmasked: list[list[float]]
+    titles: tuple[str, str]
     shares: tuple[str, str]
     """How much of the real tokens' attention this head gives to padding, with the mask and without."""
     leaks: list[list[float]]
@@ -36,6 +37,7 @@ def attention_payload(attention: Attention, batch: Batch, row: int, head: tuple[
         "head": place[1],
         "masked": _rounded(attention.masked[place]),
         "unmasked": _rounded(attention.unmasked[place]),
+        "titles": _titles(attention),
         "shares": (_share(masked), _share(unmasked)),
         "leaks": _rounded(attention.leaks),
         "says": _verdict(attention, batch),
@@ -51,13 +53,23 @@ def _share(value: float) -> str:
     return percent(min(float(value), 1) if value > _NOTHING else 0)
 
 
+def _titles(attention: Attention) -> tuple[str, str]:
+    if attention.given == attention.mask:
+        return "With the mask", "Without the mask"
+    return "With the right mask", "As this batch stands"
+
+
 def _verdict(attention: Attention, batch: Batch) -> str:
+    is_right = attention.given == attention.mask
+    if all(attention.mask) and not is_right:
+        return "This row has no padding, and its mask hides real tokens."
     if all(attention.mask):
         return "This row has no padding, so the mask changes nothing. Pick a shorter row, or raise max_length."
-    if attention.leaks.max() <= _NOTHING and batch.checkpoint.kind == "decoder":
+    if attention.leaks.max() <= _NOTHING and batch.checkpoint.kind == "decoder" and (is_right or all(attention.given)):
         return "No real token looks at this padding even without the mask, since it comes after them. Pad on the left."
     with_it = _share(attention.on_padding(attention.masked).mean())
+    without, masked = ("without the mask", "with it") if is_right else ("as this batch stands", "with the right mask")
     return (
         f"Over all layers and heads, the real tokens give {_share(attention.leaks.mean())} of their attention to "
-        f"padding without the mask, and {with_it} with it."
+        f"padding {without}, and {with_it} {masked}."
     )

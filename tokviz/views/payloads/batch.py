@@ -59,6 +59,8 @@ class RowPayload(TypedDict):
     ids: list[int]
     mask: str
     """A digit for each position, as is `special`."""
+    content: str
+    """0 on padding, whatever the mask says."""
     special: str
     types: list[int] | None
     labels: list[int] | None
@@ -88,7 +90,7 @@ class BatchPayload(TypedDict):
     predictsNext: bool
     isTarget: bool
     tagNames: dict[int, str]
-    returnsMask: bool
+    appliesMask: bool
     positions: PositionsNote
     eos: int | None
     prefix: str | None
@@ -113,7 +115,7 @@ def batch_payload(batch: Batch) -> BatchPayload:
         "predictsNext": batch.predicts_next,
         "isTarget": batch.is_target,
         "tagNames": {id: name for name, id in tag_ids(batch.case, batch.checkpoint).items()},
-        "returnsMask": batch.returns_mask,
+        "appliesMask": batch.applies_mask,
         "positions": positions_note(batch.checkpoint),
         "eos": facts.eos.id if facts.eos else None,
         "prefix": facts.continuation_prefix,
@@ -163,6 +165,7 @@ def _row(batch: Batch, number: int) -> RowPayload:
         "sample": row.sample,
         "ids": row.input_ids,
         "mask": _digits(row.attention_mask),
+        "content": _digits(row.content),
         "special": _digits(row.special_tokens_mask),
         "types": row.token_type_ids,
         "labels": row.labels,

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import DIGITS, tokenizer_file
 from tokviz.checkpoints.facts.pipeline import STAGES, in_words, stages
+from tokviz.checkpoints.facts.tokenizer import find_token
 from tokviz.checkpoints.files import read_json
 from tokviz.checkpoints.formats.engine import Engine
 from tokviz.checks.inspection import Inspection
@@ -136,10 +137,12 @@ def _engine_facts(engine: Engine, checkpoint: Checkpoint, inspection: Inspection
             or "nothing"
         )
 
+    unused = sum(not token for token in engine.tokens)
+    size = count(checkpoint.facts.size - unused, "token") + (f", and {count(unused, 'unused id')}" if unused else "")
     lines = [
         ("ids come from", engine.label),
         ("tokviz does the", tokviz_part(engine)),
-        ("vocabulary", count(checkpoint.facts.size, "token")),
+        ("vocabulary", size),
         *engine.details,
         ("before a text", named(checkpoint.facts.frame[0])),
         ("after a text", named(checkpoint.facts.frame[1])),
@@ -160,8 +163,13 @@ def _specials(checkpoint: Checkpoint) -> FactTable:
     declared = checkpoint.model.declared_ids if checkpoint.model else {}
     files = ["config.json", "generation_config.json"] if checkpoint.model else []
     rows = []
-    for role in ("pad", "bos", "eos", "unk", "mask"):
-        special = getattr(checkpoint.facts, role)
+    roles = {role: getattr(checkpoint.facts, role) for role in ("pad", "bos", "eos", "unk", "mask")}
+    with checkpoint.borrow() as tokenizer:
+        # These are listed only where the tokenizer has them: CLS, SEP, and a model's own, such as its image token.
+        for name, token in tokenizer.special_tokens_map.items():
+            if isinstance(token, str):
+                roles.setdefault(name.removesuffix("_token"), find_token(tokenizer, token))
+    for role, special in roles.items():
         theirs = [declared.get((file, role), ()) for file in files]
         cells = [role.upper(), f"{special.token} ({special.id})" if special else "none"]
         cells += [", ".join(map(str, ids)) for ids in theirs]

@@ -276,7 +276,7 @@ def _grid(batch: Batch, number: int, piece: dict[int, Piece], colours: list[byte
             continue
         position = cells.start
         token = piece[row.input_ids[position]]
-        look = style.get(position, _SPECIAL) if row.attention_mask[position] else "dim"
+        look = style.get(position, _SPECIAL) if row.content[position] else "dim"
         held = (set(field[position : cells.stop]) for field in fields.values())
         values = (each.pop() if len(each) == 1 else "…" if each else "missing" for each in held)
         name = f"<{token.text}>" if token.is_bytes else visible(token.token)

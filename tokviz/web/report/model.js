@@ -106,14 +106,14 @@ export class Model {
 
   /** @returns {Token} */
   cell(row, position) {
-    const { runs, ids, mask } = this.rows[row];
+    const { runs, ids, content } = this.rows[row];
     for (const [source, first, at, length] of runs) {
       if (at <= position && position < at + length) return this.token(source, first + position - at);
     }
     return {
       key: `c${row}.${position}`,
       id: ids[position],
-      look: mask[position] === "1" ? "tv-special" : "tv-padding",
+      look: content[position] === "1" ? "tv-special" : "tv-padding",
     };
   }
 

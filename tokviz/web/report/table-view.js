@@ -12,7 +12,7 @@ export function tableView(context) {
   const { model, linker } = context;
   const { rows } = model;
   const stretches = rows
-    .map(({ mask }, row) => ({ row, start: mask.indexOf("1"), stop: mask.lastIndexOf("1") + 1 }))
+    .map(({ content }, row) => ({ row, start: content.indexOf("1"), stop: content.lastIndexOf("1") + 1 }))
     .filter(({ start }) => start >= 0)
     .flatMap(({ row, start, stop }) => {
       const folds = model.folds.inRow(row).filter((fold) => start <= fold.first && fold.stop <= stop);

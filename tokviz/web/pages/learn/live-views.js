@@ -51,7 +51,7 @@ export function liveViews(outer, { names, batch, findings, weights, training }, 
       ),
     hasSquare && section("Who sees whom", "", attentionView(context, { positions: false, masks: has("attention") })),
     attention && weightsView(context, attention),
-    has("position_ids") && section("Positions in row 1", "", positionIds(model, row.mask, row)),
+    has("position_ids") && section("Positions in row 1", "", positionIds(model, row)),
     weights &&
       section("One token's attention", "made-up scores; a share is e^score over the row's sum", worked(model, weights)),
     training && trainingView(context, training, has("training")),

@@ -28,7 +28,7 @@ export function attentionView(context, { positions = true, masks = true } = {}) 
   const number = chosenRow(context);
   const row = model.rows[number];
   const size = row.ids.length;
-  const mask = model.returnsMask ? row.mask : "1".repeat(size);
+  const mask = model.appliesMask ? row.mask : "1".repeat(size);
   const applies = { padding: mask.includes("0"), causal: model.kind === "decoder", packed: row.starts.length > 1 };
   const offered = /** @type {Mask[]} */ (Object.keys(MASKS)).filter((name) => masks && applies[name]);
   const on = offered.filter((name) => !state.masksOff.includes(name));
@@ -45,10 +45,11 @@ export function attentionView(context, { positions = true, masks = true } = {}) 
         const stretches = sight(from, { mask, starts: row.starts }, on).map(({ start, stop, by }) =>
           el(by ? `rect.tv-by-${by}` : "rect.tv-on", { x: x(start), y: y(from), width: x(stop) - x(start), height }),
         );
-        return el(mask[from] === "1" || !masks ? "g" : "g.tv-ignored", {}, stretches);
+        return el(row.content[from] === "1" || !masks ? "g" : "g.tv-ignored", {}, stretches);
       }),
   });
-  const faded = masks && applies.padding ? " Faded lines are those of the padding, whose output is ignored." : "";
+  const faded = masks && row.content.includes("0") ? " Faded lines are those of the padding itself." : "";
+  const mismatch = masks && mismatchNote(row.content, mask);
   const aside = el(
     "div.tv-aside",
     {},
@@ -61,12 +62,29 @@ export function attentionView(context, { positions = true, masks = true } = {}) 
         : "With no mask, every token sees every token.",
     ),
     offered.map((name) => maskSwitch(context, name)),
+    mismatch && el("p.tv-stand-in", {}, mismatch),
     masks &&
       !offered.length &&
+      !mismatch &&
       el("p.tv-quiet", {}, "No mask hides anything: this row has no padding, and an encoder reads both ways."),
-    positions && positionIds(model, mask, row),
+    positions && positionIds(model, row),
   );
   return el("div.tv-attention", {}, square, aside);
+}
+
+/** @param {string} content @param {string} mask */
+function mismatchNote(content, mask) {
+  /** @param {string} digit @param {string} noun */
+  const wrong = (digit, noun) => {
+    const { length } = range(0, mask.length).filter((at) => mask[at] === digit && content[at] !== digit);
+    return length > 0 && `${length} ${noun}${length > 1 ? "s" : ""}`;
+  };
+  const [read, hidden] = [wrong("1", "cell"), wrong("0", "real token")];
+  const faults = [
+    read && `No mask hides ${read} of padding in this row, which the model reads as text.`,
+    hidden && `The mask hides ${hidden}.`,
+  ];
+  return faults.filter(Boolean).join(" ") || null;
 }
 
 /** @param {BatchContext} context @param {Mask} name */

@@ -5,13 +5,14 @@ const MOST_IDS = 26;
 
 /**
  * The position of each token as the model counts it, and as it would be without the padding.
- * @param {import("../../protocol.js").BatchPayload} batch @param {string} mask
+ * @param {import("../../protocol.js").BatchPayload} batch
  * @param {import("../../protocol.js").RowPayload} row
  */
-export function positionIds({ positions }, mask, row) {
-  const first = Math.max(mask.indexOf("1"), 0);
+export function positionIds({ positions }, row) {
+  const { content } = row;
+  const first = Math.max(content.indexOf("1"), 0);
   const start = Math.max(first - MOST_IDS / 2, 0);
-  const shown = range(start, Math.min(start + MOST_IDS, mask.length));
+  const shown = range(start, Math.min(start + MOST_IDS, content.length));
   /** @param {string} name @param {(at: number) => unknown} value @param {string} differs */
   const line = (name, value, differs) =>
     el(
@@ -19,8 +20,8 @@ export function positionIds({ positions }, mask, row) {
       {},
       el("span.tv-quiet", {}, name),
       start > 0 && "…",
-      shown.map((at) => el(`span.${mask[at] === "0" ? "tv-off" : differs}`, {}, String(value(at)))),
-      start + MOST_IDS < mask.length && "…",
+      shown.map((at) => el(`span.${content[at] === "0" ? "tv-off" : differs}`, {}, String(value(at)))),
+      start + MOST_IDS < content.length && "…",
     );
   if (row.positions) {
     const packed = "Packed samples see each other, unless the attention implementation reads these to keep them apart.";

@@ -36,15 +36,15 @@ export function weightsView(context, status) {
 }
 
 /** @param {BatchContext} context @param {AttentionPayload} result @param {boolean} isMasked */
-function weighted(context, { row, masked, unmasked, shares }, isMasked) {
-  const { mask, ids } = context.model.rows[row];
-  const [weights, title] = isMasked ? [masked, "With the mask"] : [unmasked, "Without the mask"];
+function weighted(context, { row, masked, unmasked, titles, shares }, isMasked) {
+  const { content, ids } = context.model.rows[row];
+  const [weights, title] = isMasked ? [masked, titles[0]] : [unmasked, titles[1]];
   const whole = `${shares[isMasked ? 0 : 1]} goes to padding`;
   const caption = el("span", {}, whole);
   /** @param {?number} from */
   const onLine = (from) => {
-    const leak = weights[from ?? 0].reduce((sum, weight, to) => sum + (mask[to] === "0" ? weight : 0), 0);
-    const isReal = from != null && mask[from] === "1";
+    const leak = weights[from ?? 0].reduce((sum, weight, to) => sum + (content[to] === "0" ? weight : 0), 0);
+    const isReal = from != null && content[from] === "1";
     caption.textContent = isReal ? `${context.model.name(ids[from])} gives ${percent(leak)} to padding` : whole;
   };
   const square = squareView(context, row, {
@@ -57,7 +57,9 @@ function weighted(context, { row, masked, unmasked, shares }, isMasked) {
       weights.map((line, from) =>
         line.map((weight, to) => {
           const box = { x: x(to), y: y(from), width: cell, height: cell, opacity: Math.sqrt(weight) };
-          return mask[from] === "1" && weight > FAINTEST && el(mask[to] === "1" ? "rect.tv-on" : "rect.tv-leak", box);
+          return (
+            content[from] === "1" && weight > FAINTEST && el(content[to] === "1" ? "rect.tv-on" : "rect.tv-leak", box)
+          );
         }),
       ),
     ],
@@ -100,7 +102,7 @@ function headPicker({ act }, { layer, head, leaks }) {
     el(
       "p.tv-quiet",
       {},
-      "A line for each layer, and a cell for each head. The redder, the more it gives to padding without the mask.",
+      "A line for each layer, and a cell for each head. The redder, the more it gives to padding that is not masked.",
     ),
   );
 }

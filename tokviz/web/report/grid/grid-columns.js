@@ -12,9 +12,9 @@ const CHARACTER = 7.3;
  * @returns {Columns} Long runs that hold nothing of interest in any row are folded, unless their start is in `open`.
  */
 export function foldedColumns(model, open, folds = true) {
-  const mayFold = folds && model.rows.some(({ mask, labels }) => labels || mask.includes("0"));
+  const mayFold = folds && model.rows.some(({ content, labels }) => labels || content.includes("0"));
   const all = (test) => (position) => model.rows.every((row) => position >= row.ids.length || test(row, position));
-  const isPadding = all((row, position) => row.mask[position] === "0");
+  const isPadding = all((row, position) => row.content[position] === "0");
   const isIgnored = all((row, position) => row.labels?.[position] === IGNORED);
   const kind = (position) => mayFold && (isPadding(position) ? "padding" : isIgnored(position) ? "not learned" : null);
   const [starts, folded] = [[], new Map()];

@@ -24,9 +24,9 @@ function shares(lengths, room, strategy) {
  * The special tokens before each text of a row and after the last, and the token type of each text.
  * @param {RowPayload} row
  */
-function frameOf({ ids, types, mask, runs }) {
-  const starts = [mask.indexOf("1"), ...runs.map(([, , at, length]) => at + length)];
-  const stops = [...runs.map(([, , at]) => at), mask.lastIndexOf("1") + 1];
+function frameOf({ ids, types, content, runs }) {
+  const starts = [content.indexOf("1"), ...runs.map(([, , at, length]) => at + length)];
+  const stops = [...runs.map(([, , at]) => at), content.lastIndexOf("1") + 1];
   /** @type {Cell[][]} */
   const around = starts.map((start, part) =>
     ids.slice(start, stops[part]).map((id, step) => ({ id, type: types?.[start + step] ?? 0 })),
@@ -92,11 +92,13 @@ function rowOf(cells, before) {
     if (last && last[0] === source) last[3] += 1;
     else if (source != null) runs.push([source, index, at, 1]);
   });
+  const mask = cells.map(({ isPadding }) => (isPadding ? "0" : "1")).join("");
   const blank = /** @type {any[]} */ (cells.map(() => ""));
   return {
     ...before,
     ids: cells.map(({ id }) => id),
-    mask: cells.map(({ isPadding }) => (isPadding ? "0" : "1")).join(""),
+    mask,
+    content: mask,
     special: cells.map(({ source }) => (source == null ? "1" : "0")).join(""),
     types: before.types && cells.map(({ type }) => type),
     offsets: before.offsets && "spans",

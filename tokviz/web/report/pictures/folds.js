@@ -101,10 +101,10 @@ export class Folds {
     /** @type {{rows: RowPayload[], width: number}} */
     const { rows, width } = this.model;
     const [hasImage, parts] = [new Uint8Array(width), new Uint8Array(width + 1)];
-    rows.forEach(({ mask }, row) => {
+    rows.forEach(({ content }, row) => {
       let reached = 0;
-      for (const { first, stop } of [...this.inRow(row), { first: mask.length, stop: mask.length }]) {
-        for (let at = reached; at < first; at++) if (mask[at] === "1") parts[at] = parts[at + 1] = 1;
+      for (const { first, stop } of [...this.inRow(row), { first: content.length, stop: content.length }]) {
+        for (let at = reached; at < first; at++) if (content[at] === "1") parts[at] = parts[at + 1] = 1;
         hasImage.fill(1, first, (reached = stop));
         parts[first] = parts[stop] = 1;
       }

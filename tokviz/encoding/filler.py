@@ -4,10 +4,11 @@ The ids do not always tell: an EOS that is also PAD may be the text's own. There
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, count, groupby, takewhile
 
-from tokviz.encoding import Batch, Row
+from tokviz.encoding.batch import Batch, Row
+from tokviz.encoding.pasted import with_texts
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,18 @@ class _Edge:
     # The id that comes after the run, if any does.
     neighbour: int | None
     masked: int
+
+
+def with_true_padding(batch: Batch) -> Batch:
+    """The batch for the views: its masks are as given, and its rows know where the padding really is."""
+    if not batch.given or batch.is_target or any(row.right_mask for row in batch.rows):
+        return batch
+    masks = right_masks(batch)
+    if masks == [row.attention_mask for row in batch.rows]:
+        return batch
+    rows = [row.changed(right_mask=mask) for row, mask in zip(batch.rows, masks, strict=True)]
+    sources, traced = with_texts(rows, [source.label for source in batch.sources], batch.checkpoint)
+    return replace(batch, sources=sources, rows=traced)
 
 
 def right_masks(batch: Batch) -> list[list[int]]:
