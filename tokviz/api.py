@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import ItemsView, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -23,6 +23,7 @@ from tokviz.compare.diff import diff as compare_two
 from tokviz.errors import TokvizError
 from tokviz.findings.finding import SEVERITIES, Finding, Severity
 from tokviz.report import Report, load_and_report, report
+from tokviz.tracebacks.reading import refuse_traceback
 from tokviz.wording import quote
 
 if TYPE_CHECKING:
@@ -102,6 +103,7 @@ def audit(
     `batch` is one batch (tensors, arrays, lists, or the text that Python printed for it), a trainer, a DataLoader,
     a data set, a file's path, or any iterable of texts, rows or batches. `tokenizer` is the one that made it, or its
     name; a trainer brings its own, and its model. `model=` may be a model or a config. Nothing is changed.
+    A traceback raises a `TokvizError` that names its likely cause.
     `task` is "inspect", "classify", "generate" or "train". For anything but one batch, it is inferred.
     `limit` is the most rows to read. Data that has no length is read up to 100,000.
     """
@@ -110,10 +112,14 @@ def audit(
     settings: dict[str, Any] = {**keys, "task": task}
     if limit is not None and (type(limit) is not int or limit < 1):
         raise TokvizError(f"limit is {quote(str(limit))}: it must be a number of rows from 1.")
+    batch = dict(batch) if isinstance(batch, ItemsView) else batch
+    if isinstance(batch, str):
+        refuse_traceback(batch)
     if _is_path(batch):
         path = os.fspath(batch)
         if tokenizer is None and (recorded := _recording_in(Path(path))):
             return Result(recorded)
+        _refuse_log(Path(path))
         if (fields := _batch_in(Path(path), settings.get("max_length"))) is None:
             return Result(_audit_set(Path(path), tokenizer, settings, limit))
     elif _is_one_batch(batch):
@@ -136,6 +142,14 @@ def _recording_in(file: Path) -> "RunReport | None":
 
     is_one = file.is_file() and is_recording(DataFile(file.name, file).start)
     return judge_saved(file.read_bytes(), file.name) if is_one else None
+
+
+def _refuse_log(file: Path) -> None:
+    from tokviz.dataset.readers.files import DataFile
+    from tokviz.dataset.readers.one_batch import refuse_log
+
+    if file.is_file():
+        refuse_log(DataFile(file.name, file), "To check its lines as texts all the same, pass them as a list.")
 
 
 def _batch_in(file: Path, max_length: int | None) -> dict[str, Any] | None:

@@ -70,6 +70,16 @@ def test_typing_a_fix_undo_and_the_linked_views(firefox):
     firefox.shows(f"{TOKENS}.tv-lit", ["the"])
 
 
+def test_a_traceback_in_the_search_opens_its_example(firefox):
+    firefox.open(checkpoint="demo:bpe", texts=["the"])
+    firefox.click('[data-name="Examples"]')
+    said = "Traceback (most recent call last): ValueError: Cannot handle batch sizes > 1"
+    firefox.use('[type="search"]', lambda field: field.send_keys(said))
+    firefox.shows(".tv-menu:popover-open .tv-item > :first-child", ["My classifier takes no batch"])
+    firefox.click(".tv-menu:popover-open .tv-item")
+    eventually(lambda: firefox.texts('[data-code="model-pad-unset"]'))
+
+
 def test_a_chat_shows_its_turns_and_a_menu_opens(firefox):
     chat = [{"role": "user", "content": "the"}, {"role": "assistant", "content": "sky"}]
     firefox.open(checkpoint="demo:bpe", chats=[chat], chat_template=PLAIN_TEMPLATE, task="train", label_rule="answer")

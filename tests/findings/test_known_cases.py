@@ -69,7 +69,9 @@ def test_every_finding_points_inside_the_batch_and_its_first_fix_clears_it(known
             assert finding.code not in codes(after[0])
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
+@pytest.mark.parametrize(
+    "example", [each for each in EXAMPLES if each.shows or not each.error], ids=lambda example: example.title
+)
 def test_an_example_shows_its_one_thing(example):
     if V4 and example.case["checkpoint"] == SMOLVLM:
         pytest.skip("Pictures are tested on transformers 5.")

@@ -9,12 +9,14 @@ from typing import Any
 
 from tokviz.case import limits
 from tokviz.case.files import parse_json, without_asides
+from tokviz.case.logs import without_log_prefixes
 from tokviz.case.pictures import Folder, media_in_row, with_sizes
 from tokviz.case.pixels import GRIDS, PIXELS, grids_in, of_examples, pixels_in
 from tokviz.case.placeholders import with_media
 from tokviz.case.printed import Reader
 from tokviz.case.trainers import TRAINER_FIELDS, with_completions_joined
 from tokviz.errors import TokvizError
+from tokviz.wording import quote
 
 _FIELDS = (
     "input_ids",
@@ -48,6 +50,12 @@ _WORDS_OF_A_BATCH = re.compile(
     | (?<![\w.])[\w.]++(?:\(|=[\w."]*) | <[^<>\n]*>""",
     re.IGNORECASE | re.VERBOSE,
 )
+# The start of a pair from `dict.items()`.
+_ITEM = re.compile(rf"""\(\s*(["'](?:{_NAMES})["'])\s*,""")
+
+
+def _bare(text: str) -> str:
+    return _PROMPTS.sub(lambda prompt: " " * len(prompt[0]), without_log_prefixes(without_asides(text)))
 
 
 def is_batch(start: str) -> bool:
@@ -55,7 +63,7 @@ def is_batch(start: str) -> bool:
 
     Ids stand under a key that names them, or among no other words than those that Python prints around them.
     """
-    text = _PROMPTS.sub("", without_asides(start)).strip()
+    text = _ITEM.sub(r"{\1:", _bare(start)).strip()
     # Keys stay. Any other string becomes a number if it is one, and else two quotation marks.
     text = _STRING.sub(lambda string: string[0] if string[2] else "0" if string[1][1:-1].isdigit() else '""', text)
     if "{" in text[:_TITLE_CHARACTERS] and (fields := set(map(_field, _KEY.findall(text))) - {None}):
@@ -76,7 +84,7 @@ def read_batch(text: str, name: str = "the batch") -> dict[str, Any]:
 
 
 def _read_printed(text: str, name: str) -> dict[str, Any]:
-    reader = Reader(_PROMPTS.sub(lambda prompt: " " * len(prompt[0]), without_asides(text)), name)
+    reader = Reader(_bare(text), name)
     if reader.kind == "end":
         raise TokvizError("There is no batch yet: paste what print(batch) gives, or a list of ids.")
     named: dict[str, Any] = {}
@@ -88,6 +96,8 @@ def _read_printed(text: str, name: str) -> dict[str, Any]:
         value = _line_of_numbers(reader) if reader.kind == "number" else reader.value_of(label)
         if label is None:
             bare.append(value)
+        elif label in named:
+            raise TokvizError(f"{quote(label)} comes twice in {name}: give what one process printed for one batch.")
         else:
             named[label] = value
         reader.take(",")
@@ -114,7 +124,9 @@ def _field(key: object) -> str | None:
 
 
 def plain_batch(batch: Any) -> dict[str, Any]:
-    """A batch's text fields as new lists, from a mapping, a list of examples, or the ids alone."""
+    """A batch's text fields as new lists, from a mapping, a list of examples, its items, or the ids alone."""
+    if items := _items(batch):
+        batch = items
     if isinstance(batch, list | tuple) and batch and all(isinstance(example, Mapping) for example in batch):
         if (
             len(batch) == 1
@@ -135,6 +147,20 @@ def plain_batch(batch: Any) -> dict[str, Any]:
         fields |= {PIXELS: pixels_in(batch[PIXELS])} if batch.get(PIXELS) is not None else {}
         fields |= {GRIDS: grids} if (grids := grids_in(batch.get(GRIDS))) else {}
     return fields or {"input_ids": None}
+
+
+def _items(batch: Any) -> dict[str, Any] | None:
+    """The mapping that has these pairs, or this one pair, as its items."""
+
+    def is_item(each: Any) -> bool:
+        return isinstance(each, list | tuple) and len(each) == 2 and isinstance(each[0], str)
+
+    pairs = [batch] if is_item(batch) else batch
+    if not (isinstance(pairs, list | tuple) and all(map(is_item, pairs)) and any(_field(key) for key, _ in pairs)):
+        return None
+    if len(items := dict(pairs)) < len(pairs):
+        raise TokvizError("A field comes twice among these items: give those of one batch.")
+    return items
 
 
 def _is_table(value: Any) -> bool:

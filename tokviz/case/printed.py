@@ -140,7 +140,8 @@ class Reader:
         while not self.take(closer):
             if self.kind == "end":
                 self.fail(f"“{closer}”")
-            items.append(self.value(depth + 1))
+            is_item = closer == ")" and len(items) == 1 and isinstance(items[0], str)
+            items.append(self.value_of(items[0] if is_item else None, depth + 1))
             self.take(",")
         return items
 

@@ -32,23 +32,26 @@ def audit(
     """Say what is wrong with a batch from your own pipeline, or with every row of a data set.
 
     One file of token ids, as JSON or as Python printed them, is a batch. Anything else is a data set, as are ids in
-    JSON with --max-length, with --shape ids, or of over 1,024 rows.
+    JSON with --max-length, with --shape ids, or of over 1,024 rows. A traceback gets its likely cause.
 
     \b
       python print_one_batch.py | tokviz audit openai-community/gpt2 - --task train
       tokviz audit HuggingFaceTB/SmolLM2-135M-Instruct train.jsonl --max-length 1024 --fail-on warning
       tokviz audit recording.json
     """
+    from tokviz.dataset.readers.one_batch import batch_in, refuse_log
+
     if not paths:
         if max_length or reading != Reading() or tokenizing != Tokenizing():
             raise TokvizError("Give a file after the checkpoint. A recording stands alone, with --json or --fail-on.")
         _audit_recording(checkpoint, as_json, fail_on)
 
-    from tokviz.dataset.readers.one_batch import batch_in
-
     settings, encoding = tokenizing.settings(checkpoint), reading.options().encoding
     with data_files(paths) as files:
-        may_be_batch = len(paths) == 1 and is_one_file(paths[0]) and reading == Reading(encoding=encoding)
+        is_unsettled = all(map(is_one_file, paths)) and reading == Reading(encoding=encoding)
+        if is_unsettled and files:
+            refuse_log(files[0], "To check its lines as texts all the same, add --shape plain.", encoding)
+        may_be_batch = is_unsettled and len(paths) == 1
         if may_be_batch and (batch := batch_in(files[0], max_length, encoding)) is not None:
             tokenizing.say_unused("ids")
             keys = {**settings, "append_eos": None, "label_rule": None, "max_length": max_length, "batch": batch}
@@ -57,12 +60,15 @@ def audit(
 
 
 def _audit_recording(path: str, as_json: bool, fail_on: FailOn) -> None:
+    from tokviz.dataset.readers.files import DataFile
+    from tokviz.dataset.readers.one_batch import refuse_log
     from tokviz.runs.recording import is_recording
     from tokviz.runs.saved import judge_saved
     from tokviz.views.terminal.report import run_text
 
     data = read_bytes(Path(path)) if is_one_file(path) else b""
     if not is_recording(data):
+        refuse_log(DataFile("standard input" if path == "-" else path, data), "")
         raise TokvizError(
             f"{quote(path, 100)} is no recording from tokviz run --save: give a checkpoint, and then a file or -."
         )

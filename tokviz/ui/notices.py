@@ -5,10 +5,11 @@ from typing_extensions import TypedDict
 from tokviz.checkpoints import DEMOS
 from tokviz.encoding.chats.rendering import NoTemplateError
 from tokviz.errors import TokvizError
-from tokviz.ui.actions import Dismiss, EditTemplate, Pick, Retry, SwitchMode, Unset
+from tokviz.tracebacks.reading import TracebackError
+from tokviz.ui.actions import Dismiss, EditTemplate, OpenExample, Pick, Retry, SwitchMode, Unset
 from tokviz.ui.session.visit import Visit
 
-WayOut = Dismiss | EditTemplate | Pick | Retry | SwitchMode | Unset
+WayOut = Dismiss | EditTemplate | OpenExample | Pick | Retry | SwitchMode | Unset
 
 
 class Notice(TypedDict):
@@ -27,6 +28,8 @@ def notices(visit: Visit, failure: TokvizError | None) -> list[Notice]:
 
 def _ways_out(visit: Visit, error: TokvizError) -> dict[str, WayOut]:
     ways: dict[str, WayOut] = {}
+    if isinstance(error, TracebackError):
+        return {f"Example: {each.title}": OpenExample(type="example", title=each.title) for each in error.known}
     if isinstance(error, NoTemplateError):
         ways["Use a plain template"] = EditTemplate(type="template")
     if "targets" in error.remedy and (checkpoint := visit.loaded()) and checkpoint.kind == "decoder":

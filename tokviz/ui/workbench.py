@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 from tokviz.case.inputs import Mode
 from tokviz.errors import TokvizError, as_sentence
 from tokviz.lessons.catalog import catalog
+from tokviz.tracebacks.known import message_for
 from tokviz.ui.case_keys import Inputs
 from tokviz.ui.examples import GROUPS
 from tokviz.ui.inbox import Outbox, receive
@@ -40,10 +41,18 @@ class EditorPayload(TypedDict):
     """None while no checkpoint is loaded."""
 
 
+class ErrorPayload(TypedDict):
+    message: str
+    sign: str
+    """A pattern that finds the message in a traceback."""
+
+
 class ExamplePayload(TypedDict):
     group: str
     title: str
     note: str
+    shows: str | None
+    error: ErrorPayload | None
 
 
 class Screen(TypedDict):
@@ -58,6 +67,8 @@ class Screen(TypedDict):
     settings: Mapping[str, object]
     """The browser only keeps these, to give them back after a reload."""
     examples: list[ExamplePayload]
+    said: str | None
+    """The library's message, for as long as the case is the example of it."""
     undo: str | None
     redo: str | None
     linkIsStale: bool
@@ -72,6 +83,19 @@ class Screen(TypedDict):
     run: RunPayload | None
     notices: list[Notice]
     replies: list[tuple[int, Reply]]
+
+
+_EXAMPLES: list[ExamplePayload] = [
+    {
+        "group": group,
+        "title": each.title,
+        "note": each.note,
+        "shows": each.shows,
+        "error": {"message": each.error.message, "sign": each.error.sign} if each.error else None,
+    }
+    for group, members in GROUPS.items()
+    for each in members
+]
 
 
 def take_messages(session: Session) -> None:
@@ -160,9 +184,8 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
             "takesPictures": checkpoint.processor is not None if checkpoint else None,
         },
         "settings": visit.settings,
-        "examples": [
-            {"group": name, "title": each.title, "note": each.note} for name in GROUPS for each in GROUPS[name]
-        ],
+        "examples": _EXAMPLES,
+        "said": message_for(visit.values) if is_main and page.has_inputs else None,
         "undo": visit.history.past[-1][0] if visit.history.past else None,
         "redo": visit.history.future[-1][0] if visit.history.future else None,
         "linkIsStale": session.state(Address).is_stale,

@@ -424,6 +424,10 @@ export interface Screen {
     [k: string]: unknown;
   };
   examples: ExamplePayload[];
+  /**
+   * The library's message, for as long as the case is the example of it.
+   */
+  said: string | null;
   undo: string | null;
   redo: string | null;
   /**
@@ -460,6 +464,15 @@ export interface ExamplePayload {
   group: string;
   title: string;
   note: string;
+  shows: string | null;
+  error: ErrorPayload | null;
+}
+export interface ErrorPayload {
+  message: string;
+  /**
+   * A pattern that finds the message in a traceback.
+   */
+  sign: string;
 }
 export interface RunPayload {
   calls: string[];
@@ -477,7 +490,7 @@ export interface RunPayload {
 }
 export interface Notice {
   message: string;
-  ways: [string, Dismiss | EditTemplate | Pick | Retry | SwitchMode | Unset][];
+  ways: [string, Dismiss | EditTemplate | OpenExample | Pick | Retry | SwitchMode | Unset][];
 }
 export interface SavedFile {
   name: string;

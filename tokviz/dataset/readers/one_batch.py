@@ -1,4 +1,4 @@
-"""Whether a file is one batch, which is drawn token by token, or a data set."""
+"""Whether a file is one batch, which is drawn token by token, or a data set, or only an error message."""
 
 import io
 import re
@@ -8,14 +8,28 @@ from tokviz.case import limits
 from tokviz.case.inputs import batch_rows
 from tokviz.case.pasted import is_batch, read_batch
 from tokviz.case.trainers import has_preferences, model_fields
-from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.files import FORMATS, DataFile, suffix_of
 from tokviz.dataset.readers.text_files import as_text
 from tokviz.decoding import detect_encoding
 from tokviz.errors import TokvizError
+from tokviz.tracebacks.reading import refuse_traceback
 from tokviz.wording import quote
 
 _START_BYTES = 2**16
+_LOG_BYTES = 2**25
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+
+
+def refuse_log(file: DataFile, otherwise: str, encoding: str | None = None) -> None:
+    """Raise if the file is what a failing program printed. A table's rows may quote any error."""
+    suffix = suffix_of(file.name)
+    if FORMATS.get(suffix, "text") != "text" or not (codec := encoding or detect_encoding(io.BytesIO(file.start))):
+        return
+    with file.open() as stream:
+        data = stream.read(_LOG_BYTES)
+    # Where the end is out of reach, only the first lines can tell.
+    text = data.decode(codec, "ignore") if len(data) < _LOG_BYTES else file.start.decode(codec, "ignore")[:300]
+    refuse_traceback(text, quote(file.name), otherwise)
 
 
 def batch_in(file: DataFile, max_length: int | None, encoding: str | None = None) -> dict[str, Any] | None:

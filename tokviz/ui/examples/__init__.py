@@ -9,11 +9,13 @@ from tokviz.checkpoints.policy import opening_checkpoint
 from tokviz.ui.case_keys import CaseKeys
 from tokviz.ui.examples.basics import HOW_IT_WORKS, OPENING, WHEN_IT_GOES_WRONG
 from tokviz.ui.examples.conversations import CONVERSATIONS
+from tokviz.ui.examples.errors import ERRORS
 
 __all__ = ["EXAMPLES", "GROUPS", "OPENING", "opening_case"]
 
 GROUPS = {
     "How it works": HOW_IT_WORKS,
+    "Start from the error": ERRORS,
     "When it goes wrong": WHEN_IT_GOES_WRONG,
     "Training a chat model": CONVERSATIONS,
 }

@@ -10,7 +10,6 @@ _SMALL_GPT2 = "distilbert/distilgpt2"
 _CHAT = [{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]
 _PICTURE = [{"type": "image", "width": 300, "height": 200}, {"type": "text", "text": "What is in this picture?"}]
 _SHORT_AND_LONG = ["The reply was helpful.", "The answer was unbelievably helpful, but it came three days too late."]
-_PROMPTS = ["The sky is", "My favourite thing to cook on a cold day is"]
 
 OPENING: CaseKeys = {
     "checkpoint": _BERT,
@@ -104,12 +103,6 @@ WHEN_IT_GOES_WRONG = (
         "text-truncated",
     ),
     Example(
-        "“Asking to pad” raises",
-        "no PAD token",
-        {"checkpoint": _GPT2, "texts": _PROMPTS, "padding": True},
-        "no-pad-token",
-    ),
-    Example(
         "My model never stops",
         "labels",
         {
@@ -120,18 +113,6 @@ WHEN_IT_GOES_WRONG = (
             "task": "train",
         },
         "eos-not-learned",
-    ),
-    Example(
-        "Batched generation gives garbage",
-        "padding side",
-        {
-            "checkpoint": _SMALL_GPT2,
-            "texts": ["The capital of France is", _PROMPTS[1]],
-            "padding": True,
-            "pad_fix": "eos-as-pad",
-            "task": "generate",
-        },
-        "right-padded-generation",
     ),
     Example(
         "The model writes my side of the chat",
@@ -167,12 +148,6 @@ WHEN_IT_GOES_WRONG = (
             "return_overflowing_tokens": True,
         },
         "answer-in-no-window",
-    ),
-    Example(
-        "I padded, and still get no tensor",
-        "ragged rows",
-        {"checkpoint": _BERT, "texts": _SHORT_AND_LONG, "padding": "max_length", "max_length": 12},
-        "ragged-batch",
     ),
     Example(
         "truncation=True does nothing",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tokviz.tracebacks.known import KnownError
 from tokviz.ui.case_keys import CaseKeys
 
 
@@ -12,3 +13,4 @@ class Example:
     case: CaseKeys
     # The finding that it is there to show.
     shows: str | None = None
+    error: KnownError | None = None

@@ -6,6 +6,7 @@ from tokviz.case.inputs import INPUT_KEYS, Mode
 from tokviz.case.pasted import read_batch, read_value
 from tokviz.checkpoints import Checkpoint
 from tokviz.encoding import Batch
+from tokviz.tracebacks.reading import refuse_traceback
 from tokviz.ui.case_keys import Inputs
 
 ANSWER_MODES = ("chats", "completions")
@@ -55,6 +56,7 @@ def parse_typed(values: Mapping[str, object]) -> dict[str, object]:
     """The values, with the fields that are typed as JSON read."""
     parsed = dict(values)
     if isinstance(batch := values.get("batch"), str):
+        refuse_traceback(batch, is_in_app=True)
         parsed["batch"] = read_batch(batch)
     for key in ("tools", "chat_template_kwargs"):
         if isinstance(text := values.get(key), str):

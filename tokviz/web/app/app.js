@@ -4,10 +4,11 @@ import { Stage, forgetPlace, freshState } from "../core/stage.js";
 import { Editor } from "../editor/editor.js";
 import { callout } from "../report/findings-view.js";
 import { DirectLine } from "./direct.js";
+import { examplesMenu, saidView } from "./examples.js";
 import { dropLink, keepOverReload, keptOverReload } from "./keeping.js";
 import { Outbox } from "./outbox.js";
 import { runBar } from "./run-bar.js";
-import { examplesMenu, exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
+import { exportMenu, largeTypeButton, saveFile, shareMenu } from "./toolbar.js";
 
 /**
  * @import { Context, Host } from "../core/stage.js"
@@ -125,12 +126,12 @@ class App {
     }
     // Until the server has taken it back, its opening case must not pass for this tab's.
     if (screen.isMainCase && outbox.holds("restore")) {
-      this.notices.show(noticesView, { notices: [], loading: "Restoring your case…" });
+      this.notices.show(noticesView, { notices: [], said: null, loading: "Restoring your case…" });
       return;
     }
     this.showCase(screen);
     this.run.show(runBar, screen.run);
-    this.notices.show(noticesView, { notices: screen.notices, loading: screen.loading });
+    this.notices.show(noticesView, { notices: screen.notices, said: screen.said, loading: screen.loading });
     this.showResults(screen, results);
     for (const [number, reply] of screen.replies) if (number > seen) this.take(reply);
   }
@@ -175,13 +176,13 @@ function historyView({ act }, { undo, redo }) {
   ];
 }
 
-/** @param {Context} context @param {Pick<Screen, "notices" | "loading">} shown */
-function noticesView({ act }, { notices, loading }) {
+/** @param {Context} context @param {Pick<Screen, "notices" | "said" | "loading">} shown */
+function noticesView({ act }, { notices, said, loading }) {
   const problems = notices.map(({ message, ways }) => {
     const buttons = ways.map(([label, action]) => button(label, () => act?.(action)));
     return callout("error", "Problem", message, buttons, { "data-problem": "" });
   });
-  return [problems, loading && el("p.tv-loading", {}, loading)];
+  return [said && saidView(said), problems, loading && el("p.tv-loading", {}, loading)];
 }
 
 /**

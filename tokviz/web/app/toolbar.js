@@ -1,17 +1,7 @@
-// Examples, Share, Export and large type.
+// Share, Export and large type.
 import { button, copyButton, el, fill } from "../core/dom.js";
 import { menu, menuItem } from "../core/fields.js";
 import { recall, remember } from "../core/storage.js";
-
-export function examplesMenu(examples, act) {
-  const groups = Map.groupBy(examples, ({ group }) => group);
-  const item = ({ title, note }) => menuItem(title, note, () => (node.close(), act({ type: "example", title })));
-  const node = menu(
-    "Examples",
-    Array.from(groups, ([group, members]) => [el("div.tv-group", {}, group), members.map(item)]),
-  );
-  return node;
-}
 
 export function shareMenu(act) {
   const node = menu("Share", [], () => {

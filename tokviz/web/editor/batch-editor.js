@@ -3,7 +3,8 @@ import { el } from "../core/dom.js";
 import { textField } from "../core/fields.js";
 import { templateFields } from "./template-fields.js";
 
-const HINT = "Paste what print(batch) gives: {'input_ids': tensor([[101, 7592, 102]]), …}, JSON, or just the ids";
+const HINT =
+  "Paste what print(batch) gives: {'input_ids': tensor([[101, 7592, 102]]), …}, JSON, just the ids, or a traceback";
 
 /** @param {import("./editor.js").Editing} desk */
 export function batchEditor(desk) {

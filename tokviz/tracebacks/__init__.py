@@ -1,0 +1,1 @@
+"""Starting from an error message: the messages that tokviz knows, and finding them in what a program printed."""

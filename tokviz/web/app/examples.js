@@ -1,0 +1,87 @@
+// The Examples menu, which is searched by a few words or by a whole traceback.
+import { el, fill } from "../core/dom.js";
+import { menu, menuItem } from "../core/fields.js";
+
+/**
+ * @import { ExamplePayload } from "../protocol.js"
+ * @import { Action } from "./outbox.js"
+ */
+
+/** As `words` in tokviz/tracebacks/known.py, which the signs are written for. @param {string} text */
+const words = (text) => (text.toLowerCase().match(/[a-z0-9]+/g) ?? []).join(" ");
+
+/**
+ * The examples whose message is in the query, or else those that have each of its words.
+ * @param {ExamplePayload[]} examples @param {string} query
+ */
+function found(examples, query) {
+  const said = words(query);
+  if (!said) return query.trim() ? [] : examples;
+  const signed = examples.filter(({ error }) => error && new RegExp(`\\b(?:${error.sign})\\b`).test(said));
+  if (signed.length) return signed;
+  // The numbers in a message are those of the reader's own batch.
+  const wanted = said.split(" ").filter((word) => !/^\d+$/.test(word) || !/[a-z]/.test(said));
+  return examples.filter(({ title, note, shows, error }) => {
+    const has = ` ${words([title, note, shows, error?.message, error?.sign].join(" "))}`;
+    return wanted.every((word) => has.includes(` ${word}`));
+  });
+}
+
+const ownProgram = () => [
+  "To see what your own model was given, run ",
+  el("code", {}, "tokviz run -- python your_script.py"),
+];
+
+/** @param {ExamplePayload[]} examples @param {(action: Action) => void} act */
+export function examplesMenu(examples, act) {
+  /** @param {ExamplePayload} example */
+  const item = ({ title, note, error }) => {
+    const choice = menuItem(title, note, () => (node.close(), act({ type: "example", title })));
+    if (error && field.value) choice.append(el("span.tv-said", {}, error.message));
+    return choice;
+  };
+  const show = () => {
+    const matches = found(examples, field.value);
+    const groups = Map.groupBy(matches, ({ group }) => group);
+    fill(
+      list,
+      Array.from(groups, ([group, members]) => [el("div.tv-group", {}, group), members.map(item)]),
+    );
+    const isError = field.value && matches.every(({ error }) => error);
+    fill(outcome, !matches.length && "No example matches. ", isError && ownProgram());
+  };
+  /** @param {KeyboardEvent} event */
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing || !field.value) return;
+    // The focus returns to the menu's button, which the same key would press.
+    event.preventDefault();
+    list.querySelector("button")?.click();
+  };
+  const field = el("input.tv-field", {
+    type: "search",
+    "aria-label": "Search the examples",
+    placeholder: "Search, or paste an error or a traceback",
+    autofocus: "",
+    autocomplete: "off",
+    spellcheck: "false",
+    oninput: show,
+    onkeydown,
+  });
+  const [list, outcome] = [el("div"), el("p.tv-quiet.tv-outcome", { role: "status" })];
+  // The field joins the page only while the menu is open, so that the page does not load with the focus asked for.
+  const node = menu("Examples", [], () => {
+    field.value = "";
+    show();
+    fill(node.panel, field, list, outcome);
+  });
+  return node;
+}
+
+/** The library's message for the example that is open. @param {string} message */
+export const saidView = (message) =>
+  el(
+    "div.tv-raises",
+    {},
+    el("p", {}, el("b", {}, "The library says "), el("samp", {}, message)),
+    el("p.tv-quiet", {}, ownProgram()),
+  );
