@@ -49,7 +49,7 @@ def test_one_checkpoint_is_compared_with_its_tokenizer_json(app):
     page = app(SMOL, ["a\n\n1"], path="compare", compare=[{"checkpoint": SMOL}])
     page.get_by_text("as its tokenizer.json says").click()
     expect(page.locator(".tv-odd-boundary")).to_have_count(1)
-    expect(page.locator(".tv-note")).to_contain_text("are interchangeable")
+    expect(page.locator(".tv-warning")).to_contain_text("split your texts differently")
     expect(page.locator(".tv-good")).to_have_count(0)
     page.get_by_role("button", name="Check SmolLM2").click()
     expect(page.locator(".tv-diff .tv-callout").first).to_be_visible(timeout=60_000)

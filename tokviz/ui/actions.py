@@ -4,6 +4,8 @@ import base64
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+
 from tokviz.case import Case
 from tokviz.case.files import read_cases, write_case
 from tokviz.case.inputs import INPUT_KEYS, Mode
@@ -17,6 +19,8 @@ from tokviz.runs.recording import is_recording
 from tokviz.ui.case_keys import Inputs
 from tokviz.ui.examples import EXAMPLES
 from tokviz.ui.page import Action, send_file
+from tokviz.ui.session.data import miss_files
+from tokviz.ui.session.departure import living_session
 from tokviz.ui.session.session import PasteRefusal, ShareLink
 from tokviz.ui.session.visit import Visit
 from tokviz.views.exports.html import html_page
@@ -37,12 +41,21 @@ class Edit(Action):
 
 
 class Restore(Action):
+    """What the tab had before a reload or a restart."""
+
     type: Literal["restore"]
-    values: dict[str, object]
+    values: dict[str, object] | None
     revision: str | None
+    sessions: list[str] = Field(default_factory=list)
+    """Those that may hold its uploads. Only the tab itself knows their ids."""
+    files: dict[str, str] = Field(default_factory=dict)
 
     def perform(self, visit: Visit) -> None:
-        visit.session.state(Visit).restore(self.values, self.revision)
+        for earlier in filter(None, map(living_session, self.sessions)):
+            visit.session.take_over(earlier)
+        miss_files(visit.session, self.files)
+        if self.values is not None:
+            visit.session.state(Visit).restore(self.values, self.revision)
 
 
 class ApplyFix(Action):

@@ -22,6 +22,7 @@ from tokviz.ui.notices import Notice, notices
 from tokviz.ui.page import Page, Results
 from tokviz.ui.pages import PAGES
 from tokviz.ui.session.address import Address
+from tokviz.ui.session.data import open_files
 from tokviz.ui.session.requests import COMPONENT_KEY, note_handled, sent_outbox
 from tokviz.ui.session.session import Reply, Session
 from tokviz.ui.session.visit import Visit
@@ -66,6 +67,8 @@ class Screen(TypedDict):
     editor: EditorPayload
     settings: Mapping[str, object]
     """The browser only keeps these, to give them back after a reload."""
+    files: dict[str, str]
+    """And these, which name the data files that are open."""
     examples: list[ExamplePayload]
     said: str | None
     """The library's message, for as long as the case is the example of it."""
@@ -184,6 +187,7 @@ def update(visit: Visit, page: Page[Any], pending: list[str]) -> bytes:
             "takesPictures": checkpoint.processor is not None if checkpoint else None,
         },
         "settings": visit.settings,
+        "files": open_files(session),
         "examples": _EXAMPLES,
         "said": message_for(visit.values) if is_main and page.has_inputs else None,
         "undo": visit.history.past[-1][0] if visit.history.past else None,

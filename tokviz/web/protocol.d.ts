@@ -40,6 +40,7 @@ export interface Protocol {
     | ChooseDiff
     | ChooseColumns
     | CloseData
+    | RefuseData
     | ReadAs
     | SetMaxLength
     | SetTemplate
@@ -119,12 +120,19 @@ export interface Inputs {
       }
     | null;
 }
+/**
+ * What the tab had before a reload or a restart.
+ */
 export interface Restore {
   type: "restore";
   values: {
     [k: string]: unknown;
-  };
+  } | null;
   revision: string | null;
+  sessions?: string[];
+  files?: {
+    [k: string]: string;
+  };
 }
 export interface SwitchMode {
   type: "mode";
@@ -215,6 +223,7 @@ export interface ExplainToken {
 export interface SlideLength {
   type: "length";
   value: number;
+  drag?: string | null;
 }
 /**
  * Goes to a step of the recording. A click on Next counts from where the last click led, shown yet or not.
@@ -275,6 +284,13 @@ export interface ChooseColumns {
 }
 export interface CloseData {
   type: "close-data";
+}
+/**
+ * The browser has kept back files that are too large.
+ */
+export interface RefuseData {
+  type: "too-large";
+  names: string[];
 }
 export interface ReadAs {
   type: "read-as";
@@ -422,6 +438,12 @@ export interface Screen {
    */
   settings: {
     [k: string]: unknown;
+  };
+  /**
+   * And these, which name the data files that are open.
+   */
+  files: {
+    [k: string]: string;
   };
   examples: ExamplePayload[];
   /**
@@ -1050,6 +1072,7 @@ export interface CompareData {
    * Each with whether a second try can go otherwise.
    */
   failures: [string, boolean][];
+  mostUploadBytes: number;
 }
 export interface RatesData {
   name: string;

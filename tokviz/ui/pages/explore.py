@@ -81,9 +81,11 @@ class OpenTab(Action):
 class SlideLength(Action):
     type: Literal["length"]
     value: NonNegativeInt
+    drag: str | None = None
+    """The same for all the values of one drag."""
 
     def perform(self, visit: Visit) -> None:
-        visit.set(sliding(visit.settings_case(), self.value))
+        visit.set(sliding(visit.settings_case(), self.value), self.drag)
 
 
 class ExplainToken(Action):

@@ -1,8 +1,8 @@
 """The data files that a visitor has given to a page, and the work that is running on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from tokviz.checkpoints import Policy
 from tokviz.dataset.readers.contents import Contents, read_contents
@@ -12,7 +12,8 @@ from tokviz.dataset.readers.sample import sample_file
 from tokviz.dataset.readers.table import ReadOptions
 from tokviz.errors import TokvizError
 from tokviz.jobs import Job, Progress
-from tokviz.ui.session.session import State
+from tokviz.ui.session.session import Session, State
+from tokviz.wording import quote
 
 T = TypeVar("T")
 # Work that ends this soon is shown at once, with no progress bar before it.
@@ -25,7 +26,7 @@ class DataState(State):
     # At most one of these is set.
     uploads: list[DataFile] = field(default_factory=list)
     path: str = ""
-    # The name of an upload that was too large, and the sentence that says so.
+    # The name of an upload that was too large or is gone, and the sentence that says so.
     refused: tuple[str, str] | None = None
     refusals: int = 0
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -63,6 +64,13 @@ class DataState(State):
     def end(self) -> None:
         self.use([], "")
 
+    def take_over(self, earlier: Self) -> None:
+        """With the choices made for the files, and the work done on them."""
+        if earlier.name and not self.name:
+            self.forget()
+            vars(self).update(vars(earlier), session=self.session)
+            vars(earlier).update(vars(type(earlier)(earlier.session)))
+
     def job(self, name: str, key: object, work: Callable[[Progress], T]) -> Job[T]:
         """The job of that name. It starts anew, in place of the last one, whenever `key` changes."""
         if name not in self.jobs or self.jobs[name][0] != key:
@@ -75,3 +83,22 @@ class DataState(State):
         """Cancel and drop those jobs, or all."""
         for name in self.jobs.keys() & (names or self.jobs.keys()):
             self.jobs.pop(name)[1].cancel()
+
+
+def _by_kind(session: Session) -> dict[str, DataState]:
+    return {kind.__name__: session.state(kind) for kind in DataState.__subclasses__()}
+
+
+def open_files(session: Session) -> dict[str, str]:
+    """The name of each page's data."""
+    return {kind: state.name for kind, state in _by_kind(session).items() if state.name}
+
+
+def miss_files(session: Session, had: Mapping[str, str]) -> None:
+    """Of what `open_files` once gave, each that is gone gets a sentence, or the sample would pass for it."""
+    way_out = "upload it again" if session.policy.is_guest else "upload it or give its path again"
+    for kind, state in _by_kind(session).items():
+        if kind in had and not state.name:
+            why = "this tab was away for too long or the server was restarted"
+            state.use([], "")
+            state.refused = had[kind], f"{quote(had[kind], 100)} is no longer open, as {why}: {way_out}."

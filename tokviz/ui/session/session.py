@@ -3,7 +3,7 @@
 import secrets
 import threading
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
+from typing import Self, TypeVar, cast
 
 from tokviz.checkpoints import Policy
 
@@ -39,6 +39,9 @@ class State:
     def end(self) -> None:
         """Cancel its work and delete its files."""
 
+    def take_over(self, earlier: Self) -> None:
+        """Take the uploads that the tab had before a reload, so that they no longer end with that session."""
+
 
 S = TypeVar("S", bound=State)
 
@@ -64,6 +67,14 @@ class Session:
         if (key := (kind, id(owner))) not in self._states:
             self._states[key] = kind(self)
         return cast(S, self._states[key])
+
+    def take_over(self, earlier: "Session") -> None:
+        """What the owner has opened never passes to a guest."""
+        if earlier is not self and earlier.policy.is_guest == self.policy.is_guest:
+            for (kind, owner), state in list(earlier._states.items()):
+                if owner == id(None) and kind.take_over is not State.take_over:
+                    self.state(kind).take_over(state)
+            self.widgets_are_stale = True
 
     def answer(self, reply: Reply) -> None:
         self.replies[self.done] = reply

@@ -21,10 +21,15 @@ class Uploads:
         return {name: Path(folder.name) for name, folder in self._folders.items()}
 
     def add(self, files: Iterable[tuple[str, bytes]], current: str) -> str:
-        """Keep the files under a new name, together with those of the `current` upload that they complete."""
+        """Keep the files under a new name, together with those of the `current` upload that they complete.
+
+        Where that one is gone, they take its name.
+        """
         folder = store_upload(files, self.folders.get(current))
-        self._count += 1
-        name = f"upload:files-{self._count}" if self._count > 1 else "upload:files"
+        name = current
+        while name in self._folders or not name.startswith("upload:"):
+            self._count += 1
+            name = f"upload:files-{self._count}" if self._count > 1 else "upload:files"
         self._folders[name] = folder
         self._drop(list(self._folders)[:-_MOST_KEPT])
         return name

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import cast
+from typing import Self, cast
 
 from tokviz.case import Case, Task, settings_only
 from tokviz.case.inputs import INPUT_KEYS, Mode, mode_of
@@ -112,6 +112,14 @@ class Visit(State):
         self.uploads.end()
         self._tours.clear()
 
+    def take_over(self, earlier: Self) -> None:
+        if not self.uploads.folders:
+            self.uploads, earlier.uploads = earlier.uploads, self.uploads
+        if earlier.place:
+            self.history.now = replace(self.history.now, place=earlier.history.now.place)
+        self._tours, earlier._tours = self._tours | earlier._tours, {}
+        self.retry()
+
     def revise(self) -> None:
         self._last_revision, self.revision = self.revision, _new_revision()
 
@@ -137,7 +145,7 @@ class Visit(State):
         """Take the browser's inputs. Keystrokes in a row are undone together, and a named `step` by itself."""
         now, past = self.history.now, self.history.past
         if revision == self.revision:
-            self.history.record(step or "Typed", now.changed(inputs), merges=not step)
+            self.history.record(step or "Typed", now.changed(inputs), None if step else "typing")
             self.complaint = None
         elif revision == self._last_revision and past:
             # These keys were typed just as an action replaced the inputs. They belong to the case before it.
@@ -146,17 +154,19 @@ class Visit(State):
             if mode_of(inputs) != self.mode:
                 self.history.now = replace(now, shelf={**now.shelf, typed.mode: mode_keys(typed.values)})
 
-    def apply(self, label: str, changes: Mapping[str, object], unset: Iterable[str] = ()) -> None:
+    def apply(
+        self, label: str, changes: Mapping[str, object], unset: Iterable[str] = (), gesture: str | None = None
+    ) -> None:
         """Set keys and unset others, as one step."""
         before = self.inputs
-        self.history.record(label, self.history.now.changed({**dict.fromkeys(unset), **changes}))
+        self.history.record(label, self.history.now.changed({**dict.fromkeys(unset), **changes}), gesture)
         self._show_changes(before)
 
-    def set(self, changes: Mapping[str, object]) -> None:
+    def set(self, changes: Mapping[str, object], gesture: str | None = None) -> None:
         """A step that is named after its keys. None unsets a key."""
         changed = [key for key, value in changes.items() if self.values.get(key) != value]
         if changed:
-            self.apply(f"Changed {listing(changed, 2)}", changes)
+            self.apply(f"Changed {listing(changed, 2)}", changes, gesture=gesture)
 
     def amend(self, changes: Mapping[str, object]) -> None:
         """A change that follows from the last step, and is undone with it."""
@@ -190,7 +200,12 @@ class Visit(State):
     def take_upload(self, files: Iterable[tuple[str, bytes]]) -> None:
         files = list(files)
         if not any(is_recording(data) for _, data in files):
-            self.pick(self.uploads.add(files, self.settings["checkpoint"]))
+            current = self.settings["checkpoint"]
+            # Files that are uploaded again keep the settings that were made for them.
+            if (name := self.uploads.add(files, current)) != current:
+                self.pick(name)
+            self.complaint = None
+            self.retry()
         elif len(files) > 1:
             raise TokvizError("A recording has its own tokenizer: upload it alone.")
         else:

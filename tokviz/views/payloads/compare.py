@@ -1,13 +1,14 @@
 """The Compare page's data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from weakref import ref
 
 from typing_extensions import TypedDict
 
 from tokviz.checkpoints import Checkpoint, per_checkpoint
-from tokviz.checkpoints.pieces import pieces
-from tokviz.checkpoints.vocabulary import Agreement, agreement
+from tokviz.checkpoints.pieces import Piece, pieces
+from tokviz.checkpoints.vocabulary import Agreement, agreement, tokens_by_id
 from tokviz.compare.samples import SAMPLES
 from tokviz.compare.splits import Counts, Group, count_tokens, groups, segments, split
 from tokviz.encoding import Source
@@ -17,6 +18,8 @@ from tokviz.wording import percent
 
 _MOST_TEXTS = 8
 _MOST_CHARACTERS = 1_200
+# Nobody would swap two tokenizers that have fewer of their tokens in common.
+_NEARLY_ALL = 0.9
 
 # A name to show, and the checkpoint.
 Entrant = tuple[str, Checkpoint]
@@ -64,7 +67,7 @@ def comparison_payload(entrants: Sequence[Entrant], texts: Sequence[str]) -> Com
         ],
         "texts": aligned,
         "shortened": room < 0 or len(by_text) > _MOST_TEXTS,
-        "ids": [_interchange(entrants[0], other) for other in entrants[1:]] + _guesses(entrants),
+        "ids": [*_interchanges(entrants, sources), *_guesses(entrants)],
         "costs": [
             {"name": name, "text": text, "bars": [_costs(checkpoint)[number] for _, checkpoint in entrants]}
             for number, (name, text) in enumerate(SAMPLES.items())
@@ -102,7 +105,7 @@ def _line(source: Source, line_groups: list[Group], checkpoint: Checkpoint) -> l
     def chip(token: int) -> Chip:
         shown = piece[ids[token]]
         look = "tv-unknown" if token in unknown else f"tv-c{colours[token]}"
-        return shown.token if shown.continues_word else shown.text, look, shown.is_bytes
+        return _spelled(shown), look, shown.is_bytes
 
     return [
         (group.start, group.end, [chip(token) for token in range(group.first, group.stop)]) for group in line_groups
@@ -116,18 +119,44 @@ def _costs(checkpoint: Checkpoint) -> list[tuple[int, str | None]]:
 
 
 @per_checkpoint
-def _agreements(_: Checkpoint) -> dict[ref[Checkpoint], Agreement]:
+def _agreements(_: Checkpoint) -> dict[ref[Checkpoint], Agreement | None]:
     """By the other checkpoint, which must stay free to be unloaded."""
     return {}
 
 
-def _interchange(first: Entrant, other: Entrant) -> RemarkPayload:
-    known = _agreements(first[1])
-    found = known[ref(other[1])] = known.get(ref(other[1])) or agreement(first[1], other[1])
-    verdict = "not interchangeable" if found.clashing else "interchangeable"
-    detail = str(found)
-    if not found.clashing:
-        if extra := abs(first[1].facts.size - other[1].facts.size):
+def _of_relatives(one: Checkpoint, other: Checkpoint) -> Agreement | None:
+    """None for unrelated vocabularies. The example of a clash is spelled as the chips are."""
+    found = agreement(one, other)
+    if found.example is None:
+        return found
+    ours, theirs = (set(tokens_by_id(each).values()) for each in (one, other))
+    if len(ours & theirs) < _NEARLY_ALL * max(len(ours), len(theirs)):
+        return None
+    id = found.example[0]
+    return replace(found, example=(id, _spelled(pieces(one, [id])[id]), _spelled(pieces(other, [id])[id])))
+
+
+def _spelled(piece: Piece) -> str:
+    return piece.token if piece.continues_word else piece.text
+
+
+def _interchanges(entrants: Sequence[Entrant], sources: Sequence[Sequence[Source]]) -> Iterator[RemarkPayload]:
+    (name, first), known = entrants[0], _agreements(entrants[0][1])
+    for (other_name, other), splits in zip(entrants[1:], sources[1:], strict=True):
+        if ref(other) not in known:
+            known[ref(other)] = _of_relatives(first, other)
+        if (found := known[ref(other)]) is None:
+            continue
+        both, detail = f"{name} and {other_name}", str(found)
+        if found.clashing:
+            yield {"tone": "note", "headline": f"The ids of {both} are not interchangeable.", "detail": detail}
+            continue
+        if extra := abs(first.facts.size - other.facts.size):
             detail += f" One has {extra:,} more."
-        detail += " They may still split a text or end a reply differently: check them below."
-    return {"tone": "note", "headline": f"The ids of {first[0]} and {other[0]} are {verdict}.", "detail": detail}
+        differ_here = any(ours.ids != theirs.ids for ours, theirs in zip(sources[0], splits, strict=True))
+        if differ_here or _costs(first) != _costs(other):
+            headline = f"{both} split {'your texts' if differ_here else 'the paragraphs below'} differently."
+            yield {"tone": "warning", "headline": headline, "detail": f"{detail} Check them below to see why."}
+        else:
+            detail += " They may still split a text or end a reply differently: check them below."
+            yield {"tone": "note", "headline": f"The ids of {both} are interchangeable.", "detail": detail}

@@ -45,9 +45,11 @@ const outbox = new Outbox();
 let app = null;
 /** @type {?string} */
 let lastRevision = null;
-/** @type {() => any} Gives the visitor's own case as it stands in this tab. */
-let mainCase = () => null;
-keepOverReload(() => mainCase());
+let held = keptOverReload();
+/** @type {?() => Record<string, unknown>} Gives the visitor's own case as it stands in this tab. */
+let mainCase = null;
+const kept = () => held && { ...held, values: mainCase?.() ?? held.values };
+keepOverReload(kept);
 const line = new DirectLine({
   request: () => outbox.toJSON(),
   take(data) {
@@ -92,6 +94,8 @@ class App {
     this.notices = new Stage(this.host, el("div.tv-findings", { "aria-live": "polite" }));
     this.run = new Stage(this.host, el("section.tv-run", { "aria-label": "Recording" }));
     this.poll = 0;
+    /** @type {?Element} The button whose action is under way. */
+    this.pressed = null;
     const { lead, body, after } = this.view;
     const { modes, tools } = this.editor;
     const toolbar = el("div.tv-bar", {}, modes, this.undo.node, examplesMenu(screen.examples, act), tools);
@@ -107,6 +111,7 @@ class App {
 
   /** @param {Action} action */
   act(action) {
+    this.pressed = document.activeElement?.closest(".tv-app button:not(.tv-editor *)") ?? this.pressed;
     outbox.add(this.page, action);
     line.send();
   }
@@ -117,13 +122,16 @@ class App {
     line.open(screen.session);
     const isNewSession = screen.session !== outbox.session;
     // After a reload or a restart the server has forgotten this tab, and the browser has the only copy.
-    const kept = isNewSession && (outbox.session ? mainCase() : keptOverReload());
+    const before = isNewSession && kept();
     const seen = isNewSession ? screen.done : outbox.seen;
     outbox.settle(screen.session, screen.done);
-    if (kept) {
-      mainCase = () => kept;
-      this.act({ type: "restore", values: kept, revision: screen.isMainCase ? this.editor.revision : null });
+    if (before) {
+      // Another reload may come before this session has taken the uploads, or just after.
+      [held, mainCase] = [{ ...before, sessions: [...before.sessions, screen.session] }, null];
+      this.act({ type: "restore", ...before, revision: screen.isMainCase ? this.editor.revision : null });
     }
+    if (!outbox.holds("restore"))
+      held = { values: held?.values ?? null, sessions: [screen.session], files: screen.files };
     // Until the server has taken it back, its opening case must not pass for this tab's.
     if (screen.isMainCase && outbox.holds("restore")) {
       this.notices.show(noticesView, { notices: [], said: null, loading: "Restoring your case…" });
@@ -134,6 +142,18 @@ class App {
     this.notices.show(noticesView, { notices: screen.notices, said: screen.said, loading: screen.loading });
     this.showResults(screen, results);
     for (const [number, reply] of screen.replies) if (number > seen) this.take(reply);
+    if (!screen.loading && !outbox.messages.length) this.catchFocus();
+  }
+
+  /** A fix removes its own button, and the focus would drop to the top of the page. */
+  catchFocus() {
+    const { pressed } = this;
+    this.pressed = null;
+    if (!pressed || document.activeElement !== document.body) return;
+    const places = ['[data-name="findings"]:not(:empty)', '[data-name="Undo"]', ".tv-bar button", ".tv-stage button"];
+    const nearby = places.flatMap((place) => [...this.node.querySelectorAll(place)]);
+    const heir = [pressed, ...nearby].find((node) => node.getClientRects().length);
+    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   }
 
   /** @param {Screen} screen */
@@ -170,10 +190,12 @@ class App {
 
 /** @param {Context} context @param {Pick<Screen, "undo" | "redo">} steps */
 function historyView({ act }, { undo, redo }) {
-  return [
-    undo && [el("span", { title: undo }, undo), button("Undo", () => act?.({ type: "undo" }))],
-    redo && button("Redo", () => act?.({ type: "redo" }), { title: redo }),
-  ];
+  if (!undo && !redo) return null;
+  // Both come before the label and stay at either end of the history, so that they keep their places and the focus.
+  /** @param {string} name @param {"undo" | "redo"} type @param {?string} step */
+  const way = (name, type, step) =>
+    button(name, () => act?.({ type }), { title: step, "aria-disabled": String(!step) });
+  return [way("Undo", "undo", undo), way("Redo", "redo", redo), el("span", { title: undo }, undo)];
 }
 
 /** @param {Context} context @param {Pick<Screen, "notices" | "said" | "loading">} shown */

@@ -48,6 +48,7 @@ export const freshState = () => ({
   // In Why this split: a token of the chosen word, and how many of its steps are drawn.
   word: null,
   step: null,
+  revealsWhy: false,
   // In a lesson: the prediction that is being typed.
   typed: "",
   unfolded: new Set(),

@@ -57,7 +57,7 @@ export function factTable(label, columns, rows) {
       marked ? "tr.tv-differs" : "tr",
       {},
       el("th", { scope: "row" }, name),
-      cells.map((cell) => el("td", {}, cell)),
+      cells.map((cell, at) => el("td", { "data-column": columns[at + 1] }, cell)),
     ),
   );
   return el(

@@ -32,7 +32,7 @@ export class Linker {
     this.listen(root, "pointerover", (event) => byWheel && hover(event));
     this.listen(root, "pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
     this.listen(root, "pointerdown", () => (this.cursor = this.key));
-    /** @type {?(key: string) => void} Called when a token is clicked, or Enter is pressed on it. */
+    /** @type {?(key: string, view: Element) => void} Called when a token is clicked, or Enter is pressed on it. */
     this.onChoose = null;
     const flip = (run) => {
       const opened = new Set(state.opened);
@@ -45,13 +45,13 @@ export class Linker {
       const run = this.owns(target) && target.closest("[data-fold]")?.dataset.fold;
       if (run) flip(run);
       else if (this.owns(target) && viewOf(target) && keyOf(target) && getSelection().isCollapsed)
-        this.onChoose?.(keyOf(target));
+        this.onChoose?.(keyOf(target), viewOf(target));
     });
     this.listen(root, "keydown", ({ key }) => {
       if (key !== "Enter" || !this.focusedKey()) return;
       const fold = model.folds.of(model.find(this.cursor));
       if (fold) flip(fold.run);
-      else this.onChoose?.(this.cursor);
+      else this.onChoose?.(this.cursor, document.activeElement);
     });
   }
 

@@ -14,7 +14,7 @@ import { picturesSection } from "./pictures/pictures-view.js";
 import { renderedSection } from "./rendered-view.js";
 import { tableView } from "./table-view.js";
 import { textView } from "./text-view.js";
-import { whyView } from "./why/why-view.js";
+import { openWhyOnChoice, whyView } from "./why/why-view.js";
 
 const TABS = { table: "Token table", why: "Why this split", decoded: "Decoded", python: "Python" };
 
@@ -23,7 +23,7 @@ export function reportView(outer, report) {
   const follow = hint && outer.act && button(hint.label, () => outer.act({ type: "hint" }), {}, "tv-link");
   const findings = el(
     "div.tv-findings",
-    {},
+    { tabindex: -1, role: "group", "aria-label": "Findings", "data-name": "findings" },
     findingsView(outer, report.findings),
     report.allClear && el("p.tv-quiet.tv-all-clear", {}, report.allClear),
     hint && el("p.tv-quiet", {}, hint.text, " ", follow),
@@ -69,8 +69,10 @@ function tabs(context, report) {
   };
   const download =
     act && state.tab === "table" && button("Download CSV", () => act({ type: "export", what: "csv" }), {}, "tv-link");
+  const section = context.keep("tabs", "section.tv-section.tv-details");
+  openWhyOnChoice(context, section);
   return fill(
-    context.keep("tabs", "section.tv-section.tv-details"),
+    section,
     el(
       "div.tv-tab-bar",
       {},

@@ -14,11 +14,11 @@ from tokviz.errors import TokvizError
 from tokviz.ui.actions import Retry
 from tokviz.ui.page import Page, Results
 from tokviz.ui.pages.compare.diff import ChooseDiff, DiffData, diff_data
-from tokviz.ui.pages.compare.rates import ChooseColumns, CloseData, RatesData, RatesState, rates_data
+from tokviz.ui.pages.compare.rates import ChooseColumns, CloseData, RatesData, RatesState, RefuseData, rates_data
 from tokviz.ui.session.session import State
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.sidebar.controls import folded
-from tokviz.ui.sidebar.data_source import source_picker
+from tokviz.ui.sidebar.data_source import most_upload_bytes, source_picker
 from tokviz.ui.sidebar.picker import picker
 from tokviz.views.payloads.compare import ComparisonPayload, comparison_payload
 
@@ -30,6 +30,15 @@ _MOST_OTHERS = 3
 class _Loads(State):
     # None for one that loaded. A failure is kept until "Try again", or each keystroke would wait for the network.
     tried: dict[Reference, TokvizError | None] = field(default_factory=dict)
+    uploads: tuple[str, ...] = ()
+
+
+def _tried(visit: Visit) -> dict[Reference, TokvizError | None]:
+    """A new upload may be the very one that was missing."""
+    loads, uploads = visit.session.state(_Loads), tuple(visit.policy.uploads)
+    if loads.uploads != uploads:
+        loads.tried, loads.uploads = {each: None for each, failure in loads.tried.items() if not failure}, uploads
+    return loads.tried
 
 
 class CompareData(TypedDict):
@@ -38,6 +47,7 @@ class CompareData(TypedDict):
     comparison: ComparisonPayload | None
     failures: list[tuple[str, bool]]
     """Each with whether a second try can go otherwise."""
+    mostUploadBytes: int
 
 
 def _others(visit: Visit) -> list[Compared]:
@@ -60,7 +70,7 @@ def _name(reference: Reference) -> str:
 
 
 def _load(visit: Visit, reference: Reference) -> Checkpoint:
-    tried = visit.session.state(_Loads).tried
+    tried = _tried(visit)
     if failure := tried.get(reference):
         raise failure.with_traceback(None)
     try:
@@ -116,7 +126,7 @@ def _engine(visit: Visit, other: Compared) -> Engine | None:
     """That of a checkpoint which has loaded."""
     reference = _reference(other)
     with suppress(TokvizError):
-        return _load(visit, reference).facts.engine if reference in visit.session.state(_Loads).tried else None
+        return _load(visit, reference).facts.engine if reference in _tried(visit) else None
     return None
 
 
@@ -146,12 +156,13 @@ def _results(visit: Visit) -> Results[CompareData]:
         "failures": failures,
         "diff": diff_data(visit, entrants, texts),
         "rates": rates_data(visit, entrants),
+        "mostUploadBytes": most_upload_bytes(),
     }
     return Results(data)
 
 
 def _pending(visit: Visit) -> list[str]:
-    tried = visit.session.state(_Loads).tried
+    tried = _tried(visit)
     return [reference.name for reference in map(_reference, _others(visit)) if reference not in tried]
 
 
@@ -163,7 +174,7 @@ def _load_others(visit: Visit) -> None:
 
 class RetryAll(Retry):
     def perform(self, visit: Visit) -> None:
-        visit.session.state(_Loads).tried.clear()
+        _tried(visit).clear()
         super().perform(visit)
 
 
@@ -173,7 +184,7 @@ PAGE = Page(
     about="See how several tokenizers split the same texts, and whether two of them are the same.",
     results=_results,
     widgets=_widgets,
-    actions=(RetryAll, ChooseDiff, ChooseColumns, CloseData),
+    actions=(RetryAll, ChooseDiff, ChooseColumns, CloseData, RefuseData),
     pending=_pending,
     load=_load_others,
 )

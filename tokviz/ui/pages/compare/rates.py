@@ -14,6 +14,7 @@ from tokviz.jobs import Progress
 from tokviz.ui.page import Action
 from tokviz.ui.session.data import DataState
 from tokviz.ui.session.visit import Visit
+from tokviz.ui.sidebar.data_source import refuse_upload
 from tokviz.views.payloads.compare import Entrant
 
 
@@ -84,6 +85,16 @@ class ChooseColumns(Action):
     def perform(self, visit: Visit) -> None:
         state = visit.session.state(RatesState)
         state.reading, state.by = replace(state.reading, column=self.column or None), self.by
+
+
+class RefuseData(Action):
+    """The browser has kept back files that are too large."""
+
+    type: Literal["too-large"]
+    names: list[str]
+
+    def perform(self, visit: Visit) -> None:
+        refuse_upload(visit, visit.session.state(RatesState), self.names)
 
 
 class CloseData(Action):

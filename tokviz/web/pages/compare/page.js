@@ -1,4 +1,5 @@
 import { Stage } from "../../core/stage.js";
+import { limitUploads } from "../dataset/upload-limit.js";
 import { compareView } from "./compare-view.js";
 import { diffView } from "./diff-view.js";
 import { ratesView } from "./rates-view.js";
@@ -12,6 +13,7 @@ export default function page(host) {
   return {
     body: [rates.node, stage.node, diffs.node],
     show: (data, serial) => {
+      if (data) limitUploads(stage.node, data.mostUploadBytes, (names) => host.act?.({ type: "too-large", names }));
       rates.show(ratesView, data, JSON.stringify([data?.comparison?.names, data?.rates]));
       stage.show(compareView, data && { ...data.comparison, failures: data.failures }, serial);
       diffs.show(diffView, data, JSON.stringify([data?.comparison?.names, data?.diff]));

@@ -10,17 +10,21 @@ import { el, fill, floorIndex, number, pointIn } from "../../core/dom.js";
 // The width of a column that is not there yet, and how many of those the line can stand beyond the batch.
 const [COLUMN, REACH] = [51, 12];
 
+// Names the drag that is under way, or the arrow key that is held, whose values the server makes one step of history.
+let drag = "";
+const beginDrag = () => (drag = String(Math.random()));
+
 /** @param {Context} context @param {number} value */
 function preview({ state, change, act, length }, value) {
   if (value === (state.length ?? length.value)) return;
   change({ length: value });
-  if (!length.previews) act?.({ type: "length", value });
+  if (!length.previews) act?.({ type: "length", value, drag });
 }
 
 /** @param {Context} context */
 function settle({ state, act, change }) {
   change({ dragging: null });
-  if (state.length != null) act?.({ type: "length", value: state.length });
+  if (state.length != null) act?.({ type: "length", value: state.length, drag });
 }
 
 /** @param {Context} context */
@@ -32,6 +36,8 @@ export function lengthSlider(context) {
     keep("length", "input.tv-length-slider", { type: "range", "aria-label": "max_length", ...range })
   );
   if (Number(slider.value) !== value) slider.value = String(value);
+  slider.addEventListener("pointerdown", beginDrag, { signal });
+  slider.addEventListener("keydown", ({ repeat }) => repeat || beginDrag(), { signal });
   slider.addEventListener("pointerdown", () => (state.dragging = "slider"), { signal });
   slider.addEventListener("input", () => preview(context, Number(slider.value)), { signal });
   slider.addEventListener("change", () => settle(context), { signal });
@@ -69,6 +75,7 @@ export function followCutLine(context, view, edges, starts, width) {
   const grab = (event) => {
     if (!(event.target instanceof Element && event.target.closest(".tv-cut-line"))) return;
     event.preventDefault();
+    beginDrag();
     view.setPointerCapture(event.pointerId);
     // The columns change as the line moves, so it is measured against those that it started among.
     state.dragging = { edges, starts: [...starts, width], folds: starts.length < width };

@@ -3,8 +3,22 @@ import { button, el, number, range } from "../../core/dom.js";
 import { spelled } from "../../core/glyphs.js";
 import { PICTURES } from "./why-pictures.js";
 
+/** While another tab is open, choosing a token above the tabs opens this one on its word. */
+export function openWhyOnChoice({ model, linker, change, act }, tabs) {
+  linker.onChoose = (key, view) => {
+    const { source, index } = model.find(key);
+    if (source == null || tabs.contains(view)) return;
+    act?.({ type: "focus", source, index });
+    change({ tab: "why", word: { source, index }, step: null, revealsWhy: true });
+  };
+}
+
 export function whyView(context, { words, none, stages, framings }) {
-  const { model, linker, state, change, act } = context;
+  const { model, linker, state, change, act, mounted } = context;
+  // The tabs are often below the screen's edge, where the click would seem to have done nothing.
+  if (state.revealsWhy)
+    mounted.push(() => linker.root.querySelector('[data-stage="Tokens"]')?.scrollIntoView({ block: "nearest" }));
+  state.revealsWhy = false;
   if (!words.length) return el("p.tv-quiet", {}, none);
   const holding = (token) =>
     words.find(
