@@ -65,6 +65,8 @@ def test_a_traceback_in_paste_ids_leads_to_its_example_and_is_not_lost(app):
     field.fill(UNKNOWN[0])
     expect(problem).to_contain_text("makes no guess. To see what your own model was given, run: tokviz run")
     expect(problem.get_by_role("button")).to_have_count(0)
+    field.fill("Unable to create tensor")
+    expect(problem.get_by_role("button")).to_have_text(["Example: I padded, and still get no tensor"])
     field.fill(FRAMES + BATCHES)
     button(page, f"Example: {TITLE}").click()
     expect(page.locator('[data-code="model-pad-unset"]')).to_be_visible(timeout=90_000)

@@ -8,21 +8,21 @@ _TIME = r"(?:\d{2,4}[-/.]\d\d(?:[-/.]\d{2,4})?[T ]+)?\d\d?:\d\d:\d\d(?:[.,]\d+)?
 _LEVEL = r"(?:TRACE|DEBUG|INFO|SUCCESS|WARN(?:ING)?|ERROR|CRITICAL|FATAL)\b"
 # Only these can begin a prefix.
 _MARK = rf"""{_TIME} | {_LEVEL}(?::[\w.]+:)?
-    | [IWEF]\d{{4}}(?=[ ]{_TIME})                                                     # glog: I0131
-    | \[(?:{_TIME}|{_NO_FIELD}(?!(?i:true|false|none|null|nan)\b)[A-Za-z_])[^\[\]'"(){{}}\n]*\]   # [rank0]
-    | \([\w ]*pid=\d+[^)\n]*\)                                                       # Ray
-    | \[\d+,\d+\]<std(?:out|err)>                                                    # mpirun
-    | (?:[\w ]+:[ ]+)?\d+%\|[^|\n]*\|[^\]\n]*\]                                       # a progress bar
-    | \d+:(?=[ ])                                                                    # srun --label
-    | [A-Za-z][\w-]*-\d+[ ]+\|                                                       # docker compose
+    | [IWEF]\d{{4}}(?=[ ]{_TIME})                                                             # glog: I0131
+    | \[(?:{_TIME}|{_NO_FIELD}(?!(?i:true|false|none|null|nan)\b)[A-Za-z_])[^\[\]'"(){{}}\n]*\]# [rank0]
+    | \([\w ]*pid=\d+[^)\n]*\)                                                                # Ray
+    | \[\d+,\d+\]<std(?:out|err)>                                                             # mpirun
+    | (?:[\w ]{{1,40}}:[ ]+)?\d+%\|[^|\n]*\|[^\]\n]*\]                                        # a progress bar
+    | \d+:(?=[ ])                                                                             # srun --label
+    | [A-Za-z][\w-]*-\d+[ ]+\|                                                                # docker compose
 """
 _BESIDE = rf"""[|:>]+ | -+(?!\d)
-    | (?:\d+[ ]+)?{_NO_FIELD}[A-Za-z_<][\w.<>/]*(?::[\w.<>]+)?:\d+\b\]?                # train.py:12, main:step:12
-    | {_NO_FIELD}[A-Za-z_][\w.]*(?=[ ]+[-|][ ]) | \w[\w.]*(?=[ ]+{_LEVEL})             # a logger's name, a process
+    | (?:\d+[ ]+)?{_NO_FIELD}[A-Za-z_<][\w.<>/]*(?::[\w.<>]+)?:\d+\b\]?                       # main:step:12
+    | {_NO_FIELD}[A-Za-z_][\w.]*(?=[ ]+[-|][ ]) | \w[\w.]*+(?=[ |-]++{_LEVEL})                # a logger, a process
     | {_NO_FIELD}(?:__\w+__|[a-z_]\w*(?:\.[a-z_]\w*)+)(?=[: ])
 """
 _PREFIX = re.compile(
-    rf"^[ \t]*(?:{_MARK})(?:[ \t]*(?:{_MARK}|{_BESIDE}))*+(?:[^\n{{\[\]()'\"]*+(?=\{{))?", re.MULTILINE | re.VERBOSE
+    rf"^[ \t]*+(?:{_MARK})(?:[ \t]*+(?:{_MARK}|{_BESIDE}))*+(?:[^\n{{\[\]()'\"]*+(?=\{{))?", re.MULTILINE | re.VERBOSE
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 

@@ -11,7 +11,7 @@ _RUN = "tokviz run -- python your_script.py"
 _END_CHARACTERS, _LINE_CHARACTERS = 100_000, 400
 # Launchers and trackers print this many lines after an error. Further up, it is something that a text quotes.
 _LAST_LINES, _FIRST_LINES = 100, 5
-_FEW_LINES = 8
+_FEW_LINES, _FEWEST_WORDS = 8, 3
 _FRAME = re.compile(
     r"""[\s│╭─|+]*(?:(?:\w+\s+)?Traceback\ \(most\ recent\ call\ last\)
     | File\ "[^"]+",\ line\ \d+ | Cell\ In\ ?\[\d+\],\ line\ \d+ | -+>\ +\d+\ )
@@ -39,19 +39,26 @@ def refuse_traceback(text: str, name: str = "This", otherwise: str = "", is_in_a
     """
     ends = text if len(text) <= 2 * _END_CHARACTERS else f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
     lines = [line for line in without_log_prefixes(ends.replace("\r", "\n")).split("\n") if line.strip()]
-    if not _is_error([line.strip()[:_LINE_CHARACTERS] for line in lines]):
+    if _is_error([line.strip()[:_LINE_CHARACTERS] for line in lines]):
+        known = known_in("\n".join(lines))
+    elif not (is_in_app and (known := _quoted_by(text))):
         return
-    known = known_in("\n".join(lines))
     said = [f"{name} is a program's error message, not a batch or data."]
     if known:
         said.append(f"It can come from {', or from '.join(error.cause for error in known)}.")
     else:
         said.append("tokviz has no example of it, and makes no guess.")
     if known and not is_in_app:
-        titles = " or ".join(f"“{error.title}”" for error in known)
+        titles = " or ".join(f'"{error.title}"' for error in known)
         said.append(f"To see that with its fix, run tokviz serve and pick {titles} under Examples.")
     said += [otherwise, f"To see what your own model was given, run: {_RUN}"]
     raise TracebackError(" ".join(filter(None, said)), known)
+
+
+def _quoted_by(text: str) -> list[KnownError]:
+    """The errors of which the text is a few words. In a file, those could as well be data."""
+    said = words(text) if len(text) <= _LINE_CHARACTERS else ""
+    return [error for error in KNOWN_ERRORS if len(said.split()) >= _FEWEST_WORDS and said in words(error.message)]
 
 
 def _is_error(lines: list[str]) -> bool:
