@@ -96,6 +96,13 @@ def test_every_student_gets_the_stand_in_each_time(app, tmp_path, lesson, note):
     assert len(pictures) == 1
 
 
+def test_a_released_link_to_a_lesson_with_vowel_signs_in_its_name_still_opens(classroom, tab):
+    address, _, folder = classroom
+    (folder / "पाठ.md").write_text(LESSON.replace("lenght", "length").replace("Name a token", "Say a token"), "utf-8")
+    page = tab(address + "learn?lesson=प-ठ")
+    expect(page.locator(".tv-question")).to_contain_text("Say a token", timeout=90_000)
+
+
 def test_a_teachers_answers_are_graded_and_a_mistyped_name_is_the_lessons(classroom, tab):
     address, log, _ = classroom
     page = tab(address + "learn?lesson=mine")

@@ -219,9 +219,12 @@ def test_a_crash_gets_its_cause_beside_the_message_of_the_library_however_late_i
 
 
 def test_an_error_of_a_tokenizer_that_the_program_deals_with_is_a_note(load):
-    tokenizer, _ = load("gpt2")
-    with tokviz.watch() as run, suppress(ValueError):
-        padded(tokenizer)
+    tokenizer, model = load("gpt2")
+    with tokviz.watch() as run:
+        with suppress(ValueError):
+            padded(tokenizer)
+        tokenizer.pad_token = tokenizer.eos_token
+        model(**padded(tokenizer))
     assert [(each.code, each.severity) for each in run.result.findings] == [("no-pad-token", "note")]
 
 

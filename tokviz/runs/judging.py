@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.live.harms import Cuts
@@ -112,9 +113,10 @@ def _of_arguments(call: Call, checkpoint: Checkpoint, whose: Whose, recording: R
     causes = causes or list(filter(None, [refusal_in(call.error.message if call.error else "")]))
     causes = causes or (list(crashes.causes_in_arguments(call, checkpoint)) if is_known else [])
     findings = tuple(crashes.with_the_error(each, call) for each in causes)
-    if not recording.has_failed:
+    later = takewhile(lambda each: each is not call, reversed(recording.calls))
+    if not recording.has_failed and any(each.model for each in later):
         findings = tuple(
-            replace(each, severity="note", detail=f"{each.detail} The program went on.") for each in findings
+            replace(each, severity="note", detail=f"{each.detail} The program went on to a model.") for each in findings
         )
     return Judged(call, findings, (shown,) if shown else (), checkpoint, whose)
 
