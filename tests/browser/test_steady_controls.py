@@ -31,6 +31,15 @@ def test_after_a_fix_the_focus_is_on_the_findings_and_undo_keeps_its_place(app, 
         assert [box(button(page, name)) for name in ("Undo", "Redo")] == places
 
 
+def test_undo_keeps_its_place_in_a_lesson(app):
+    page = app(path="learn?lesson=padding")
+    page.locator(".tv-editor textarea").first.fill("sky")
+    place = box(button(page, "Undo"))
+    button(page, "Undo").click()
+    expect(button(page, "Undo")).to_be_disabled()
+    assert box(button(page, "Undo")) == place
+
+
 def test_the_focus_stays_in_the_app_when_a_problem_is_mended(app):
     page = app("demo:none", ["sky"])
     button(page, "Use demo:bpe").press("Enter")
@@ -81,6 +90,7 @@ def test_a_click_on_a_token_opens_why_this_split_on_its_word(app):
     cells(page).get_by_text("sky").click()
     expect(page.locator('[data-stage="Original"] .tv-piece')).to_have_text("sky")
     expect(page.locator('[data-stage="Tokens"]')).to_be_in_viewport()
+    expect(page.locator(".tv-grid .tv-lit").first).to_have_text("sky")
     button(page, "Decoded").click()
     page.locator('[data-view] [data-k="t0.0"]').first.click()
     expect(page.locator('[data-stage="Original"] .tv-piece')).to_have_text("the")
