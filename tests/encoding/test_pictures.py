@@ -91,6 +91,11 @@ def test_the_grid_of_patches_is_known_where_the_output_tells_it(folders):
     assert (shown.grid, shown.tiles) == ((7, 11), (None,))
 
 
+def test_a_cut_chat_with_a_picture_is_offered_no_other_cut(folders):
+    report = run(folders["qwen2_vl"], chats=[CHATS["one"]], truncation=True, max_length=40)
+    assert [fix.label.split(" to ")[0] for fix in finding(report, "text-truncated").fixes] == ["Set max_length"]
+
+
 def test_each_size_is_worked_out_once(folders, monkeypatch):
     sizes, call = [], Processor._call
     monkeypatch.setattr(Processor, "_call", lambda *given: sizes.extend(given[3]) or call(*given))

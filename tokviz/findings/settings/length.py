@@ -61,7 +61,8 @@ def fitting_fix(batch: Batch, extra: int = 0) -> tuple[Fix, ...]:
 
 def _other_cuts(batch: Batch) -> tuple[Fix, ...]:
     plan = batch.plan
-    if not plan.room:
+    # Windows and the other side would cut into a picture too.
+    if not plan.room or any(source.chat and source.chat.media.pictures for source in batch.sources):
         return ()
     other = "left" if plan.truncation_side == "right" else "right"
     fixes = [Fix(f"Cut from the {other}", {"truncation_side": other})]
