@@ -69,7 +69,7 @@ def test_a_malformed_file_is_named_with_its_fault_and_the_others_load(tmp_path, 
     (message,) = catalog().faults
     assert message.startswith("“broken.md”: ")
     assert fault in message
-    assert list(catalog().lessons)[-2:] == ["what-attention-sees", "good"]
+    assert list(catalog().lessons)[-2:] == ["pictures", "good"]
 
 
 def test_a_value_stays_text_and_only_addresses_are_links():

@@ -114,8 +114,8 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
         "leftOut": left_out_line(survey.data.left_out),
         "covers": covers,
         "cut": [
-            *_rows_with_cut("picture", tally.picture_ends, costs.max_length),
-            *_rows_with_cut("answer", tally.answer_ends, costs.max_length),
+            *_rows_with_cut("picture", tally.picture_ends, costs.max_length, lengths.rows),
+            *_rows_with_cut("answer", tally.answer_ends, costs.max_length, lengths.rows),
             (
                 "row cut" if costs.rows_cut == 1 else "rows cut",
                 f"{costs.rows_cut:,}",
@@ -145,10 +145,10 @@ def survey_lines(survey: Survey, costs: Costs) -> SurveyLines:
     }
 
 
-def _rows_with_cut(what: str, ends: LengthCounts, max_length: int) -> list[tuple[str, str, str]]:
+def _rows_with_cut(what: str, ends: LengthCounts, max_length: int, rows: int) -> list[tuple[str, str, str]]:
     cut = ends.beyond(max_length).rows
     name = f"{'row' if cut == 1 else 'rows'} with a cut {what}"
-    return [(name, f"{cut:,}", percent(cut / ends.counts.total()))] if ends.counts else []
+    return [(name, f"{cut:,}", percent(cut / rows))] if ends.counts else []
 
 
 def _notes(survey: Survey) -> dict[str, str]:

@@ -179,7 +179,7 @@ def _why_hidden(batch: Batch, hidden: list[tuple[int, int]]) -> tuple[str, list[
     pad, eos = batch.checkpoint.facts.pad, row.input_ids[at]
     may_be_pad = pad is None or pad.id == eos
     if may_be_pad and all(row.input_ids[at] == eos for at in row.real[1:] if is_ignored(row, at)):
-        return f"{seen}, and no other token has. The usual collator does that when PAD is EOS.", fixes
+        return f"{seen}, and no other real token has. The usual collator does that when PAD is EOS.", fixes
     marks, by_marks = mask_of(batch, number, "assistant_masks"), [replace(fixes[0], advice=MEND_THE_MARKS.advice)]
     if marks and not marks[at]:
         is_confirmed = batch.grammar and batch.grammar.marks_omit_closer

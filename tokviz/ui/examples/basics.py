@@ -84,7 +84,7 @@ HOW_IT_WORKS = (
     ),
     Example(
         "One picture, 832 tokens",
-        "SmolVLM",
+        "image tokens",
         {
             "checkpoint": PICTURE_MODEL,
             "chats": [[{"role": "user", "content": _PICTURE}]],

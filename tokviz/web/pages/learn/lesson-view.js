@@ -113,7 +113,7 @@ function prediction({ act, state }, choices) {
 function verdict({ act }, { predicted, isRight, right, now, tells, next }) {
   const said = isRight
     ? `✓ Right${now === right ? "" : " when you answered"}: ${right}.`
-    : `${predicted ? `You said “${predicted}”. ` : ""}The answer is: ${right}.`;
+    : `${predicted ? `You said “${predicted}”. ` : ""}The answer ${now === right ? "is" : "was"}: ${right}.`;
   return [
     el(
       `p.tv-verdict.${isRight ? "tv-good" : "tv-warning"}`,

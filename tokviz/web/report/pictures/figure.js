@@ -84,7 +84,7 @@ function tileNode(context, source, tile, grid) {
   const { all, lost } = tally(context.model.sources[source].cut, [tile]);
   const [row, column] = tile.place ?? [0, 0];
   const look = lost === all ? ".tv-struck" : lost ? ".tv-torn" : "";
-  const count = lost && lost < all ? `${number(all - lost)} of ${number(all)}` : number(all);
+  const count = lost && lost < all ? `${number(lost)} cut` : number(all);
   const attributes = { ...linked(context, source, tile), style: box(grid, row, column) };
   return el(`span.tv-tile${look}`, attributes, el("span", {}, count));
 }
