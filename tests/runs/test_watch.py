@@ -233,7 +233,15 @@ def test_rows_that_are_cut_to_a_few_tokens_are_named(load, max_length, want):
     tokenizer, model = load("bert")
     with tokviz.watch() as run:
         model(**padded(tokenizer, [text * 4 for text in TEXTS], truncation=True, max_length=max_length))
-    assert grave(run) == want
+    assert ([each.code for each in run.result.findings], grave(run)) == (want, [])
+
+
+def test_one_batch_that_is_cut_among_others_gets_no_note(load):
+    tokenizer, model = load("bert")
+    with tokviz.watch() as run:
+        for text in ("the", "the sky", TEXTS[1]):
+            model(**padded(tokenizer, [text], truncation=True, max_length=8))
+    assert run.result.findings == ()
 
 
 def test_blocks_of_a_long_text_get_no_warning(load):

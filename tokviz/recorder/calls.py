@@ -75,7 +75,7 @@ class Recorder:
             raise
         finally:
             state.in_model = False
-        if self.stops and number == self.batches and event and kind != "cached":
+        if self.stops and number == self.batches and kind != "cached":
             self._wait_to_be_stopped()
         return result
 
@@ -234,11 +234,8 @@ class Recorder:
         except Exception:
             if after is None:
                 raise
-            return {
-                **event,
-                **self._place(),
-                "is_unread": True,
-            }  # After an assert on the GPU, its tensors can no longer be read.
+            # After an assert on the GPU, its tensors can no longer be read.
+            return {**event, **self._place(), "is_unread": True}
         ids = batch["fields"].get("input_ids")
         if isinstance(self.state.step, Mapping) and ids is not None:
             whole = batch_of(self.state.step)

@@ -1,5 +1,6 @@
 """Running the rules for a pasted batch on each recorded call."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -43,9 +44,8 @@ class Judged:
     @property
     def gravity(self) -> tuple[bool, list[int]]:
         """Lower is worse."""
-        return self.call.error is None, [
-            -sum(each.severity == severity for each in self.findings) for severity in SEVERITIES
-        ]
+        counts = [-sum(each.severity == severity for each in self.findings) for severity in SEVERITIES]
+        return self.call.error is None, counts
 
 
 def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]]:
@@ -73,15 +73,11 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
             findings = (*causes, *findings)
         judged.append(Judged(call, findings, tuple(reports), checkpoint, whose))
     gaps += [("the program's tokenizer", why.rstrip(".")) for why in readers.faults.values()]
-    return _with_stops_of_the_whole_run(judged), gaps
+    return _with_cuts(_with_stops_of_the_whole_run(judged)), gaps
 
 
 def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Iterator[Finding]:
     found = [*find(batch), *(crashes.causes_in_types(call, batch) if call.error else ())]
-    cuts = Cuts()
-    for number, row in enumerate(batch.rows if batch.width in call.cuts_at else ()):
-        cuts.add(number, None, row.input_ids[row.real.start : row.real.stop])
-    found += [cut[0]] if (cut := cuts.finding(batch.checkpoint, call.cuts_at)) else []
     found = _with_pictures(found, call, batch)
     found += [weights.mismatch] if weights.mismatch else []
     if call.kind == "training" and (ids := frozenset().union(*map(weights.frozen_in, batch.rows))):
@@ -119,6 +115,26 @@ def _of_arguments(call: Call, checkpoint: Checkpoint, whose: Whose, recording: R
             replace(each, severity="note", detail=f"{each.detail} The program went on to a model.") for each in findings
         )
     return Judged(call, findings, (shown,) if shown else (), checkpoint, whose)
+
+
+def _with_cuts(judged: list[Judged]) -> list[Judged]:
+    """Whether most rows are cut short shows only in all that a model got, and not in one batch."""
+    by_model: defaultdict[str | None, Cuts] = defaultdict(Cuts)
+    for each in judged:
+        for row in (row for one in each.reports if one.batch and each.call.model for row in one.batch.rows):
+            by_model[each.call.model].add(0, None, row.input_ids[row.real.start : row.real.stop])
+
+    def with_cut(each: Judged) -> Judged:
+        cuts, lengths = by_model[each.call.model], each.call.cuts_at
+        found = cuts.finding(each.checkpoint, lengths) if max(cuts.lengths, default=0) in lengths else None
+        if not (found and each.reports):
+            return each
+        # The texts are not recorded, so it stays a guess how much was cut.
+        note = replace(found[0], severity="note")
+        reports = tuple(replace(one, findings=(*one.findings, note)) for one in each.reports)
+        return replace(each, findings=(*each.findings, note), reports=reports)
+
+    return list(map(with_cut, judged))
 
 
 def _with_stops_of_the_whole_run(judged: list[Judged]) -> list[Judged]:
