@@ -225,7 +225,8 @@ def test_a_large_batch_draws_only_what_is_in_sight_and_keeps_the_first_ids_as_te
     expect(cells(page).last).to_have_text("[SEP]")
     button(page, "attention_mask").click()
     expect(page.locator("svg.tv-picture")).to_have_attribute("aria-label", re.compile("64 × 512"))
-    assert page.locator('[data-view="mask"]').evaluate("mask => mask.scrollWidth <= mask.clientWidth")
+    mask = page.locator('[data-view="mask"]')
+    eventually(lambda: mask.evaluate("mask => mask.scrollWidth <= mask.clientWidth"))
     assert first in page.locator("body").inner_text()
 
 

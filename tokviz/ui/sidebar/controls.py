@@ -104,13 +104,15 @@ def bind_upload(visit: Visit, name: str, take: Callable[[list[tuple[str, bytes]]
     number = st.session_state.get(f"{name}s", 0)
 
     def uploaded() -> None:
-        files = st.session_state[f"{name}-{number}"]
+        # Until the widget is drawn anew, each rerun calls this again, with stand-ins for the files that were taken.
+        files = [file for file in st.session_state[f"{name}-{number}"] if hasattr(file, "getvalue")]
+        if not files:
+            return
         st.session_state[f"{name}s"] = number + 1  # A new key empties the widget.
         for file in files:
             forget_upload(file.file_id)
         try:
-            if files:
-                take([(file.name, file.getvalue()) for file in files])
+            take([(file.name, file.getvalue()) for file in files])
         except TokvizError as error:
             visit.complaint = str(error)
 
