@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tokviz
+from tests.support.driving import eventually
 from tests.support.locators import box, button, cells, choose, download, export, pick
 from tests.support.running import BERT, GPT2, T5, folder_of, ids, run
 

@@ -24,15 +24,17 @@ class Binding(TypedDict):
 
 def bind(name: str, shown: Shown, write: Callable[[Shown], object]) -> Binding:
     """The arguments that have a widget display `shown`, and hand each new value to `write`."""
-    replaced = st.session_state.setdefault(f"{name}-replaced", deque(maxlen=_MOST_UNDER_WAY))
-    if st.session_state.get(name, shown) != shown:
-        replaced.append(st.session_state[name])
+    # What a run has drawn reaches the browser, even where that run is interrupted and its state is lost.
+    drawn = st.session_state.setdefault(f"{name}-drawn", deque(maxlen=_MOST_UNDER_WAY))
+    for value in (st.session_state.get(name, shown), shown):
+        if not drawn or drawn[-1] != value:
+            drawn.append(value)
     st.session_state[name] = shown
 
     def changed() -> None:
         # A request for an action also carries each widget's value, which may be one that an earlier action replaced.
-        if not (st.session_state[name] in replaced and brings_actions()):
-            replaced.clear()
+        if not (st.session_state[name] in drawn and brings_actions()):
+            drawn.clear()
             write(st.session_state[name])
 
     return {"key": name, "on_change": changed}

@@ -37,7 +37,7 @@ export function examplesMenu(examples, act) {
   /** @param {ExamplePayload} example */
   const item = ({ title, note, error }) => {
     const choice = menuItem(title, note, () => (node.close(), act({ type: "example", title })));
-    if (error && field.value) choice.append(el("span.tv-said", {}, error.message));
+    if (error && field.value) choice.append(el("span.tv-library-says", {}, error.message));
     return choice;
   };
   const show = () => {
