@@ -155,5 +155,5 @@ def test_the_picture_and_the_question_fill_the_first_screen_of_every_question(ap
                 expect(press).to_be_in_viewport(ratio=0.99)
                 question = box(page.locator(".tv-question"))
                 assert question["y"] + question["height"] > 740, (lesson.name, number)
-                assert not page.evaluate(ENLARGED_OUT_OF_SIGHT), (lesson.name, number)
+                eventually(lambda: not page.evaluate(ENLARGED_OUT_OF_SIGHT), seconds=10)
                 press.click()

@@ -85,7 +85,9 @@ export class Stage {
     this.host = host;
     this.node = node;
     new ResizeObserver(([{ contentRect }]) => {
-      if (!contentRect.width || Math.abs(contentRect.width - this.#width) < 20) return;
+      // A little more room, as when a scroll bar goes, needs no new drawing. Any less would cut what was made to fit.
+      const growth = contentRect.width - this.#width;
+      if (!contentRect.width || (growth > -1 && growth < 20)) return;
       this.#width = contentRect.width;
       requestAnimationFrame(() => this.redraw());
     }).observe(node);

@@ -79,6 +79,7 @@ export function lessonView(context, { controls, drawn, asks, choices, outcome, v
   context.mounted.unshift(fit);
   addEventListener("resize", fit, { signal: context.signal });
   document.fonts.addEventListener("loadingdone", fit, { signal: context.signal });
+  document.fonts.addEventListener("loadingdone", fit, { signal: context.signal });
   return exercise;
 }
 
