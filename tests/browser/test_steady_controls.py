@@ -50,7 +50,9 @@ def test_the_focus_stays_in_the_app_when_a_problem_is_mended(app):
 def test_each_drag_of_max_length_over_windows_is_one_step(app, handle):
     page = app("demo:wordpiece", [LONG], max_length=12, truncation=True, return_overflowing_tokens=True)
     field, reached = page.get_by_role("spinbutton", name="max_length"), ["12"]
+    expect(field).to_have_value("12")
     for _ in range(2):
+        page.locator(handle).hover(position={"x": 4, "y": 8})  # It waits until the handle has stopped moving.
         at = box(page.locator(handle))
         x, y = at["x"] + at["width"] * (0.4 if len(reached) == 1 else 0.9), at["y"] + 8
         page.mouse.move(x, y)
