@@ -7,13 +7,12 @@ from tokviz.case import Case, Task, limits
 from tokviz.case.pasted import plain_batch
 from tokviz.case.pixels import GRIDS, PIXELS
 from tokviz.checkpoints import Checkpoint
+from tokviz.dataset.live.sources import Gap
 from tokviz.encoding import Batch, encode
 from tokviz.errors import TokvizError
 from tokviz.findings.labels.kinds import likely_task
 from tokviz.runs.recording import Call
 
-# What was not checked, and why.
-Gap = tuple[str, str]
 _PER_TOKEN = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 _CLASSIFIERS = ("SequenceClassification", "TokenClassification", "MultipleChoice")
 

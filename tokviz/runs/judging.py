@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.dataset.live.harms import Cuts
+from tokviz.dataset.live.sources import Gap
 from tokviz.dataset.live.weights import Weights, new_token_frozen, weigh
 from tokviz.encoding import Batch
 from tokviz.findings import Finding, find
@@ -16,7 +17,7 @@ from tokviz.findings.pictures.counts import image_tokens_mismatch
 from tokviz.findings.task.training import eos_not_learned
 from tokviz.report import Report
 from tokviz.runs import crashes
-from tokviz.runs.batches import Gap, batches_of
+from tokviz.runs.batches import batches_of
 from tokviz.runs.readers import Readers, Whose
 from tokviz.runs.recording import Call, Recording
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from tokviz.dataset.live.sources import Gap
 from tokviz.errors import TokvizError
 from tokviz.findings import Finding
 from tokviz.findings.coverage import Coverage
 from tokviz.findings.finding import gravest_first
 from tokviz.recorder.calls import OF_A_PROCESSOR
 from tokviz.report import Report
-from tokviz.runs.batches import Gap
 from tokviz.runs.crashes import is_fatal
 from tokviz.runs.judging import Judged, judge
 from tokviz.runs.recording import Call, Recording
