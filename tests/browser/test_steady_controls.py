@@ -96,3 +96,16 @@ def test_a_click_on_a_token_opens_why_this_split_on_its_word(app):
     button(page, "Decoded").click()
     page.locator('[data-view] [data-k="t0.0"]').first.click()
     expect(page.locator('[data-stage="Original"] .tv-piece')).to_have_text("the")
+
+
+@pytest.mark.parametrize("way", ["click", "tap"])
+@pytest.mark.parametrize("view", [".tv-token", ".tv-grid .tv-cell"])
+def test_a_chosen_token_stays_lit_when_the_page_is_drawn_again(app, way, view):
+    page = app("demo:wordpiece", ["the late sky"], options={"has_touch": way == "tap"})
+    getattr(page.locator(view, has_text="sky").first, way)()
+    shown = page.locator('[data-stage="Original"] .tv-piece')
+    expect(shown).to_have_text("sky")
+    drawn = shown.element_handle()
+    page.set_viewport_size({"width": 1300, "height": 900})
+    page.wait_for_function("(node) => !node.isConnected", arg=drawn)
+    expect(page.locator(".tv-token.tv-lit")).to_have_text("sky")

@@ -31,7 +31,7 @@ export class Linker {
     this.listen(root, "keydown", () => (byWheel = false));
     this.listen(root, "pointerover", (event) => byWheel && hover(event));
     this.listen(root, "pointerleave", () => this.light(this.focusedKey(), viewOf(document.activeElement)));
-    this.listen(root, "pointerdown", () => (this.cursor = this.key));
+    this.listen(root, "pointerdown", ({ target }) => (this.cursor = (this.owns(target) && keyOf(target)) || this.key));
     /** @type {?(key: string, view: Element) => void} Called when a token is clicked, or Enter is pressed on it. */
     this.onChoose = null;
     const flip = (run) => {
@@ -74,10 +74,10 @@ export class Linker {
     this.followers.push([view, reveal]);
   }
 
-  light(key, from) {
+  light(key, from, reveals = true) {
     if (key === this.key) return;
     this.key = key;
-    if (key) for (const [view, reveal] of this.followers) if (view !== from) reveal(key);
+    if (key && reveals) for (const [view, reveal] of this.followers) if (view !== from) reveal(key);
     this.status.textContent = key ? this.model.describe(key) : "";
     this.paint();
   }
@@ -137,7 +137,8 @@ export class Linker {
       if (place) go(place);
     };
     this.listen(view, "focus", resume);
-    this.mounted.push(resume);
+    // A token that was clicked stays lit from one drawing to the next, wherever the reader has scrolled since.
+    this.mounted.push(resume, () => view === document.activeElement && this.light(this.cursor, view, false));
     this.listen(view, "blur", () => this.light(null));
     this.listen(view, "keydown", (event) => {
       if (!STEPS[event.key] || event.target !== view) return;

@@ -17,10 +17,7 @@ export function whyView(context, { words, none, stages, framings }) {
   const { model, linker, state, change, act, mounted } = context;
   // The tabs are often below the screen's edge, where the click would seem to have done nothing.
   if (state.revealsWhy)
-    mounted.push(() => {
-      linker.root.querySelector('[data-stage="Tokens"]')?.scrollIntoView({ block: "nearest" });
-      linker.light(linker.cursor, null);
-    });
+    mounted.push(() => linker.root.querySelector('[data-stage="Tokens"]')?.scrollIntoView({ block: "nearest" }));
   state.revealsWhy = false;
   if (!words.length) return el("p.tv-quiet", {}, none);
   const holding = (token) =>
