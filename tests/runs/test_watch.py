@@ -342,7 +342,7 @@ def test_a_row_without_eos_is_a_warning_only_where_no_row_of_the_run_learns_one(
     with tokviz.watch() as run:
         for text in ("the sky is", "the sea" + (tokenizer.eos_token if others else "")):
             batch = padded(tokenizer, [text])
-            model(**batch, labels=batch["input_ids"])
+            model(**batch, labels=batch["input_ids"]).loss.backward()
     assert grave(run) == want
 
 

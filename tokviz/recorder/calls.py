@@ -77,7 +77,23 @@ class Recorder:
             state.in_model = False
         if self.stops and number == self.batches and kind != "cached":
             self._wait_to_be_stopped()
+        if name and event and kind == "training" and not model.training:
+            with self.guard():
+                self._await_backward(name, {**event, "number": number}, result)
         return result
+
+    def _await_backward(self, name: str, event: dict[str, Any], result: Any) -> None:
+        """A model is loaded in evaluation mode, so only a gradient tells a loop that trains from one that scores."""
+
+        def note(_: Any) -> None:
+            with self.guard():
+                self.journal.write(name, {**event, "has_backward": True})
+
+        outputs = result.values() if isinstance(result, Mapping) else result if isinstance(result, tuple) else ()
+        if nodes := [each.grad_fn for each in outputs if getattr(each, "grad_fn", None)]:
+            self.journal.write(name, {**event, "has_backward": False})
+            for node in nodes:
+                node.register_prehook(note)
 
     def tokenizer(self, method: str, call: Call, tokenizer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         state = self.state

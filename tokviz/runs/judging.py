@@ -10,14 +10,16 @@ from tokviz.dataset.live.harms import Cuts
 from tokviz.dataset.live.sources import Gap
 from tokviz.dataset.live.weights import Weights, new_token_frozen, weigh
 from tokviz.encoding import Batch
+from tokviz.encoding.filler import right_masks
 from tokviz.findings import Finding, find
 from tokviz.findings.finding import SEVERITIES, gravest_first
+from tokviz.findings.pasted.mask import mask_mismatch
 from tokviz.findings.pictures.calls import pictures_not_passed, refusal_in
 from tokviz.findings.pictures.counts import image_tokens_mismatch
 from tokviz.findings.task.training import eos_not_learned
 from tokviz.report import Report
 from tokviz.runs import crashes
-from tokviz.runs.batches import batches_of
+from tokviz.runs.batches import batches_of, writes
 from tokviz.runs.readers import Readers, Whose
 from tokviz.runs.recording import Call, Recording
 
@@ -53,6 +55,7 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
     readers, gaps = Readers(recording, may_load), list[Gap]()
     weights: dict[Checkpoint, Weights] = {}
     judged = []
+    fed = {call.model for call in recording.calls if not _is_a_dummy(call)}
     for call in recording.calls:
         checkpoint, whose = readers.of(call)
         if call.model is None:
@@ -62,10 +65,11 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
         if checkpoint not in weights and whose == "program":
             weights[checkpoint] = weigh(model, checkpoint, lambda name: readers.named(name, call.folder))  # noqa: B023
         batches = batches_of(call, checkpoint, (model.generation or {}).get("max_new_tokens"), gaps)
-        reports = [
-            Report(each.case, gravest_first(_findings(call, each, whose, weights.get(checkpoint, Weights()))), each)
-            for each in batches
-        ]
+        reports = []
+        for batch in batches:
+            found = _findings(call, batch, whose, weights.get(checkpoint, Weights()))
+            excused = (_excused(each, call, batch, call.model in fed) for each in found)
+            reports.append(Report(batch.case, gravest_first(excused), batch))
         findings = gravest_first(
             {(each.code, each.severity): each for one in reports[::-1] for each in one.findings}.values()
         )
@@ -91,6 +95,33 @@ def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Itera
         yield (
             crashes.with_the_error(finding, call) if crashes.is_the_cause(finding, call, batch.checkpoint) else finding
         )
+
+
+def _excused(finding: Finding, call: Call, batch: Batch, gets_texts: bool) -> Finding:
+    """The call shows what a pasted batch does not: some warnings do no harm to what the model is asked for."""
+    if finding.severity != "warning" or call.error or "labels" in call.fields:
+        return finding
+    if gets_texts and _is_a_dummy(call):
+        why = "The batch is all zeros or all ones, so it may be a warm-up."
+    elif (
+        finding.code == mask_mismatch.code
+        and call.kind == "evaluation"
+        and writes(batch.checkpoint)
+        and batch.checkpoint.kind == "decoder"
+        and "attention_mask" not in call.fields
+        and all(mask == sorted(mask, reverse=True) for mask in right_masks(batch))
+    ):
+        why = "No token sees the padding after it, so this harms only code that reads the outputs at the padding."
+    else:
+        return finding
+    return replace(finding, severity="note", detail=f"{finding.detail} {why}")
+
+
+def _is_a_dummy(call: Call) -> bool:
+    rows = call.fields.get("input_ids")
+    if not (isinstance(rows, list) and rows and isinstance(rows[0], list)):
+        return False
+    return any(rows == [[id] * len(rows[0])] * len(rows) for id in (0, 1))
 
 
 def _with_pictures(found: list[Finding], call: Call, batch: Batch) -> list[Finding]:
@@ -145,12 +176,18 @@ def _with_stops_of_the_whole_run(judged: list[Judged]) -> list[Judged]:
         for each in judged
         if each.call.kind == "training" and any(one.batch and _learns_a_stop(one.batch) for one in each.reports)
     }
+    scoring = {each.call.model for each in judged if each.call.has_backward is False}
+    scoring -= {each.call.model for each in judged if each.call.has_backward}
 
     def softened(finding: Finding, each: Judged) -> Finding:
         if finding.code != eos_not_learned.code or len(each.reports) > 1 or not (batch := each.reports[0].batch):
             return finding
         if any(batch.rows[row].input_ids[at] in batch.checkpoint.stop_ids for row, at, _ in finding.cells):
             return finding
+        if each.call.model in scoring:
+            return replace(
+                finding, severity="note", headline="No gradient was taken, so these rows may be only scored."
+            )
         if each.call.model in stopping:
             return replace(finding, severity="note", headline="The model learns to stop from other rows, not these.")
         if len(batch.rows) > 1 and len(widths) == 1 and not any(row.turns for row in batch.rows):

@@ -51,7 +51,9 @@ class Call(BaseModel):
     fields: dict[str, Any] = {}
     shapes: dict[str, list[Count]] = {}
     floats: list[str] = []
-    # Whether those could not be read after the error, and the lengths at which its tokenizers had last cut.
+    # Whether a gradient was taken of the result. It is watched only where a model in evaluation mode gets labels.
+    has_backward: bool | None = None
+    # Whether the tensors could not be read after the error, and the lengths at which its tokenizers had last cut.
     is_unread: bool = False
     cuts_at: list[int] = []
     # For a call to a tokenizer or a collator: its arguments. For one to a model: the type of ids that are no tensor.
