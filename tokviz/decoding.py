@@ -17,6 +17,8 @@ _OFFERED = (
     *UNICODE, *CODE_PAGES, "cp1250", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp850", "cp866", "mac-roman",
     "koi8-r", "euc-jp", "iso8859-2", "iso8859-5", "iso8859-7",
 )  # fmt: skip
+# A sign in English, as in “20 °C”, makes a pair of bytes that fits these weakly. Their own texts fit far better.
+_LEAST_CONFIDENCE = {"gb18030": 0.2, "big5": 0.3, "cp932": 0.3, "cp949": 0.3}
 # chardet scores no more than this, so it must not be spent on ASCII. Colour codes would make it say "binary".
 _SCORED_BYTES = 2**14
 _UNTELLING = re.compile(rb"\x1b|(?<=[\0-\x7f]{40})[\0-\x7f]+(?=[\0-\x7f]{40})")
@@ -41,6 +43,8 @@ def detect_encoding(stream: IO[bytes], among: Collection[str] = UNICODE) -> str 
         return None if b"\0" in start else "utf-8"
     if (name := codecs.lookup(guess["encoding"]).name) in UNICODE:
         return name
+    if guess["confidence"] < _LEAST_CONFIDENCE.get(name, 0):
+        return "utf-8"
     # Code pages overlap: curly quotes are the same in cp1250 as in cp1252.
     text = sample.decode(name, "replace")
     name = next((each for each in among if sample.decode(each, "replace") == text), "utf-8")

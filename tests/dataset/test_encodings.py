@@ -73,3 +73,13 @@ def test_a_stray_byte_in_jsonl_is_named_by_its_line_in_any_shard(cli, save, line
 def test_joined_jsonl_files_lose_no_row_to_their_byte_order_marks(lengths, save):
     report = lengths(save("a.jsonl", '{"text": "a"}\n{"text": "b"}\n'.encode("utf-8-sig") * 3), checkpoint="demo:bpe")
     assert (report["count"], report["skipped"]) == (6, 0)
+
+
+@pytest.mark.parametrize("line", ["Store below 20 °C", "It is 70 °F", "5 µm thick"])
+@pytest.mark.parametrize("rows", [1, 3, 30])
+def test_a_sign_in_english_is_never_taken_for_half_of_an_asian_character(line, rows):
+    text = "\n".join([line] * rows)
+    try:
+        assert read(text.encode("cp1252")) == text
+    except TokvizError as error:
+        assert "Line 1 of “a.txt” is not UTF-8" in str(error)
