@@ -120,12 +120,10 @@ def audit(
         if tokenizer is None and (recorded := _recording_in(Path(path))):
             return Result(recorded)
         _refuse_log(Path(path))
-        if (fields := _batch_in(Path(path), settings.get("max_length"))) is None:
-            return Result(_audit_set(Path(path), tokenizer, settings, limit))
-    elif _is_one_batch(batch):
-        fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
-    else:
+        return _audit_path(Path(path), tokenizer, settings, limit)
+    if not _is_one_batch(batch):
         return Result(_audit_set(batch, tokenizer, settings, limit))
+    fields = read_batch(batch) if isinstance(batch, str) else plain_batch(batch)
     return _run(tokenizer, {**settings, "batch": with_completions_joined(fields)})
 
 
@@ -152,13 +150,18 @@ def _refuse_log(file: Path) -> None:
         refuse_log(DataFile(file.name, file), "To check its lines as texts all the same, pass them as a list.")
 
 
-def _batch_in(file: Path, max_length: int | None) -> dict[str, Any] | None:
-    """None for a file that is a data set."""
+def _audit_path(file: Path, tokenizer: Any, settings: dict[str, Any], limit: int | None) -> Result:
+    from tokviz.dataset.checking.checker import task_of
     from tokviz.dataset.readers.files import DataFile
     from tokviz.dataset.readers.one_batch import batch_in
 
     may_be_batch = file.suffix.lower() in (".json", ".txt") and file.is_file()
-    return batch_in(DataFile(file.name, file), max_length) if may_be_batch else None
+    if not (found := may_be_batch and batch_in(DataFile(file.name, file), settings.get("max_length"))):
+        return Result(_audit_set(file, tokenizer, settings, limit))
+    keys = {**settings, "batch": found.fields}
+    result = _run(tokenizer, keys)
+    drawn = result._report.batch if found.has_examples and isinstance(result._report, Report) else None
+    return _run(tokenizer, keys | {"task": task_of(drawn)}) if drawn else result
 
 
 def _is_one_batch(given: Any) -> bool:

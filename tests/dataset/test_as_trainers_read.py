@@ -211,3 +211,9 @@ def test_a_trainer_cuts_on_its_own_side_and_not_on_the_tokenizers(tokenizer, tra
         for mode in ("keep_start", "keep_end")
     ]
     assert ["chosen-equals-rejected" in each for each in codes] == [False, True]
+
+
+def test_the_pairs_that_a_reward_trainer_drops_are_counted(trainer):
+    rows = [{"prompt": "the sky", "chosen": " is" + " blue" * size, "rejected": " no"} for size in (1, 1, 1, 60)]
+    found = {each.code: each.message for each in tokviz.audit(trainer("Reward", rows, max_length=32)).findings}
+    assert "dropped 1 of 4 rows" in found["rows-dropped"]

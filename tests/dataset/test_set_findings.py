@@ -124,7 +124,7 @@ def test_a_cut_answer_is_a_warning_in_bare_ids_with_no_task(audit):
 def test_a_few_examples_in_a_file_are_still_one_batch(cli, save):
     path = save("a.jsonl", jsonl([{"input_ids": [50, 60], "labels": [50, 60]}] * 3))
     report = json.loads(cli("audit", "demo:bpe", path, "--json")[1])
-    assert (len(report["rows"]), [each["code"] for each in report["findings"]]) == (3, ["task-not-set"])
+    assert (len(report["rows"]), [each["code"] for each in report["findings"]]) == (3, ["eos-not-learned"])
 
 
 def test_preferences_are_equal_as_given_or_after_the_cut(audit):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tokviz.checkpoints.checkpoint import Checkpoint, per_checkpoint
-from tokviz.checkpoints.pieces import pieces
+from tokviz.checkpoints.pieces import BYTE_OF, pieces
 from tokviz.wording import count, quote
 
 Only = Literal["all", "special", "added", "bytes"]
@@ -13,6 +13,18 @@ Only = Literal["all", "special", "added", "bytes"]
 def tokens_by_id(checkpoint: Checkpoint) -> dict[int, str]:
     with checkpoint.borrow() as tokenizer:
         return {id: token for token, id in tokenizer.get_vocab().items()}
+
+
+@per_checkpoint
+def missing_bytes(checkpoint: Checkpoint) -> frozenset[int]:
+    """Those that a byte-level vocabulary has no token for."""
+    if not checkpoint.facts.byte_level:
+        return frozenset()
+    with checkpoint.borrow() as tokenizer:
+        ids = tokenizer.convert_tokens_to_ids(list(BYTE_OF))
+        return frozenset(
+            byte for byte, id in zip(BYTE_OF.values(), ids, strict=True) if id in (None, tokenizer.unk_token_id)
+        )
 
 
 @per_checkpoint

@@ -4,8 +4,8 @@ import string
 
 from tokviz.checkpoints import Checkpoint
 from tokviz.checkpoints.drift import tokenizer_file
-from tokviz.checkpoints.pieces import BYTE_OF, token_bytes
-from tokviz.checkpoints.vocabulary import tokens_by_id
+from tokviz.checkpoints.pieces import token_bytes
+from tokviz.checkpoints.vocabulary import missing_bytes
 from tokviz.errors import TokvizError
 from tokviz.findings import Fault, Fix
 from tokviz.findings.registry import rule
@@ -49,9 +49,7 @@ def byte_alphabet_missing(checkpoint: Checkpoint) -> Fault | None:
 
     Fix: add them; train with `initial_alphabet`.
     """
-    if not (checkpoint.facts.byte_level and "BPE" in checkpoint.facts.algorithm):
-        return None
-    missing = {BYTE_OF[each] for each in BYTE_OF.keys() - tokens_by_id(checkpoint).values()}
+    missing = missing_bytes(checkpoint) if "BPE" in checkpoint.facts.algorithm else frozenset()
     lost = [each for each in _ORDINARY if missing and _is_lost(each, missing, checkpoint)]
     if not lost:
         return None
@@ -64,7 +62,7 @@ def byte_alphabet_missing(checkpoint: Checkpoint) -> Fault | None:
     )
 
 
-def _is_lost(character: str, missing: set[int], checkpoint: Checkpoint) -> bool:
+def _is_lost(character: str, missing: frozenset[int], checkpoint: Checkpoint) -> bool:
     """A normalizer may keep a byte from ever being needed, and a longer token may hold it."""
     needed = missing.intersection(checkpoint.normalize(character).encode())
     try:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from tokviz.case import Case, settings_only
-from tokviz.checkpoints import Reference, load
+from tokviz.checkpoints import Policy, Reference, load
 from tokviz.cli.data import MOST, Files, Reading, Tokenizing, data_files, is_one_file, with_flag_groups
 from tokviz.cli.inputs import read_bytes
 from tokviz.cli.output import FailOn, FailOnOption, JsonFlag, draw, failing, progress_bar, run_cases
 from tokviz.errors import TokvizError
+from tokviz.report import load_and_report
 from tokviz.wording import quote
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def audit(
       tokviz audit HuggingFaceTB/SmolLM2-135M-Instruct train.jsonl --max-length 1024 --fail-on warning
       tokviz audit recording.json
     """
+    from tokviz.dataset.checking.checker import task_of
     from tokviz.dataset.readers.one_batch import batch_in, refuse_log
 
     if not paths:
@@ -54,7 +56,9 @@ def audit(
         may_be_batch = is_unsettled and len(paths) == 1
         if may_be_batch and (batch := batch_in(files[0], max_length, encoding)) is not None:
             tokenizing.say_unused("ids")
-            keys = {**settings, "append_eos": None, "label_rule": None, "max_length": max_length, "batch": batch}
+            keys = {**settings, "append_eos": None, "label_rule": None, "max_length": max_length, "batch": batch.fields}
+            if batch.has_examples and (drawn := load_and_report(Case.from_dict(keys), Policy()).batch):
+                keys["task"] = task_of(drawn)
             run_cases([Case.from_dict(keys)], "json" if as_json else "report", fail_on)
         _audit_set(files, reading, tokenizing, settings, max_length, as_json, fail_on)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import cycle
 from typing import Any
 
-from tokviz.case import Case, limits
+from tokviz.case import Case, Task, limits
 from tokviz.case.pictures import kind_of
 from tokviz.case.trainers import has_preferences
 from tokviz.checkpoints import Checkpoint
@@ -215,8 +215,12 @@ class Checker:
         batch = encode(self.case.model_copy(update={"texts": None, "batch": fields}), self.checkpoint)
         if are_pairs is not None:
             batch = batch.as_pairs() if are_pairs else replace(batch, pairs=0)
-        task = batch.case.task or likely_task(batch) or ("train" if any(row.turns for row in batch.rows) else None)
-        return replace(batch, case=batch.case.model_copy(update={"task": task}))
+        return replace(batch, case=batch.case.model_copy(update={"task": task_of(batch)}))
+
+
+def task_of(batch: Batch) -> Task | None:
+    """The task that is set, or else the one that rows of ids in a data set are for."""
+    return batch.case.task or likely_task(batch) or ("train" if any(row.turns for row in batch.rows) else None)
 
 
 def as_read_by(checkpoint: Checkpoint, data: Data) -> Data:

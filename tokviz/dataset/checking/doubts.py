@@ -14,8 +14,16 @@ _ANSWER_COLUMNS = ("answer", "response", "output", "completion", "reply", "targe
 
 
 def reading_doubts(data: Data) -> tuple[Finding, ...]:
-    rules = _data_left_out, _header_guessed, _answers_not_read, _columns_not_read, _splits_merged, _encoding_guessed
-    return tuple(filter(None, (rule(data) for rule in rules)))
+    rules = (
+        _data_left_out,
+        _header_guessed,
+        _answers_not_read,
+        _columns_not_read,
+        _rows_span_lines,
+        _splits_merged,
+        _encoding_guessed,
+    )
+    return tuple(filter(None, (pictures_not_read(data.unread_pictures), *(rule(data) for rule in rules))))
 
 
 def left_out_line(left_out: Iterable[LeftOut]) -> str | None:
@@ -71,6 +79,38 @@ def _answers_not_read(data: Data) -> Fault | None:
     return Fault(
         f"Only {quote(data.columns.names[0])} is read, and not {quote(answers[0])}.",
         "If those are the answers, name both, as with --column and --completion. If not, name the first.",
+    )
+
+
+@reports("pictures-not-read", "warning", "data set")
+def pictures_not_read(columns: list[str]) -> Fault | None:
+    """The checkpoint takes pictures, and a column of them is not read.
+
+    Fix: call it `image` or `images`, beside a chat; or `--column` for a text alone.
+    """
+    if not columns:
+        return None
+    return Fault(
+        f"The pictures in {listing(map(quote, columns))} are not counted.",
+        "If the model gets them, the rows may be hundreds of tokens longer. They are read from a column “image” or "
+        "“images”, beside a chat or beside --column with --completion.",
+    )
+
+
+@reports("rows-span-lines", "note", "data set")
+def _rows_span_lines(data: Data) -> Fault | None:
+    """In CSV or TSV, quotation marks join several lines into one row.
+
+    Fix: if they are rows of their own, double the stray mark and quote its field.
+    """
+    if not (spans := sorted((each.table.title, *each.table.spanning) for each in data.parts if each.table.spanning)):
+        return None
+    (title, _, line), total = spans[0], sum(rows for _, rows, _ in spans)
+    place = f"line {line:,}{f' of {title}' if len(data.parts) > 1 else ''}"
+    span = "spans several lines, from" if total == 1 else "span several lines, the first from"
+    return Fault(
+        f"{count(total, 'row')} {span} {place}.",
+        "That is right for a text with line breaks, but a stray quotation mark also joins the rows up to the next one.",
     )
 
 

@@ -99,18 +99,20 @@ def _of_lengths(tally: Tally, max_length: int | None) -> Iterator[Counted]:
     torn = tally.picture_ends.beyond(max_length)
     yield _picture_cut(f"{at} a picture of {_first(torn)} is cut."), torn
     left = tally.checker.cuts_left
+    has_sides = any(key.startswith("chosen") for key in tally.checker.columns.by_key)
+    dropped = " TRL's RewardTrainer cuts no pair, but drops each that is too long." if has_sides else ""
     filler = "What follows the answer" if left else "The prompt"
-    detail = f"{filler} fills the row, and a batch of such rows has a loss of NaN."
+    detail = f"{filler} fills the row, and a batch of such rows has a loss of NaN.{dropped}"
     yield nothing_to_learn.finding(Fault(f"{at} {_first(idle)} has nothing to learn.", detail, (), _RAISE_IT)), idle
     harm = "the end of an answer with no prompt" if left else "an answer that never ends"
-    detail = f"Where a part of it is left, the model learns {harm}."
+    detail = f"Where a part of it is left, the model learns {harm}.{dropped}"
     yield answer_truncated.finding(Fault(f"{at} an answer of {_first(cut)} is cut.", detail, (), _RAISE_IT)), cut
     headline, detail = f"{at} chosen equals rejected in {_first(same)}.", "Truncation takes all that they differ in."
     yield chosen_equals_rejected.finding(Fault(headline, detail, (), _RAISE_IT)), same
     if left or not tally.answer_ends.counts:
         long = tally.sizes.beyond(max_length)
         headline = f"{at} {_first(long)} is cut{' on the left' if left else ''}."
-        detail = f"The model never sees {'its start' if left else 'the rest'}."
+        detail = f"The model never sees {'its start' if left else 'the rest'}.{dropped}"
         if left and tally.labelled:
             detail += ' TRL ignores truncation_side, and cuts on the right unless truncation_mode is "keep_end".'
         yield text_truncated.finding(Fault(headline, detail)), long

@@ -50,7 +50,7 @@ class Survey:
     @property
     def can_recommend(self) -> bool:
         """Rows of unknown length must be among the 1% that a recommendation may cut."""
-        return 100 * self.tally.uncounted.counts.total() <= self.lengths.rows
+        return 100 * self.tally.uncounted.counts.total() <= self.lengths.rows and not self.data.unread_pictures
 
     @cached_property
     def _known(self) -> Lengths:
@@ -80,7 +80,8 @@ class Survey:
         unknown = self.tally.uncounted.counts.total()
         with_parts = f"{count(unknown, 'row')} {'has' if unknown == 1 else 'have'} a part that is not counted"
         if not self.can_recommend:
-            return f"No max_length is recommended: {with_parts}, so the real lengths are greater."
+            why = "the rows' pictures are not counted" if self.data.unread_pictures else with_parts
+            return f"No max_length is recommended: {why}, so the real lengths are greater."
         best = costs(self._known, self.recommended(multiple), batch_size, multiple)
         limit = self.tally.checkpoint.limit
         is_capped = limit is not None and self._known.percentile(99) > limit

@@ -13,7 +13,7 @@ from tokviz.checkpoints import Checkpoint, Policy
 from tokviz.checkpoints.facts.model import live_model
 from tokviz.dataset.checking.checker import Checker, as_read_by
 from tokviz.dataset.checking.counts import Flagged
-from tokviz.dataset.checking.doubts import reading_doubts
+from tokviz.dataset.checking.doubts import pictures_not_read, reading_doubts
 from tokviz.dataset.checking.findings import SetFinding, counted, in_order, set_findings
 from tokviz.dataset.checking.report import SetReport
 from tokviz.dataset.checking.rows import check_chunks
@@ -28,7 +28,7 @@ from tokviz.dataset.live.verdicts import as_the_trainer_fares, no_room_to_comple
 from tokviz.dataset.live.weights import Weights, weigh
 from tokviz.dataset.readers.census import Census
 from tokviz.dataset.readers.columns import values_of
-from tokviz.dataset.readers.data import columns_left_out, open_data
+from tokviz.dataset.readers.data import columns_left_out, open_data, unread_pictures
 from tokviz.dataset.readers.files import LeftOut
 from tokviz.dataset.readers.folders import find_files
 from tokviz.dataset.readers.inputs import id_fields, row_inputs
@@ -163,7 +163,10 @@ class _Auditing:
         is_guessed = self.tally.checker.columns is not IDS and not self.source.text_column
         for _ in check_chunks(self.tally, in_chunks(self._rows(_counted(rows, census) if is_guessed else rows))):
             pass
-        self.left_out = columns_left_out(census, self.tally.checker.columns)
+        columns = self.tally.checker.columns
+        self.left_out = columns_left_out(census, columns)
+        if self.tally.checkpoint.takes_pictures and (unread := pictures_not_read(unread_pictures(census, columns))):
+            self.found.append(SetFinding(replace(unread, count=self.read), ()))
 
     def take_through_collator(self, items: Iterator[Any], weights: Weights, tokenizer: Any) -> None:
         source = self.source

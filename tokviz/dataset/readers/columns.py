@@ -31,6 +31,11 @@ def is_chat(value: object) -> bool:
     return any(isinstance(item, dict) and ("role" in item or "from" in item) for item in items)
 
 
+def has_columns(value: dict[str, Any]) -> bool:
+    """`datasets` writes a picture or a sound as its bytes and its path."""
+    return not is_chat(value) and value.keys() != {"bytes", "path"}
+
+
 def fields_of(item: object) -> dict[str, Any]:
     """A row's values by column. An object inside it also gives columns such as "translation.de"."""
     if not isinstance(item, Mapping):
@@ -38,8 +43,7 @@ def fields_of(item: object) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in item.items():
         fields[str(name)] = value
-        # `datasets` writes a picture or a sound as its bytes and its path.
-        if isinstance(value, dict) and not is_chat(value) and value.keys() != {"bytes", "path"}:
+        if isinstance(value, dict) and has_columns(value):
             fields |= {f"{name}.{key}": each for key, each in value.items()}
     return fields
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 from tokviz.dataset.readers.arrow import read_arrow
@@ -65,7 +66,9 @@ class Contents:
 
 
 def read_contents(files: Sequence[DataFile], reading: ReadOptions, progress: Progress) -> Contents:
-    found = list(unpacked(files))
+    # Two globs may match one file.
+    distinct = {file.source.absolute() if isinstance(file.source, Path) else id(file): file for file in files}
+    found = list(unpacked(distinct.values()))
     data_files = [file for file in found if not file.left_out]
     parts: list[Part] = []
     seen = 0

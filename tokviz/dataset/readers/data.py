@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tokviz.case.pictures import MEDIA_COLUMNS
 from tokviz.dataset.readers.census import Census
 from tokviz.dataset.readers.columns import folded, values_of
 from tokviz.dataset.readers.contents import Contents, Part, read_contents
@@ -14,7 +13,7 @@ from tokviz.dataset.readers.files import MEDIA_FILE, DataFile, LeftOut
 from tokviz.dataset.readers.inputs import row_inputs
 from tokviz.dataset.readers.media import is_media_column
 from tokviz.dataset.readers.rows import DataRow, RowOrigin, Skipped, in_chunks
-from tokviz.dataset.readers.shapes import SHAPES, Columns, choose_columns, with_media_columns
+from tokviz.dataset.readers.shapes import Columns, choose_columns, with_media_columns
 from tokviz.dataset.readers.table import Bad, ReadOptions, Table
 from tokviz.encoding.chats.process import start_ahead
 from tokviz.jobs import Progress
@@ -29,6 +28,7 @@ class Data:
     contents: Contents
     reading: ReadOptions
     columns: Columns
+    is_for_pictures: bool = False
 
     @classmethod
     def of(cls, contents: Contents, reading: ReadOptions) -> "Data":
@@ -36,9 +36,9 @@ class Data:
 
     def with_media(self) -> "Data":
         """As a checkpoint that takes pictures reads it."""
-        if self.columns.places_media:
+        if self.is_for_pictures:
             return self
-        return replace(self, columns=with_media_columns(self.columns, self.census, self.reading))
+        return replace(self, columns=with_media_columns(self.columns, self.census, self.reading), is_for_pictures=True)
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -89,6 +89,12 @@ class Data:
     def unread(self) -> list[str]:
         return unread_columns(self.census, self.columns)
 
+    @cached_property
+    def unread_pictures(self) -> list[str]:
+        """There are none where the checkpoint takes no pictures, or where a lone column was named."""
+        is_alone = self.reading.column and self.columns.kind == "texts"
+        return unread_pictures(self.census, self.columns) if self.is_for_pictures and not is_alone else []
+
     def chunks(self, skipped: Skipped, progress: Progress, by: str | None = None) -> Iterator[list[DataRow]]:
         """With `by`, each row has its value in that column as its group."""
         return in_chunks(self._sized_rows(skipped, progress, by))
@@ -116,11 +122,8 @@ class Data:
 
     def _lacks(self, part: Part) -> str | None:
         """The columns that the shape cannot do without, and that no row of this table has."""
-        needs = len(SHAPES[self.columns.shape].needs) if self.columns.shape in SHAPES else None
-        names = [name for key, name in self.columns.by_key.items() if key not in MEDIA_COLUMNS]
-        needed = names[: needs or (1 if self.columns.by_key.get("messages") else None)]
         has = set(map(folded, part.census.columns))
-        missing = [quote(name) for name in needed if folded(name) not in has]
+        missing = [quote(name) for name in self.columns.needed if folded(name) not in has]
         # A table of bad rows alone has no columns, and its rows are listed as skipped.
         return listing(missing) if missing and has else None
 
@@ -133,20 +136,35 @@ def open_data(files: Sequence[DataFile], reading: ReadOptions, progress: Progres
 
 
 def columns_left_out(census: Census, columns: Columns) -> list[LeftOut]:
-    return [LeftOut(quote(name), "another column") for name in unread_columns(census, columns)]
+    read = (column for name, column in census.columns.items() if _is_read(name, census, columns))
+    keys = {key for column in read for key in column.message_keys} if columns.kind == "chats" else ()
+    return [
+        *(LeftOut(quote(name), "another column") for name in unread_columns(census, columns)),
+        *(LeftOut(f"the messages' key {quote(key)}", "unless the template writes it") for key in sorted(keys)),
+    ]
 
 
 def unread_columns(census: Census, columns: Columns) -> list[str]:
-    """Those that hold text or media. An object counts by the columns inside it."""
-    read, counted = set(map(folded, columns.names)), census.columns
-    objects = {name.partition(".")[0] for name in counted if "." in name}
-
-    def is_media(name: str) -> bool:
-        return is_media_column(name) and counted[name].filled > 0 and name not in objects
-
+    """Those that hold text, bytes or media. An object counts by the columns inside it."""
     return sorted(
         name
-        for name, column in counted.items()
-        if (column.characters or (column.has_inner_text and name not in objects) or is_media(name))
-        and not read & {folded(name), folded(name.partition(".")[0])}
+        for name, each in census.columns.items()
+        if each.holds_text or each.blobs or each.pictures or (is_media_column(name) and each.filled > each.objects)
+        if not _is_read(name, census, columns)
     )
+
+
+def unread_pictures(census: Census, columns: Columns) -> list[str]:
+    """Beside ids, or beside pictures that are read, another column is likely to name the same ones."""
+    if columns.kind == "ids" or any(map(is_media_column, columns.names)):
+        return []
+    return [name for name in unread_columns(census, columns) if census.columns[name].holds_pictures]
+
+
+def _is_read(name: str, census: Census, columns: Columns) -> bool:
+    if name in columns.names or folded(name) in set(map(folded, columns.names)) - census.twins:
+        return True
+    # pandas names a second "text" column "text.1", which lies inside no other.
+    outer = name.partition(".")[0]
+    is_inside = outer != name and outer in census.columns and census.columns[outer].objects > 0
+    return is_inside and _is_read(outer, census, columns)

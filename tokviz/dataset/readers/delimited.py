@@ -38,8 +38,16 @@ def read_delimited(file: DataFile, reading: ReadOptions) -> list[Table]:
         )
     spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
 
+    def noting_spans(rows: Iterator[SplitLine]) -> Iterator[SplitLine]:
+        total = first = 0
+        for line, cells in rows:
+            if line >= header.line and type(cells) is list and ("\n" in (row := "".join(cells)) or "\r" in row):
+                total, first = total + 1, first or line
+            yield line, cells
+        table.spanning = (total, first) if total else None
+
     def items(_: object) -> Items:
-        return under_header(split_rows(text.lines(), separator, spaced), header)
+        return under_header(noting_spans(split_rows(text.lines(), separator, spaced)), header)
 
     table = Table(file, items, header.columns, "line", text.encoding, separator, header.line)
     table.is_header_doubtful, table.left_out = header.is_doubtful, header.titles(table.title)

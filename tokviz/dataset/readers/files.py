@@ -22,7 +22,7 @@ FORMATS = {
 }  # fmt: skip
 KNOWN = "CSV, TSV, JSONL, JSON, Parquet, Arrow, XLSX, CoNLL or plain text"
 # A compression, or the number of a shard as in "part-0.c000".
-_NO_FORMAT = re.compile(r"(?:\.(?:gz|zstd?|xz|bz2|c?\d+))+$")
+_NO_FORMAT = re.compile(r"(?:\.(?:gz|gzip|snappy|zstd?|xz|bz2|c?\d+))+$")
 _JSON_START = rb"(?:\xef\xbb\xbf)?\s*"
 # For a file whose name does not tell. The first that fits is taken.
 _STARTS = {

@@ -80,9 +80,12 @@ def _sorted_out(name: str, place: Place) -> DataFile:
     shards = _listed(folder / "state.json", "_data_files") if suffix == ".arrow" else None
     splits = _listed(folder.parent / "dataset_dict.json", "splits") if shards else None
     why = None
-    if shards and {"filename": place.name} not in shards:
+    is_inside = folder.name in PurePath(name).parts
+    # `load_from_disk` reads a set that was saved over a DatasetDict, and none of the old splits.
+    is_saved_over = splits and is_inside and _listed(folder.parent / "state.json", "_data_files")
+    if shards and ({"filename": place.name} not in shards or is_saved_over):
         why = LeftOut("Arrow file", "not listed in state.json")
-    elif splits and folder.name not in splits and folder.name in PurePath(name).parts:
+    elif splits and folder.name not in splits and is_inside:
         why = LeftOut("Arrow file", "not in a split of dataset_dict.json")
     elif _NOTES.fullmatch(place.name) or (place.name.startswith("cache-") and suffix == ".arrow"):
         why = LeftOut("file", "no data, by its name")

@@ -78,7 +78,8 @@ def find_header(head: Iterable[SplitLine], reading: ReadOptions) -> Header | Non
     full = [each for each in steady if _is_full(each, last_used)]
     for each in full:
         if each.has_usual and not any(map(NUMBER.fullmatch, each.cells)):
-            return each
+            # Rows as full as the header are seldom its titles, and a word such as "review" may be a value.
+            return replace(each, is_doubtful=full.index(each) > (len(each.cells) == 1))
         # Plain names are no title, so a usual name further down is only a value.
         if len(each.cells) > 1 and all(cell.strip().isidentifier() for cell in each.cells):
             break

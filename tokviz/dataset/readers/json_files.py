@@ -41,7 +41,10 @@ def read_json(file: DataFile, reading: ReadOptions) -> list[Table]:
     tables = [table(partial(items, key), "item") for key in by_key]
     for each, key in zip(tables, by_key, strict=True):
         each.part = key or None
-        each.left_out = [LeftOut(f"the key {quote(name)} of {quote(file.name)}", "beside the rows") for name in beside]
+        each.left_out = [
+            LeftOut(f"the key {quote(name)} of {quote(file.name)}", "beside the rows", may_be_rows)
+            for name, may_be_rows in beside.items()
+        ]
     return tables
 
 

@@ -4,6 +4,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from tokviz.case.inputs import strings
+from tokviz.dataset.readers.census import is_sentence
 from tokviz.dataset.readers.columns import has_usual_name, is_chat
 
 # More keys than this are ids, and no names of splits or of columns.
@@ -14,15 +15,17 @@ _MOST_COLUMNS = 50
 class Rows(NamedTuple):
     # Under the keys that hold them, or all under "".
     by_key: dict[str, list[Any]]
-    # The other keys that hold text.
-    beside: list[str]
+    # The other keys that hold text, each with whether that may be rows.
+    beside: dict[str, bool]
 
 
 def rows_in(whole: Any) -> Rows:
     if not isinstance(whole, dict) or not whole:
-        return Rows({}, [])
+        return Rows({}, {})
     by_key, used = _layout(whole)
-    return Rows(by_key, [key for key in whole if key not in used and "".join(strings(whole[key])).strip()])
+    texts = {key: strings(whole[key]) for key in whole if key not in used}
+    beside = {key: each for key, each in texts.items() if "".join(each).strip()}
+    return Rows(by_key, {key: type(whole[key]) is list and any(map(is_sentence, each)) for key, each in beside.items()})
 
 
 def _layout(whole: dict[str, Any]) -> tuple[dict[str, list[Any]], set[str]]:

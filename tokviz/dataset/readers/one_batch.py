@@ -2,7 +2,7 @@
 
 import io
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokviz.case import limits
 from tokviz.case.inputs import batch_rows
@@ -32,7 +32,13 @@ def refuse_log(file: DataFile, otherwise: str, encoding: str | None = None) -> N
     refuse_traceback(text, quote(file.name), otherwise)
 
 
-def batch_in(file: DataFile, max_length: int | None, encoding: str | None = None) -> dict[str, Any] | None:
+class FileBatch(NamedTuple):
+    fields: dict[str, Any]
+    # Whether it is JSON with an object for each row. More of those would be a data set, so their task is inferred too.
+    has_examples: bool
+
+
+def batch_in(file: DataFile, max_length: int | None, encoding: str | None = None) -> FileBatch | None:
     """The file's batch, or None for a data set.
 
     A batch holds token ids. As JSON those are also a data set, and are read as one where a batch will not do: for
@@ -68,4 +74,4 @@ def batch_in(file: DataFile, max_length: int | None, encoding: str | None = None
             f"{quote(file.name)} is one printed batch, which is checked as it stands: leave out max_length, "
             "or give the rows as JSONL."
         )
-    return batch
+    return FileBatch(batch, objects >= len(rows) > 1 or (is_json and FORMATS.get(suffix_of(file.name)) == "JSONL"))

@@ -72,6 +72,8 @@ class Columns:
     changes: tuple[str, ...] = ()
     # Whether the checkpoint takes pictures, so that the rows' own are put into their chats.
     places_media: bool = False
+    # The columns without which a table has no rows of this shape.
+    needed: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -118,10 +120,11 @@ def with_media_columns(columns: Columns, census: Census, reading: ReadOptions) -
     media = {key: name for key, name in found if census.columns[name].filled and name not in columns.names}
     if media and columns.kind == "completions":
         convert = converters.from_chat_preference if "chosen" in columns.by_key else converters.from_chat_completion
-        columns = Columns(columns.shape, "chats", columns.by_key, convert, changes=("texts as chats",))
+        columns = replace(columns, kind="chats", convert=convert, changes=("texts as chats",))
     elif media and columns.kind == "texts" and not reading.column:
         by_key, are_prompts = {"prompt": columns.names[0]}, folded(columns.names[0]) == "prompt"
-        columns = Columns(PLAIN, "chats", by_key, converters.from_prompt, False, are_prompts, ("texts as chats",))
+        columns = replace(columns, kind="chats", by_key=by_key, convert=converters.from_prompt, has_answers=False)
+        columns = replace(columns, are_prompts=are_prompts, changes=("texts as chats",))
     return (
         replace(columns, by_key={**columns.by_key, **media}, places_media=True) if columns.kind == "chats" else columns
     )
@@ -135,12 +138,14 @@ def _as_named(census: Census, reading: ReadOptions) -> Columns:
     second = [find_column(census, name) for name in (reading.pair, reading.answer) if name]
     first = find_column(census, reading.column) if reading.column else suggest_column(census, second)
     if reading.pair:
-        return Columns(PLAIN, "pairs", {"text": first, "pair": second[0]})
-    if reading.answer:
-        return Columns(PLAIN, "chats", {"prompt": first, "completion": second[0]}, converters.from_chat_completion)
-    if census.columns[first].holds_chats:
-        return _as_chats(census, "messages", first)
-    return Columns(PLAIN, "texts", {"text": first})
+        found = Columns(PLAIN, "pairs", {"text": first, "pair": second[0]})
+    elif reading.answer:
+        found = Columns(PLAIN, "chats", {"prompt": first, "completion": second[0]}, converters.from_chat_completion)
+    elif census.columns[first].holds_chats:
+        found = _as_chats(census, "messages", first)
+    else:
+        found = Columns(PLAIN, "texts", {"text": first})
+    return replace(found, needed=(first, *second))
 
 
 def _as_chats(census: Census, shape: str, column: str) -> Columns:
@@ -155,6 +160,8 @@ def _as_preferences(census: Census, by_key: dict[str, str]) -> Columns:
     with_chats = {key for key, column in by_key.items() if census.columns[column].holds_chats}
     # OpenAI's "input" is no text, but the object that holds the messages.
     others = {"messages"} - with_chats | ({"input"} if by_key.get("messages") == "input.messages" else set())
+    # Only an instruction has a history.
+    others |= set() if "instruction" in by_key else {"history"}
     by_key = {key: column for key, column in by_key.items() if key not in others}
     if with_chats or ("instruction" in by_key and "prompt" not in by_key):
         return Columns("preference", "chats", by_key, converters.from_chat_preference)
@@ -167,7 +174,8 @@ def _as_preferences(census: Census, by_key: dict[str, str]) -> Columns:
 
 
 def _found(census: Census, wanted: tuple[str, ...]) -> dict[str, str]:
-    columns = {folded(name): name for name in reversed(list(census.columns))}
+    # Of two columns whose names differ only in their spelling, the one in lower case is taken.
+    columns = {folded(name): name for name in sorted(census.columns, key=lambda name: (name.islower(), name))}
     found = (
         (names.split("|")[0], columns.get(folded(name))) for names in wanted for name in reversed(names.split("|"))
     )
@@ -178,6 +186,11 @@ def _as_shape(census: Census, name: str) -> Columns | None:
     needed = _found(census, SHAPES[name].needs)
     if len(needed) < len(SHAPES[name].needs):
         return None
+    found = _with_needed(census, name, needed)
+    return found and replace(found, needed=tuple(each for each in needed.values() if each in found.names))
+
+
+def _with_needed(census: Census, name: str, needed: dict[str, str]) -> Columns | None:
     by_key, first = needed | _found(census, SHAPES[name].takes), next(iter(needed.values()))
     has_chats = any(census.columns[column].holds_chats for column in needed.values())
     match name:

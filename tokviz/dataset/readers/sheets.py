@@ -1,7 +1,7 @@
 """XLSX workbooks."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -28,7 +28,7 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> list[Table]:
         titles = tuple(sheet.title for sheet in book.worksheets)
         shown = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"] or list(titles)
         wanted = [title for title in titles if folded(title) == folded(reading.sheet)] if reading.sheet else shown
-        headers = {title: _header(book[title], reading if title in wanted else ReadOptions()) for title in titles}
+        headers = {title: _header(file, book[title], reading if title in wanted else ReadOptions()) for title in titles}
     if not wanted:
         known = listing(map(quote, titles), 12)
         raise TokvizError(f"{quote(file.name)} has no sheet {quote(reading.sheet or '')}, only {known}: pick one.")
@@ -43,7 +43,7 @@ def read_workbook(file: DataFile, reading: ReadOptions) -> list[Table]:
     def table(title: str, header: Header) -> Table:
         def items(_: object) -> Items:
             with _workbook(file) as book:
-                yield from under_header(_rows(book[title]), header, is_sheet=True)
+                yield from under_header(_rows(file, book[title], made.left_out), header, is_sheet=True)
 
         made = Table(file, items, header.columns, "sheet row", header_line=header.line, sheet=title, sheets=titles)
         made.part, made.is_header_doubtful = title if len(filled) > 1 else None, header.is_doubtful
@@ -66,16 +66,16 @@ def _check_row_sizes(file: DataFile) -> None:
 
 
 @contextmanager
-def _workbook(file: DataFile) -> Iterator[Any]:
+def _workbook(file: DataFile, data_only: bool = False) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles.
-    with file.open() as stream, closing(load_workbook(stream, read_only=True, data_only=True)) as book:
+    with file.open() as stream, closing(load_workbook(stream, read_only=True, data_only=data_only)) as book:
         yield book
 
 
-def _header(sheet: Any, reading: ReadOptions) -> Header | None:
-    head = list(islice(_rows(sheet), HEAD_ROWS + (reading.header_line or 0)))
+def _header(file: DataFile, sheet: Any, reading: ReadOptions) -> Header | None:
+    head = list(islice(_rows(file, sheet, []), HEAD_ROWS + (reading.header_line or 0)))
     # A stray cell far to the right of the table makes no column.
     used = sorted(
         {index for _, cells in head if not isinstance(cells, Bad) for index, cell in enumerate(cells) if cell}
@@ -86,11 +86,35 @@ def _header(sheet: Any, reading: ReadOptions) -> Header | None:
     return find_header(rows, reading) or find_header(rows, replace(reading, header_line=0))
 
 
-def _rows(sheet: Any) -> Iterator[SplitLine]:
+def _values(file: DataFile, sheet: Any, left_out: list[LeftOut]) -> Iterator[list[Any]]:
+    """Each row's values. A formula gives its saved result, or else its text, as one that only starts with = must."""
+    unsaved = LeftOut(f"the results of formulas in {quote(file.name, 100)}", "not saved, so their own text is read")
+    sheet.reset_dimensions()  # Some writers state a size that is too small.
+    with closing(_saved_rows(file, sheet.title)) as saved_rows:
+        for number, cells in enumerate(sheet.iter_rows()):
+            values = [cell.value for cell in cells]
+            if formulas := [at for at, cell in enumerate(cells) if cell.data_type == "f"]:
+                saved = next(row for at, row in saved_rows if at == number)
+                for at in formulas:
+                    if saved[at].value is not None or saved[at].data_type == "str":
+                        values[at] = saved[at].value
+                    else:
+                        values[at] = getattr(values[at], "text", values[at])
+                        left_out += [] if unsaved in left_out else [unsaved]
+            yield values
+
+
+def _saved_rows(file: DataFile, title: str) -> Generator[tuple[int, Any], None, None]:
+    """openpyxl gives either formulas or their results, so a sheet that has some is read twice."""
+    with _workbook(file, data_only=True) as book:
+        book[title].reset_dimensions()
+        yield from enumerate(book[title].iter_rows())
+
+
+def _rows(file: DataFile, sheet: Any, left_out: list[LeftOut]) -> Iterator[SplitLine]:
     from openpyxl.utils.escape import unescape
 
-    sheet.reset_dimensions()  # Some writers state a size that is too small.
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, values in enumerate(_values(file, sheet, left_out), 1):
         if sum(len(value) for value in values if isinstance(value, str)) > limits.ROW_CHARACTERS:
             yield number, Bad(f"is over {limits.ROW_CHARACTERS:,} characters long")
         elif any(value is not None for value in values):

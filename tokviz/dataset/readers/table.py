@@ -70,6 +70,8 @@ class Table:
     part: str | None = None
     # Whether the first row would do as well for data as for a header.
     is_header_doubtful: bool = False
+    # Known once the rows were read: how many span several lines, and the first line of the first.
+    spanning: tuple[int, int] | None = None
     # Set once questions were taken out of SQuAD's nesting: the key that held them.
     nested_in: str | None = None
     # What the file holds beside its tables.

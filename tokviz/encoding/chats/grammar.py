@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
+import regex
+
 ROLES = ("system", "user", "assistant", "tool")
 # The role of text that no opener accounts for, as at the head of a row that was cut from the left.
 UNKNOWN = "unknown"
@@ -84,11 +86,15 @@ class Grammar:
         return sorted(self.openers, key=lambda opener: (not opener.role, -len(opener.key)))
 
     @cached_property
-    def _opening(self) -> re.Pattern[str]:
-        ends = (r"\w+(?=\W)" if not each.role else r"\b" if each.key[-1].isalnum() else "" for each in self._openers)
-        # The empty group names the opener. One around the key would keep `re` from skipping to its first character.
+    def _opening(self) -> regex.Pattern[str]:
+        # A role's name may have vowel signs, which are no part of a word for `re`.
+        ends = (
+            r"\w+(?=\W)" if not each.role else r"\b" if regex.match(r"[^\W_]", each.key[-1]) else ""
+            for each in self._openers
+        )
+        # The empty group names the opener. One around the key would keep a search from skipping to its first character.
         keys = (f"{loosely(each.key)}{end}()" for each, end in zip(self._openers, ends, strict=True))
-        return re.compile("|".join(keys) or "(?!)")
+        return regex.compile("|".join(keys) or "(?!)")
 
     @cached_property
     def _closing(self) -> Mapping[str, re.Pattern[str]]:
@@ -144,7 +150,7 @@ class Grammar:
         yield current, 0, None
         for found in self._opening.finditer(text):
             opener = self._openers[(found.lastindex or 1) - 1]
-            role = opener.role or re.findall(r"\w+$", found[0])[0]
+            role = opener.role or regex.findall(r"\w+$", found[0])[0]
             if opener.contexts and found.start() and not text.endswith(opener.contexts, 0, found.start()):
                 continue
             if opener.follows and current not in opener.follows:

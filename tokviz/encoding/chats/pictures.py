@@ -16,7 +16,7 @@ from tokviz.errors import TokvizError
 from tokviz.wording import count, quote
 
 Run = Callable[[str, tuple[Size, ...]], Processed]
-_KINDS = {"image": "picture", "audio": "sound", "video": "video"}
+_KINDS = {"image": "picture", "audio": "sound", "video": "video", "file": "file", "document": "file"}
 _BEFORE, _AFTER = "zq7qz", "zq77qz"
 _TILE = re.compile(r"row_(\d+)_col_(\d+)")
 # The processor holds all of a chat's pictures in memory at once.
@@ -41,7 +41,7 @@ class Picture(NamedTuple):
 class Uncounted(NamedTuple):
     message: int
     part: int
-    # "picture", "sound" or "video".
+    # "picture", "sound", "video" or "file".
     kind: str
     why: str
 
@@ -242,4 +242,4 @@ def _why_uncounted(part: Mapping[str, Any], kind: str, why_not: str) -> str:
 
 
 def _no_length(kind: str) -> str:
-    return f"tokviz does not count {kind}"
+    return f"tokviz does not count {'files' if kind == 'file' else kind}"
