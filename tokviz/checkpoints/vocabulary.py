@@ -21,10 +21,8 @@ def missing_bytes(checkpoint: Checkpoint) -> frozenset[int]:
     if not checkpoint.facts.byte_level:
         return frozenset()
     with checkpoint.borrow() as tokenizer:
-        ids = tokenizer.convert_tokens_to_ids(list(BYTE_OF))
-        return frozenset(
-            byte for byte, id in zip(BYTE_OF.values(), ids, strict=True) if id in (None, tokenizer.unk_token_id)
-        )
+        tokens, unknown = [each for each in BYTE_OF if each != tokenizer.unk_token], (None, tokenizer.unk_token_id)
+        return frozenset(BYTE_OF[each] for each in tokens if tokenizer.convert_tokens_to_ids(each) in unknown)
 
 
 @per_checkpoint
