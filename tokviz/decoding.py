@@ -18,7 +18,7 @@ _OFFERED = (
     "koi8-r", "euc-jp", "iso8859-2", "iso8859-5", "iso8859-7",
 )  # fmt: skip
 # A sign in English, as in “20 °C”, makes a pair of bytes that fits these weakly. Their own texts fit far better.
-_LEAST_CONFIDENCE = {"gb18030": 0.2, "big5": 0.3, "cp932": 0.3, "cp949": 0.3}
+_LEAST_CONFIDENCE = {"big5": 0.3, "cp932": 0.3, "cp949": 0.3}
 # chardet scores no more than this, so it must not be spent on ASCII. Colour codes would make it say "binary".
 _SCORED_BYTES = 2**14
 _UNTELLING = re.compile(rb"\x1b|(?<=[\0-\x7f]{40})[\0-\x7f]+(?=[\0-\x7f]{40})")
