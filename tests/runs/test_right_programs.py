@@ -79,3 +79,34 @@ def test_a_batch_of_zeros_or_ones_is_a_warm_up_only_if_the_model_gets_texts_too(
         for text in texts:
             model(**tokenizer(text, return_tensors="pt"))
     assert min(each.severity == "note" for each in run.result.findings) == (severity == "note")
+
+
+@pytest.mark.parametrize("is_chat", [True, False])
+def test_grpo_gets_no_warning_for_answers_that_reach_the_limit_of_generate(saved, tmp_path, is_chat):
+    trl, datasets = pytest.importorskip("trl"), pytest.importorskip("datasets")
+    tokenizer, model = load(saved, "chat")
+    model.generation_config.suppress_tokens = tokenizer.all_special_ids
+    prompts = [[{"role": "user", "content": text}] if is_chat else text for text in TEXTS]
+    quietly = {"use_cpu": True, "bf16": False, "report_to": "none", "save_strategy": "no", "disable_tqdm": True}
+    sizes = {"num_generations": 2, "per_device_train_batch_size": 4, "max_completion_length": 5, "max_steps": 2}
+    with tokviz.watch() as run:
+        trl.GRPOTrainer(
+            model,
+            lambda completions, **_: [float(len(str(each))) for each in completions],
+            trl.GRPOConfig(str(tmp_path), **quietly, **sizes),
+            datasets.Dataset.from_dict({"prompt": prompts}),
+            processing_class=tokenizer,
+        ).train()
+    assert [each.code for each in run.result.findings if each.severity != "note"] == []
+    assert any("the limit of generate" in each.detail for each in run.result.findings)
+
+
+def test_an_answer_that_was_cut_otherwise_stays_a_warning_after_generate_on_its_prompt(saved):
+    tokenizer, model = load(saved, "chat")
+    chat = [{"role": "user", "content": TEXTS[0]}, {"role": "assistant", "content": TEXTS[1]}]
+    with tokviz.watch() as run:
+        prompt = tokenizer.apply_chat_template(chat[:1], add_generation_prompt=True, return_tensors="pt")
+        model.generate(**prompt, max_new_tokens=2)
+        ids = tokenizer.apply_chat_template(chat, return_tensors="pt")["input_ids"][:, :-2]
+        model(ids, labels=ids).loss.backward()
+    assert severities(run, "answer-truncated") == {"warning"}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 from tokviz.checkpoints import Checkpoint
@@ -10,20 +10,18 @@ from tokviz.dataset.live.harms import Cuts
 from tokviz.dataset.live.sources import Gap
 from tokviz.dataset.live.weights import Weights, new_token_frozen, weigh
 from tokviz.encoding import Batch
-from tokviz.encoding.filler import right_masks
 from tokviz.findings import Finding, find
-from tokviz.findings.finding import SEVERITIES, gravest_first
-from tokviz.findings.pasted.mask import mask_mismatch
+from tokviz.findings.finding import gravest_first
 from tokviz.findings.pictures.calls import pictures_not_passed, refusal_in
 from tokviz.findings.pictures.counts import image_tokens_mismatch
-from tokviz.findings.task.training import eos_not_learned
 from tokviz.report import Report
 from tokviz.runs import crashes
-from tokviz.runs.batches import batches_of, writes
+from tokviz.runs.batches import batches_of
+from tokviz.runs.excuses import OF_LEARNING, excused, is_a_dummy, with_sampled_answers, with_stops_of_the_whole_run
+from tokviz.runs.judged import Judged
 from tokviz.runs.readers import Readers, Whose
 from tokviz.runs.recording import Call, Recording
 
-_OF_LEARNING = (eos_not_learned.code, "answer-truncated")
 # These hold whatever the tokens are.
 _WITHOUT_A_TOKENIZER = (
     "id-out-of-range",
@@ -35,27 +33,11 @@ _WITHOUT_A_TOKENIZER = (
 )
 
 
-@dataclass(frozen=True)
-class Judged:
-    call: Call
-    findings: tuple[Finding, ...]
-    # What the explorer can show of it: more than one where it has more rows than a case holds.
-    reports: tuple[Report, ...]
-    checkpoint: Checkpoint
-    whose: Whose
-
-    @property
-    def gravity(self) -> tuple[bool, list[int]]:
-        """Lower is worse."""
-        counts = [-sum(each.severity == severity for each in self.findings) for severity in SEVERITIES]
-        return self.call.error is None, counts
-
-
 def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]]:
     readers, gaps = Readers(recording, may_load), list[Gap]()
     weights: dict[Checkpoint, Weights] = {}
     judged = []
-    fed = {call.model for call in recording.calls if not _is_a_dummy(call)}
+    fed = {call.model for call in recording.calls if not is_a_dummy(call)}
     for call in recording.calls:
         checkpoint, whose = readers.of(call)
         if call.model is None:
@@ -68,8 +50,8 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
         reports = []
         for batch in batches:
             found = _findings(call, batch, whose, weights.get(checkpoint, Weights()))
-            excused = (_excused(each, call, batch, call.model in fed) for each in found)
-            reports.append(Report(batch.case, gravest_first(excused), batch))
+            found = (excused(each, call, batch, call.model in fed) for each in found)
+            reports.append(Report(batch.case, gravest_first(found), batch))
         findings = gravest_first(
             {(each.code, each.severity): each for one in reports[::-1] for each in one.findings}.values()
         )
@@ -78,7 +60,7 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
             findings = (*causes, *findings)
         judged.append(Judged(call, findings, tuple(reports), checkpoint, whose))
     gaps += [("the program's tokenizer", why.rstrip(".")) for why in readers.faults.values()]
-    return _with_cuts(_with_stops_of_the_whole_run(judged)), gaps
+    return _with_cuts(with_stops_of_the_whole_run(list(with_sampled_answers(judged)))), gaps
 
 
 def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Iterator[Finding]:
@@ -90,38 +72,11 @@ def _findings(call: Call, batch: Batch, whose: Whose, weights: Weights) -> Itera
     for finding in found:
         if whose == "none" and not (finding.code in _WITHOUT_A_TOKENIZER and finding.severity == "error"):
             continue
-        if finding.code in _OF_LEARNING and (call.kind != "training" or batch.rows[0].labels is None):
+        if finding.code in OF_LEARNING and (call.kind != "training" or batch.rows[0].labels is None):
             continue
         yield (
             crashes.with_the_error(finding, call) if crashes.is_the_cause(finding, call, batch.checkpoint) else finding
         )
-
-
-def _excused(finding: Finding, call: Call, batch: Batch, gets_texts: bool) -> Finding:
-    """The call shows what a pasted batch does not: some warnings do no harm to what the model is asked for."""
-    if finding.severity != "warning" or call.error or "labels" in call.fields:
-        return finding
-    if gets_texts and _is_a_dummy(call):
-        why = "The batch is all zeros or all ones, so it may be a warm-up."
-    elif (
-        finding.code == mask_mismatch.code
-        and call.kind == "evaluation"
-        and writes(batch.checkpoint)
-        and batch.checkpoint.kind == "decoder"
-        and "attention_mask" not in call.fields
-        and all(mask == sorted(mask, reverse=True) for mask in right_masks(batch))
-    ):
-        why = "No token sees the padding after it, so this harms only code that reads the outputs at the padding."
-    else:
-        return finding
-    return replace(finding, severity="note", detail=f"{finding.detail} {why}")
-
-
-def _is_a_dummy(call: Call) -> bool:
-    rows = call.fields.get("input_ids")
-    if not (isinstance(rows, list) and rows and isinstance(rows[0], list)):
-        return False
-    return any(rows == [[id] * len(rows[0])] * len(rows) for id in (0, 1))
 
 
 def _with_pictures(found: list[Finding], call: Call, batch: Batch) -> list[Finding]:
@@ -167,39 +122,3 @@ def _with_cuts(judged: list[Judged]) -> list[Judged]:
         return replace(each, findings=(*each.findings, note), reports=reports)
 
     return list(map(with_cut, judged))
-
-
-def _with_stops_of_the_whole_run(judged: list[Judged]) -> list[Judged]:
-    """Rows that were cut, or sliced from a long text, end in no EOS. The model learns to stop from the others."""
-    stopping = {
-        each.call.model
-        for each in judged
-        if each.call.kind == "training" and any(one.batch and _learns_a_stop(one.batch) for one in each.reports)
-    }
-    scoring = {each.call.model for each in judged if each.call.has_backward is False}
-    scoring -= {each.call.model for each in judged if each.call.has_backward}
-
-    def softened(finding: Finding, each: Judged) -> Finding:
-        if finding.code != eos_not_learned.code or len(each.reports) > 1 or not (batch := each.reports[0].batch):
-            return finding
-        if any(batch.rows[row].input_ids[at] in batch.checkpoint.stop_ids for row, at, _ in finding.cells):
-            return finding
-        if each.call.model in scoring:
-            return replace(
-                finding, severity="note", headline="No gradient was taken, so these rows may be only scored."
-            )
-        if each.call.model in stopping:
-            return replace(finding, severity="note", headline="The model learns to stop from other rows, not these.")
-        if len(batch.rows) > 1 and len(widths) == 1 and not any(row.turns for row in batch.rows):
-            return replace(finding, severity="note", headline="These rows may be blocks of a longer text.")
-        return finding
-
-    widths = {len(row.real) for each in judged for one in each.reports if one.batch for row in one.batch.rows}
-    return [replace(each, findings=gravest_first(softened(one, each) for one in each.findings)) for each in judged]
-
-
-def _learns_a_stop(batch: Batch) -> bool:
-    stops = batch.checkpoint.stop_ids
-    return any(
-        row.input_ids[at] in stops for row in batch.rows if row.labels is not None for at in row.learned(row.real[1:])
-    )

@@ -14,7 +14,8 @@ from tokviz.findings.finding import gravest_first
 from tokviz.recorder.calls import OF_A_PROCESSOR
 from tokviz.report import Report
 from tokviz.runs.crashes import is_fatal
-from tokviz.runs.judging import Judged, judge
+from tokviz.runs.judged import Judged
+from tokviz.runs.judging import judge
 from tokviz.runs.recording import Call, Recording
 from tokviz.wording import count, listing, quote
 

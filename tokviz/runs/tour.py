@@ -9,7 +9,7 @@ from tokviz.case.links import RECORDED
 from tokviz.checkpoints import Checkpoint
 from tokviz.findings.coverage import Coverage
 from tokviz.report import Report
-from tokviz.runs.judging import Judged
+from tokviz.runs.judged import Judged
 from tokviz.runs.recording import Call
 from tokviz.runs.report import RunReport
 from tokviz.wording import count, visible
