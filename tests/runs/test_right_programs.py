@@ -110,3 +110,24 @@ def test_an_answer_that_was_cut_otherwise_stays_a_warning_after_generate_on_its_
         ids = tokenizer.apply_chat_template(chat, return_tensors="pt")["input_ids"][:, :-2]
         model(ids, labels=ids).loss.backward()
     assert severities(run, "answer-truncated") == {"warning"}
+
+
+@pytest.mark.parametrize("side", ["left", "right"], ids=["beside a warning", "without one"])
+@pytest.mark.parametrize("holds_a_model", [True, False])
+def test_a_compiled_module_with_a_model_inside_is_named_as_not_checked(saved, holds_a_model, side):
+    tokenizer, model = load(saved, "chat")
+
+    class Mine(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.body = model if holds_a_model else torch.nn.Embedding(len(tokenizer), 4)
+
+        def forward(self, ids):
+            return self.body(ids)
+
+    with tokviz.watch() as run, torch.no_grad():
+        ids = tokenizer(TEXTS, padding=True, padding_side=side, return_tensors="pt")["input_ids"]
+        torch.compile(Mine(), backend="eager")(ids)
+        model(ids)
+    assert run.result.to_dict()["batches"] == 1
+    assert ("inside “Mine”" in " ".join(repr(run.result).split())) == holds_a_model

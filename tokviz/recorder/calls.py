@@ -15,7 +15,7 @@ from typing import Any
 
 from . import ENOUGH
 from .journal import Journal
-from .models import describe, transformer_in
+from .models import class_names, compiled_in, describe, transformer_in
 from .places import callers, is_the_users, place_of
 from .values import batch_of, plain, sizes_of
 from .vocabularies import Tokenizers
@@ -50,6 +50,7 @@ class Recorder:
         self._home = os.getcwd()  # noqa: PTH109
         self._counts: dict[int, dict[str, int]] = {}
         self._models = self._raised = 0
+        self._compiled: set[type] = set()
         self._unwritten: str | None = None
 
     def model(self, method: str, call: Call, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -81,6 +82,18 @@ class Recorder:
             with self.guard():
                 self._await_backward(name, {**event, "number": number}, result)
         return result
+
+    def compiled(self, method: str, call: Call, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """A compiled module of the user's own takes its inputs in its own way, so it is only named."""
+        inner = compiled_in(module)
+        if {"PreTrainedModel", "PeftModel"}.intersection(class_names(inner)):
+            return self.model(method, call, module, args, kwargs)
+        if type(inner) not in self._compiled and not self.state.in_model:
+            self._compiled.add(type(inner))
+            with self.guard():
+                if transformer_in(inner) is not None:
+                    self.journal.share("unseen", type(inner).__name__)
+        return call(module, *args, **kwargs)
 
     def _await_backward(self, name: str, event: dict[str, Any], result: Any) -> None:
         """A model is loaded in evaluation mode, so only a gradient tells a loop that trains from one that scores."""

@@ -90,12 +90,12 @@ class Hooks:
             return getattr(super(owner, self), name)(*args, **kwargs)
 
         recorder, call = self.recorder, vars(owner).get(name, inherited)
-        around = getattr(recorder, "model" if role == "compiled" else role)
+        around = getattr(recorder, role)
         is_compiling = _compiling_test() if role in ("model", "compiled") else bool
 
         def wrapper(self: Any, /, *args: Any, **kwargs: Any) -> Any:
             # Code that is being compiled must stay one graph, so a compiled model is recorded from outside.
-            if is_compiling() or not recorder.is_on or (role == "compiled" and not _is_a_model(self)):
+            if is_compiling() or not recorder.is_on:
                 return call(self, *args, **kwargs)
             try:
                 return around(name, call, self, args, kwargs)
@@ -126,14 +126,6 @@ def _methods_in(module: ModuleType) -> Iterator[tuple[type, str, str]]:
                 for name in names:
                     if inspect.isfunction(vars(owner).get(name)) or (is_base and name == "__call__"):
                         yield owner, name, role
-
-
-def _is_a_model(compiled: Any) -> bool:
-    """A compiled module of the user's own takes its inputs in its own way."""
-    inner = compiled
-    while len(children := list(inner.children())) == 1 and type(inner).__module__.startswith("torch."):
-        inner = children[0]
-    return any(each.__name__ in ("PreTrainedModel", "PeftModel") for each in type(inner).__mro__)
 
 
 def _compiling_test() -> Callable[[], bool]:

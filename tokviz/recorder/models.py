@@ -17,6 +17,13 @@ def transformer_in(model: Any) -> Any:
     return next((each for each in modules if "PreTrainedModel" in class_names(each)), None)
 
 
+def compiled_in(wrapper: Any) -> Any:
+    """The module inside torch's own wrappers, such as those of torch.compile and DDP."""
+    while len(children := list(wrapper.children())) == 1 and type(wrapper).__module__.startswith("torch."):
+        wrapper = children[0]
+    return wrapper
+
+
 def describe(model: Any) -> dict[str, Any] | None:
     """For a model or a config, which may have been resized or given a PAD since it was loaded."""
     base = transformer_in(model)

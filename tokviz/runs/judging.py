@@ -21,6 +21,7 @@ from tokviz.runs.excuses import OF_LEARNING, excused, is_a_dummy, with_sampled_a
 from tokviz.runs.judged import Judged
 from tokviz.runs.readers import Readers, Whose
 from tokviz.runs.recording import Call, Recording
+from tokviz.wording import quote
 
 # These hold whatever the tokens are.
 _WITHOUT_A_TOKENIZER = (
@@ -60,6 +61,7 @@ def judge(recording: Recording, may_load: bool) -> tuple[list[Judged], list[Gap]
             findings = (*causes, *findings)
         judged.append(Judged(call, findings, tuple(reports), checkpoint, whose))
     gaps += [("the program's tokenizer", why.rstrip(".")) for why in readers.faults.values()]
+    gaps += [(f"calls inside {quote(name)}", "it is compiled with the model in it") for name in recording.unseen]
     return _with_cuts(with_stops_of_the_whole_run(list(with_sampled_answers(judged)))), gaps
 
 

@@ -79,6 +79,8 @@ class Recording(BaseModel):
     endings: list[Ending] = []
     # Those of the recorder itself.
     faults: list[str] = []
+    # The classes of compiled modules with a model inside, whose calls cannot be seen.
+    unseen: list[str] = []
     models: dict[str, LiveModel] = {}
     tokenizers: dict[str, Tokenizer] = {}
     # The files of each tokenizer, each as "text" or as "base64".
@@ -134,4 +136,5 @@ def collect(folder: Path, has_failed: bool, was_stopped: bool = False) -> Record
     whole: dict[str, Any] = {"has_failed": has_failed, "was_stopped": was_stopped}
     whole |= {f"{kind}s": [each for _, each in written(kind) if each] for kind in ("call", "ending", "fault")}
     whole |= {f"{kind}s": dict(written(kind)) for kind in ("model", "tokenizer")}
+    whole["unseen"] = [name for _, name in written("unseen")]
     return Recording.model_validate(whole | {"vocabularies": dict(written("vocabulary"))})

@@ -88,13 +88,13 @@ class RunReport:
     @property
     def all_clear(self) -> str | None:
         coverage = self.coverage
-        if not coverage.checked:
-            return (
-                f"Not checked: {'; '.join(f'{what}, as {why}' for what, why in self.gaps[:1])}." if self.gaps else None
-            )
-        if any(finding.severity != "note" for finding in self.findings):
+        if not coverage.checked or any(finding.severity != "note" for finding in self.findings):
             return None
         return f"No {'warning or error' if self.findings else 'problem'} was found in these batches. {coverage}"
+
+    @property
+    def unchecked(self) -> list[str]:
+        return [f"Not checked: {what}, as {why}." for what, why in dict.fromkeys(self.gaps)]
 
     @property
     def worst_first(self) -> list[tuple[Judged, Report]]:

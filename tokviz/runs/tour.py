@@ -72,9 +72,8 @@ class Tour:
                 part = f", part {number} of {len(reports)}" if len(reports) > 1 else ""
                 error = visible(str(judged.call.error)) if judged.call.error else None
                 steps.append(Step(_title(judged.call, run) + part, _verdict(report), error, _remarks(judged), report))
-        gaps = [f"Not checked: {what}, as {why}." for what, why in dict.fromkeys(run.gaps)]
         # In the terminal, the findings of all calls follow these lines.
-        lines = tuple(visible(re.sub(r" See [\w, -]+ below\.$", "", line)) for line in [*run.lines, *gaps])
+        lines = tuple(visible(re.sub(r" See [\w, -]+ below\.$", "", line)) for line in [*run.lines, *run.unchecked])
         return cls(tuple(steps), {name: checkpoint for checkpoint, name in names.items()}, lines)
 
 

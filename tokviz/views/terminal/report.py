@@ -135,8 +135,8 @@ def set_text(report: SetReport, flags: Collection[str] = ()) -> Iterator[Rendera
 def run_text(report: RunReport) -> Iterator[RenderableType]:
     yield from (Text(visible(line), "bold") for line in report.lines)
     yield from findings_text(report.findings, ())
-    if report.all_clear:
-        yield Text(f"\n{visible(report.all_clear)}", "dim")
+    if closing := report.all_clear or " ".join(report.unchecked):
+        yield Text(f"\n{visible(closing)}", "dim")
 
 
 def diff_text(diff: Diff) -> Iterator[RenderableType]:
