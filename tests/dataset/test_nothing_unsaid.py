@@ -216,3 +216,17 @@ def test_a_role_with_vowel_signs_keeps_its_whole_name():
     ids = run(DEMO, chats=[chat], chat_template=TEMPLATE).batch.rows[0].input_ids
     report = run(DEMO, batch={"input_ids": [ids], "labels": [ids]}, chat_template=TEMPLATE)
     assert [turn.role for turn in report.batch.rows[0].turns] == ["user", "सहायिका", "assistant"]
+
+
+@pytest.mark.parametrize("level", ["article", "paragraph", "question"])
+def test_text_at_any_level_of_squads_nesting_is_named(lengths, save, level):
+    def article(**hints):
+        asked = {"question": "what is blue?", "answers": [], **hints.get("question", {})}
+        return {
+            "paragraphs": [{"context": LONG, "qas": [asked], **hints.get("paragraph", {})}],
+            **hints.get("article", {}),
+        }
+
+    path = save("a.json", json.dumps({"data": [article(), article(**{level: {"hint": LONG}})]}))
+    report = lengths(path, checkpoint=DEMO)
+    assert (report["count"], [each["what"] for each in report["read"]["left_out"]]) == (2, ["“hint”"])

@@ -172,10 +172,9 @@ def from_text_preference(row: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def questions(row: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each question with its context, from any level of SQuAD's nesting."""
-    if "qas" in row:
-        return [
-            {"question": each["question"], "context": row["context"], "answers": each.get("answers")}
-            for each in row["qas"]
-        ]
-    return [each for inner in (row["paragraphs"] if "paragraphs" in row else row["data"]) for each in questions(inner)]
+    """Each question with its context and whatever else stands around it, from any level of SQuAD's nesting."""
+    nest = "qas" if "qas" in row else "paragraphs" if "paragraphs" in row else "data"
+    around = {key: value for key, value in row.items() if key != nest}
+    if nest == "qas":
+        return [{**around, "context": row["context"], "answers": None, **each} for each in row["qas"]]
+    return [around | each for inner in row[nest] for each in questions(inner)]

@@ -25,9 +25,8 @@ def object_table(
                 yield number, item
                 continue
             table.nested_in = nest
-            beside = {key: value for key, value in item.items() if key != nest}
             try:
-                yield from [(number, beside | each) for each in questions(item)]
+                yield from [(number, each) for each in questions(item)]
             except (KeyError, TypeError, AttributeError):
                 yield number, Bad("is not in SQuAD's form")
 

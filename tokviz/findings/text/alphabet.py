@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from tokviz.case import Case
-from tokviz.checkpoints import Checkpoint, per_checkpoint
-from tokviz.checkpoints.pieces import BYTE_OF
+from tokviz.checkpoints import Checkpoint
+from tokviz.checkpoints.vocabulary import missing_bytes
 from tokviz.encoding import Batch, Source
 from tokviz.findings.finding import Fault, Fix
 from tokviz.findings.registry import Hits, rule
@@ -19,18 +19,10 @@ TRAIN_WITH_EVERY_BYTE = Fix(
 )
 
 
-@per_checkpoint
-def missing_bytes(checkpoint: Checkpoint) -> frozenset[int]:
-    if not (checkpoint.facts.byte_level and checkpoint.facts.has_stages):
-        return frozenset()
-    with checkpoint.borrow_backend() as backend:
-        return frozenset(byte for token, byte in BYTE_OF.items() if backend.model.token_to_id(token) is None)
-
-
 def unspellable(text: str, checkpoint: Checkpoint) -> list[str]:
     """The characters with a byte that the vocabulary lacks. Many vocabularies leave out control characters."""
     missing = missing_bytes(checkpoint)
-    if not missing or missing.isdisjoint(text.encode()):
+    if not (missing and checkpoint.facts.has_stages) or missing.isdisjoint(text.encode()):
         return []
     suspects = (each for each in dict.fromkeys(text) if not missing.isdisjoint(each.encode()))
     written = (each for each in suspects if each in "\n\t" or unicodedata.category(each) not in ("Cc", "Cn", "Co"))
