@@ -87,9 +87,9 @@ ROWS = {
         "“function_call”",
     ),
     "parts": (
-        {"messages": [say("user", [{"type": "input_text", "text": ASKED}, {"type": "image"}]), GOOD]},
+        {"messages": [say("user", [{"type": "input_text", "text": ASKED}, {"type": "citation"}]), GOOD]},
         {"messages": [USER, GOOD]},
-        "such as images",
+        "with no “text”",
     ),
     "two system prompts": (
         {"messages": [SYSTEM, USER, GOOD], "system": "Be brief."},

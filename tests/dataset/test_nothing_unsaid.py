@@ -230,3 +230,15 @@ def test_text_at_any_level_of_squads_nesting_is_named(lengths, save, level):
     path = save("a.json", json.dumps({"data": [article(), article(**{level: {"hint": LONG}})]}))
     report = lengths(path, checkpoint=DEMO)
     assert (report["count"], [each["what"] for each in report["read"]["left_out"]]) == (2, ["“hint”"])
+
+
+@pytest.mark.parametrize("part", ["image", "input_audio", "video", "text"])
+@pytest.mark.parametrize("shape", ["messages", "rejected"])
+def test_a_part_that_a_template_for_text_drops_is_uncounted(lengths, save, tmp_path, part, shape):
+    (template := tmp_path / "t.jinja").write_text(TEMPLATE)
+    first = {"type": part, **({"text": "see"} if part == "text" else {})}
+    odd = [{"role": "user", "content": [first, {"type": "text", "text": "the sky"}]}, CHAT[1]]
+    rows = [{shape: chat, **({"chosen": CHAT} if shape == "rejected" else {})} for chat in (CHAT, CHAT, odd)]
+    report = lengths(save("a.jsonl", jsonl(rows)), "--chat-template", template, checkpoint=DEMO)
+    places = [each["examples"] for each in report["findings"] if each["code"] == "part-uncounted"]
+    assert (places, report["max_length"] is None) == (([], False) if part == "text" else ([[2]], True))

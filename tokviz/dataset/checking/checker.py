@@ -17,7 +17,7 @@ from tokviz.dataset.readers.rows import REFUSED, DataRow, Skipped
 from tokviz.dataset.readers.shapes import Columns
 from tokviz.encoding import Batch, encode
 from tokviz.encoding.chats.mends import Chat
-from tokviz.encoding.chats.pictures import media_in
+from tokviz.encoding.chats.pictures import media_in, uncounted_in
 from tokviz.encoding.chats.process import EndlessTemplateError
 from tokviz.encoding.chats.rendering import NoTemplateError, takes_parts, template_of, texts_of
 from tokviz.encoding.plan import call_arguments
@@ -190,9 +190,23 @@ class Checker:
     def batch(self, rows: Sequence[DataRow]) -> Batch:
         keys = self.keys(rows)
         if self.columns.kind != "ids":
-            batch = encode(Case.from_dict(keys), self.checkpoint)
+            batch = self._with_lost_parts(rows, encode(Case.from_dict(keys), self.checkpoint))
             return batch.as_pairs() if self.columns.shape == "preference" else batch
         return self.made_elsewhere(keys["batch"], has_preferences(keys["batch"]))
+
+    def _with_lost_parts(self, rows: Sequence[DataRow], batch: Batch) -> Batch:
+        """The parts that joining has dropped are uncounted: the checkpoint's own code may put pictures in the text."""
+        if self.columns.kind != "chats" or not any(map(self._joins, rows)):
+            return batch
+        sources = []
+        for source in batch.sources:
+            side, at = divmod(source.sample, len(rows))
+            media = uncounted_in(rows[at].inputs[side]["messages"], "the template takes only text")
+            is_lost = media.uncounted and self._joins(rows[at])
+            sources.append(
+                source.changed(chat=replace(source.chat, media=media)) if source.chat and is_lost else source
+            )
+        return replace(batch, sources=tuple(sources))
 
     def with_prompt_ids(self, rows: Sequence[DataRow], batch: Batch) -> Batch:
         """For chats that are a prompt and a completion: each with the ids of its prompt alone, as TRL renders it."""

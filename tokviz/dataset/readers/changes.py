@@ -21,7 +21,7 @@ CHANGES = {
         "Contents that are lists of parts are joined, as this template takes only text.",
         "TRL passes the list on, so the template raises or prints it. Join them first.",
     ),
-    "other parts": ("Parts with no “text”, such as images, are left out.", "Their tokens are not counted."),
+    "other parts": ("Parts with no “text” are left out.", "Their tokens are not counted."),
     "marks": (
         "“<image>” in a text is read as the place of a picture.",
         "LLaVA and LLaMA-Factory do that. TRL leaves it in the text, and puts the pictures before the first question.",

@@ -105,16 +105,19 @@ def as_the_processor_reads(chat: Chat, checkpoint: Checkpoint) -> Chat:
     ]
 
 
+def uncounted_in(chat: Chat, why: str) -> Media:
+    """Where no part beside the text is counted. `why` is the reason for the pictures."""
+    kinds = ((message, place, kind) for message, place, part in _parts(chat) if (kind := _kind(part)))
+    whys = (Uncounted(at, place, kind, why if kind == "picture" else _no_length(kind)) for at, place, kind in kinds)
+    return Media(uncounted=tuple(whys))
+
+
 def media_in(chat: Chat, text: str, case: Case, checkpoint: Checkpoint) -> tuple[Media, Expansion | None]:
     """`text` is what the template made of the chat."""
-    found = [(message, place, part, kind) for message, place, part in _parts(chat) if (kind := _kind(part))]
     processor = checkpoint.processor
     if processor is None:
-        why = checkpoint.processor_fault or "this checkpoint has no processor for pictures"
-        whys = (
-            Uncounted(at, place, kind, why if kind == "picture" else _no_length(kind)) for at, place, _, kind in found
-        )
-        return Media(uncounted=tuple(whys)), None
+        return uncounted_in(chat, checkpoint.processor_fault or "this checkpoint has no processor for pictures"), None
+    found = [(message, place, part, kind) for message, place, part in _parts(chat) if (kind := _kind(part))]
     run = partial(processor.run, partial(checkpoint.borrow, size=_HEAVY), kwargs=case.processor_kwargs or {})
     sizes = {(message, place): _size(part) for message, place, part, kind in found if kind == "picture"}
     gaps = text.split(processor.placeholder)
