@@ -52,10 +52,19 @@ _WORDS_OF_A_BATCH = re.compile(
 )
 # The start of a pair from `dict.items()`.
 _ITEM = re.compile(rf"""\(\s*(["'](?:{_NAMES})["'])\s*,""")
+# Whatever a program wrote on the line before a whole batch: `step 3:`, `ic| batch:`, `host python[12]:`.
+_TITLE = re.compile(
+    rf"""^(?:[^\n{{}}\[\]()'"]|\[\w*\]|\(\w*\)){{1,{_TITLE_CHARACTERS}}}?(?<=[:= ])
+    (?=(?:\{{|\w+\(\{{|\w+\(\[\()["'](?:{_NAMES}|pixel_\w+)["'])""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def _bare(text: str) -> str:
-    return _PROMPTS.sub(lambda prompt: " " * len(prompt[0]), without_log_prefixes(without_asides(text)))
+    text = without_log_prefixes(without_asides(text))
+    for pattern in (_PROMPTS, _TITLE):
+        text = pattern.sub(lambda found: " " * len(found[0]), text)
+    return text
 
 
 def is_batch(start: str) -> bool:
@@ -100,7 +109,7 @@ def _read_printed(text: str, name: str) -> dict[str, Any]:
             raise TokvizError(f"{quote(label)} comes twice in {name}: give what one process printed for one batch.")
         else:
             named[label] = value
-        reader.take(",")
+        _ = reader.take(",") or reader.take(".")  # The scripts of transformers log a sample as a sentence.
     values = [*named.values(), *bare]
     if len(values) == 1 and not any(map(_field, named)):
         return plain_batch(values[0])
