@@ -1,6 +1,7 @@
 """Where one visitor stands in the lessons. They have a case of their own, so that Explore's stays as it was."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 from tokviz.lessons.catalog import catalog
 from tokviz.lessons.lesson import Lesson, Question
@@ -44,6 +45,15 @@ class Learner(State):
         self.visit.state(ProofPanel).end()
         self.visit.state(AttentionPanel).end()
         self.session.widgets_are_stale = True
+
+    def take_over(self, earlier: Self) -> None:
+        """What was changed in a question stays too, unless the address has since led to another."""
+        self.visit.take_over(earlier.visit)
+        is_there = (self.lesson.name, self.number) == (earlier.lesson.name, earlier.number)
+        if (earlier.prediction or earlier.visit.history.past) and (is_there or self.session.last_page != "learn"):
+            self.begin(earlier.lesson, earlier.number)
+            self.prediction = earlier.prediction
+            self.visit.history.record("Kept your changes", earlier.visit.history.now)
 
     def catch_up(self) -> None:
         """Go on in the open lesson as its teacher has saved it since."""
