@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import regex
 from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markdown_it import MarkdownIt
@@ -22,6 +23,8 @@ assert _MARKDOWN.linkify
 _MARKDOWN.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # tokenizer.pad is no address.
 # The web, mail, and this app's own pages, as in ?lesson=padding.
 _ADDRESS = re.compile(r"https?://|mailto:.+@|\?|\.?/(?![/\\])", re.IGNORECASE)
+# In Persian or Sinhala it is part of a word's spelling, where in a Latin word it is something hidden.
+_JOINER = regex.compile(r"(?V1)(?<=[[\p{L}\p{M}]--\p{Latin}])(\p{Join_Control})(?=\p{L})")
 _SLOT = re.compile("\ue000(\\d{1,6})\ue001")
 _MOST_CHARACTERS = 300
 
@@ -132,4 +135,5 @@ def _written(value: object) -> str:
 
 def _shown(value: object) -> str:
     text = _written(value)
-    return visible(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…")
+    parts = _JOINER.split(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…")
+    return "".join(part if place % 2 else visible(part) for place, part in enumerate(parts))
