@@ -33,12 +33,20 @@ class ModelInputs:
     notes: list[str]
 
 
-def for_attention(batch: Batch, folder: Path, kind: ProofKind, number: int) -> ModelInputs:
+def check_attention(batch: Batch, number: int) -> None:
+    """Raise if this row's weights cannot be drawn, which is known before any download."""
     row, widest = batch.rows[number], min(WIDEST_ATTENTION, batch.checkpoint.limit or WIDEST_ATTENTION)
+    if batch.checkpoint.image_id in row.input_ids:
+        raise TokvizError("The weights depend on the picture itself, and tokviz has only its size: remove it.")
     if not row.real or len(row) > widest:
         raise TokvizError(f"The weights are drawn for a row of 1 to {widest} tokens: change the text or max_length.")
     if min(row.input_ids) < 0 or max(row.input_ids) >= batch.checkpoint.vocabulary_size:
         raise TokvizError("This row has ids that the model lacks: pick the checkpoint that made it.")
+
+
+def for_attention(batch: Batch, folder: Path, kind: ProofKind, number: int) -> ModelInputs:
+    check_attention(batch, number)
+    row = batch.rows[number]
     inputs = _model_inputs(batch, folder, kind, [number], len(row), [])
     unmasked = row.changed(attention_mask=[1] * len(row), right_mask=row.content)
     return inputs if batch.applies_mask else replace(inputs, rows=[unmasked])

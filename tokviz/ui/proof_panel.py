@@ -11,6 +11,7 @@ from tokviz.encoding import Batch
 from tokviz.errors import TokvizError
 from tokviz.jobs import Job, Progress
 from tokviz.proof.attention import Attention
+from tokviz.proof.inputs import check_attention
 from tokviz.proof.outcome import Proof
 from tokviz.proof.queue import run_attention, run_proof
 from tokviz.proof.weights import Weights, find_weights, megabytes
@@ -119,6 +120,10 @@ class AttentionPanel(_Runs[Attention]):
         self._start(batch, lambda progress: run_attention(batch, row, policy, progress))
 
     def payload(self, batch: Batch, policy: Policy) -> AttentionStatus:
+        try:
+            check_attention(batch, min(self.row, len(batch.rows) - 1))
+        except TokvizError as error:
+            return cast(AttentionStatus, _refusal(error))
         if self._last and self._last_on(batch.checkpoint):
             if not (self._last[1].running or self._is_of(batch)):
                 self.start(batch, policy)
