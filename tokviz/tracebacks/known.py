@@ -16,7 +16,11 @@ _PICTURE = [{"type": "image", "width": 300, "height": 200}, {"type": "text", "te
 
 _OUT_OF_RANGE = "IndexError: index out of range in self"
 _ON_A_GPU = "device side assert triggered"
-_IN_A_TABLE = f"index out of range in self|srcindex srcselectdimsize|gather kernel index out of bounds|{_ON_A_GPU}"
+_IN_A_TABLE = (
+    "index out of range (?:in self|tried to access index|at pytorch aten)"
+    "|srcindex srcselectdimsize|gather kernel index out of bounds"
+    f"|cublas status (?:not initialized|alloc failed) when calling cublascreate|{_ON_A_GPU}"
+)
 _OVER_512 = r"(?:51[3-9]|5[2-9]\d|[6-9]\d\d|\d{4,})"
 
 
@@ -40,7 +44,9 @@ KNOWN_ERRORS = (
         "“Asking to pad” raises",
         "no PAD token",
         "ValueError: Asking to pad but the tokenizer does not have a padding token.",
-        "asking to pad but the tokenizer does not have a padding token",
+        "asking to pad but the tokenizer does not have a padding token"
+        "|you are attempting to pad samples but the tokenizer|pipeline with tokenizer without pad token"
+        "|using pad token but it is not set yet",
         "a tokenizer without a PAD token",
         {"checkpoint": _GPT2, "texts": ["The sky is", _PROMPTS[1]], "padding": True},
         "no-pad-token",
@@ -50,7 +56,11 @@ KNOWN_ERRORS = (
         "ragged rows",
         "ValueError: Unable to create tensor, you should probably activate truncation and/or padding with "
         "'padding=True' 'truncation=True' to have batched tensors with the same length.",
-        "unable to create tensor you should probably activate|unable to create tensor returning overflowing tokens",
+        r"unable to create tensor (?:you should probably activate|returning overflowing|for [a-z ]+ with overflowing)"
+        "|unable to convert output (?:input ids|attention mask|labels)"
+        r"|expected sequence of length \d+ at dim 1 got|each element in list of batch should be of equal size"
+        r"|stack expects each tensor to be equal size but got (?:1 )?\d+ at entry"
+        "|(?:the )?requested array has an inhomogeneous shape after 1 dimensions",
         "rows of different lengths",
         {
             "checkpoint": _BERT,
@@ -86,7 +96,7 @@ KNOWN_ERRORS = (
         "The GPU has a “device-side assert”",
         "labels",
         "CUDA error: device-side assert triggered",
-        rf"{_ON_A_GPU}|assertion t 0 t n classes failed|indexerror target \d+ is out of bounds",
+        rf"{_ON_A_GPU}|assertion (?:t 0 t|cur target 0 cur target) n classes failed|target \d+ is out of bounds",
         "a label that is neither -100 nor one of the model's classes",
         {
             "checkpoint": _SMALL_GPT2,
@@ -101,6 +111,10 @@ KNOWN_ERRORS = (
         "RuntimeError: The size of tensor a (602) must match the size of tensor b (512) at non-singleton dimension 1",
         rf"the (?:size of tensor a|expanded size of the tensor) {_OVER_512} must match the "
         "(?:size of tensor b|existing size) 51[24] at non singleton dimension 1"
+        "|index 51[24] is out of bounds for dimension 1 with size 51[24]"
+        r"|the size of tensor a \d{2,} must match the size of tensor b 77 at non singleton dimension 1"
+        r"|the size of tensor a (?:1024|2048) must match the size of tensor b \d{4,} at non singleton dimension 3"
+        "|sequence length must be less than max position embeddings"
         "|token indices sequence length is longer than the specified maximum",
         "a row with more tokens than the model takes",
         {"checkpoint": _BERT, "texts": [(_SENTENCE * 120).strip()]},
@@ -131,7 +145,8 @@ KNOWN_ERRORS = (
         "The attention mask and the pad token id were not set, with a batched input. As a consequence, you may observe "
         "unexpected behavior. Please pass your input's `attention_mask` to obtain reliable results.",
         "the attention mask (?:and the pad token id were not set|is not set (?:with a batched input )?and cannot be)"
-        "|we strongly recommend passing in an attention mask",
+        "|we strongly recommend passing in an attention mask|please pass your input s attention mask"
+        "|setting pad token id to (?:eos token id|\\d+ first eos token id)",
         "ids that reach the model without their mask",
         {**_PADDED, "task": "generate", "padding_side": "left", "return_attention_mask": False},
         "mask-mismatch",
@@ -142,7 +157,7 @@ KNOWN_ERRORS = (
         "ValueError: Cannot use chat template functions because tokenizer.chat_template is not set and no template "
         "argument was passed!",
         "cannot use (?:chat template functions|apply chat template) because"
-        "|no chat template is (?:set|defined) for this",
+        "|no chat template is (?:set|defined) for this|default chat template is no longer allowed",
         "a chat for a checkpoint that has no template",
         {"checkpoint": _GPT2, "chats": [[{"role": "user", "content": "Name a colour."}]]},
         None,
@@ -151,7 +166,13 @@ KNOWN_ERRORS = (
         "Image features and tokens do not match",
         "a cut picture",
         "ValueError: Image features and image tokens do not match",
-        "image features and image tokens do not match|mismatch in image token count between text and input ids",
+        "(?:image|video) features and (?:image|video) tokens do not match"
+        "|mismatch in (?:image|video) token count between text and input ids"
+        "|number of images does not match number of special image tokens"
+        r"|(?:the )?number of image tokens is \d+ while the number of image"
+        r"|number of image placeholder tokens \d+ does not match|placeholder tokens \d+ and features \d+ do not match"
+        r"|shape mismatch value tensor of shape \d+ (\d{3,}) cannot be broadcast to indexing result of shape \d+ \1"
+        "|number of elements of source number of ones in mask|assertion totalelements srcsize failed",
         "truncation that cuts into the tokens of a picture",
         {
             "checkpoint": PICTURE_MODEL,

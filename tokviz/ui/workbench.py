@@ -44,6 +44,7 @@ class EditorPayload(TypedDict):
 
 class ErrorPayload(TypedDict):
     message: str
+    cause: str
     sign: str
     """A pattern that finds the message in a traceback."""
 
@@ -94,7 +95,9 @@ _EXAMPLES: list[ExamplePayload] = [
         "title": each.title,
         "note": each.note,
         "shows": each.shows,
-        "error": {"message": each.error.message, "sign": each.error.sign} if each.error else None,
+        "error": {"message": known.message, "cause": known.cause, "sign": known.sign}
+        if (known := each.error)
+        else None,
     }
     for group, members in GROUPS.items()
     for each in members

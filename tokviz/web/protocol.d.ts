@@ -491,6 +491,7 @@ export interface ExamplePayload {
 }
 export interface ErrorPayload {
   message: string;
+  cause: string;
   /**
    * A pattern that finds the message in a traceback.
    */

@@ -10,21 +10,35 @@ import { menu, menuItem } from "../core/fields.js";
 /** As `words` in tokviz/tracebacks/known.py, which the signs are written for. @param {string} text */
 const words = (text) => (text.toLowerCase().match(/[a-z0-9]+/g) ?? []).join(" ");
 
+// People word the same fault with and without these.
+const FILLER = /^(?:an?|the|my|i|is|are|was|has|have|do|does|doesn|don|t|to|of|in|for|with|and|no|not|error|warning)$/;
+const LEAST_SHARE = 0.6;
+
 /**
- * The examples whose message is in the query, or else those that have each of its words.
+ * The examples whose message is in the query, or else those that have each of its words, or else the nearest.
  * @param {ExamplePayload[]} examples @param {string} query
  */
 function found(examples, query) {
   const said = words(query);
-  if (!said) return query.trim() ? [] : examples;
+  if (!said) return { matches: query.trim() ? [] : examples };
   const signed = examples.filter(({ error }) => error && new RegExp(`\\b(?:${error.sign})\\b`).test(said));
-  if (signed.length) return signed;
+  if (signed.length) return { matches: signed };
   // The numbers in a message are those of the reader's own batch.
-  const wanted = said.split(" ").filter((word) => !/^\d+$/.test(word) || !/[a-z]/.test(said));
-  return examples.filter(({ title, note, shows, error }) => {
-    const has = ` ${words([title, note, shows, error?.message, error?.sign].join(" "))}`;
-    return wanted.every((word) => has.includes(` ${word}`));
-  });
+  const all = said.split(" ").filter((word) => !/^\d+$/.test(word) || !/[a-z]/.test(said));
+  /** @param {string[]} wanted @param {boolean} readsSigns Those hold every other wording, so they match much more. */
+  const counts = (wanted, readsSigns) =>
+    examples.map(({ title, note, shows, error }) => {
+      const has = ` ${words([title, note, shows, error?.message, error?.cause, readsSigns ? error?.sign : ""].join(" "))}`;
+      return wanted.filter((word) => has.includes(` ${word}`)).length;
+    });
+  /** @param {number[]} scores @param {number} least */
+  const reaching = (scores, least) => examples.filter((_, at) => scores[at] >= least);
+  const matches = [false, true].map((signs) => reaching(counts(all, signs), all.length)).find(({ length }) => length);
+  // A program's own words are exact: “IndexError: list index out of range” is no near wording of another error.
+  if (matches || /[a-z](?:Error|Exception)\b/.test(query)) return { matches: matches ?? [] };
+  const stems = all.filter((word) => !FILLER.test(word)).map((word) => word.replace(/(?<=.{3})(?:ing|ed|e?s)$/, ""));
+  const near = counts(stems, true);
+  return { matches: reaching(near, Math.max(...near, stems.length * LEAST_SHARE, 1)), isNear: true };
 }
 
 const ownProgram = () => [
@@ -41,14 +55,18 @@ export function examplesMenu(examples, act) {
     return choice;
   };
   const show = () => {
-    const matches = found(examples, field.value);
+    const { matches, isNear } = found(examples, field.value);
     const groups = Map.groupBy(matches, ({ group }) => group);
     fill(
       list,
       Array.from(groups, ([group, members]) => [el("div.tv-group", {}, group), members.map(item)]),
     );
     const isError = field.value && matches.every(({ error }) => error);
-    fill(outcome, !matches.length && "No example matches. ", isError && ownProgram());
+    fill(
+      outcome,
+      matches.length ? isNear && "These are the nearest. " : "No example matches. ",
+      isError && ownProgram(),
+    );
   };
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {

@@ -48,10 +48,11 @@ export function reportView(outer, report) {
     additionsView(report.additions),
   ];
   const pictures = picturesSection(context, report.costs, length && lengthSlider);
-  const batch = [findings, batchSection(context, report.findings, !pictures)];
+  // The text of a chat with pictures is tall enough to push a fix off the screen.
+  const batch = [!pictures && findings, batchSection(context, report.findings, !pictures)];
   fill(
     root,
-    pictures,
+    pictures && [pictures, findings],
     report.conversations ? [conversationsView(context, report.conversations), batch, text] : [text, batch],
     targetView(outer, report.target, report.findings),
     tabs(context, report),

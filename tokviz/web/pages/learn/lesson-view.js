@@ -19,16 +19,18 @@ function prose(nodes) {
   });
 }
 
+/** One box however many there are, since every student has it above every lesson. */
+function forTeacher(word, [first, ...others]) {
+  const lines = others.map((other) => el("div", {}, other));
+  const more = others.length > 0 && el("details", {}, el("summary", {}, `${others.length} more`), lines);
+  return first && callout("warning", word, [first, more]);
+}
+
 export function leadView({ act }, { title, number, questions, faults, mistakes, note, intro, hasPrevious, isChanged }) {
   const places = Object.fromEntries(range(0, questions).map((each) => [each, String(each + 1)]));
   const go = (to) => act({ type: "question", number: Number(to) });
   return [
-    el(
-      "div.tv-findings",
-      {},
-      faults.map((fault) => callout("warning", "Lesson left out", fault)),
-      mistakes.map((mistake) => callout("warning", "Mistake in a lesson", mistake)),
-    ),
+    el("div.tv-findings", {}, forTeacher("Lesson left out", faults), forTeacher("Mistake in a lesson", mistakes)),
     el(
       "div.tv-bar.tv-lesson-head",
       {},
@@ -78,7 +80,6 @@ export function lessonView(context, { controls, drawn, asks, choices, outcome, v
   // First of all, since the views restore their scroll positions in the size that they end up with.
   context.mounted.unshift(fit);
   addEventListener("resize", fit, { signal: context.signal });
-  document.fonts.addEventListener("loadingdone", fit, { signal: context.signal });
   document.fonts.addEventListener("loadingdone", fit, { signal: context.signal });
   return exercise;
 }

@@ -9,7 +9,9 @@ import { squareView } from "./square.js";
  * @import { Mask } from "./masks.js"
  */
 
-const MOST_LINES = 400;
+const PICTURES =
+  "Image tokens are drawn as if they were text. Some models let those of one picture see each other both ways, " +
+  "or number them by their place in it. That was not checked.";
 const MASKS = {
   padding: ["padding mask", "hides the padding from every token"],
   causal: ["causal mask", "hides what comes later, in a decoder"],
@@ -32,16 +34,15 @@ export function attentionView(context, { positions = true, masks = true } = {}) 
   const applies = { padding: mask.includes("0"), causal: model.kind === "decoder", packed: row.starts.length > 1 };
   const offered = /** @type {Mask[]} */ (Object.keys(MASKS)).filter((name) => masks && applies[name]);
   const on = offered.filter((name) => !state.masksOff.includes(name));
-  // A row too long for a pixel a position is drawn in bands.
-  const band = Math.ceil(size / MOST_LINES);
+  const hasImages = row.runs.some(([source]) => model.sources[source].images);
   const square = squareView(context, number, {
     name: "attention",
     description: "Who sees whom",
     room: context.width,
-    draw: ({ x, y, cell }) =>
-      range(0, Math.ceil(size / band)).map((line) => {
-        const from = line * band;
-        const height = band * cell + (cell < 5 ? 0.5 : 0);
+    draw: ({ x, y, bands }) =>
+      bands.slice(0, -1).map((from, line) => {
+        const thickness = y(bands[line + 1]) - y(from);
+        const height = thickness + (thickness < 5 ? 0.5 : 0);
         const stretches = sight(from, { mask, starts: row.starts }, on).map(({ start, stop, by }) =>
           el(by ? `rect.tv-by-${by}` : "rect.tv-on", { x: x(start), y: y(from), width: x(stop) - x(start), height }),
         );
@@ -67,7 +68,8 @@ export function attentionView(context, { positions = true, masks = true } = {}) 
       !offered.length &&
       !mismatch &&
       el("p.tv-quiet", {}, "No mask hides anything: this row has no padding, and an encoder reads both ways."),
-    positions && positionIds(model, row),
+    hasImages && el("p.tv-quiet", {}, PICTURES),
+    positions && (!hasImages || row.positions) && positionIds(model, row),
   );
   return el("div.tv-attention", {}, square, aside);
 }

@@ -114,9 +114,9 @@ export function runRects(bits, x, y, height) {
   );
 }
 
-function between(from, to, value) {
+export function between(from, to, value) {
   const at = Math.min(floorIndex(from, value), from.length - 2);
-  return at < 0 ? value : to[at] + ((value - from[at]) / (from[at + 1] - from[at])) * (to[at + 1] - to[at]);
+  return at < 0 ? value : to[at] + ((value - from[at]) / (from[at + 1] - from[at] || 1)) * (to[at + 1] - to[at]);
 }
 
 function digits(bits, places, x, across, y) {
