@@ -60,7 +60,7 @@ with serving() as (address, *_), open_browser() as browser:
     page.locator(".tv-leak").first.wait_for(timeout=600_000)
     page.locator(".tv-section:has(> .tv-weights)").screenshot(path=IMAGES / "attention.png")
 
-    page.set_viewport_size({"width": 1440, "height": 910})
+    page.set_viewport_size({"width": 1440, "height": 925})
     page.goto(to_link(CASES["One picture, 832 tokens"].apply({"truncation": True, "max_length": 500}), address))
     page.locator('[data-code="image-tokens-mismatch"]').wait_for(timeout=120_000)
     page.wait_for_timeout(1500)

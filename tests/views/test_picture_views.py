@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.processors import FAMILIES, SMOLVLM, built, picture, processed, said, save, smolvlm
-from tests.support.running import SMOL, ids, run, since_v5
+from tests.support.running import SMOL, finding, ids, run, since_v5
 from tokviz.views.payloads.batch import batch_payload
 from tokviz.views.payloads.costs import costs_payload, with_setting
 from tokviz.views.payloads.decoded import decoded_rows
@@ -89,3 +89,14 @@ def test_each_setting_on_offer_moves_the_count_as_it_does_in_the_library(folders
 def test_a_chat_without_pictures_gets_no_settings():
     for name in (SMOL, SMOLVLM):
         assert costs_payload(run(name, chats=[[{"role": "user", "content": "Hi"}]]).batch) is None
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_cut_through_a_picture_quotes_no_image_tokens_and_a_cut_after_it_quotes_the_words(folders, family):
+    def detail(max_length):
+        report = run(folders[family], chats=[CHAT], truncation=True, max_length=max_length)
+        return finding(report, "text-truncated").message
+
+    (row,) = processed(built(family), [CHAT])["input_ids"]
+    assert "“" not in detail(row.index(run(folders[family], ["Hi"]).batch.checkpoint.image_id) + 2)
+    assert "“" in detail(len(row) - 4)

@@ -233,7 +233,7 @@ def _size(part: Mapping[str, Any]) -> Size | None:
     if width * height > limits.PIXELS or max(width, height) > limits.ASPECT_RATIO * min(width, height):
         raise TokvizError(
             f"A picture of {width:,} × {height:,} is past the limit of {limits.PIXELS:,} pixels, with one side at most "
-            f"{limits.ASPECT_RATIO} times the other: give a smaller size."
+            f"{limits.ASPECT_RATIO} times the other: give a smaller or a squarer size."
         )
     return width, height
 

@@ -33,7 +33,8 @@ def text_truncated(batch: Batch) -> Fault | None:
     loss = f"its {end} {count(lost[worst], 'token') if lost[worst] > 1 else 'token'}"
     if lost[worst] == len(source.ids):
         loss = "all of its tokens"
-    excerpt = source.trusted_excerpt(first, stop)
+    has_pictures = source.chat and source.chat.media.pictures and batch.checkpoint.image_id in source.ids[first:stop]
+    excerpt = None if has_pictures else source.trusted_excerpt(first, stop)
     detail = f"{quote(excerpt)} " if excerpt else ""
     detail += f"The model never sees {'them' if lost[worst] > 1 else 'it'}."
     if len(cuts) > 1:
