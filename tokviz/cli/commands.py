@@ -5,13 +5,11 @@ import io
 import os
 import sys
 from importlib import import_module
-from importlib.metadata import version as installed_version
 from typing import Annotated
 
 import typer
 
 from tokviz.cli.flags import as_typer_reads
-from tokviz.cli.serve import serve
 from tokviz.errors import TokvizError
 
 # Each command is the function of its name, in this module of the package.
@@ -38,9 +36,13 @@ def root(
 ) -> None:
     """See exactly what a model receives from a Hugging Face tokenizer. With no command, opens the app."""
     if version:
+        from importlib.metadata import version as installed_version
+
         print(f"tokviz {installed_version('tokviz-explorer')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
+        from tokviz.cli.serve import serve
+
         serve()
 
 
