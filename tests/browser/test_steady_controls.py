@@ -109,3 +109,16 @@ def test_a_chosen_token_stays_lit_when_the_page_is_drawn_again(app, way, view):
     page.set_viewport_size({"width": 1300, "height": 900})
     page.wait_for_function("(node) => !node.isConnected", arg=drawn)
     expect(page.locator(".tv-token.tv-lit")).to_have_text("sky")
+
+
+@pytest.mark.parametrize("rest", ["", "b>"])
+def test_a_field_that_is_drawn_again_keeps_what_was_typed_and_the_caret(app, rest):
+    page = app("demo:bpe", ["a", "a b"], path="fix-padding")
+    field = page.get_by_label("The new token")
+    field.fill("<a")
+    drawn = field.element_handle()
+    page.set_viewport_size({"width": 1300, "height": 900})
+    page.wait_for_function("(node) => !node.isConnected", arg=drawn)
+    page.keyboard.type(rest)
+    page.keyboard.press("Enter")
+    expect(cells(page.locator('[data-fix="add-pad"]')).nth(1)).to_have_text(f"<a{rest}")

@@ -21,6 +21,9 @@ import tokviz
 from tests.support.data_files import FRAME, SAVED, TEXTS, delimited, expected, figures, jsonl, records, written
 from tests.support.quick import import_torch
 from tests.support.running import GPT2
+from tokviz.dataset.readers.data import open_data
+from tokviz.dataset.readers.files import DataFile
+from tokviz.dataset.readers.table import ReadOptions
 
 DEMO = "demo:bpe"
 TEMPLATE = (
@@ -240,6 +243,25 @@ LAYOUTS = {
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_layout_and_packing_gives_the_lengths_of_the_library(save, lengths, name):
     assert figures(lengths(save(name, LAYOUTS[name]))) == expected(GPT2, TEXTS)
+
+
+def uploaded_rows(name, content):
+    return open_data([DataFile(name, content.encode() if isinstance(content, str) else content)], ReadOptions()).rows
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_each_layout_and_packing_is_read_from_an_upload_too(name):
+    assert uploaded_rows(name, LAYOUTS[name]) == len(TEXTS)
+
+
+@pytest.mark.parametrize("top", ["", "saved/"])
+@pytest.mark.parametrize("has_splits", [True, False])
+def test_an_uploaded_archive_of_what_datasets_saved_is_read(tmp_path, top, has_splits):
+    import_torch()
+    rows = datasets.Dataset.from_dict({"text": TEXTS})
+    (datasets.DatasetDict(train=rows) if has_splits else rows).save_to_disk(tmp_path)
+    members = {f"{top}{each.relative_to(tmp_path)}": each.read_bytes() for each in tmp_path.rglob("*.*")}
+    assert uploaded_rows("a.zip", zipped(members)) == len(TEXTS)
 
 
 def test_one_object_with_tools_or_tags_is_one_row_and_a_key_beside_rows_is_named(save, measure):

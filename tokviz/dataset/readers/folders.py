@@ -78,14 +78,16 @@ def _under(place: Place, is_root: bool = False) -> Iterator[Place]:
 def _sorted_out(name: str, place: Place) -> DataFile:
     suffix, folder = suffix_of(place.name), place.parent
     shards = _listed(folder / "state.json", "_data_files") if suffix == ".arrow" else None
-    splits = _listed(folder.parent / "dataset_dict.json", "splits") if shards else None
+    # The top of an archive has no name, and nothing above it.
+    is_top = isinstance(folder, zipfile.Path) and not folder.at
+    splits = _listed(folder.parent / "dataset_dict.json", "splits") if shards and not is_top else None
     why = None
-    is_inside = folder.name in PurePath(name).parts
+    is_inside = splits and folder.name in PurePath(name).parts
     # `load_from_disk` reads a set that was saved over a DatasetDict, and none of the old splits.
-    is_saved_over = splits and is_inside and _listed(folder.parent / "state.json", "_data_files")
+    is_saved_over = is_inside and _listed(folder.parent / "state.json", "_data_files")
     if shards and ({"filename": place.name} not in shards or is_saved_over):
         why = LeftOut("Arrow file", "not listed in state.json")
-    elif splits and folder.name not in splits and is_inside:
+    elif splits and is_inside and folder.name not in splits:
         why = LeftOut("Arrow file", "not in a split of dataset_dict.json")
     elif _NOTES.fullmatch(place.name) or (place.name.startswith("cache-") and suffix == ".arrow"):
         why = LeftOut("file", "no data, by its name")

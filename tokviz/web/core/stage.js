@@ -135,6 +135,7 @@ export class Stage {
     for (const callback of context.mounted) callback();
     const successor = focused && this.node.querySelector(`[data-name="${CSS.escape(focused)}"]`);
     if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+    if (active instanceof HTMLInputElement && successor instanceof HTMLInputElement) goOnTyping(active, successor);
   }
 
   /** @returns {Context} */
@@ -162,4 +163,14 @@ export class Stage {
       },
     };
   }
+}
+
+/**
+ * A field that is drawn anew keeps what was typed and selected in it.
+ * @param {HTMLInputElement} field @param {HTMLInputElement} successor
+ */
+function goOnTyping(field, successor) {
+  if (field === successor) return;
+  if (field.type !== "checkbox" && field.value !== field.defaultValue) successor.value = field.value;
+  if (field.selectionStart != null) successor.setSelectionRange(field.selectionStart, field.selectionEnd);
 }
