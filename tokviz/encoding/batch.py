@@ -151,6 +151,10 @@ class Row(_Changeable):
         seen = range(mask.index(1), len(mask) - mask[::-1].index(1)) if 1 in mask else range(0)
         return self._without_filler(seen) if self.position_ids and self.labels else seen
 
+    @property
+    def real_ids(self) -> list[int]:
+        return self.input_ids[self.real.start : self.real.stop]
+
     def _without_filler(self, cells: range) -> range:
         """A packed row has no mask. Its padding is one id without labels, whose positions start anew."""
         positions, stop = self.position_ids or [], cells.stop

@@ -134,7 +134,7 @@ def with_texts(
     """What each row decodes to without its padding, and the rows as they point to that."""
     sources, traced = [], []
     for number, (row, label) in enumerate(zip(rows, labels, strict=True)):
-        real = row.input_ids[row.real.start : row.real.stop]
+        real = row.real_ids
         sources.append(Source(number, 0, label, checkpoint.decode(real), real))
         traced.append(row.changed(runs=(Run(number, 0, row.real.start, len(real)),) if real else ()))
     return tuple(sources), tuple(traced)

@@ -56,7 +56,7 @@ def with_sampled_answers(judged: list[Judged]) -> Iterator[Judged]:
 
     for each in judged:
         if len(each.reports) == 1 and (batch := each.reports[0].batch):
-            rows = [tuple(row.input_ids[row.real.start : row.real.stop]) for row in batch.rows]
+            rows = [tuple(row.real_ids) for row in batch.rows]
             if batch.case.max_new_tokens:
                 prompts[batch.case.max_new_tokens].update(rows)
             each = replace(each, findings=tuple(softened(one, rows) for one in each.findings))

@@ -111,7 +111,7 @@ def _with_cuts(judged: list[Judged]) -> list[Judged]:
     by_model: defaultdict[str | None, Cuts] = defaultdict(Cuts)
     for each in judged:
         for row in (row for one in each.reports if one.batch and each.call.model for row in one.batch.rows):
-            by_model[each.call.model].add(0, None, row.input_ids[row.real.start : row.real.stop])
+            by_model[each.call.model].add(0, None, row.real_ids)
 
     def with_cut(each: Judged) -> Judged:
         cuts, lengths = by_model[each.call.model], each.call.cuts_at

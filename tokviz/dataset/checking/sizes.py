@@ -50,7 +50,7 @@ def _last_answer_start(row: Row, last: int) -> int | None:
 
 def picture_end(batch: Batch, row: Row, image_id: int) -> int:
     """How many tokens must be kept for every picture to be whole."""
-    ids = row.input_ids[row.real.start : row.real.stop]
+    ids = row.real_ids
     if batch.plan.truncation_side == "left":
         return len(ids) - ids.index(image_id) + _opening(batch, row)
     closing = 0 if batch.given else batch.plan.specials - _opening(batch, row)

@@ -17,10 +17,6 @@ def _names(batch: Batch, numbers: Iterable[int]) -> str:
     return listing(batch.row_label(number).replace("chosen ", "pair ").removesuffix(" (chosen)") for number in numbers)
 
 
-def _ids(row: Row) -> list[int]:
-    return row.input_ids[row.real.start : row.real.stop]
-
-
 def _answer(row: Row) -> range:
     return row.real[len(row.prompt) :] or row.real
 
@@ -33,14 +29,14 @@ def chosen_equals_rejected(batch: Batch) -> Fault | None:
     """
     room = batch.case.max_length
     kept = slice(-room, None) if room and batch.plan.truncation_side == "left" else slice(room)
-    same = [(number, one, other) for number, one, other in _pairs(batch) if _ids(one)[kept] == _ids(other)[kept]]
+    same = [(number, one, other) for number, one, other in _pairs(batch) if one.real_ids[kept] == other.real_ids[kept]]
     if not same:
         return None
     _, chosen, rejected = same[0]
     cause = ""
-    if _ids(chosen) != _ids(rejected):
+    if chosen.real_ids != rejected.real_ids:
         cause = f" Truncation to {room:,} tokens cuts off all that they differ in."
-    elif batch.checkpoint.stop_ids.isdisjoint(_ids(chosen)[-2:]):
+    elif batch.checkpoint.stop_ids.isdisjoint(chosen.real_ids[-2:]):
         cause = " Neither has an end, so truncation may have cut off all that they differ in."
     return Fault(
         f"Chosen equals rejected in {_names(batch, (number for number, _, _ in same))}.",
@@ -58,7 +54,7 @@ def prompts_differ(batch: Batch) -> Fault | None:
     """
     parted = []
     for number, chosen, rejected in _pairs(batch):
-        shared = len(commonprefix([_ids(chosen), _ids(rejected)]))  # noqa: RUF071
+        shared = len(commonprefix([chosen.real_ids, rejected.real_ids]))  # noqa: RUF071
         if shared < min(len(chosen.prompt), len(rejected.prompt)) and not _part_in_an_answer(chosen, shared):
             parted.append(
                 (number, [(row.sample, row.real[shared], row.real[shared] + 1) for row in (chosen, rejected)])

@@ -172,7 +172,7 @@ def _altered(batch: Batch) -> Fault | None:
 def _is_bare(batch: Batch, row: Row) -> bool:
     """Whether it has placeholders as a tokenizer leaves them: too few image tokens for even one small picture."""
     ids, image_id = picture_ids(batch.checkpoint), batch.checkpoint.image_id
-    inner = row.input_ids[row.real.start : row.real.stop]
+    inner = row.real_ids
     if len(ids) > 1:
         return image_id not in inner and not ids.isdisjoint(inner[:-1])
     runs = re.findall(b"\1+", bytes(id == image_id for id in inner))

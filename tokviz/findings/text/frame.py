@@ -138,7 +138,7 @@ def _doubled(batch: Batch, row: Row, closing: int) -> int | None:
     if batch.given:
         tail = [row.input_ids[at] for at in row.real[-2:]]
         # In a pair with an empty text they meet by right, as a decoder's EOS and PAD may.
-        is_pair = row.input_ids[row.real.start : row.real.stop].count(closing) > 2 or any(row.token_type_ids or ())
+        is_pair = row.real_ids.count(closing) > 2 or any(row.token_type_ids or ())
         return row.real[-1] if tail == [closing] * 2 and not is_pair else None
     ends = (run.at + run.length for run in row.runs)
     return next((at for at in ends if at in row.real and row.input_ids[at - 1 : at + 1] == [closing] * 2), None)
@@ -191,7 +191,7 @@ def _stands_for(batch: Batch, id: int, expected: int) -> bool:
 
 def _goes_without(batch: Batch, row: Row) -> bool:
     """Whether a decoder's row may lack its BOS: a template leaves it out, or the row is a slice of packed texts."""
-    facts, ids = batch.checkpoint.facts, row.input_ids[row.real.start : row.real.stop]
+    facts, ids = batch.checkpoint.facts, row.real_ids
     template, bos = facts.chat_template or "", facts.specials.get(facts.frame[0][0], "") if facts.frame[0] else ""
     if ids[0] in facts.added and template and "bos_token" not in template and bos not in template:
         return True
